@@ -1,0 +1,42 @@
+import type { JournalEvent } from '../../shared/journal/events';
+import type { RunState, RunSummary } from '../../shared/journal/fold';
+import type { Assessment } from '../../shared/model/assessment';
+import type { Choices } from '../../shared/model/choices';
+import type { Ask, ConnectOptions } from '../../shared/model/connection';
+import type { RunCommand } from '../../shared/model/control';
+import type { HostFacts } from '../../shared/model/facts';
+import type { Inventory } from '../../shared/model/inventory';
+import type { Plan } from '../../shared/model/plan';
+
+/** The person at the window or the terminal. */
+export interface Operator {
+  ask: Ask;
+  /** A host has answered, or has failed to. It is reported again as more is learned. */
+  onHost(facts: HostFacts): void;
+  /** A resumed or undone run replays its earlier events first. */
+  onEvent(event: JournalEvent): void;
+}
+
+export interface Pace {
+  stepByStep: boolean;
+  /** After a failure, wait for a command instead of ending the sitting. */
+  pauseOnFailure: boolean;
+}
+
+/** Everything that the window and the command line can do. Made by `createEngine(operator)`. */
+export interface Engine {
+  connect(options: ConnectOptions): Promise<Inventory>;
+  /** Looks at every host again. Changes nothing. */
+  diagnose(): Promise<Assessment>;
+  /** Plans from the last diagnosis. */
+  plan(choices: Choices): Promise<Plan>;
+  /** Runs the last plan, which must have this id. Like `resume` and `undo`, it resolves when the sitting ends. */
+  recover(planId: string, pace: Pace): Promise<RunState>;
+  resume(run: string, pace: Pace): Promise<RunState>;
+  undo(run: string): Promise<RunState>;
+  command(command: RunCommand): void;
+  /** Newest first. */
+  listRuns(): Promise<RunSummary[]>;
+  readRun(run: string): Promise<JournalEvent[]>;
+  close(): Promise<void>;
+}

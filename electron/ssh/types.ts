@@ -1,0 +1,56 @@
+import type { Readable } from 'node:stream';
+import { RequorumError } from '../../shared/errors';
+import type { ReachFailure } from '../../shared/model/connection';
+
+/** How the inventory says to reach a host. It may hold secrets, so it never leaves the privileged side. */
+export interface SshTarget {
+  name: string;
+  address: string;
+  port: number | null;
+  user: string | null;
+  privateKey: string | null;
+  password: string | null;
+  sudoPassword: string | null;
+  /** Arguments for ssh, already split, from `ansible_ssh_common_args` and its kin. */
+  sshArguments: string[];
+  /** Kubespray's bastion. */
+  bastion: SshTarget | null;
+}
+
+export interface ExecOptions {
+  /** The whole command's deadline, or with a stream, the longest time without progress. Default: 30 s. */
+  timeoutMs?: number;
+  stdin?: string | Uint8Array | Readable;
+  /** Takes standard output piece by piece, in place of collecting it. A returned promise holds back the rest. */
+  onStdout?: (chunk: Buffer) => void | Promise<void>;
+}
+
+export interface ExecResult {
+  code: number;
+  stdout: Buffer;
+  stderr: string;
+}
+
+/** Root on one host. Calls may overlap. */
+export interface Shell {
+  /**
+   * Runs a POSIX shell script as root, in the C locale, with the usual sbin and local folders on PATH.
+   * The script appears on no command line. Rejects with UnreachableError, or with RequorumError at the deadline.
+   */
+  exec(script: string, options?: ExecOptions): Promise<ExecResult>;
+}
+
+/** One connection for each host, opened on first use and opened again after it is lost. */
+export interface Fleet {
+  shell(host: string): Shell;
+  close(): Promise<void>;
+}
+
+export class UnreachableError extends RequorumError {
+  constructor(
+    readonly host: string,
+    readonly failure: ReachFailure,
+  ) {
+    super('failed', failure.message, failure.advice);
+  }
+}

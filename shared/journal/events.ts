@@ -1,0 +1,45 @@
+import type { Problem } from '../errors';
+import type { Assessment, EtcdCluster } from '../model/assessment';
+import type { Choices } from '../model/choices';
+import type { ConnectOptions } from '../model/connection';
+import type { FollowUp, Plan } from '../model/plan';
+
+export const JOURNAL_VERSION = 1;
+
+export type Outcome = 'healthy' | 'recovered' | 'partial' | 'refused' | 'failed';
+export type StepResult = 'done' | 'unchanged' | 'skipped' | 'failed';
+
+/** A sitting is one pass of the runner over the plan. */
+export type SittingKind = 'recover' | 'resume' | 'undo';
+
+export type EventBody =
+  | {
+      type: 'run-created';
+      version: number;
+      run: string;
+      operator: string;
+      connect: ConnectOptions;
+      assessment: Assessment;
+      choices: Choices;
+      plan: Plan;
+    }
+  | { type: 'sitting-started'; kind: SittingKind }
+  | { type: 'step-started'; step: string }
+  /** Synced to disk before the step touches a host. */
+  | { type: 'step-changing'; step: string }
+  | { type: 'log'; step: string; host: string | null; kind: 'command' | 'output' | 'info'; text: string }
+  /** `progress` runs from 0 to 1, where it is known. */
+  | { type: 'waiting'; step: string; what: string; progress: number | null }
+  | { type: 'step-ended'; step: string; result: StepResult; reason: string | null; advice: string | null }
+  | { type: 'backup'; step: string; host: string; path: string; what: string }
+  | { type: 'follow-up'; step: string; followUp: FollowUp }
+  /** A cluster that was down has accepted its first write. */
+  | { type: 'service-restored' }
+  | { type: 'observed'; clusters: EtcdCluster[] }
+  /** The runner waits for the operator: before `step` when going step by step, or because it failed. */
+  | { type: 'paused'; step: string; why: 'next' | 'failed' }
+  | { type: 'continued' }
+  | { type: 'note'; text: string }
+  | { type: 'sitting-ended'; outcome: Outcome; problem: Problem | null };
+
+export type JournalEvent = EventBody & { at: string };

@@ -1,0 +1,39 @@
+import { z } from 'zod';
+import { RequorumError } from '../errors';
+
+/** A file, and the machine that it is on. `host` is null for the operator's own. */
+export const placeSchema = z.object({ host: z.string().min(1).nullable(), path: z.string().min(1) });
+export type Place = z.infer<typeof placeSchema>;
+
+export function parsePlace(text: string): Place {
+  const [, host, path] = /^([^:/\\]+):(.+)$/.exec(text) ?? [];
+  // A single letter before a backslash is a Windows drive, not a host.
+  if (!host || !path || /^[a-z]:\\/i.test(text)) {
+    throw new RequorumError(
+      'input',
+      `"${text}" does not say which machine the file is on.`,
+      `Write local:${text} for this machine, or HOST:PATH for a host.`,
+    );
+  }
+  return { host: host === 'local' ? null : host, path };
+}
+
+export function formatPlace(place: Place): string {
+  return `${place.host ?? 'local'}:${place.path}`;
+}
+
+/** What only the operator can know. */
+export const choicesSchema = z.object({
+  /** Hosts that are gone for good. A null replacement removes the host; its own name means reinstalled. */
+  gone: z.array(z.object({ host: z.string(), replacement: z.string().nullable() })),
+  confirmOff: z.boolean().optional(),
+  keep: z.string().optional(),
+  snapshot: placeSchema.optional(),
+  acceptDataLoss: z.boolean().optional(),
+  endpoint: z.string().optional(),
+  kubeconfig: placeSchema.optional(),
+  context: z.string().optional(),
+  /** The API server's extra certificate names, in place of a list that kubeadm would reject. */
+  certSans: z.array(z.string()).optional(),
+});
+export type Choices = z.infer<typeof choicesSchema>;

@@ -1,0 +1,140 @@
+import type { ReachFailure } from './connection';
+import type { KubernetesFacts } from './kubernetes';
+
+/** What one host showed. Facts enter the renderer and the journal, so they hold no secret. Times are ISO 8601. */
+export interface HostFacts {
+  name: string;
+  observedAt: string;
+  failure: ReachFailure | null;
+  system: SystemFacts | null;
+  /** One entry for each etcd that is installed here. */
+  etcd: EtcdFacts[];
+  kubernetes: KubernetesFacts | null;
+  certificates: CertificateFacts[];
+  backups: BackupFacts[];
+  /** What could not be seen. */
+  unknown: { what: string; why: string }[];
+}
+
+export interface SystemFacts {
+  hostname: string;
+  architecture: string;
+  addresses: string[];
+  /** The host's clock minus the operator's. */
+  clockOffsetMs: number;
+  /** Which of the programs that Requorum may need are installed. */
+  tools: string[];
+  /** Free space where a blank host would keep its data. */
+  freeBytes: number;
+  /** An installation that Requorum cannot drive, by name: "k3s", "etcd in Docker". */
+  unsupportedLayout: string | null;
+  /** etcd data, and fingerprints of certificate authorities, at the usual paths. A replacement must have none foreign. */
+  leftovers: { dataDirs: string[]; authorities: string[] };
+}
+
+/** Kubespray can keep Kubernetes events in a second etcd cluster. */
+export type ClusterKey = 'main' | 'events';
+
+export type EtcdInstall =
+  | { layout: 'systemd'; unit: string; unitFile: string; configFile: string; binary: string }
+  | { layout: 'static-pod'; configFile: string; image: string };
+
+/** etcd's options by flag name, without the dashes, wherever they were set: `{ 'data-dir': '/var/lib/etcd' }`. */
+export type EtcdSettings = Record<string, string>;
+
+export interface EtcdFacts {
+  cluster: ClusterKey;
+  install: EtcdInstall;
+  settings: EtcdSettings;
+  version: string | null;
+  process: 'running' | 'stopped' | 'crashing';
+  /** Kept from starting by a run that did not finish. */
+  held: boolean;
+  /** Files that would force a new cluster at the next start. */
+  forceFlagIn: string[];
+  /** Null when the client port gave no answer, as with a member that was restarted without quorum. */
+  status: MemberStatus | null;
+  /** A linearizable read succeeded here. A leader ID alone proves nothing. */
+  quorumProved: boolean;
+  /** The membership as this member knows it: from its peer port, or else from its disk. */
+  membership: Membership | null;
+  disk: DiskFacts;
+  /** How each other member's peer port answers from this host. */
+  peers: PeerProbe[];
+  /** The end of its log. */
+  log: string[];
+}
+
+/** All IDs are 64-bit numbers in unpadded hexadecimal, as etcdctl prints them. */
+export interface Member {
+  id: string;
+  /** Empty for a member that never started. */
+  name: string;
+  peerUrls: string[];
+  clientUrls: string[];
+  isLearner: boolean;
+}
+
+export interface Membership {
+  clusterId: string;
+  /** The member that gave this list. */
+  memberId: string;
+  members: Member[];
+}
+
+export interface MemberStatus {
+  leaderId: string | null;
+  raftTerm: number;
+  raftIndex: number;
+  revision: number;
+  dbBytes: number;
+  dbBytesInUse: number;
+  /** Active alarms, and "no leader". */
+  errors: string[];
+}
+
+export interface LogPosition {
+  term: number;
+  index: number;
+}
+
+export interface DiskFacts {
+  /** `unread`: data is there, but was not read, because the member serves with quorum or the read failed. */
+  state: 'empty' | 'intact' | 'damaged' | 'unread';
+  damage: string | null;
+  /** The last entry of the write-ahead log. This, and nothing else, ranks survivors. */
+  lastEntry: LogPosition | null;
+  /** A lower bound, from the database file. */
+  revision: number | null;
+  modifiedAt: string | null;
+  usedBytes: number;
+  freeBytes: number;
+  freeInodes: number | null;
+}
+
+export interface PeerProbe {
+  url: string;
+  /** `tls-error` also means that something runs there. */
+  answer: 'answers' | 'tls-error' | 'refused' | 'silent';
+  connectMs: number | null;
+}
+
+export interface CertificateFacts {
+  path: string;
+  subject: string;
+  issuer: string;
+  notBefore: string;
+  notAfter: string;
+  /** DNS names and IP addresses. */
+  names: string[];
+  isAuthority: boolean;
+  fingerprint: string;
+}
+
+export interface BackupFacts {
+  path: string;
+  bytes: number;
+  modifiedAt: string;
+  revision: number | null;
+  keyCount: number | null;
+}
