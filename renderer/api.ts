@@ -1,0 +1,114 @@
+/** The page's end of the API: Electron IPC on the desktop, a WebSocket in a browser. */
+import { createBirpc } from 'birpc';
+import type { Api, DesktopBridge, ExportRequest, Listener, Notice } from '../shared/api';
+import { RequorumError, type Problem } from '../shared/errors';
+
+declare global {
+  interface Window {
+    requorum?: DesktopBridge;
+  }
+}
+
+const RETRY_MS = 500;
+const bridge = window.requorum;
+
+/** False in a browser, which has no menu, native dialogs or paths for dropped files. */
+export const isDesktop = bridge !== undefined;
+
+export interface Subscriber {
+  /** The first notice, and the first after each reconnection, is a snapshot. */
+  onNotices(notices: Notice[]): void;
+  /** Why the browser cannot reach `requorum serve`, or null once it does again. It keeps trying by itself. */
+  onLink(problem: Problem | null): void;
+}
+
+const linkLost = new RequorumError(
+  'failed',
+  'This page is not connected to Requorum.',
+  'Check that "requorum serve" still runs, and open the whole address that it printed. A run carries on meanwhile.',
+);
+
+let subscriber: Subscriber | undefined;
+let receive: (message: string) => void;
+let socket: WebSocket | undefined;
+
+const rpc = createBirpc<Api, Listener>(
+  { notify: (notices) => subscriber?.onNotices(notices) },
+  {
+    post: (message: string) => {
+      if (bridge) bridge.post(message);
+      else if (socket?.readyState === WebSocket.OPEN) socket.send(message);
+      else throw linkLost;
+    },
+    on: (listener) => void (receive = listener),
+    serialize: JSON.stringify,
+    deserialize: (text: string) => {
+      const message = JSON.parse(text) as { e?: Problem };
+      return message.e
+        ? { ...message, e: new RequorumError(message.e.kind, message.e.message, message.e.advice) }
+        : message;
+    },
+    // A recovery takes as long as it takes.
+    timeout: -1,
+  },
+);
+
+/** Usable once the first snapshot has arrived. */
+export const api: Api = rpc;
+
+/** Opens the connection. Call it once. */
+export function subscribe(to: Subscriber): void {
+  subscriber = to;
+  if (bridge) bridge.listen(receive);
+  else openSocket(takeToken());
+}
+
+/** Moves the token out of the address bar, where a shared screen would show it, to where a reload finds it. */
+function takeToken(): string {
+  const given = new URLSearchParams(location.hash.slice(1)).get('token');
+  if (given) {
+    sessionStorage.setItem('token', given);
+    history.replaceState(null, '', location.pathname);
+  }
+  return sessionStorage.getItem('token') ?? '';
+}
+
+function openSocket(token: string): void {
+  socket = new WebSocket(`ws://${location.host}/api?${new URLSearchParams({ token })}`);
+  socket.onopen = () => subscriber?.onLink(null);
+  socket.onmessage = ({ data }: MessageEvent<string>) => receive(data);
+  socket.onclose = () => {
+    rpc.$rejectPendingCalls(({ reject }) => reject(linkLost));
+    subscriber?.onLink(linkLost);
+    setTimeout(() => openSocket(takeToken()), RETRY_MS);
+  };
+}
+
+/** Null in a browser, which never reveals a path. */
+export function pathOfDropped(file: File): string | null {
+  return bridge?.pathOf(file) || null;
+}
+
+/** Saves, downloads or prints a document. Resolves to the file's path or name, or to null if there is none. */
+export async function exportDocument(request: ExportRequest): Promise<string | null> {
+  const exported = await api.exportDocument(request);
+  switch (exported?.kind) {
+    case undefined:
+      return null;
+    case 'saved':
+      return exported.path;
+    case 'download': {
+      const href = URL.createObjectURL(new Blob([exported.text], { type: 'application/octet-stream' }));
+      Object.assign(document.createElement('a'), { href, download: exported.fileName }).click();
+      URL.revokeObjectURL(href);
+      return exported.fileName;
+    }
+    case 'print': {
+      document.querySelector('iframe')?.remove();
+      const frame = Object.assign(document.createElement('iframe'), { src: exported.url, hidden: true });
+      frame.onload = () => frame.contentWindow?.print();
+      document.body.append(frame);
+      return null;
+    }
+  }
+}
