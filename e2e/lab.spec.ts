@@ -38,7 +38,9 @@ test('a lab on a routed subnet is refused, and a failed start leaves nothing @lo
   const name = `${lab.name}-second`;
   const start = Lab.start(name, {}, (second) => second.boot(['n1']).then(() => second.link()));
   await expect(start).rejects.toThrow('already routes 10.77.0.0/24');
-  await expect(Lab.start(name, {}, (second) => second.boot(['n1'], { nspawnFlags: ['--bad'] }))).rejects.toThrow('--bad');
+  await expect(Lab.start(name, {}, (second) => second.boot(['n1'], { nspawnFlags: ['--bad'] }))).rejects.toThrow(
+    '--bad',
+  );
   expect(Lab.names()).not.toContain(name);
   expect(existsSync(`/run/netns/requorum-${name}.1`)).toBe(false);
   expect(await run(machine, sh`cat /proc/1/mounts; find /sys/fs/cgroup -name ${`${name}*`}`)).not.toContain(name);

@@ -7,21 +7,21 @@ import { Lab } from '../../electron/drill/lab';
 const prefix = `${process.env.DRILL_PREFIX ?? 'test'}-${process.pid}`;
 
 async function main() {
-// Whatever needs the network comes first.
-await Promise.all([baseImage(console.log), etcdLayer('3.4', console.log), etcdLayer('3.5', console.log)]);
+  // Whatever needs the network comes first.
+  await Promise.all([baseImage(console.log), etcdLayer('3.4', console.log), etcdLayer('3.5', console.log)]);
 
-// The display's socket file is shared by the whole machine, so Xvfb is asked for a number that is this run's alone.
-const command = `ip link set lo up && exec xvfb-run -a -n ${process.pid} -s '-screen 0 1600x1200x24' "$@"`;
-const playwright = ['node_modules/.bin/playwright', 'test', '--config', 'e2e/playwright.config.ts'];
-const child = spawn('unshare', ['--net', 'sh', '-c', command, 'sh', ...playwright, ...process.argv.slice(2)], {
-  stdio: 'inherit',
-  env: { ...process.env, DRILL_PREFIX: prefix },
-});
-// An interrupt reaches Playwright too. This process stays to remove the labs.
-for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => undefined);
-const [code] = await once(child, 'exit');
-for (const name of Lab.names()) if (name.startsWith(`${prefix}-`)) await Lab.remove(name);
-process.exit(code ?? 1);
+  // The display's socket file is shared by the whole machine, so Xvfb is asked for a number that is this run's alone.
+  const command = `ip link set lo up && exec xvfb-run -a -n ${process.pid} -s '-screen 0 1600x1200x24' "$@"`;
+  const playwright = ['node_modules/.bin/playwright', 'test', '--config', 'e2e/playwright.config.ts'];
+  const child = spawn('unshare', ['--net', 'sh', '-c', command, 'sh', ...playwright, ...process.argv.slice(2)], {
+    stdio: 'inherit',
+    env: { ...process.env, DRILL_PREFIX: prefix },
+  });
+  // An interrupt reaches Playwright too. This process stays to remove the labs.
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => undefined);
+  const [code] = await once(child, 'exit');
+  for (const name of Lab.names()) if (name.startsWith(`${prefix}-`)) await Lab.remove(name);
+  process.exit(code ?? 1);
 }
 
 void main();

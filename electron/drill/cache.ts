@@ -27,7 +27,11 @@ async function withLock(file: string, work: () => Promise<void>): Promise<void> 
 }
 
 /** A folder that is filled once for the whole machine, and again whenever its recipe changes. */
-export async function cached(name: string, recipe: string, fill: (folder: string) => Promise<unknown>): Promise<string> {
+export async function cached(
+  name: string,
+  recipe: string,
+  fill: (folder: string) => Promise<unknown>,
+): Promise<string> {
   requireLinuxRoot();
   const folder = join(DRILL_HOME, 'images', `${name}-${digest(recipe)}`);
   if (existsSync(folder)) return folder;

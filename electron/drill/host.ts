@@ -101,13 +101,17 @@ export class LabHost implements Shell {
     });
     nspawn.unref();
     await log.close();
-    await until(`${this.name} to boot`, () => {
-      const init = Number.parseInt(readFileSync(`/proc/${nspawn.pid}/task/${nspawn.pid}/children`, 'utf8'));
-      const listens = LISTENS_ON_22.test(readFileSync(`/proc/${init}/net/tcp`, 'utf8'));
-      const booted = listens && readFileSync(`/proc/${init}/comm`, 'utf8') === 'systemd\n';
-      if (booted && !existsSync(`/proc/${init}/root/run/nologin`)) this.init = init;
-      return this.isOn;
-    }, { hopeless: () => nspawn.exitCode !== null }).catch(async (error: Error) => {
+    await until(
+      `${this.name} to boot`,
+      () => {
+        const init = Number.parseInt(readFileSync(`/proc/${nspawn.pid}/task/${nspawn.pid}/children`, 'utf8'));
+        const listens = LISTENS_ON_22.test(readFileSync(`/proc/${init}/net/tcp`, 'utf8'));
+        const booted = listens && readFileSync(`/proc/${init}/comm`, 'utf8') === 'systemd\n';
+        if (booted && !existsSync(`/proc/${init}/root/run/nologin`)) this.init = init;
+        return this.isOn;
+      },
+      { hopeless: () => nspawn.exitCode !== null },
+    ).catch(async (error: Error) => {
       throw new RequorumError('failed', `${error.message} ${await readFile(logFile, 'utf8')}`.trim());
     });
   }

@@ -61,19 +61,26 @@ export function installMachinePackages(progress: Progress): Promise<void> {
   return installPackages(MACHINE_PACKAGES, progress);
 }
 
-/** A layer with Debian's build of etcd and its tools in /usr/local/bin. */
-export function etcdLayer(version: EtcdVersion, progress: Progress = () => undefined): Promise<string> {
-  const script = sh`
-    mkdir -p apt/lists/partial usr/local/bin
+/** Downloads signed packages of a Debian release, and unpacks them into ./unpacked. The machine's apt is left alone. */
+export function unpackPackages(suite: string, packages: string[]): Script {
+  return sh`(
+    mkdir -p apt/lists/partial
     cd apt
-    echo ${`deb [signed-by=${KEYRING}] ${MIRROR} ${ETCD_SUITES[version]} main`} >sources.list
+    echo ${`deb [signed-by=${KEYRING}] ${MIRROR} ${suite} main`} >sources.list
     set -- -qq -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=- -o Dir::Cache="$PWD" \\
       -o Dir::State::Lists="$PWD/lists" -o Dir::State::Status=/dev/null -o APT::Sandbox::User=root
     apt-get "$@" update
-    apt-get "$@" download etcd-server etcd-client
-    for package in *.deb; do dpkg-deb -x "$package" .; done
-    cd ..
-    mv apt/usr/bin/etcd* usr/local/bin/
-    rm -r apt`;
+    apt-get "$@" download ${packages}
+    for package in *.deb; do dpkg-deb -x "$package" ../unpacked; done
+    rm -r ../apt
+  )`;
+}
+
+/** A layer with Debian's build of etcd and its tools in /usr/local/bin. */
+export function etcdLayer(version: EtcdVersion, progress: Progress = () => undefined): Promise<string> {
+  const script = sh`
+    ${unpackPackages(ETCD_SUITES[version], ['etcd-server', 'etcd-client'])}
+    install -D -t usr/local/bin unpacked/usr/bin/etcd*
+    rm -r unpacked`;
   return scriptedImage(`etcd-${version}`, script, () => progress(`Downloading etcd ${version}`));
 }

@@ -13,7 +13,8 @@ import { machine, requireLinuxRoot, together } from './machine';
 const LABS = join(DRILL_HOME, 'labs');
 const LAB_NAME = /^[a-z0-9][a-z0-9-]{0,62}$/;
 const HOST_NAME = /^(?=.{1,63}$)[a-z0-9][a-z0-9-]*(\.[a-z0-9][a-z0-9-]*)*$/i;
-const SUBNET = /^(10\.(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)|172\.(1[6-9]|2\d|3[01])|192\.168)\.(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)$/;
+const SUBNET =
+  /^(10\.(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)|172\.(1[6-9]|2\d|3[01])|192\.168)\.(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)$/;
 const MAX_HOSTS = 240;
 export const DEFAULT_SUBNET = '10.77.0';
 
@@ -169,7 +170,10 @@ export class Lab {
 
   /** Drops all packets between the two sides. The operator still reaches both. */
   async partition(one: LabHost[], other: LabHost[]): Promise<void> {
-    await together([...one.map((host) => host.block({ from: other })), ...other.map((host) => host.block({ from: one }))]);
+    await together([
+      ...one.map((host) => host.block({ from: other })),
+      ...other.map((host) => host.block({ from: one })),
+    ]);
   }
 
   /** Ends every partition and block. */
