@@ -1,0 +1,138 @@
+import type { Assessment, EtcdCluster, Finding, MemberView } from '../model/assessment';
+import { countOf, formatBytes, listOf } from '../words';
+import { code, facts, group, list, paragraph, table } from './document';
+import type { Block, Document, Section, Span, Status } from './document';
+import { CLUSTER_NAMES, HOST_STATES, MEMBER_STATES, NONE, SEVERITIES } from './wording';
+import { clock, dateTime, figure, position } from './wording';
+
+const QUORUM: Record<EtcdCluster['quorum'], Status> = {
+  held: { status: 'Quorum held', tone: 'good' },
+  lost: { status: 'Quorum lost', tone: 'bad' },
+  unknown: { status: 'Quorum unknown', tone: 'warn' },
+};
+
+export function diagnosisDocument(assessment: Assessment): Document {
+  const { inventory, hosts, clusters, findings, headline } = assessment;
+  const problems = findings.filter(({ severity }) => severity !== 'warning').length;
+  const observed = observedAt(assessment);
+  return {
+    kind: 'Diagnosis',
+    title: inventory.name,
+    status: problems ? { status: countOf(problems, 'problem'), tone: 'bad' } : HOST_STATES.healthy,
+    lead: [
+      paragraph(headline),
+      ...facts({
+        Observed: observed && dateTime(observed),
+        Hosts: `${hosts.filter(({ failure }) => !failure).length} of ${hosts.length} answered`,
+        Inventory: inventory.path && { code: inventory.path },
+      }),
+    ],
+    sections: [
+      findingsSection(assessment),
+      { title: 'Members', blocks: clusters.map(membersBlock) },
+      hostsSection(assessment),
+      {
+        title: 'What could not be seen',
+        blocks: table(
+          ['Host', 'What', 'Why'],
+          hosts.flatMap(({ name, unknown }) => unknown.map(({ what, why }) => [name, what, why])),
+        ),
+      },
+      {
+        title: 'Backups',
+        blocks: table(
+          ['Host', 'File', 'Written', 'Size', 'Revision'],
+          hosts.flatMap(({ name, backups }) =>
+            backups.map(({ path, modifiedAt, bytes, revision }) => {
+              return [name, { code: path }, dateTime(modifiedAt), formatBytes(bytes), figure(revision)];
+            }),
+          ),
+        ),
+      },
+      {
+        title: 'Certificates',
+        blocks: table(
+          ['Host', 'File', 'Expires'],
+          hosts
+            .flatMap(({ name, certificates }) => certificates.map((certificate) => ({ name, ...certificate })))
+            .sort((a, b) => a.notAfter.localeCompare(b.notAfter))
+            .map(({ name, path, notAfter }) => [name, { code: path }, dateTime(notAfter)]),
+        ),
+      },
+    ],
+  };
+}
+
+/** When the survey ended. */
+export function observedAt({ hosts }: Assessment): string | undefined {
+  return hosts
+    .map((host) => host.observedAt)
+    .sort()
+    .at(-1);
+}
+
+export function findingsSection({ findings }: Assessment): Section {
+  return { title: 'Findings', blocks: findings.length ? findings.map(findingBlock) : [paragraph('Nothing is wrong.')] };
+}
+
+function findingBlock(finding: Finding): Block {
+  const severity = SEVERITIES[finding.severity];
+  const symptoms = finding.symptoms.map((symptom) => group(`Symptom: ${symptom.summary}`, evidenceBlocks(symptom)));
+  return group(
+    [severity, ' ', finding.summary],
+    [
+      ...evidenceBlocks(finding),
+      ...facts({ Repair: finding.repair, Hosts: listOf(finding.hosts), Finding: { code: finding.id } }),
+      ...code('sh', finding.commands),
+      ...symptoms,
+    ],
+    severity.tone,
+  );
+}
+
+function evidenceBlocks({ evidence }: Finding): Block[] {
+  return list(
+    evidence.map(({ host, text, observedAt }) => {
+      const origin = [host, observedAt && clock(observedAt)].filter(Boolean).join(', ');
+      return origin ? `${text} (${origin})` : text;
+    }),
+  );
+}
+
+export function quorumText({ quorum, voters, votersUp, votersNeeded }: EtcdCluster): Span[] {
+  return [QUORUM[quorum], ` ${votersUp} of ${countOf(voters, 'voter')} up, ${votersNeeded} needed`];
+}
+
+export function memberText({ state, isLeader, isLearner }: MemberView): Span[] {
+  return [MEMBER_STATES[state], isLeader ? ' leader' : '', isLearner ? ' learner' : ''];
+}
+
+function membersBlock(cluster: EtcdCluster): Block {
+  return group(CLUSTER_NAMES[cluster.key], [
+    paragraph(...quorumText(cluster)),
+    ...table(
+      ['Member', 'Host', 'State', 'ID', 'Last log entry', 'Revision'],
+      cluster.members.map((member) => [
+        member.name || NONE,
+        member.host ?? NONE,
+        memberText(member),
+        { code: member.id },
+        position(member.lastEntry),
+        figure(member.revision),
+      ]),
+    ),
+    ...list(cluster.brokenLinks.map(({ from, to }) => `${from} cannot reach ${to}.`)),
+  ]);
+}
+
+export function hostsSection({ inventory, hosts, states }: Assessment): Section {
+  const leads = new Map(inventory.hosts.map((host) => [host.name, host]));
+  const failures = new Map(hosts.map(({ name, failure }) => [name, failure]));
+  const rows = states.map(({ name, state }) => {
+    const failure = failures.get(name);
+    const lead = leads.get(name);
+    const condition = [HOST_STATES[state], failure ? ` ${failure.message}` : ''];
+    return [name, lead?.address ?? NONE, lead?.roles.length ? lead.roles.join(', ') : NONE, condition];
+  });
+  return { title: 'Hosts', blocks: table(['Host', 'Address', 'Roles', 'State'], rows) };
+}

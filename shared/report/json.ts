@@ -1,0 +1,59 @@
+import { openFollowUps, type RunState, type StepState } from '../journal/fold';
+import type { Assessment } from '../model/assessment';
+import { outageOf } from './timeline';
+
+/** Scripts know five statuses and five outcomes. Work that has not ended must never read as a success. */
+export function runJson(state: RunState): object {
+  const { id, title, strategy, risks, losesData, sources } = state.plan;
+  return {
+    run: state.run,
+    outcome: state.outcome ?? 'partial',
+    ended: state.outcome !== null,
+    problem: state.problem,
+    cluster: state.assessment.inventory.name,
+    operator: state.operator,
+    createdAt: state.createdAt,
+    updatedAt: state.updatedAt,
+    outage: outageOf(state),
+    followUps: openFollowUps(state),
+    findings: state.assessment.findings,
+    choices: state.choices,
+    plan: { id, title, strategy, risks, losesData, sources },
+    before: state.assessment.clusters,
+    after: state.clusters === state.assessment.clusters ? null : state.clusters,
+    sittings: state.sittings,
+    backups: state.backups.map(({ at, host, path, what }) => ({ at, host, path, what })),
+    notes: state.notes.map(({ at, text }) => ({ at, text })),
+    steps: [...state.steps.values()].map(stepJson),
+  };
+}
+
+function stepJson({ step, status, reason, advice, attempts }: StepState): object {
+  return {
+    id: step.id,
+    host: step.host,
+    title: step.title,
+    ...(status === 'running'
+      ? { status: 'failed', reason: 'It has not ended: it is under way, or was interrupted.' }
+      : { status, reason }),
+    advice,
+    attempts: attempts.map((attempt) => ({
+      ...attempt,
+      log: attempt.log.map(({ at, host, kind, text }) => ({ at, host, kind, text })),
+    })),
+  };
+}
+
+export function diagnosisJson({ inventory, headline, states, hosts, findings, clusters }: Assessment): object {
+  const seen = new Map(hosts.map((host) => [host.name, host]));
+  return {
+    cluster: inventory.name,
+    headline,
+    hosts: states.map(({ name, state }) => {
+      const { observedAt = null, failure = null, unknown = [], certificates = [], backups = [] } = seen.get(name) ?? {};
+      return { name, state, observedAt, failure, unknown, certificates, backups };
+    }),
+    findings,
+    clusters,
+  };
+}

@@ -1,0 +1,144 @@
+import type { Assessment, EtcdCluster } from '../model/assessment';
+import { formatPlace, type Choices } from '../model/choices';
+import { canRun, choicesNeeded, type FollowUp, type Plan, type PlannedMember, type Step } from '../model/plan';
+import { countOf, listOf } from '../words';
+import { findingsSection, memberText, observedAt, quorumText } from './diagnosis';
+import { code, facts, group, list, paragraph, table } from './document';
+import type { Block, Document, Section, Span, Text } from './document';
+import { CLUSTER_NAMES, NONE, dateTime, figure, position } from './wording';
+
+const FATES: Record<PlannedMember['fate'], string> = {
+  kept: 'Kept',
+  restarted: 'Restarted',
+  source: 'Source of the data',
+  rejoined: 'Rejoined',
+  added: 'Added',
+};
+
+export function runbookDocument(assessment: Assessment, choices: Choices, plan: Plan): Document {
+  const observed = observedAt(assessment);
+  const changing = plan.steps.filter(({ changes, skip }) => changes && !skip);
+  const obstacles = [...plan.refusals, ...choicesNeeded(plan).map(({ question, flag }) => `${question} (${flag})`)];
+  return {
+    kind: 'Runbook',
+    title: assessment.inventory.name,
+    status: canRun(plan) ? { status: plan.title, tone: 'quiet' } : { status: 'Cannot run yet', tone: 'warn' },
+    lead: [
+      paragraph(assessment.headline),
+      ...facts({
+        Plan: { code: plan.id },
+        Observed: observed && dateTime(observed),
+        Steps: `${countOf(plan.steps.length, 'step')}, of which ${changing.length} change something`,
+        'Hosts changed': listOf([...new Set(changing.flatMap(({ host }) => host ?? []))]),
+        'Set aside in': changing.length ? { code: plan.asideFolder } : null,
+      }),
+    ],
+    sections: [
+      { title: 'What stands in the way', blocks: list(obstacles) },
+      findingsSection(assessment),
+      choicesSection(choices),
+      risksSection(plan),
+      {
+        title: 'Before and after',
+        blocks: assessment.clusters.map((cluster) => {
+          const planned = plan.after.find((after) => after.cluster === cluster.key)?.members;
+          const after = planned?.map((member): Side => [member.host ?? member.name, FATES[member.fate]]);
+          return comparisonBlock(cluster, after ?? memberSides(cluster), null);
+        }),
+      },
+      { title: 'Steps', blocks: plan.steps.map(stepBlock) },
+      {
+        title: 'Follow-ups',
+        blocks: followUpBlocks([
+          ...plan.steps.flatMap((step) => (step.skip && step.followUp) || []),
+          ...plan.followUps,
+        ]),
+      },
+    ],
+  };
+}
+
+function stepBlock(step: Step, index: number): Block {
+  const title = `${index + 1}. ${step.title}`;
+  if (step.skip) return group(title, facts({ 'Will be skipped': step.skip }));
+  return group(title, [
+    paragraph(step.why),
+    ...facts({
+      Host: step.host,
+      'Checked first': step.guards.map(({ text }) => text).join(' '),
+      'Way back': step.changes ? step.undo : 'It changes nothing.',
+      'If it fails': step.optional ? 'The run goes on.' : null,
+    }),
+    ...code('sh', step.commands),
+    ...step.diffs.flatMap(({ path, lines }) => code('diff', [`--- ${path}`, `+++ ${path}`, ...lines])),
+  ]);
+}
+
+export function choicesSection(choices: Choices): Section {
+  const { gone, confirmOff, keep, snapshot, acceptDataLoss, endpoint, kubeconfig, context, certSans } = choices;
+  const made: (Text | false | undefined)[] = [
+    ...gone.map(({ host, replacement }) => {
+      if (replacement === host) return `${host} was reinstalled, and joins again.`;
+      return `${host} is gone for good, ${replacement ? `and ${replacement} takes its place` : 'with no replacement'}.`;
+    }),
+    confirmOff && 'The operator confirmed that the gone hosts are powered off or isolated.',
+    keep && `The data on ${keep} wins.`,
+    snapshot && ['The snapshot to restore is ', { code: formatPlace(snapshot) }],
+    acceptDataLoss && 'The operator accepted a loss of data.',
+    endpoint && ['The new control-plane endpoint is ', { code: endpoint }],
+    kubeconfig && ['The kubeconfig is ', { code: formatPlace(kubeconfig) }],
+    context && ['The context is ', { code: context }],
+    certSans && ["The API server's extra certificate names are ", { code: certSans.join(', ') || 'none' }],
+  ];
+  return { title: 'Choices', blocks: list(made.flatMap((text) => (text ? [text] : []))) };
+}
+
+export function risksSection({ risks, losesData, sources }: Plan): Section {
+  const verdict = losesData
+    ? 'This plan drops data that is known to exist.'
+    : 'This plan drops no data that is known to exist.';
+  const rows = sources.map(({ kind, place, lastEntry, revision, modifiedAt, chosen }): Text[] => [
+    [{ code: formatPlace(place) }, ' ', chosen ? { status: 'Chosen', tone: 'good' } : ''],
+    kind === 'survivor' ? 'Survivor' : 'Backup',
+    position(lastEntry),
+    figure(revision),
+    modifiedAt ? dateTime(modifiedAt) : NONE,
+  ]);
+  return {
+    title: 'What may be lost',
+    blocks: [
+      paragraph(verdict),
+      ...list(risks),
+      ...table(['Copy of the data', 'Kind', 'Last log entry', 'Revision', 'Last written'], rows),
+    ],
+  };
+}
+
+export function followUpBlocks(followUps: FollowUp[]): Block[] {
+  return followUps.flatMap(({ host, text, command }) => [
+    paragraph(host && !text.includes(host) ? `${host}: ${text}` : text),
+    ...code('sh', command ? [command] : []),
+  ]);
+}
+
+/** A member on one side of a comparison. Members are matched by host, because a rejoin changes the ID. */
+type Side = [host: string, state: Text];
+
+export function memberSides({ members }: EtcdCluster): Side[] {
+  return members.map((member) => [member.host ?? (member.name || member.id), memberText(member)]);
+}
+
+export function comparisonBlock(before: EtcdCluster, after: Side[], quorumAfter: Span[] | null): Block {
+  const sides = [new Map(memberSides(before)), new Map(after)];
+  const hosts = [...new Set(sides.flatMap((side) => [...side.keys()]))];
+  return group(
+    CLUSTER_NAMES[before.key],
+    table(
+      ['Member on', 'Before', 'After'],
+      [
+        ...hosts.map((host) => [host, ...sides.map((side) => side.get(host) ?? 'Not a member')]),
+        ['All', quorumText(before), quorumAfter ?? countOf(after.length, 'member')],
+      ],
+    ),
+  );
+}

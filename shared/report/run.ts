@@ -1,0 +1,157 @@
+import type { Outcome } from '../journal/events';
+import { openFollowUps, type RunState, type StepState } from '../journal/fold';
+import { formatDuration } from '../words';
+import { findingsSection, hostsSection, quorumText } from './diagnosis';
+import { facts, group, paragraph, table, type Block, type Document } from './document';
+import { choicesSection, comparisonBlock, followUpBlocks, memberSides, risksSection } from './plan';
+import { attemptsOf, outageOf, timelineBlocks, took, type TimedAttempt } from './timeline';
+import { NONE, OUTCOMES, STEP_STATUSES, between, dateTime } from './wording';
+
+const RESULTS: Record<Outcome, string> = {
+  healthy: 'The cluster is healthy, and needed no repair.',
+  recovered: 'The cluster was recovered.',
+  partial: 'The run ended with part of its work left to do.',
+  refused: 'The run was refused.',
+  failed: 'The run failed.',
+};
+
+export function runDocument(state: RunState): Document {
+  const steps = [...state.steps.values()];
+  const attempts = attemptsOf(state);
+  const followUps = openFollowUps(state);
+  const urgent = followUps.filter((followUp) => followUp.urgent);
+  const withStatus = (...statuses: StepState['status'][]): Block[] =>
+    stepsTable(steps.filter(({ status }) => statuses.includes(status)));
+  return {
+    kind: 'Recovery report',
+    title: state.assessment.inventory.name,
+    status: wasUndone(state) ? { status: 'Undone', tone: 'quiet' } : OUTCOMES[state.outcome ?? 'unfinished'],
+    lead: [
+      ...(urgent.length ? [group('Do this now', followUpBlocks(urgent), 'bad')] : []),
+      paragraph(result(state)),
+      ...problemBlocks(state),
+      ...facts({
+        Plan: state.plan.title,
+        Outage: outageText(state),
+        Steps: tally(steps),
+        Started: dateTime(state.createdAt),
+        [state.outcome ? 'Ended' : 'Last event']: dateTime(state.updatedAt),
+        Operator: state.operator,
+        Run: { code: state.run },
+        'Plan ID': { code: state.plan.id },
+      }),
+    ],
+    sections: [
+      { title: 'Timeline', blocks: timelineBlocks(state, attempts) },
+      {
+        title: 'Findings',
+        blocks: [
+          paragraph(`Before the run: ${state.assessment.headline}`),
+          ...findingsSection(state.assessment).blocks,
+        ],
+      },
+      choicesSection(state.choices),
+      risksSection(state.plan),
+      { title: 'Before and after', blocks: beforeAndAfter(state) },
+      { title: 'Skipped steps', blocks: withStatus('skipped') },
+      { title: 'Steps not completed', blocks: withStatus('failed', 'running', 'not-started') },
+      { title: 'Open follow-ups', blocks: followUps.length ? followUpBlocks(followUps) : [paragraph('None.')] },
+      {
+        title: 'Backups',
+        blocks: table(
+          ['Host', 'What', 'Where'],
+          state.backups.map(({ host, what, path }) => [host, what, { code: path }]),
+        ),
+      },
+      {
+        title: 'Notes',
+        blocks: table(
+          ['Time', 'Note'],
+          state.notes.map(({ at, text }) => [dateTime(at), text]),
+        ),
+      },
+      { ...hostsSection(state.assessment), title: 'Hosts before the run' },
+      { title: 'Transcript', blocks: attempts.map(attemptBlock) },
+    ],
+  };
+}
+
+function isTouched({ steps }: RunState): boolean {
+  return [...steps.values()].some(({ touched }) => touched);
+}
+
+function wasUndone(state: RunState): boolean {
+  return state.outcome !== null && state.sittings.at(-1)?.kind === 'undo' && !isTouched(state);
+}
+
+function result(state: RunState): string {
+  if (wasUndone(state)) return "The run's changes were undone.";
+  const subject = state.sittings.at(-1)?.kind === 'undo' ? 'undo' : 'run';
+  if (!state.outcome) {
+    const paused = state.paused && state.steps.get(state.paused.step)?.step.title;
+    return `The ${subject} has not ended: ${paused ? `it was last paused at "${paused}"` : 'it is under way, or was interrupted'}.`;
+  }
+  if (subject === 'undo') return "An undo was tried. Some or all of the run's changes are still in place.";
+  const stopped = state.outcome !== 'healthy' && state.outcome !== 'recovered';
+  return RESULTS[state.outcome] + (stopped && !isTouched(state) ? ' Nothing was changed.' : '');
+}
+
+function problemBlocks({ problem }: RunState): Block[] {
+  if (!problem) return [];
+  const sentences = [problem.message, problem.advice].flatMap((text) => (text ? [paragraph(text)] : []));
+  return [group('Why it stopped', sentences, 'warn')];
+}
+
+function outageText(state: RunState): string | null {
+  const outage = outageOf(state);
+  if (!outage) return null;
+  if (!outage.to) return 'Not seen to end';
+  return `Ended ${formatDuration(between(outage.from, outage.to))} after it was diagnosed`;
+}
+
+function tally(steps: StepState[]): string {
+  const counts = Object.entries(STEP_STATUSES).flatMap(([key, { status }]) => {
+    const count = steps.filter((step) => step.status === key).length;
+    return count ? [`${count} ${status.toLowerCase()}`] : [];
+  });
+  return counts.join(', ');
+}
+
+function beforeAndAfter(state: RunState): Block[] {
+  // The fold keeps the diagnosis's clusters until they are observed again. They must not pass for the result.
+  if (state.clusters === state.assessment.clusters) return [paragraph('The cluster was not observed again.')];
+  return state.assessment.clusters.flatMap((before) => {
+    const after = state.clusters.find(({ key }) => key === before.key);
+    return after ? [comparisonBlock(before, memberSides(after), quorumText(after))] : [];
+  });
+}
+
+function stepsTable(steps: StepState[]): Block[] {
+  return table(
+    ['Step', 'Host', 'Status', 'Reason'],
+    steps.map(({ step, status, reason, advice, waiting }) => [
+      step.title,
+      step.host ?? NONE,
+      STEP_STATUSES[status],
+      [reason ?? waiting?.what, advice].filter(Boolean).join(' ') || NONE,
+    ]),
+  );
+}
+
+function attemptBlock(attempt: TimedAttempt): Block {
+  const { step, sitting, startedAt, status, reason, log } = attempt;
+  const lines = log.map(({ at, host, kind, text }) => ({
+    time: at.slice(11, 23),
+    kind,
+    text: (host && host !== step.host ? `[${host}] ` : '') + text.trimEnd(),
+  }));
+  const details = [step.host, dateTime(startedAt), took(attempt)].filter(Boolean).join(' · ');
+  return group(
+    [sitting === 'undo' ? 'Undo: ' : '', step.title, ' ', status],
+    [
+      paragraph({ code: step.id }, ` · ${details}`),
+      ...(reason ? [paragraph(reason)] : []),
+      ...(lines.length ? [{ type: 'transcript', lines } as const] : []),
+    ],
+  );
+}

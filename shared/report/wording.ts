@@ -1,0 +1,76 @@
+import type { Outcome } from '../journal/events';
+import type { StepState } from '../journal/fold';
+import type { Finding, HostState, MemberState } from '../model/assessment';
+import type { ClusterKey, LogPosition } from '../model/facts';
+import type { Status } from './document';
+
+export const OUTCOMES: Record<Outcome | 'unfinished', Status> = {
+  healthy: { status: 'Healthy', tone: 'good' },
+  recovered: { status: 'Recovered', tone: 'good' },
+  partial: { status: 'Partly done', tone: 'warn' },
+  refused: { status: 'Refused', tone: 'warn' },
+  failed: { status: 'Failed', tone: 'bad' },
+  unfinished: { status: 'Not finished', tone: 'warn' },
+};
+
+export const STEP_STATUSES: Record<StepState['status'] | 'interrupted', Status> = {
+  done: { status: 'Done', tone: 'good' },
+  unchanged: { status: 'Unchanged', tone: 'quiet' },
+  skipped: { status: 'Skipped', tone: 'warn' },
+  failed: { status: 'Failed', tone: 'bad' },
+  running: { status: 'Not ended', tone: 'warn' },
+  interrupted: { status: 'Interrupted', tone: 'bad' },
+  'not-started': { status: 'Not started', tone: 'quiet' },
+};
+
+export const SEVERITIES: Record<Finding['severity'], Status> = {
+  critical: { status: 'Critical', tone: 'bad' },
+  problem: { status: 'Problem', tone: 'bad' },
+  warning: { status: 'Warning', tone: 'warn' },
+};
+
+export const HOST_STATES: Record<HostState, Status> = {
+  healthy: { status: 'Healthy', tone: 'good' },
+  broken: { status: 'Broken', tone: 'bad' },
+  unreachable: { status: 'Unreachable', tone: 'bad' },
+  spare: { status: 'Spare', tone: 'quiet' },
+  unknown: { status: 'Unknown', tone: 'warn' },
+};
+
+export const MEMBER_STATES: Record<MemberState, Status> = {
+  serving: { status: 'Serving', tone: 'good' },
+  running: { status: 'No quorum', tone: 'warn' },
+  'alive-to-peers': { status: 'Alive to peers', tone: 'warn' },
+  stopped: { status: 'Stopped', tone: 'bad' },
+  wiped: { status: 'Wiped', tone: 'bad' },
+  damaged: { status: 'Damaged', tone: 'bad' },
+  stray: { status: 'In another cluster', tone: 'bad' },
+  unreachable: { status: 'Unreachable', tone: 'bad' },
+};
+
+export const CLUSTER_NAMES: Record<ClusterKey, string> = { main: 'etcd', events: 'etcd for events' };
+
+/** Stands in a table for what is not known or does not apply. */
+export const NONE = '–';
+
+// Times are in UTC, so that a report reads the same everywhere.
+
+export function dateTime(at: string): string {
+  return `${at.slice(0, 10)} ${clock(at)} UTC`;
+}
+
+export function clock(at: string): string {
+  return at.slice(11, 19);
+}
+
+export function between(from: string, to: string): number {
+  return Math.max(0, Date.parse(to) - Date.parse(from));
+}
+
+export function figure(value: number | null): string {
+  return value?.toLocaleString('en-US') ?? NONE;
+}
+
+export function position(entry: LogPosition | null): string {
+  return entry ? `term ${entry.term}, index ${figure(entry.index)}` : NONE;
+}
