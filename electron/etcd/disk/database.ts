@@ -1,0 +1,77 @@
+import type { Member } from '../../../shared/model/facts';
+import { sh } from '../../ssh/script';
+import { Bolt, type ReadBlocks } from './bolt';
+import { parseMember } from './members';
+import { Unreadable } from './protobuf';
+import { blocks, type Session } from './session';
+
+export interface DatabaseFacts {
+  /** The last log entry that it has applied. */
+  consistentIndex: number;
+  revision: number;
+  members: Member[];
+}
+
+export type DatabaseReading =
+  | ({ state: 'read' } & DatabaseFacts)
+  | { state: 'damaged'; damage: string }
+  /** `busy`: a running member rewrote the pages faster than they could be read. */
+  | { state: 'missing' | 'busy' };
+
+const ATTEMPTS = 3;
+
+/** Throws Unreadable. `bytes` is asked for after the header, because a live file grows. */
+export async function databaseFacts(bolt: Bolt, bytes: Promise<number> | number): Promise<DatabaseFacts> {
+  const [size, buckets] = await Promise.all([bytes, bolt.buckets().catch((error: Error) => error)]);
+  if (size < bolt.bytes) throw new Unreadable(`It is cut short: ${size} of ${bolt.bytes} bytes are there.`);
+  if (buckets instanceof Error) throw buckets;
+  if (!buckets.has('key') || !buckets.has('meta')) throw new Unreadable("It does not hold etcd's keys.");
+  const [lastKey, meta, members] = await Promise.all([
+    bolt.lastKey(buckets.get('key')),
+    bolt.items(buckets.get('meta')),
+    bolt.items(buckets.get('members')),
+  ]);
+  const setting = (name: string): number => leadingNumber(meta.find(({ key }) => key.toString() === name)?.value);
+  return {
+    consistentIndex: setting('consistent_index'),
+    // Compaction can remove the newest key, if that was a deletion.
+    revision: Math.max(1, leadingNumber(lastKey), setting('finishedCompactRev'), setting('scheduledCompactRev')),
+    members: members.map(({ key, value }) => {
+      if (!/^[0-9a-f]{1,16}$/.test(key.toString())) throw new Unreadable('The member list is malformed.');
+      return parseMember(key.toString(), value.toString());
+    }),
+  };
+}
+
+function leadingNumber(bytes: Buffer | null | undefined): number {
+  if (!bytes) return 0;
+  const number = bytes.length < 8 ? NaN : Number(bytes.readBigUInt64BE());
+  if (!Number.isSafeInteger(number)) throw new Unreadable('A revision is malformed.');
+  return number;
+}
+
+export async function readDatabase(session: Session, path: string): Promise<DatabaseReading> {
+  const read: ReadBlocks = async (size, first, count) => {
+    const bytes = await session.output(blocks(path, size, first, count));
+    if (!bytes) throw new Unreadable('The disk cannot read it.');
+    return bytes;
+  };
+  let failedAt: bigint | null = null;
+  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+    let transaction = -1n;
+    try {
+      const bolt = await Bolt.open(read);
+      transaction = bolt.transaction;
+      const bytes = session.output(sh`stat -L -c %s ${path}`).then((size) => Number(size?.toString() ?? 0));
+      return { state: 'read', ...(await databaseFacts(bolt, bytes)) };
+    } catch (error) {
+      if (!(error instanceof Unreadable)) throw error;
+      if (!(await session.output(sh`test -e ${path}`))) return { state: 'missing' };
+      // Only a file that stood still can be called damaged.
+      if (failedAt === transaction)
+        return { state: 'damaged', damage: `The database ${path} is damaged. ${error.message}` };
+      failedAt = transaction;
+    }
+  }
+  return { state: 'busy' };
+}

@@ -1,0 +1,101 @@
+import { randomBytes } from 'node:crypto';
+import { PassThrough } from 'node:stream';
+import { RequorumError } from '../../../shared/errors';
+import { run, sh, type Script } from '../../ssh/script';
+import type { Shell } from '../../ssh/types';
+
+const STATUS_DIGITS = 3;
+
+interface Request {
+  onData: (chunk: Buffer) => void;
+  resolve: (status: number) => void;
+  reject: (error: unknown) => void;
+}
+
+/** A shell that stays open, so that each further read costs one round trip and not a new channel and sudo. */
+export class Session {
+  /** Ends each answer. It is random, so no file holds it. */
+  private readonly boundary = randomBytes(16).toString('hex');
+  private readonly input = new PassThrough();
+  private readonly waiting: Request[] = [];
+  private held: Buffer = Buffer.alloc(0);
+  private ended: Error | null = null;
+
+  private constructor(shell: Shell) {
+    const loop = sh`
+      set +e
+      newline='
+      '
+      while IFS= read -r request; do
+        (eval "eval $request") </dev/null
+        printf '%s%03d' ${this.boundary} $?
+      done`;
+    void run(shell, loop, { stdin: this.input, onStdout: (chunk) => this.receive(chunk) })
+      .then(
+        () => new RequorumError('failed', 'The shell on the host ended in the middle of a read.'),
+        (error: Error) => error,
+      )
+      .then((error) => {
+        this.ended = error;
+        for (const request of this.waiting.splice(0)) request.reject(error);
+      });
+  }
+
+  static async use<T>(shell: Shell, work: (session: Session) => Promise<T>): Promise<T> {
+    const session = new Session(shell);
+    try {
+      return await work(session);
+    } finally {
+      session.input.end();
+    }
+  }
+
+  /** Resolves to the script's exit status. Calls may overlap, and are answered in order. */
+  stream(script: Script, onData: (chunk: Buffer) => void): Promise<number> {
+    return new Promise((resolve, reject) => {
+      if (this.ended) return reject(this.ended);
+      this.waiting.push({ onData, resolve, reject });
+      const oneLine = script.text.replaceAll("'", `'\\''`).replaceAll('\n', `'"$newline"'`);
+      this.input.write(`'${oneLine}'\n`);
+    });
+  }
+
+  /** What the script printed, or null if it failed. */
+  async output(script: Script): Promise<Buffer | null> {
+    const chunks: Buffer[] = [];
+    return (await this.stream(script, (chunk) => chunks.push(chunk))) === 0 ? Buffer.concat(chunks) : null;
+  }
+
+  private receive(chunk: Buffer): void {
+    const trailer = this.boundary.length + STATUS_DIGITS;
+    let data = Buffer.concat([this.held, chunk]);
+    for (
+      let at = data.indexOf(this.boundary);
+      at >= 0 && at + trailer <= data.length;
+      at = data.indexOf(this.boundary)
+    ) {
+      this.deliver(data.subarray(0, at));
+      this.waiting.shift()?.resolve(Number(data.toString('latin1', at + this.boundary.length, at + trailer)));
+      data = data.subarray(at + trailer);
+    }
+    const safe = Math.max(0, data.length - trailer);
+    this.deliver(data.subarray(0, safe));
+    this.held = data.subarray(safe);
+  }
+
+  private deliver(data: Buffer): void {
+    const request = this.waiting[0];
+    if (!request || data.length === 0) return;
+    try {
+      request.onData(data);
+    } catch (error) {
+      request.onData = () => {};
+      request.reject(error);
+    }
+  }
+}
+
+/** Prints `count` blocks of a file, or as many as it has. */
+export function blocks(path: string, size: number, first: number, count: number | Script): Script {
+  return sh`dd if=${path} bs=${size} skip=${first} count=${count} 2>/dev/null`;
+}

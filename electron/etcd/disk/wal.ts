@@ -1,0 +1,67 @@
+import { sh, type Script } from '../../ssh/script';
+import type { Segment } from './files';
+import { FrameReader } from './frames';
+import { Unreadable } from './protobuf';
+import { RaftLog } from './raft-log';
+import { blocks, type Session } from './session';
+
+const BLOCK_BYTES = 65_536;
+
+export interface Scan {
+  log: RaftLog;
+  /** Where the next record belongs, and the checksum that it continues. Null if the log is damaged. */
+  tail: { path: string; offset: number; crc: number } | null;
+  damage: string | null;
+}
+
+/** Reads consecutive segments up to the newest. On damage, `log` holds what came before it. */
+export async function scanSegments(session: Session, segments: readonly Segment[]): Promise<Scan> {
+  const log = new RaftLog(segments[0]?.firstIndex ?? 0);
+  let tail: Scan['tail'] = null;
+  let crc: number | null = null;
+  for (const [at, segment] of segments.entries()) {
+    const reader: FrameReader = new FrameReader(crc, (type, data) => log.add(type, data));
+    const next = segments[at + 1];
+    try {
+      await readSegment(session, segment, reader);
+      if (reader.crc === null || !log.identity) throw new Unreadable('The segment has no header.');
+      if (next && reader.end === 'torn') throw new Unreadable('A record is cut short.');
+      if (next && next.sequence !== segment.sequence + 1) throw new Unreadable('The next segment is missing.');
+    } catch (error) {
+      if (!(error instanceof Unreadable)) throw error;
+      const damage = `The write-ahead log is damaged at byte ${reader.offset} of ${segment.path}. ${error.message}`;
+      return { log, tail: null, damage };
+    }
+    crc = reader.crc;
+    tail = { path: segment.path, offset: reader.offset, crc };
+  }
+  return { log, tail, damage: null };
+}
+
+/** The host's idea of where the zeros start is only a hint, since a value can hold zeros too. The reader decides. */
+async function readSegment(session: Session, segment: Segment, reader: FrameReader): Promise<void> {
+  let received = 0;
+  while (!reader.end) {
+    const before = received;
+    const status = await session.stream(usedBlocks(segment, received / BLOCK_BYTES), (chunk) => {
+      received += chunk.length;
+      reader.push(chunk);
+    });
+    if (status !== 0) throw new Unreadable('The disk cannot read it.');
+    if (received === before || received % BLOCK_BYTES !== 0) reader.finish();
+  }
+}
+
+/** A segment is 64 MB of zeros from the start. This bisects for the first blank block, and prints up to there. */
+function usedBlocks({ path, bytes }: Segment, first: number): Script {
+  return sh`
+    low=${first} high=${Math.ceil(bytes / BLOCK_BYTES)}
+    while [ $((high - low)) -gt 1 ]; do
+      middle=$(((low + high) / 2))
+      case $(od -An -tx1 -j $((middle * ${BLOCK_BYTES})) -N 4096 ${path} 2>/dev/null) in
+        *[1-9a-f]*) low=$middle ;;
+        *) high=$middle ;;
+      esac
+    done
+    ${blocks(path, BLOCK_BYTES, first, sh`$((low + 2 - ${first}))`)}`;
+}
