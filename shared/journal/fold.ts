@@ -156,6 +156,7 @@ function applyStepEvent(state: RunState, event: StepEvent): void {
     case 'step-ended':
       Object.assign(step.attempts.at(-1) ?? {}, { endedAt: event.at, result: event.result, reason: event.reason });
       Object.assign(step, { status: event.result, reason: event.reason, advice: event.advice, waiting: null });
+      if (event.result === 'unchanged' && step.attempts.length === 1) step.touched = false;
       if (sitting === 'undo' && event.result === 'done') {
         Object.assign(step, { status: 'not-started', reason: 'It was undone.', touched: false });
       }

@@ -1,5 +1,56 @@
-/** What a step does. Each kind has one executor in electron/steps. */
-export type Action = { kind: string };
+import type { ClusterKey, EtcdSettings, LogPosition } from './facts';
+import type { Instance } from './instance';
 
-/** What must hold just before a step makes its change. */
-export type Guard = { kind: string; text: string };
+/** Settings to write. Null removes one. */
+export type SettingChanges = Record<string, string | null>;
+
+export interface CertificateRequest {
+  certFile: string;
+  keyFile: string;
+  commonName: string;
+}
+
+/** `member` is the etcd that is acted on. `via` is a serving member through which the cluster is asked. */
+type EtcdAction =
+  | { kind: 'check' }
+  | { kind: 'snapshot'; member: Instance }
+  | { kind: 'remove-force-flag'; member: Instance; paths: string[] }
+  | { kind: 'stop'; member: Instance }
+  /** `data` says whose data it starts on: its own, or what this run gave it. */
+  | { kind: 'start'; member: Instance; data: 'own' | 'new'; temporary?: EtcdSettings }
+  | { kind: 'restart'; member: Instance }
+  | { kind: 'drop-temporary'; member: Instance }
+  | { kind: 'await-serving'; member: Instance }
+  | { kind: 'rank'; member: Instance; lastEntry: LogPosition | null; notFresher: Instance[] }
+  | { kind: 'force-copy'; member: Instance; clusterId: string; memberId: string }
+  /** Puts the staged data in place of the member's own. */
+  | { kind: 'swap'; member: Instance }
+  | { kind: 'set-aside-data'; member: Instance }
+  | { kind: 'remove-member'; via: Instance; memberId: string }
+  | { kind: 'add-learner'; via: Instance; member: Instance }
+  | { kind: 'catch-up'; member: Instance }
+  | { kind: 'promote'; via: Instance; member: Instance }
+  | { kind: 'configure'; member: Instance; changes: SettingChanges }
+  | { kind: 'install-service'; donor: Instance; member: Instance }
+  | { kind: 'issue-certificates'; host: string; authority: string; requests: CertificateRequest[]; names: string[] }
+  | { kind: 'copy-files'; from: string; to: string; paths: string[] }
+  | { kind: 'set-aside-files'; host: string; paths: string[] }
+  /** Fences a host that is no longer a member. What it runs is found out when it answers. */
+  | { kind: 'retire'; host: string; cluster: ClusterKey; memberId: string }
+  | { kind: 'prove-write'; member: Instance; restoresService: boolean }
+  | { kind: 'prove-cluster'; members: Instance[]; voters: number };
+
+/** What a step does. Each kind has one executor in electron/steps. */
+export type Action = EtcdAction;
+
+export type MembershipChange =
+  | { kind: 'remove'; peerUrls: string[] }
+  | { kind: 'promote'; peerUrls: string[] }
+  | { kind: 'pause'; peerUrls: string[] };
+
+/** What must hold just before a step makes its change. `text` says it to the operator. */
+export type Guard = { text: string } & (
+  | { kind: 'quorum-after'; via: Instance; change: MembershipChange }
+  | { kind: 'peers-silent'; witnesses: Instance[]; peerUrls: string[] }
+  | { kind: 'log-unchanged'; member: Instance; lastEntry: LogPosition | null }
+);

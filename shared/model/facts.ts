@@ -56,11 +56,13 @@ export interface EtcdFacts {
   status: MemberStatus | null;
   /** A linearizable read succeeded here. A leader ID alone proves nothing. */
   quorumProved: boolean;
-  /** The membership as this member knows it: from its peer port, or else from its disk. */
+  /** The membership as this member knows it: from its client port, or else from its disk. */
   membership: Membership | null;
   disk: DiskFacts;
   /** How each other member's peer port answers from this host. */
   peers: PeerProbe[];
+  /** Names of the files beside its certificate. Optional extras, such as the authority's key, show here. */
+  certificateFiles?: string[];
   /** The end of its log. */
   log: string[];
 }

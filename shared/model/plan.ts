@@ -59,6 +59,8 @@ export type Decision = {
   /** How to answer on the command line. */
   flag: string;
   answered: boolean;
+  /** The plan can run without an answer, and then leaves this matter as it is. */
+  optional?: boolean;
 } & (
   | { kind: 'gone'; host: string; replacements: string[]; recommended: string | null }
   | { kind: 'confirm-off'; hosts: string[] }
@@ -100,7 +102,7 @@ export interface Plan {
 }
 
 export function choicesNeeded(plan: Plan): Decision[] {
-  return plan.decisions.filter((decision) => !decision.answered);
+  return plan.decisions.filter((decision) => !decision.answered && !decision.optional);
 }
 
 export function canRun(plan: Plan): boolean {

@@ -1,0 +1,84 @@
+import type { Assessment, EtcdCluster, Finding, HostState, Observation } from '../model/assessment';
+import type { HostFacts } from '../model/facts';
+import type { Inventory } from '../model/inventory';
+import { quorumInWords } from '../quorum';
+import { countOf } from '../words';
+import { buildClusters } from './clusters';
+import { disksMakeQuorum, membersIn } from './lookup';
+import type { Rule } from './rule';
+import { rules } from './rules';
+
+export function assess(inventory: Inventory, hosts: HostFacts[], keep?: string): Assessment {
+  const observation = { inventory, hosts, clusters: buildClusters({ inventory, hosts }, keep) };
+  const findings = diagnose(observation);
+  return {
+    ...observation,
+    findings,
+    states: hostStates(observation, findings),
+    headline: headline(observation.clusters, findings),
+  };
+}
+
+export function problemsIn(findings: readonly Finding[]): Finding[] {
+  return findings.filter((finding) => finding.severity !== 'warning');
+}
+
+/** Healthy is proved, never assumed: every member serves, and nothing is found. */
+export function isHealthy({ clusters, findings }: Pick<Assessment, 'clusters' | 'findings'>): boolean {
+  const allServe = (cluster: EtcdCluster): boolean =>
+    cluster.quorum === 'held' && cluster.members.every((member) => member.state === 'serving');
+  return problemsIn(findings).length === 0 && clusters.every(allServe);
+}
+
+function diagnose(observation: Observation): Finding[] {
+  const findings: Finding[] = [];
+  const causes: { rule: Rule; cause: Finding }[] = [];
+  for (const rule of rules) {
+    for (const found of rule.find(observation)) {
+      const finding: Finding = { id: rule.id, cluster: null, commands: [], symptoms: [], ...found };
+      const root = causes.find(({ rule, cause }) => rule.explains?.(finding, cause, observation));
+      (root?.cause.symptoms ?? findings).push(finding);
+      if (!root && rule.explains) causes.push({ rule, cause: finding });
+    }
+  }
+  return [...problemsIn(findings), ...findings.filter((finding) => finding.severity === 'warning')];
+}
+
+function hostStates({ inventory, hosts, clusters }: Observation, findings: readonly Finding[]): Assessment['states'] {
+  const blamed = new Set(problemsIn(findings).flatMap((finding) => finding.hosts));
+  const members = clusters.flatMap((cluster) => cluster.members);
+  const workers = new Set(inventory.hosts.filter(({ roles }) => roles.includes('worker')).map(({ name }) => name));
+  const stateOf = (host: HostFacts): HostState => {
+    if (host.failure) return 'unreachable';
+    const own = members.filter((member) => member.host === host.name);
+    if (blamed.has(host.name) || own.some((member) => member.state !== 'serving')) return 'broken';
+    if (!host.system) return 'unknown';
+    return own.length > 0 || host.kubernetes || workers.has(host.name) ? 'healthy' : 'spare';
+  };
+  return hosts.map((host) => ({ name: host.name, state: stateOf(host) }));
+}
+
+function headline(clusters: EtcdCluster[], findings: Finding[]): string {
+  const [main] = clusters;
+  const [first] = problemsIn(findings);
+  if (!main || main.members.length === 0) {
+    return first?.id === 'unsupported-layout'
+      ? `${first.summary} ${first.repair}`
+      : 'No etcd member could be seen, so nothing is known about the cluster. Check the connection and the inventory.';
+  }
+  if (first) return `${first.summary} ${dataRisk(clusters)} ${first.repair}`;
+  if (!isHealthy({ clusters, findings })) {
+    return `Not every member could be proved to serve: ${quorumInWords(main)}. ${dataRisk(clusters)} Look again in a moment.`;
+  }
+  const warnings = findings.length > 0 ? ` Read the ${countOf(findings.length, 'warning')} when you have time.` : '';
+  return `The cluster is healthy: ${quorumInWords(main)}. There is nothing to repair.${warnings}`;
+}
+
+function dataRisk(clusters: readonly EtcdCluster[]): string {
+  if (clusters.some((cluster) => membersIn(cluster, 'stray').length > 0)) return "One side's data is at risk.";
+  const stranded = clusters.filter((cluster) => cluster.quorum !== 'held' && !disksMakeQuorum(cluster));
+  if (stranded.length === 0) return 'No data is at risk.';
+  return stranded.every((cluster) => membersIn(cluster, 'running', 'stopped').length > 0)
+    ? 'The data survives, though the very last writes may not.'
+    : 'No intact copy of the data is in reach.';
+}

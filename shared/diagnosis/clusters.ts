@@ -1,0 +1,116 @@
+import type { EtcdCluster, MemberState, MemberView, Observation } from '../model/assessment';
+import type { ClusterKey, Member, PeerProbe } from '../model/facts';
+import { comparePositions, parseInitialCluster } from '../model/instance';
+import { majorityOf } from '../quorum';
+import { membersIn, sightings, votersAmong, type Sighting } from './lookup';
+import { findMemberHosts } from './member-hosts';
+
+type Survey = Omit<Observation, 'clusters'>;
+
+/** Pieces the clusters together. Where hosts disagree on what the cluster is, the view from `keep` wins. */
+export function buildClusters(survey: Survey, keep?: string): EtcdCluster[] {
+  const keys: ClusterKey[] = sightings(survey, 'events').length > 0 ? ['main', 'events'] : ['main'];
+  return keys.map((key) => buildCluster(survey, key, keep));
+}
+
+export function revisionOf(etcd: Sighting): number | null {
+  return etcd.status?.revision ?? etcd.disk.revision;
+}
+
+export function isAlive(probe: PeerProbe): boolean {
+  return probe.answer === 'answers' || probe.answer === 'tls-error';
+}
+
+/** The member whose list is believed: on the side with the most data, one in a quorum, or else the freshest. */
+function chooseReference(seen: readonly Sighting[], keep?: string): Sighting | undefined {
+  const views = seen.filter((etcd) => etcd.membership && etcd.membership.members.length > 0);
+  const richest = [...views].sort((a, b) => (revisionOf(b) ?? 0) - (revisionOf(a) ?? 0))[0];
+  const clusterId = (views.find((etcd) => etcd.host === keep) ?? richest)?.membership?.clusterId;
+  return views
+    .filter((etcd) => etcd.membership?.clusterId === clusterId)
+    .sort(
+      (a, b) => Number(b.quorumProved) - Number(a.quorumProved) || comparePositions(b.disk.lastEntry, a.disk.lastEntry),
+    )[0];
+}
+
+/** With every disk lost, only the configuration remembers who the members were. */
+function configuredMembers(seen: readonly Sighting[]): Member[] {
+  const longest = seen.map(parseInitialCluster).sort((a, b) => b.length - a.length)[0] ?? [];
+  return longest.map((peer) => ({ ...peer, id: `unknown-${peer.name}`, clientUrls: [], isLearner: false }));
+}
+
+function buildCluster(survey: Survey, key: ClusterKey, keep?: string): EtcdCluster {
+  const seen = sightings(survey, key);
+  const reference = chooseReference(seen, keep);
+  const id = reference?.membership?.clusterId ?? null;
+  const listed = reference?.membership?.members ?? configuredMembers(seen);
+  const hostOf = findMemberHosts(survey, listed, seen);
+  const newest = Math.max(0, ...seen.filter((etcd) => etcd.membership?.clusterId === id).map(indexOf));
+
+  const members = listed.map((member): MemberView => {
+    const host = hostOf.get(member.id) ?? null;
+    const etcd = seen.find((candidate) => candidate.host === host);
+    const state = etcd ? stateOfInstalled(etcd, member, id) : stateOfUnseen(survey, member, host, seen);
+    const own = state === 'stray' ? undefined : etcd;
+    return {
+      ...member,
+      host,
+      state,
+      isLeader: Boolean(reference?.quorumProved) && reference?.status?.leaderId === member.id,
+      lag: own && indexOf(own) > 0 ? newest - indexOf(own) : null,
+      lastEntry: own?.disk.lastEntry ?? null,
+      revision: own ? revisionOf(own) : null,
+    };
+  });
+  members.sort((a, b) => (a.host ?? a.name).localeCompare(b.host ?? b.name, 'en', { numeric: true }));
+  const cluster = tally({ key, id, members, brokenLinks: findBrokenLinks(members, seen) });
+
+  // A member that nobody could ask about may well be serving.
+  const probed = new Set(seen.flatMap((etcd) => etcd.peers.map((probe) => probe.url)));
+  const unasked = votersAmong(membersIn(cluster, 'unreachable')).filter((m) => !m.peerUrls.some((u) => probed.has(u)));
+  const couldServe = cluster.votersUp + unasked.length >= cluster.votersNeeded;
+  return cluster.quorum === 'lost' && couldServe ? { ...cluster, quorum: 'unknown' } : cluster;
+}
+
+/** Counts the voters, and judges the quorum from the members' states. */
+export function tally(cluster: Pick<EtcdCluster, 'key' | 'id' | 'members' | 'brokenLinks'>): EtcdCluster {
+  const voters = votersAmong(cluster.members);
+  const votersUp = voters.filter(({ state }) => ['serving', 'running', 'alive-to-peers'].includes(state)).length;
+  const votersNeeded = majorityOf(voters.length);
+  const unproved = voters.length > 0 && votersUp < votersNeeded ? 'lost' : 'unknown';
+  const quorum = voters.some(({ state }) => state === 'serving') ? 'held' : unproved;
+  return { ...cluster, quorum, voters: voters.length, votersUp, votersNeeded };
+}
+
+function indexOf(etcd: Sighting): number {
+  return etcd.disk.lastEntry?.index ?? etcd.status?.raftIndex ?? 0;
+}
+
+function stateOfInstalled(etcd: Sighting, member: Member, clusterId: string | null): MemberState {
+  const { membership, disk } = etcd;
+  if (membership && (membership.clusterId !== clusterId || membership.memberId !== member.id)) return 'stray';
+  if (etcd.quorumProved) return 'serving';
+  // A wiped member that tried to start leaves a log without entries behind.
+  if (disk.state === 'empty' || (disk.state === 'intact' && !disk.lastEntry?.index)) return 'wiped';
+  if (disk.state === 'damaged' && !etcd.status) return 'damaged';
+  return etcd.process === 'running' ? 'running' : 'stopped';
+}
+
+function stateOfUnseen(survey: Survey, member: Member, host: string | null, seen: readonly Sighting[]): MemberState {
+  const probes = seen.flatMap((etcd) => etcd.peers).filter((probe) => member.peerUrls.includes(probe.url));
+  if (probes.some(isAlive)) return 'alive-to-peers';
+  const system = survey.hosts.find((facts) => facts.name === host)?.system;
+  return system && !system.unsupportedLayout ? 'wiped' : 'unreachable';
+}
+
+function findBrokenLinks(members: readonly MemberView[], seen: readonly Sighting[]): EtcdCluster['brokenLinks'] {
+  const up = members.filter(({ state }) => state === 'serving' || state === 'running');
+  return up.flatMap(({ host: from }) => {
+    const probes = seen.find((etcd) => etcd.host === from)?.peers ?? [];
+    return up.flatMap(({ host: to, peerUrls }) => {
+      const tried = probes.filter((probe) => peerUrls.includes(probe.url));
+      const broken = tried.length > 0 && tried.every((probe) => probe.answer !== 'answers');
+      return from && to && broken ? [{ from, to }] : [];
+    });
+  });
+}

@@ -1,0 +1,42 @@
+import type { MemberView } from '../../model/assessment';
+import { formatPosition } from '../../model/instance';
+import { quorumInWords } from '../../quorum';
+import { disksMakeQuorum, labelOf, membersIn, nameOfCluster } from '../lookup';
+import { evidence, type Rule } from '../rule';
+
+const STATES: Record<MemberView['state'], string> = {
+  serving: 'serves',
+  running: 'runs, but has no leader',
+  'alive-to-peers': 'answers its peers, but not SSH',
+  stopped: 'is stopped',
+  wiped: 'has no data',
+  damaged: 'has damaged data',
+  stray: "holds another cluster's data",
+  unreachable: 'answers neither SSH nor its peers',
+};
+
+function describe(member: MemberView): string {
+  const log = member.lastEntry ? ` Its log ends at ${formatPosition(member.lastEntry)}.` : '';
+  return `${labelOf(member)} ${STATES[member.state]}.${log}`;
+}
+
+export const quorumLost: Rule = {
+  id: 'quorum-lost',
+  find: (observation) =>
+    observation.clusters
+      .filter((cluster) => cluster.quorum === 'lost')
+      .map((cluster) => {
+        const withoutRevival =
+          membersIn(cluster, 'running', 'stopped').length > 0
+            ? 'Bring the missing hosts back if you can. Otherwise, rebuild from the freshest survivor.'
+            : 'Bring the missing hosts back if you can. Otherwise, restore a snapshot.';
+        return {
+          severity: 'critical',
+          cluster: cluster.key,
+          hosts: cluster.members.filter((member) => member.state !== 'running').map(labelOf),
+          summary: `Quorum is lost in ${nameOfCluster(cluster)}: ${quorumInWords(cluster)}.`,
+          evidence: cluster.members.map((member) => evidence(observation, member.host, describe(member))),
+          repair: disksMakeQuorum(cluster) ? 'Start the stopped members: their disks make a quorum.' : withoutRevival,
+        };
+      }),
+};

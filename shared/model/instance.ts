@@ -1,0 +1,98 @@
+import type { ClusterKey, EtcdInstall, EtcdSettings, LogPosition } from './facts';
+
+/** One etcd on one host: all that a step needs to drive it. It may not be installed yet. */
+export interface Instance {
+  host: string;
+  cluster: ClusterKey;
+  install: EtcdInstall;
+  settings: EtcdSettings;
+}
+
+export interface DataPaths {
+  dataDir: string;
+  walDir: string;
+}
+
+export function instanceOf(host: string, { cluster, install, settings }: Omit<Instance, 'host'>): Instance {
+  return { host, cluster, install, settings };
+}
+
+export function memberName({ settings }: Pick<Instance, 'settings'>): string {
+  return settings.name ?? 'default';
+}
+
+export function dataPaths({ settings }: Pick<Instance, 'settings'>): DataPaths {
+  const dataDir = (settings['data-dir'] ?? `/${memberName({ settings })}.etcd`).replace(/\/+$/, '');
+  return { dataDir, walDir: settings['wal-dir']?.replace(/\/+$/, '') || `${dataDir}/member/wal` };
+}
+
+export function urlsOf({ settings }: Pick<Instance, 'settings'>, setting: string): string[] {
+  return (settings[setting] ?? '').split(',').filter(Boolean);
+}
+
+export function peerUrls(instance: Pick<Instance, 'settings'>): string[] {
+  return urlsOf(instance, 'initial-advertise-peer-urls');
+}
+
+export function shareUrl(some: readonly string[], others: readonly string[]): boolean {
+  return some.some((url) => others.includes(url));
+}
+
+/** The name or address in a URL, without the brackets of IPv6. */
+export function addressIn(url: string): string {
+  const [, bracketed, plain] = /^\w+:\/\/(?:\[(.+)\]|([^:/]+))/.exec(url) ?? [];
+  return bracketed ?? plain ?? '';
+}
+
+export function withAddress(url: string, address: string): string {
+  const authority = address.includes(':') ? `[${address}]` : address;
+  return url.replace(/^(\w+:\/\/)(?:\[.+\]|[^:/]+)/, (_, scheme: string) => scheme + authority);
+}
+
+export function isLoopback(address: string): boolean {
+  return address === 'localhost' || address === '::1' || address.startsWith('127.');
+}
+
+export function isWildcard(address: string): boolean {
+  return address === '0.0.0.0' || address === '::';
+}
+
+export function isIpAddress(address: string): boolean {
+  return address.includes(':') || /^\d+(\.\d+){3}$/.test(address);
+}
+
+export interface Peer {
+  name: string;
+  peerUrls: string[];
+}
+
+export function formatInitialCluster(peers: readonly Peer[]): string {
+  return peers.flatMap((peer) => peer.peerUrls.map((url) => `${peer.name}=${url}`)).join(',');
+}
+
+export function parseInitialCluster(instance: Pick<Instance, 'settings'>): Peer[] {
+  const urlsByName = new Map<string, string[]>();
+  for (const entry of urlsOf(instance, 'initial-cluster')) {
+    const [name = '', url = ''] = entry.split('=');
+    urlsByName.set(name, [...(urlsByName.get(name) ?? []), url]);
+  }
+  return [...urlsByName].map(([name, urls]) => ({ name, peerUrls: urls }));
+}
+
+/** Positive when `a` is the fresher log, as raft judges it. */
+export function comparePositions(a: LogPosition | null, b: LogPosition | null): number {
+  return (a?.term ?? 0) - (b?.term ?? 0) || (a?.index ?? 0) - (b?.index ?? 0);
+}
+
+export function formatPosition(position: LogPosition | null): string {
+  return position ? `term ${position.term}, entry ${position.index}` : 'no entry';
+}
+
+/** Paths on hosts are POSIX, whatever the operator's machine is. */
+export function folderOf(path: string): string {
+  return path.slice(0, path.lastIndexOf('/')) || '/';
+}
+
+export function fileNameOf(path: string): string {
+  return path.slice(path.lastIndexOf('/') + 1);
+}

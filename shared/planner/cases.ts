@@ -1,0 +1,91 @@
+import { disksMakeQuorum, etcdOn, instanceOn, labelOf, membersIn, nameOfCluster } from '../diagnosis/lookup';
+import type { EtcdCluster, MemberView } from '../model/assessment';
+import type { Instance } from '../model/instance';
+import { listOf } from '../words';
+import type { Draft } from './draft';
+import { askAboutGone, goneChoice } from './gone';
+
+/** A member on a host that answers, with its etcd installed. */
+export type Resident = MemberView & { instance: Instance };
+
+/** What is to be done with one etcd cluster. */
+export interface Case {
+  cluster: EtcdCluster;
+  /** The prefix of its step ids. */
+  path: string;
+  /** `mend` keeps the cluster and its quorum. The others start again from one copy of the data. */
+  course: 'mend' | 'rebuild' | 'restore';
+  /** Members that stay, and whose data is usable. */
+  intact: Resident[];
+  /** Members whose hosts stay, but whose data must be replaced. */
+  emptied: Resident[];
+  /** Members that the operator declared gone. */
+  gone: { member: MemberView; replacement: string | null }[];
+  /** Members that cannot be reached, and that the plan leaves as they are. */
+  untouched: MemberView[];
+  /** Filled in as the steps are planned. */
+  result: CaseResult | null;
+}
+
+export interface CaseResult {
+  /** The member that the cluster is asked through, and that others copy from. */
+  anchor: Instance;
+  /** After these steps the cluster accepts writes. */
+  serving: string[];
+  /** Every member that Requorum can reach and drives itself, at the end. */
+  members: Instance[];
+  /** Replacements that kubeadm must join, since their etcd is a static pod. */
+  leftToKubeadm: string[];
+}
+
+export function openCase(draft: Draft, cluster: EtcdCluster): Case {
+  const found: Case = {
+    cluster,
+    path: cluster.key === 'main' ? 'etcd' : 'etcd-events',
+    course: courseFor(draft, cluster),
+    ...{ intact: [], emptied: [], gone: [], untouched: [] },
+    result: null,
+  };
+  for (const member of cluster.members) {
+    const choice = goneChoice(draft, member);
+    const instance = instanceOn(draft.assessment, cluster.key, member.host);
+    if (choice) found.gone.push({ member, replacement: choice.replacement });
+    else if (!instance) found.untouched.push(member);
+    else if (['serving', 'running', 'stopped'].includes(member.state)) found.intact.push({ ...member, instance });
+    else found.emptied.push({ ...member, instance });
+  }
+  askAboutGone(draft, found);
+  refuseUnsafe(draft, found);
+  return found;
+}
+
+function courseFor(draft: Draft, cluster: EtcdCluster): Case['course'] {
+  if (draft.choices.snapshot && cluster.key === 'main') return 'restore';
+  if (cluster.quorum !== 'lost' || disksMakeQuorum(cluster)) return 'mend';
+  return membersIn(cluster, 'running', 'stopped').some((member) => !member.isLearner) ? 'rebuild' : 'restore';
+}
+
+function refuseUnsafe(draft: Draft, { cluster, course, intact, emptied }: Case): void {
+  if (intact.length + emptied.length === 0) {
+    draft.refuse(`No host of ${nameOfCluster(cluster)} can be reached. Get SSH to at least one, then look again.`);
+  }
+  const beyondReach = membersIn(cluster, 'alive-to-peers').map(labelOf);
+  if (course !== 'mend' && beyondReach.length > 0) {
+    draft.refuse(
+      `etcd still runs on ${listOf(beyondReach)}, where SSH cannot stop it or read its data. ` +
+        'Get SSH working there, or power it off, then look again.',
+    );
+  }
+  for (const { instance } of intact) {
+    if (course === 'mend' && etcdOn(draft.assessment, cluster.key, instance.host)?.held) {
+      draft.refuse(
+        `An unfinished run stopped etcd on ${instance.host}, and its data may have been superseded. ` +
+          'Resume or undo that run first.',
+      );
+    }
+  }
+  for (const { state, instance } of emptied) {
+    if (state !== 'stray') continue;
+    draft.loseData(`${instance.host} holds the data of another etcd cluster, which will be replaced.`);
+  }
+}

@@ -1,0 +1,134 @@
+import { etcdOn } from '../diagnosis/lookup';
+import { formatInitialCluster, memberName, peerUrls, type Instance, type Peer } from '../model/instance';
+import type { PlannedMember } from '../model/plan';
+import type { Case, Resident } from './cases';
+import type { Draft } from './draft';
+import { planInstall } from './install';
+import { configureStep, quorumGuard, setAsideStep } from './member-steps';
+import { deriveNewcomers, type Newcomer } from './newcomers';
+import { planTidy } from './tidy';
+
+export interface Growth {
+  anchor: Instance;
+  /** Members that are in the cluster already. */
+  kept: Resident[];
+  /** Members that join again on their own hosts. They have been stopped by the time that `open` ends. */
+  rejoining: Resident[];
+  /** After these steps, new hosts may be prepared. */
+  began: string[];
+  serving: string[];
+  /** After these steps, members may be added. */
+  open: string[];
+  /** The anchor runs with settings that must go at the end. */
+  hasTemporary?: boolean;
+}
+
+export function peerOf(instance: Instance): Peer {
+  return { name: memberName(instance), peerUrls: peerUrls(instance) };
+}
+
+/** Joins members as learners, one at a time, while their hosts are prepared side by side. */
+export function planGrowth(draft: Draft, found: Case, growth: Growth): string[] {
+  const { anchor, kept, rejoining } = growth;
+  const everyNewcomer = deriveNewcomers(draft, found, anchor);
+  const newcomers = anchor.install.layout === 'systemd' ? everyNewcomer : [];
+  const peers: Peer[] = [...kept, ...found.untouched];
+
+  let joined = growth.open;
+  const installed: string[] = [];
+  const join = (member: Instance, prepared: string[]): Instance => {
+    peers.push(peerOf(member));
+    const changes = { 'initial-cluster': formatInitialCluster(peers), 'initial-cluster-state': 'existing' };
+    const configured = draft.change(
+      configureStep(`${found.path}/join/${member.host}/configure`, member, changes, {
+        title: 'Configure it to join',
+        why: 'It must name exactly the members that the cluster has when it starts.',
+        after: prepared,
+      }),
+    );
+    joined = planJoin(draft, found, anchor, member, [...joined, ...configured]);
+    return { ...member, settings: { ...member.settings, ...changes } };
+  };
+  const members = [
+    ...kept.map(({ instance }) => instance),
+    ...rejoining.map(({ instance }) => join(instance, draft.change(setAsideStep(found, instance, growth.open)))),
+    ...newcomers.map((newcomer) => {
+      const { ready, complete } = planInstall(draft, found, newcomer, growth);
+      installed.push(...complete);
+      return join(newcomer.instance, ready);
+    }),
+  ];
+  if (growth.hasTemporary) joined = dropTemporary(draft, found, anchor, joined);
+
+  const leftToKubeadm = everyNewcomer.filter((one) => !newcomers.includes(one)).map(({ instance }) => instance.host);
+  found.result = { anchor, serving: growth.serving, members, leftToKubeadm };
+  draft.plan.after.push({ cluster: found.cluster.key, members: outline(draft, found, growth, everyNewcomer) });
+  return [...joined, ...installed, ...planTidy(draft, found, { members, peers, newcomers, after: joined })];
+}
+
+function planJoin(draft: Draft, { path }: Case, via: Instance, member: Instance, after: string[]): string[] {
+  const { host } = member;
+  const added = draft.change({
+    id: `${path}/join/${host}/add`,
+    host: via.host,
+    title: `Add ${host} as a learner`,
+    why: 'A learner does not vote, so the quorum is safe even if it never starts.',
+    after,
+    action: { kind: 'add-learner', via, member },
+  });
+  const started = draft.change({
+    id: `${path}/join/${host}/start`,
+    host,
+    title: 'Start etcd',
+    why: 'It copies the data from the leader.',
+    after: added,
+    action: { kind: 'start', member, data: 'new' },
+    undo: 'It is stopped, and what it copied is set aside.',
+  });
+  const caughtUp = draft.check({
+    id: `${path}/join/${host}/catch-up`,
+    host,
+    title: 'Wait until it has caught up',
+    why: 'A voter that does not answer would count against the quorum.',
+    after: started,
+    action: { kind: 'catch-up', member },
+  });
+  return draft.change({
+    id: `${path}/join/${host}/promote`,
+    host: via.host,
+    title: `Promote ${host} to a voter`,
+    why: 'It has the data, and answers.',
+    after: caughtUp,
+    guards: [quorumGuard(via, { kind: 'promote', peerUrls: peerUrls(member) })],
+    action: { kind: 'promote', via, member },
+  });
+}
+
+function dropTemporary(draft: Draft, { path }: Case, member: Instance, after: string[]): string[] {
+  return draft.change({
+    id: `${path}/settle/${member.host}`,
+    host: member.host,
+    title: 'Restart etcd with its own settings',
+    why: 'The temporary settings end here. The other members serve meanwhile.',
+    after,
+    guards: [quorumGuard(member, { kind: 'pause', peerUrls: peerUrls(member) })],
+    action: { kind: 'drop-temporary', member },
+  });
+}
+
+function outline(draft: Draft, found: Case, { kept, rejoining }: Growth, newcomers: Newcomer[]): PlannedMember[] {
+  const keptFate = ({ host }: Resident): PlannedMember['fate'] => {
+    if (found.course !== 'mend') return 'source';
+    return etcdOn(draft.assessment, found.cluster.key, host)?.process === 'running' ? 'kept' : 'restarted';
+  };
+  return [
+    ...kept.map((member) => ({ name: member.name, host: member.host, fate: keptFate(member) })),
+    ...found.untouched.map(({ name, host }) => ({ name, host, fate: 'kept' as const })),
+    ...rejoining.map(({ instance }) => ({
+      name: memberName(instance),
+      host: instance.host,
+      fate: 'rejoined' as const,
+    })),
+    ...newcomers.map(({ instance }) => ({ name: memberName(instance), host: instance.host, fate: 'added' as const })),
+  ];
+}

@@ -1,0 +1,113 @@
+import { etcdOn, factsOf, labelOf } from '../diagnosis/lookup';
+import type { CertificateRequest } from '../model/actions';
+import { addressIn, folderOf, type Instance } from '../model/instance';
+import type { Case } from './cases';
+import type { Draft } from './draft';
+import type { Growth } from './grow';
+import { setAsideStep, stopStep } from './member-steps';
+import { certificateLabel, type Newcomer } from './newcomers';
+
+/** Kubespray gives each host three certificates. */
+export function certificatesOf(host: string, { settings }: Instance): CertificateRequest[] {
+  const folder = folderOf(settings['cert-file'] ?? '');
+  return ['member', 'admin', 'node'].map((kind) => ({
+    certFile: `${folder}/${kind}-${host}.pem`,
+    keyFile: `${folder}/${kind}-${host}-key.pem`,
+    commonName: `etcd-${kind}-${host.split('.')[0]}`,
+  }));
+}
+
+export function certificatePaths(host: string, instance: Instance): string[] {
+  return certificatesOf(host, instance).flatMap(({ certFile, keyFile }) => [certFile, keyFile]);
+}
+
+/** Makes a host ready to run etcd as its donor does. It can join after `ready`; `complete` adds the tools. */
+export function planInstall(
+  draft: Draft,
+  found: Case,
+  newcomer: Newcomer,
+  { began, serving, open }: Growth,
+): { ready: string[]; complete: string[] } {
+  const { instance: member, donor } = newcomer;
+  const { host } = member;
+  const existing = etcdOn(draft.assessment, member.cluster, host);
+  const old = existing && { ...member, install: existing.install, settings: existing.settings };
+  const stopped = old ? draft.change(stopStep(found, old, 'Its data belongs to an earlier member.', began)) : began;
+  const cleared = old ? draft.change(setAsideStep(found, old, [...stopped, ...open])) : began;
+
+  const shared = planSharedFiles(draft, found, newcomer, stopped, serving);
+  const service = draft.change({
+    id: `${found.path}/join/${host}/service`,
+    host,
+    title: 'Install the unit and the configuration',
+    why: `They are ${donor.host}'s, with this host's name and address. It cannot start before it is added.`,
+    after: stopped,
+    action: { kind: 'install-service', donor, member },
+    undo: 'The files are set aside.',
+  });
+  return { ready: [...cleared, ...shared.ready, ...service], complete: shared.complete };
+}
+
+/** The main and the events cluster use the same programs and certificates, so these are planned once a host. */
+function planSharedFiles(
+  draft: Draft,
+  found: Case,
+  newcomer: Newcomer,
+  after: string[],
+  serving: string[],
+): { ready: string[]; complete: string[] } {
+  const { donor, instance } = newcomer;
+  const { host } = instance;
+  const ids = { ready: [`install/${host}/etcd`, `install/${host}/certificates`], complete: [`install/${host}/tools`] };
+  if (donor.install.layout !== 'systemd' || draft.plan.steps.some(({ id }) => id === ids.ready[0])) return ids;
+
+  const copy = (id: string, title: string, why: string, paths: string[], previous: string[]): string[] =>
+    draft.change({
+      ...{ id: `install/${host}/${id}`, host, title, why, after: previous },
+      action: { kind: 'copy-files', from: donor.host, to: host, paths },
+      undo: 'The files are set aside.',
+    });
+  const { binary } = donor.install;
+  const program = copy('etcd', `Copy etcd from ${donor.host}`, 'All members run the same version.', [binary], after);
+  const tools = ['etcdctl', 'etcdutl'].map((tool) => `${folderOf(binary)}/${tool}`);
+  copy('tools', `Copy etcd's tools from ${donor.host}`, 'Kubespray expects them on every member.', tools, [
+    ...program,
+    ...serving,
+  ]);
+
+  const authority = donor.settings['trusted-ca-file'] ?? '';
+  const files = etcdOn(draft.assessment, donor.cluster, donor.host)?.certificateFiles ?? [];
+  if (!certificateLabel(donor) || !files.includes('ca-key.pem')) {
+    draft.refuse(
+      `No member has Kubespray's certificate layout with ca-key.pem beside ${authority || 'its certificate'}, so none ` +
+        `can be issued for ${host}. Put the authority's key back, or remove the gone member without replacing it.`,
+    );
+  }
+  const superseded = [...found.gone.map(({ member }) => labelOf(member)), host].flatMap((name) =>
+    certificatePaths(name, donor),
+  );
+  const carried = files.map((name) => `${folderOf(authority)}/${name}`).filter((path) => !superseded.includes(path));
+  const why = "In Kubespray's layout every member holds the authority and all certificates.";
+  const trusted = copy('authority', `Copy the certificates from ${donor.host}`, why, carried, after);
+  draft.change({
+    id: `install/${host}/certificates`,
+    host,
+    title: 'Issue its certificates',
+    why: 'A new address needs new certificates. The existing authority signs them, on this host.',
+    after: trusted,
+    action: {
+      kind: 'issue-certificates',
+      ...{ host, authority, requests: certificatesOf(host, donor), names: certificateNames(draft, found, newcomer) },
+    },
+    undo: 'The files are set aside.',
+  });
+  return ids;
+}
+
+/** The donor's names, less those of the gone hosts, plus the newcomer's. */
+function certificateNames(draft: Draft, { gone }: Case, { donor, addresses }: Newcomer): string[] {
+  const certificates = factsOf(draft.assessment, donor.host)?.certificates ?? [];
+  const inherited = certificates.find(({ path }) => path === donor.settings['cert-file'])?.names ?? [];
+  const dropped = gone.flatMap(({ member }) => [labelOf(member), ...member.peerUrls.map(addressIn)]);
+  return [...new Set([...inherited.filter((name) => !dropped.includes(name)), 'localhost', '127.0.0.1', ...addresses])];
+}

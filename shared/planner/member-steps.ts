@@ -1,0 +1,54 @@
+import type { Guard, MembershipChange, SettingChanges } from '../model/actions';
+import type { Instance } from '../model/instance';
+import type { Case } from './cases';
+import type { Draft, StepInput } from './draft';
+
+export function quorumGuard(via: Instance, change: MembershipChange): Guard {
+  const when = { remove: 'without this member', promote: 'once it votes', pause: 'while it restarts' }[change.kind];
+  return { kind: 'quorum-after', via, change, text: `A majority of the voters answers ${when}.` };
+}
+
+export function stopStep({ path }: Case, member: Instance, why: string, after: string[]): StepInput {
+  return {
+    id: `${path}/stop/${member.host}`,
+    host: member.host,
+    title: 'Stop etcd',
+    why: `${why} It stays stopped through a reboot.`,
+    after,
+    action: { kind: 'stop', member },
+    undo: 'It is started again if it was running.',
+  };
+}
+
+export function setAsideStep({ path }: Case, member: Instance, after: string[]): StepInput {
+  return {
+    id: `${path}/set-aside/${member.host}`,
+    host: member.host,
+    title: 'Set the old data aside',
+    why: 'A member joins with an empty data directory, and copies the data from the leader.',
+    after,
+    action: { kind: 'set-aside-data', member },
+    undo: 'The old data is put back.',
+  };
+}
+
+export function configureStep(
+  id: string,
+  member: Instance,
+  changes: SettingChanges,
+  step: Pick<StepInput, 'title' | 'why' | 'after'>,
+): StepInput {
+  const action = { kind: 'configure', member, changes } as const;
+  return { id, host: member.host, ...step, action, undo: 'The old file is put back.' };
+}
+
+export function proveWrite(draft: Draft, { path }: Case, member: Instance, after: string[]): string[] {
+  return draft.check({
+    id: `${path}/first-write`,
+    host: member.host,
+    title: 'Wait for the first write',
+    why: 'The outage is over when the cluster accepts a write.',
+    after,
+    action: { kind: 'prove-write', member, restoresService: member.cluster === 'main' },
+  });
+}

@@ -1,0 +1,86 @@
+import { assess, isHealthy } from '../diagnosis/assess';
+import { factsOf, labelOf, nameOfCluster, votersAmong } from '../diagnosis/lookup';
+import type { Assessment } from '../model/assessment';
+import type { Choices } from '../model/choices';
+import { canRun, type Plan } from '../model/plan';
+import { listOf } from '../words';
+import { openCase } from './cases';
+import { Draft, type Phase } from './draft';
+import { removeForceFlags } from './force-flag';
+import { checkGoneChoices } from './gone';
+import { planMend, planSnapshot } from './mend';
+import { planRebuild } from './rebuild';
+import { planRestore } from './restore';
+import { missingTools } from './tools';
+
+const checkAgain: Phase = (draft, after) =>
+  draft.check({
+    id: 'check',
+    host: null,
+    title: 'Check that nothing has changed',
+    why: 'The hosts are read again. If they no longer lead to this very plan, the run stops here.',
+    after,
+    action: { kind: 'check' },
+  });
+
+const snapshots: Phase = (draft, after) => draft.cases.flatMap((found) => planSnapshot(draft, found, after));
+
+const recoverEtcd: Phase = (draft, after) =>
+  draft.cases.flatMap((found) =>
+    ({ mend: planMend, rebuild: planRebuild, restore: planRestore })[found.course](draft, found, after),
+  );
+
+const proveEtcd: Phase = (draft, after) =>
+  draft.cases.flatMap(({ path, cluster, result, untouched }) => {
+    if (!result) return after;
+    const { members } = result;
+    return draft.check({
+      id: `${path}/prove`,
+      host: null,
+      title: `Prove that ${nameOfCluster(cluster)} is healthy`,
+      why: 'A write must succeed, and every member must hold the same data.',
+      after,
+      action: { kind: 'prove-cluster', members, voters: members.length + votersAmong(untouched).length },
+    });
+  });
+
+/** The one runbook. A phase with nothing to do adds no step. */
+const phases: readonly Phase[] = [checkAgain, snapshots, removeForceFlags, recoverEtcd, proveEtcd];
+
+/** The least destructive repair. The engine adds the plan's id, and each step's commands. */
+export function planRecovery(seen: Assessment, choices: Choices): Plan {
+  const assessment = choices.keep ? assess(seen.inventory, seen.hosts, choices.keep) : seen;
+  const draft = new Draft(assessment, choices);
+  checkGoneChoices(draft);
+  for (const { id, summary, repair } of assessment.findings) {
+    if (id === 'unsupported-layout') draft.refuse(`${summary} ${repair}`);
+  }
+  if (canRun(draft.plan)) draft.cases.push(...assessment.clusters.map((cluster) => openCase(draft, cluster)));
+  phases.reduce((after: string[], phase) => phase(draft, after), []);
+  refuseMissingTools(draft);
+  noteUntouched(draft);
+
+  const { plan } = draft;
+  const hasWork = plan.steps.some((step) => step.changes);
+  if (!hasWork && canRun(plan) && !isHealthy(assessment)) {
+    draft.refuse(`There is nothing here that Requorum can repair. ${assessment.headline}`);
+  }
+  return hasWork && canRun(plan) ? plan : { ...plan, steps: [] };
+}
+
+function refuseMissingTools(draft: Draft): void {
+  for (const host of new Set(draft.plan.steps.filter((step) => !step.optional).map((step) => step.host))) {
+    const facts = factsOf(draft.assessment, host);
+    const missing = facts ? missingTools(facts) : [];
+    if (missing.length > 0) draft.refuse(`${host} lacks ${listOf(missing)}. Install that first.`);
+  }
+}
+
+function noteUntouched(draft: Draft): void {
+  const names = draft.cases.flatMap(({ untouched }) => untouched.filter(({ state }) => state !== 'alive-to-peers'));
+  for (const name of canRun(draft.plan) ? new Set(names.map(labelOf)) : []) {
+    draft.risk(`${name} stays a member and stays down, so the cluster will not be whole.`);
+    const text = `Bring ${name} back, or run Requorum again to replace or remove it.`;
+    draft.plan.followUps.push({ host: name, text, command: null, urgent: false });
+  }
+}

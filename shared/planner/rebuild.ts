@@ -1,0 +1,151 @@
+import { etcdOn, labelOf, membersIn, sightings } from '../diagnosis/lookup';
+import type { Guard } from '../model/actions';
+import type { EtcdSettings } from '../model/facts';
+import { comparePositions, dataPaths, formatPosition, type Instance } from '../model/instance';
+import { formatBytes } from '../words';
+import type { Case, Resident } from './cases';
+import type { Draft } from './draft';
+import { planGrowth } from './grow';
+import { proveWrite, stopStep } from './member-steps';
+import { removeMember } from './mend';
+
+/** Starts the cluster again from the freshest surviving disk. */
+export function planRebuild(draft: Draft, found: Case, after: string[]): string[] {
+  const source = chooseSource(draft, found);
+  if (!source) return after;
+  const { path, cluster, intact } = found;
+  const member = source.instance;
+  draft.act('rebuild', `rebuild from ${member.host}`);
+
+  const stopped = stopAll(draft, found, after);
+  const others = intact.filter((other) => other !== source);
+  const notFresher = others.filter((other) => comparePositions(other.lastEntry, source.lastEntry) <= 0);
+  const ranked = draft.check({
+    id: `${path}/rank`,
+    host: member.host,
+    title: 'Compare the logs again',
+    why: 'Now that nothing runs, the ranking of the survivors is final.',
+    after: stopped,
+    action: { kind: 'rank', member, lastEntry: source.lastEntry, notFresher: notFresher.map((m) => m.instance) },
+  });
+  const staged = draft.check({
+    id: `${path}/force-copy`,
+    host: member.host,
+    title: 'Make a one-member cluster from a copy of the data',
+    why: "The end of the copy's log is committed first, so that no write on this disk is dropped. The original stays as it is.",
+    after: ranked,
+    action: { kind: 'force-copy', member, clusterId: cluster.id ?? '', memberId: source.id },
+  });
+  const text = `The log on ${member.host} still ends at ${formatPosition(source.lastEntry)}.`;
+  const guards: Guard[] = [{ kind: 'log-unchanged', member, lastEntry: source.lastEntry, text }];
+  return planFromStaged(draft, found, source, { began: after, staged, guards });
+}
+
+export function stopAll(draft: Draft, found: Case, after: string[]): string[] {
+  return [...found.intact, ...found.emptied].flatMap(({ instance }) =>
+    draft.change(stopStep(found, instance, 'No member of the old cluster may run beside the new one.', after)),
+  );
+}
+
+/** Swaps staged data in on `source`, starts it alone, and grows the cluster around it. */
+export function planFromStaged(
+  draft: Draft,
+  found: Case,
+  source: Resident,
+  { began, staged, guards }: { began: string[]; staged: string[]; guards: Guard[] },
+): string[] {
+  const { path } = found;
+  const member = source.instance;
+  const rejoining = [...found.intact, ...found.emptied].filter((other) => other !== source);
+  const swapped = draft.change({
+    id: `${path}/swap`,
+    host: member.host,
+    title: 'Swap the new data in',
+    why: 'It has been verified. The old data is set aside.',
+    after: staged,
+    guards,
+    action: { kind: 'swap', member },
+    undo: 'The old data is put back, unless that would drop newer writes.',
+  });
+  const joiners = rejoining.length + found.gone.filter(({ replacement }) => replacement).length;
+  const temporary = joiners >= 2 ? quickSettings(draft, member) : undefined;
+  const started = draft.change({
+    id: `${path}/start/${member.host}`,
+    host: member.host,
+    title: 'Start etcd as the only member',
+    why: temporary
+      ? "It runs with etcd's default timers, and adds members without a pause, until the cluster is whole."
+      : 'It is a majority by itself.',
+    after: swapped,
+    action: { kind: 'start', member, data: 'new', temporary },
+    undo: 'It is stopped.',
+  });
+  const serving = proveWrite(draft, found, member, started);
+  // Forcing leaves behind a learner that a raft snapshot recorded.
+  const learners = found.course === 'rebuild' ? found.cluster.members.filter((other) => other.isLearner) : [];
+  const open = learners.reduce((previous, learner) => removeMember(draft, found, member, learner, previous), serving);
+  const growth = { anchor: member, kept: [source], rejoining, began, serving, open, hasTemporary: Boolean(temporary) };
+  return planGrowth(draft, found, growth);
+}
+
+const SLOW_LINK_MS = 50;
+
+/**
+ * Kubespray's timers make a lone member wait seconds to elect itself, and etcd pauses 5 s between additions.
+ * Both can go while each promotion is guarded here. On slow links the operator's timers stay.
+ */
+function quickSettings(draft: Draft, member: Instance): EtcdSettings | undefined {
+  if (member.install.layout !== 'systemd') return undefined;
+  const probes = sightings(draft.assessment, member.cluster).flatMap((etcd) => etcd.peers);
+  const slowLinks = probes.some((probe) => probe.answer === 'answers' && (probe.connectMs ?? 0) > SLOW_LINK_MS);
+  const longTimers = Number(member.settings['election-timeout'] ?? 1000) > 1000;
+  const timers = longTimers && !slowLinks ? { 'heartbeat-interval': '100', 'election-timeout': '1000' } : undefined;
+  return { ...timers, 'strict-reconfig-check': 'false' };
+}
+
+function chooseSource(draft: Draft, found: Case): Resident | undefined {
+  const { cluster, intact } = found;
+  const ranked = [...intact].sort((a, b) => comparePositions(b.lastEntry, a.lastEntry));
+  const voters = ranked.filter((member) => !member.isLearner);
+  const { keep } = draft.choices;
+  const source = keep ? voters.find((member) => member.host === keep) : voters[0];
+  if (keep && !source) draft.refuse(`${keep} is not an intact voter, so the cluster cannot be rebuilt from it.`);
+
+  for (const member of ranked) {
+    const { host } = member.instance;
+    const disk = etcdOn(draft.assessment, cluster.key, host)?.disk;
+    if (!member.lastEntry) {
+      draft.refuse(`The log on ${host} could not be read, so the survivors cannot be ranked. Look again.`);
+    }
+    if (member === source && disk && disk.freeBytes < disk.usedBytes) {
+      const sizes = `${formatBytes(disk.usedBytes)} and has ${formatBytes(disk.freeBytes)}`;
+      draft.refuse(`${host} has no room for a copy of its data: it needs ${sizes}. Make room first.`);
+    }
+    draft.plan.sources.push({
+      kind: 'survivor',
+      place: { host, path: dataPaths(member.instance).dataDir },
+      lastEntry: member.lastEntry,
+      revision: member.revision,
+      keyCount: null,
+      modifiedAt: disk?.modifiedAt ?? null,
+      chosen: member === source,
+    });
+  }
+  if (source) weighLoss(draft, found, source);
+  return source;
+}
+
+function weighLoss(draft: Draft, { cluster }: Case, source: Resident): void {
+  const from = labelOf(source);
+  for (const member of membersIn(cluster, 'running', 'stopped', 'damaged')) {
+    if (comparePositions(member.lastEntry, source.lastEntry) <= 0) continue;
+    draft.loseData(
+      `${from} is behind ${labelOf(member)}: its log ends at ${formatPosition(source.lastEntry)}, ` +
+        `not ${formatPosition(member.lastEntry)}. The writes in between will be lost.`,
+    );
+  }
+  draft.risk(
+    `Every write on ${from}'s disk is kept. Writes that only the lost members had received are gone, ` +
+      'and nothing here can tell whether there were any.',
+  );
+}

@@ -1,0 +1,68 @@
+import { etcdOn, factsOf, labelOf } from '../diagnosis/lookup';
+import type { MemberView } from '../model/assessment';
+import type { HostFacts } from '../model/facts';
+import { dataPaths } from '../model/instance';
+import { formatBytes, listOf } from '../words';
+import type { Case } from './cases';
+import type { Draft } from './draft';
+import { missingTools } from './tools';
+
+/** Room for etcd's programs and its preallocated log, beside the data. */
+const SPARE_BYTES = 256 * 2 ** 20;
+
+/** Hosts that could take a member's place, the best first: itself if reinstalled, then spares. Never a busy worker. */
+export function possibleReplacements(draft: Draft, found: Case, member: MemberView): string[] {
+  const spares = new Set(draft.assessment.states.filter(({ state }) => state === 'spare').map(({ name }) => name));
+  const listed = draft.assessment.inventory.hosts.filter(({ name }) => spares.has(name));
+  const preferred = listed.filter(({ roles }) => roles.includes('etcd') || roles.includes('control-plane'));
+  const chosen = draft.choices.gone.find(({ host }) => host === labelOf(member))?.replacement;
+  const names = [member.host, ...[...preferred, ...listed].map(({ name }) => name), chosen];
+  return [...new Set(names)].filter(
+    (name): name is string => typeof name === 'string' && whyNotReplacement(draft, found, name, member) === null,
+  );
+}
+
+export function whyNotReplacement(draft: Draft, found: Case, name: string, member: MemberView): string | null {
+  const host = factsOf(draft.assessment, name);
+  const objection = host ? objectionTo(draft, found, host, member) : 'it is not among the hosts. Add it first.';
+  return objection && `${name} cannot replace ${labelOf(member)}: ${objection}`;
+}
+
+function objectionTo({ assessment }: Draft, found: Case, host: HostFacts, member: MemberView): string | null {
+  const { system } = host;
+  if (!system) return `it cannot be reached. ${host.failure?.advice ?? 'Look again.'}`;
+  if (found.cluster.members.some((other) => other.host === host.name && other !== member)) {
+    return 'it is a member already. Choose another host.';
+  }
+  const missing = missingTools(host);
+  if (missing.length > 0) return `it lacks ${listOf(missing)}. Install that first.`;
+
+  const donor = [...found.intact, ...found.emptied][0]?.instance;
+  const donorHost = factsOf(assessment, donor?.host ?? null);
+  if (!donor || !donorHost?.system) return null;
+  if (system.architecture !== donorHost.system.architecture) {
+    return `it is ${system.architecture}, and etcd on ${donor.host} is built for ${donorHost.system.architecture}.`;
+  }
+  // An earlier member of this very cluster may come back. Its old data is set aside, like any rejoining member's.
+  const own = host.etcd.filter(
+    ({ cluster, membership, disk }) =>
+      disk.state === 'empty' ||
+      assessment.clusters.some(({ key, id }) => key === cluster && id === membership?.clusterId),
+  );
+  const foreignData = system.leftovers.dataDirs.filter((path) => !own.some((etcd) => dataPaths(etcd).dataDir === path));
+  const foreign = [...foreignData, ...host.etcd.filter((etcd) => !own.includes(etcd)).map((e) => dataPaths(e).dataDir)];
+  if (foreign.length > 0 && host.name !== member.host) {
+    return `it holds another cluster's etcd data in ${listOf([...new Set(foreign)])}. Choose a blank host.`;
+  }
+  const trusted = assessment.hosts
+    .filter((other) => found.cluster.members.some(({ host: name }) => name === other.name) || other.kubernetes)
+    .flatMap((other) => (other === host ? [] : (other.system?.leftovers.authorities ?? [])));
+  if (system.leftovers.authorities.some((fingerprint) => !trusted.includes(fingerprint))) {
+    return "it holds another cluster's keys. Choose a blank host.";
+  }
+  const donorEtcd = etcdOn(assessment, found.cluster.key, donor.host);
+  const needed = (donorEtcd?.disk.usedBytes ?? 0) + SPARE_BYTES;
+  return system.freeBytes < needed
+    ? `it has ${formatBytes(system.freeBytes)} free and needs ${formatBytes(needed)}. Make room first.`
+    : null;
+}

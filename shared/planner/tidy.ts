@@ -1,0 +1,104 @@
+import { etcdOn, factsOf, labelOf } from '../diagnosis/lookup';
+import type { MemberView } from '../model/assessment';
+import { fileNameOf, formatInitialCluster, type Instance, type Peer } from '../model/instance';
+import { listOf } from '../words';
+import type { Case } from './cases';
+import type { Draft } from './draft';
+import { certificatePaths } from './install';
+import { configureStep } from './member-steps';
+import type { Newcomer } from './newcomers';
+
+interface NewCluster {
+  members: Instance[];
+  peers: Peer[];
+  newcomers: Newcomer[];
+  after: string[];
+}
+
+/** Brings the files on every host into line with the new membership. No member is restarted for it. */
+export function planTidy(draft: Draft, found: Case, grown: NewCluster): string[] {
+  if (found.gone.length === 0) return [];
+  for (const member of found.untouched) {
+    const text = `Update the member list and the certificates on ${labelOf(member)}, which SSH did not reach.`;
+    draft.plan.followUps.push({ host: member.host, text, command: null, urgent: false });
+  }
+  // Editing a static pod's manifest restarts it, and a member that has data ignores this list anyway.
+  const editable = grown.members.filter((member) => member.install.layout === 'systemd');
+  return [
+    ...editable.flatMap((member) => updateMemberList(draft, found, member, grown)),
+    ...(found.cluster.key === 'main'
+      ? editable.flatMap((member) => updateCertificates(draft, found, member, grown))
+      : []),
+    ...found.gone.flatMap(({ member, replacement }) => retire(draft, found, member, replacement, grown.after)),
+  ];
+}
+
+function updateMemberList(draft: Draft, { path }: Case, member: Instance, { peers, after }: NewCluster): string[] {
+  const changes = { 'initial-cluster': formatInitialCluster(peers), 'initial-cluster-state': 'existing' };
+  if (Object.entries(changes).every(([setting, value]) => member.settings[setting] === value)) return [];
+  const title = 'Update the member list in its configuration';
+  const why = 'It still names the old members.';
+  return draft.change(configureStep(`${path}/tidy/${member.host}/members`, member, changes, { title, why, after }));
+}
+
+function updateCertificates(draft: Draft, found: Case, member: Instance, { newcomers, after }: NewCluster): string[] {
+  const { host } = member;
+  const isNew = newcomers.some(({ instance }) => instance.host === host);
+  const present = etcdOn(draft.assessment, member.cluster, host)?.certificateFiles ?? [];
+  const inUse = Object.values(member.settings);
+  const goneNames = found.gone.map((choice) => labelOf(choice.member));
+  const stale = goneNames
+    .flatMap((name) => certificatePaths(name, member))
+    .filter((path) => !isNew && present.includes(fileNameOf(path)) && !inUse.includes(path));
+  const cleared =
+    stale.length === 0
+      ? after
+      : draft.change({
+          id: `${found.path}/tidy/${host}/old-certificates`,
+          host,
+          title: `Set aside the certificates of ${listOf(goneNames)}`,
+          why: 'They are matched by exact name, so no other host loses its own.',
+          after,
+          action: { kind: 'set-aside-files', host, paths: stale },
+          undo: 'The files are put back.',
+        });
+  const shared = newcomers
+    .filter(({ instance }) => instance.host !== host)
+    .flatMap(({ instance: { host: from } }) =>
+      draft.change({
+        id: `${found.path}/tidy/${host}/certificates-of/${from}`,
+        host,
+        title: `Copy the certificates of ${from}`,
+        why: 'Kubespray issues them all anew if it finds any missing.',
+        after: cleared,
+        action: { kind: 'copy-files', from, to: host, paths: certificatePaths(from, member) },
+        undo: 'The files are set aside.',
+      }),
+    );
+  return [...cleared, ...shared];
+}
+
+function retire(draft: Draft, found: Case, member: MemberView, replacement: string | null, after: string[]): string[] {
+  const { host } = member;
+  if (host === replacement && host !== null) return [];
+  const urgent = draft.plan.decisions.some((decision) => decision.kind === 'confirm-off');
+  const danger = urgent ? ' With the other old members it could form a second cluster.' : '';
+  const text = `Keep ${labelOf(member)} off or isolated until its etcd is stopped and its data is set aside.${danger}`;
+  if (host === null) {
+    draft.plan.followUps.push({ host, text, command: null, urgent });
+    return [];
+  }
+  const failure = factsOf(draft.assessment, host)?.failure;
+  return draft.change({
+    id: `${found.path}/retire/${host}`,
+    host,
+    title: `Clean up ${host}`,
+    why: 'Its etcd must never start again on the old data.',
+    after,
+    action: { kind: 'retire', host, cluster: found.cluster.key, memberId: member.id },
+    optional: true,
+    skip: failure ? `${host} is unreachable, and was declared gone. ${failure.message}` : null,
+    followUp: { host, text, command: 'requorum resume', urgent },
+    undo: 'Its data is put back.',
+  });
+}

@@ -1,0 +1,8 @@
+import type { HostFacts } from '../model/facts';
+
+/** What every host that is changed must have. */
+export const REQUIRED_TOOLS = ['curl', 'openssl', 'tar', 'sha256sum', 'flock', 'timeout', 'systemctl'];
+
+export function missingTools({ system }: HostFacts): string[] {
+  return REQUIRED_TOOLS.filter((tool) => system && !system.tools.includes(tool));
+}

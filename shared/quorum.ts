@@ -1,0 +1,27 @@
+import type { MembershipChange } from './model/actions';
+import type { Member } from './model/facts';
+import { shareUrl } from './model/instance';
+
+export function majorityOf(voters: number): number {
+  return Math.floor(voters / 2) + 1;
+}
+
+export interface Projection {
+  /** The voters that could still answer after the change. */
+  candidates: Member[];
+  needed: number;
+}
+
+/** The quorum as it will be once the change is made. */
+export function project(members: readonly Member[], change: MembershipChange): Projection {
+  const isSubject = (member: Member): boolean => shareUrl(member.peerUrls, change.peerUrls);
+  const voters = members.filter((member) =>
+    isSubject(member) && change.kind !== 'pause' ? change.kind === 'promote' : !member.isLearner,
+  );
+  const candidates = change.kind === 'pause' ? voters.filter((member) => !isSubject(member)) : voters;
+  return { candidates, needed: majorityOf(voters.length) };
+}
+
+export function quorumInWords(cluster: { votersUp: number; voters: number; votersNeeded: number }): string {
+  return `${cluster.votersUp} of ${cluster.voters} voters up, ${cluster.votersNeeded} needed`;
+}
