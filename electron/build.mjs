@@ -33,7 +33,7 @@ const page = {
   target: 'chrome114',
   minify: true,
   define: { 'process.env.NODE_ENV': '"production"' },
-  loader: { '.svg': 'dataurl', '.png': 'dataurl' },
+  loader: { '.svg': 'dataurl', '.png': 'dataurl', '.woff2': 'file' },
 };
 
 const bundles = [

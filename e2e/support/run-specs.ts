@@ -1,13 +1,16 @@
 // Runs Playwright under a virtual display, in a new network namespace that has no route out.
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { baseImage, etcdLayer } from '../../electron/drill/images';
 import { Lab } from '../../electron/drill/lab';
+import { electronFolder } from './electron-runtime';
 
 const prefix = `${process.env.DRILL_PREFIX ?? 'test'}-${process.pid}`;
 
 async function main() {
+  execFileSync(process.execPath, ['electron/build.mjs'], { stdio: 'inherit' });
   // Whatever needs the network comes first.
+  electronFolder();
   await Promise.all([baseImage(console.log), etcdLayer('3.4', console.log), etcdLayer('3.5', console.log)]);
 
   // The display's socket file is shared by the whole machine, so Xvfb is asked for a number that is this run's alone.

@@ -1,0 +1,191 @@
+import { isDeepStrictEqual } from 'node:util';
+import { emptySession, SAMPLE_RUN, type Activity, type Api, type Exported } from '../../shared/api';
+import { RequorumError, toProblem } from '../../shared/errors';
+import type { JournalEvent } from '../../shared/journal/events';
+import { summarize, type RunState, type RunSummary } from '../../shared/journal/fold';
+import type { ConnectOptions } from '../../shared/model/connection';
+import type { Inventory } from '../../shared/model/inventory';
+import type { Engine, Operator } from '../run/engine';
+import { renderDocument, type Document } from './documents';
+import { DrillSlot, type Drills } from './drill-slot';
+import { Feed } from './feed';
+import { listFolder } from './folders';
+import { Questions } from './questions';
+import { forgetCluster, recentClusters, rememberCluster } from './recent';
+
+/** What the desktop and a browser do differently. */
+export interface Shell {
+  pickPath: Api['pickPath'];
+  deliver(document: Document): Promise<Exported | null>;
+}
+
+/** The rest of the product, as the wizard uses it. */
+export interface Services {
+  createEngine(operator: Operator): Engine;
+  withoutSecrets(options: ConnectOptions): ConnectOptions;
+  readSample(): Promise<JournalEvent[]>;
+  drills: Drills;
+}
+
+/** One operator's session. It outlives any page: a run goes on while nobody watches. */
+export class Backend {
+  readonly feed = new Feed();
+  private readonly questions = new Questions(this.feed);
+  private readonly drill: DrillSlot;
+  private engine: Engine;
+  /** With its secrets, unlike `feed.session.connect`. */
+  private options: ConnectOptions = {};
+  /** The end of the work that is queued. */
+  private queue: Promise<unknown> = Promise.resolve();
+  private isSitting = false;
+  private isClosing = false;
+
+  readonly api: Api = {
+    connect: (options) => this.connect(options),
+    diagnose: () =>
+      this.inTurn('diagnosing', async () => {
+        const assessment = await this.engine.diagnose();
+        this.feed.update({ assessment });
+        return assessment;
+      }),
+    plan: (choices) =>
+      this.inTurn(null, async () => {
+        const plan = await this.engine.plan(choices);
+        this.feed.update({ choices, plan });
+        return plan;
+      }),
+    recover: (planId, pace) => this.sit(() => this.engine.recover(planId, { ...pace, pauseOnFailure: true })),
+    resume: (run, pace) => this.sit(() => this.engine.resume(run, { ...pace, pauseOnFailure: true })),
+    undo: (run) => this.sit(() => this.engine.undo(run)),
+    command: async (command) => this.engine.command(command),
+    answer: async (id, answer) => this.questions.answer(id, answer),
+    disconnect: () => this.disconnect(),
+    listRuns: () => this.engine.listRuns(),
+    readRun: (run) => (run === SAMPLE_RUN ? this.services.readSample() : this.engine.readRun(run)),
+    recentClusters: async () => recentClusters(),
+    forgetCluster: async (id) => forgetCluster(id),
+    pickPath: (request) => this.shell.pickPath(request),
+    listFolder,
+    exportDocument: async (request) =>
+      this.shell.deliver(await renderDocument(request, this.feed.session, this.api.readRun)),
+    drills: () => this.services.drills.catalog(),
+    startDrill: (scenario) => this.inTurn('drill', () => this.drill.start(scenario)),
+    stopDrill: async () => {
+      if (this.drill.isFor(this.options)) await this.disconnect();
+      await this.inTurn('drill', () => this.drill.stop());
+    },
+  };
+
+  constructor(
+    private readonly services: Services,
+    private readonly shell: Shell,
+  ) {
+    this.engine = this.newEngine();
+    this.drill = new DrillSlot(services.drills, this.feed);
+  }
+
+  get isRunning(): boolean {
+    return this.isSitting;
+  }
+
+  /** Starts on the cluster that the command line named, while the page still loads. Failures show in the session. */
+  open(options: ConnectOptions | null): void {
+    if (options)
+      this.connect(options)
+        .then(this.api.diagnose)
+        .catch(() => undefined);
+  }
+
+  /** Lets the steps that are running end, then closes every connection and takes the drill down. */
+  async close(): Promise<void> {
+    this.isClosing = true;
+    this.questions.declineAll();
+    if (this.feed.session.activity === 'running') this.engine.command({ kind: 'stop' });
+    // Looking at hosts changes nothing, so it need not be waited for.
+    if (this.feed.session.activity !== 'diagnosing') await this.queue;
+    for (const result of await Promise.allSettled([this.engine.close(), this.drill.stop()])) {
+      if (result.status === 'rejected') console.error(toProblem(result.reason).message);
+    }
+  }
+
+  private newEngine(): Engine {
+    // A closed engine's last answers must not show among the next cluster's hosts.
+    const isCurrent = () => engine === this.engine && !this.isClosing;
+    const engine: Engine = this.services.createEngine({
+      ask: async (question) => (isCurrent() ? this.questions.ask(question) : null),
+      onHost: (facts) => isCurrent() && this.feed.addHost(facts),
+      onEvent: (event) => this.feed.addEvent(event),
+    });
+    return engine;
+  }
+
+  private async connect(given: ConnectOptions): Promise<Inventory> {
+    this.refuseDuringRun();
+    this.questions.declineAll();
+    return this.inTurn('connecting', async () => {
+      this.options = this.withKeptSecrets(given);
+      const connect = this.services.withoutSecrets(this.options);
+      this.feed.update({ connect, inventory: null, assessment: null, choices: null, plan: null, run: null });
+      const inventory = await this.engine.connect(this.options);
+      this.feed.update({ inventory });
+      if (!this.drill.isFor(connect)) rememberCluster(inventory.name, connect);
+      return inventory;
+    });
+  }
+
+  /** The page never saw the secrets among the extra variables, so it cannot send them back with an edited host. */
+  private withKeptSecrets(given: ConnectOptions): ConnectOptions {
+    const identity = (options: ConnectOptions | null) => [options?.inventory, options?.host, options?.extraVars ?? []];
+    const isSame = isDeepStrictEqual(identity(given), identity(this.feed.session.connect));
+    return isSame ? { ...given, extraVars: this.options.extraVars } : given;
+  }
+
+  private async disconnect(): Promise<void> {
+    this.refuseDuringRun();
+    const old = this.engine;
+    this.engine = this.newEngine();
+    this.questions.declineAll();
+    await this.inTurn(null, async () => {
+      this.options = {};
+      this.feed.update({ ...emptySession, drill: this.feed.session.drill });
+      await old.close();
+    });
+  }
+
+  private async sit(work: () => Promise<RunState>): Promise<RunSummary> {
+    this.refuseDuringRun();
+    const sitting = this.inTurn('running', async () => {
+      try {
+        return summarize(await work());
+      } finally {
+        this.isSitting = false;
+      }
+    });
+    this.isSitting = true;
+    return sitting;
+  }
+
+  private refuseDuringRun(): void {
+    if (this.isSitting) throw new RequorumError('refused', 'A run is under way.', 'Let it end, or stop it, first.');
+  }
+
+  /** The engine does one thing at a time, in the order asked. Nothing queues behind a run: it would be stale by then. */
+  private async inTurn<Result>(activity: Activity | null, work: () => Promise<Result>): Promise<Result> {
+    this.refuseDuringRun();
+    const result = this.queue.then(async () => {
+      if (this.isClosing) throw new RequorumError('refused', 'Requorum is closing.');
+      if (!activity) return work();
+      this.feed.update({ activity, problem: null });
+      try {
+        return await work();
+      } catch (error) {
+        this.feed.update({ problem: toProblem(error) });
+        throw error;
+      } finally {
+        this.feed.update({ activity: null });
+      }
+    });
+    this.queue = result.catch(() => undefined);
+    return result;
+  }
+}

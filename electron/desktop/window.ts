@@ -1,0 +1,61 @@
+import { BrowserWindow, ipcMain, nativeTheme, screen, type IpcMainEvent } from 'electron';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { Link } from '../api/link';
+import { Stored } from '../api/stored';
+import { MESSAGE_CHANNEL, OPEN_CHANNEL } from './channels';
+import { ORIGIN, SAFE_PREFERENCES } from './harden';
+
+const habitsSchema = z.object({
+  width: z.number().int(),
+  height: z.number().int(),
+  maximized: z.boolean(),
+  theme: z.enum(['system', 'light', 'dark']),
+});
+const FIRST_HABITS = { width: 1280, height: 840, maximized: false, theme: 'system' } as const;
+
+/** Opens the wizard as the operator left it. The position is the window manager's to choose: screens come and go. */
+export function openWindow(): BrowserWindow {
+  const stored = new Stored('window.json', habitsSchema);
+  const habits = stored.read() ?? FIRST_HABITS;
+  const room = screen.getPrimaryDisplay().workAreaSize;
+  nativeTheme.themeSource = habits.theme;
+  const window = new BrowserWindow({
+    title: 'Requorum',
+    icon: join(__dirname, 'icon.png'),
+    width: Math.min(habits.width, room.width),
+    height: Math.min(habits.height, room.height),
+    minWidth: 640,
+    minHeight: 480,
+    backgroundColor: nativeTheme.shouldUseDarkColors ? '#14171c' : '#ffffff',
+    webPreferences: { ...SAFE_PREFERENCES, preload: join(__dirname, 'preload.cjs') },
+  });
+  if (habits.maximized) window.maximize();
+  window.on('close', () => {
+    const { width, height } = window.getNormalBounds();
+    stored.write({ width, height, maximized: window.isMaximized(), theme: nativeTheme.themeSource });
+  });
+  // The session lives in this process, so a page that crashed loses nothing.
+  window.webContents.on('render-process-gone', (_event, { reason }) => {
+    if (reason !== 'launch-failed' && reason !== 'clean-exit') setImmediate(() => window.reload());
+  });
+  void window.loadURL(`${ORIGIN}/`);
+  return window;
+}
+
+/** Serves the API to the wizard's own top frame, and to no other sender. */
+export function linkWindow({ webContents }: BrowserWindow, openLink: (post: (message: string) => void) => Link): void {
+  const isWizard = ({ sender, senderFrame }: IpcMainEvent) =>
+    sender === webContents && senderFrame?.parent === null && senderFrame.origin === ORIGIN;
+  let link: Link | undefined;
+  ipcMain.on(OPEN_CHANNEL, (event) => {
+    if (!isWizard(event)) return;
+    link?.close();
+    link = openLink((message) => webContents.send(MESSAGE_CHANNEL, message));
+  });
+  ipcMain.on(MESSAGE_CHANNEL, (event, message: unknown) => {
+    if (isWizard(event)) link?.receive(message);
+  });
+  webContents.on('render-process-gone', () => link?.close());
+  webContents.on('destroyed', () => link?.close());
+}
