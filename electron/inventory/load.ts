@@ -1,0 +1,73 @@
+import { resolve } from 'node:path';
+import { RequorumError } from '../../shared/errors';
+import type { Ask, ConnectOptions, HostEdit } from '../../shared/model/connection';
+import type { HostFacts } from '../../shared/model/facts';
+import type { Inventory, InventoryHost } from '../../shared/model/inventory';
+import type { SshTarget } from '../ssh/types';
+import { certificateNames, clusterName } from './cluster';
+import { parseExtraVars } from './extra-vars';
+import { Graph } from './graph';
+import { cleanEdit } from './hosts';
+import { addDynamicGroups } from './kubespray';
+import { Roster } from './roster';
+import { baseFolder, readGraph } from './sources';
+import { Targets } from './targets';
+import { VariableStore } from './variables';
+import { Vault } from './vault';
+
+export { withoutSecrets } from './extra-vars';
+
+export interface LoadedInventory {
+  /** Its hosts are sorted by name, and are updated in place by `targetOf` and `discover`. */
+  inventory: Inventory;
+  /** May ask the operator. Rejects with UnreachableError if a value that the login needs cannot be had. */
+  targetOf(host: string): Promise<SshTarget>;
+  /** Every password that was read so far, to be kept out of logs. */
+  secrets(): string[];
+  /**
+   * Without an inventory file, adds the hosts that these facts point to, and returns them for the next survey.
+   * A host that turns out to have another name returns under that name, and its old one leaves `inventory.hosts`.
+   */
+  discover(hosts: HostFacts[]): InventoryHost[];
+}
+
+/** `[USER@]ADDRESS[:PORT]`, with an IPv6 address in brackets if a port follows. */
+function firstHost(text: string): HostEdit {
+  const [, user = null, place = ''] = /^(?:(.*)@)?(.*)$/s.exec(text.trim()) ?? [];
+  const [, address = place, port] = /^(\[.*\]|[^:]*):([1-9]\d{0,3}|[1-5]\d{4}|6[0-5]\d{3})$/.exec(place) ?? [];
+  return { name: address.replace(/^\[|\]$/g, ''), address, port: port ? Number(port) : null, user };
+}
+
+/** Reads files on this machine, and contacts nothing. */
+export async function loadInventory(options: ConnectOptions, ask: Ask): Promise<LoadedInventory> {
+  const path = options.inventory ? resolve(options.inventory) : null;
+  const first = !path && options.host ? cleanEdit(firstHost(options.host)) : null;
+  const edits = [...(first ? [first] : []), ...(options.hostEdits ?? []).map(cleanEdit)];
+  if (!path && edits.length === 0) {
+    throw new RequorumError('input', 'No hosts were given.', 'Give an inventory with -i, or one node with --host.');
+  }
+
+  const vault = new Vault(ask);
+  const passwordFile = options.vaultPasswordFile && resolve(options.vaultPasswordFile);
+  if (passwordFile) await vault.readPasswordFile(passwordFile);
+  const graph = path ? await readGraph(path, vault, ask, passwordFile) : new Graph();
+  addDynamicGroups(graph);
+  const folder = path && baseFolder(path);
+  const store = new VariableStore(graph, vault, folder, parseExtraVars(options.extraVars ?? []));
+  const roster = new Roster(store, edits);
+  const targets = new Targets(roster, options, ask);
+
+  const controlPlane = roster.hosts.filter(({ roles }) => roles.includes('control-plane'));
+  const speakers = controlPlane.length > 0 ? controlPlane : roster.hosts.slice(0, 1);
+  const names = certificateNames(
+    store,
+    speakers.flatMap(({ name }) => roster.get(name)?.host ?? []),
+  );
+  const name = folder ? clusterName(folder, names) : (edits[0]?.name ?? '');
+  return {
+    inventory: { path, name, hosts: roster.hosts, certificateNames: names },
+    targetOf: (host) => targets.of(host),
+    secrets: () => [...vault.passwords, ...targets.secrets],
+    discover: () => [],
+  };
+}

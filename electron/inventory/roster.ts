@@ -1,0 +1,62 @@
+import type { HostEdit } from '../../shared/model/connection';
+import type { InventoryHost } from '../../shared/model/inventory';
+import type { Host } from './graph';
+import { applyEdit, describeHost } from './hosts';
+import type { VariableStore } from './variables';
+
+export interface Listing {
+  host: Host;
+  edit: HostEdit | undefined;
+  /** What everyone else sees. It is updated in place as more becomes known. */
+  description: InventoryHost;
+}
+
+/** The hosts of an inventory, together with those that the operator added or that were discovered. */
+export class Roster {
+  readonly hosts: InventoryHost[] = [];
+  private readonly listings = new Map<string, Listing>();
+
+  constructor(
+    readonly store: VariableStore,
+    edits: HostEdit[],
+  ) {
+    for (const host of store.graph.hosts.values()) this.list(host, undefined);
+    this.put(edits);
+  }
+
+  get(name: string): Listing | undefined {
+    return this.listings.get(name);
+  }
+
+  /** Adds hosts, or corrects those of the same name. A new one gets the variables of the group `all`. */
+  put(edits: HostEdit[]): InventoryHost[] {
+    const descriptions = edits.map((edit) => {
+      const host = this.get(edit.name)?.host ?? {
+        name: edit.name,
+        source: null,
+        groups: new Set(),
+        variables: new Map(),
+      };
+      return this.list(host, edit);
+    });
+    this.hosts.sort((a, b) => (a.name < b.name ? -1 : 1));
+    return descriptions;
+  }
+
+  remove(name: string): void {
+    if (this.listings.delete(name))
+      this.hosts.splice(
+        this.hosts.findIndex((host) => host.name === name),
+        1,
+      );
+  }
+
+  private list(host: Host, edit: HostEdit | undefined): InventoryHost {
+    const known = this.get(host.name)?.description;
+    const fresh = applyEdit(describeHost(this.store, host), edit);
+    const description = known ? Object.assign(known, fresh) : fresh;
+    if (!known) this.hosts.push(description);
+    this.listings.set(host.name, { host, edit, description });
+    return description;
+  }
+}

@@ -1,0 +1,73 @@
+import { dirname, extname, join } from 'node:path';
+import { RequorumError } from '../../shared/errors';
+import type { Ask } from '../../shared/model/connection';
+import { Sealed } from './entries';
+import { approveScript, inspect, isScript, listFolder, readText } from './files';
+import { Graph } from './graph';
+import { parseIni } from './parse/ini';
+import { LIST_ADVICE, parseStructured, variablesIn } from './parse/structured';
+import { mappingIn, parseYaml } from './parse/yaml';
+import { isSealed, type Vault } from './vault';
+
+/** Kubespray writes keys and kubeconfigs into the last three. */
+const OTHER_FOLDERS = ['group_vars', 'host_vars', 'vars_plugins', 'credentials', 'artifacts', 'patches'];
+const INVENTORY_FILE = /^[^.]*$|\.(ini|ya?ml|json|py|sh|hosts|inv|inventory)$/i;
+
+/** The folder that holds group_vars and host_vars. */
+export function baseFolder(path: string): string {
+  return inspect(path).isDirectory() ? path : dirname(path);
+}
+
+export function inventoryFiles(path: string): string[] {
+  if (!inspect(path).isDirectory()) return [path];
+  const files = listFolder(path)
+    .filter((name) => !OTHER_FOLDERS.includes(name))
+    .flatMap((name) =>
+      INVENTORY_FILE.test(name) || inspect(join(path, name)).isDirectory() ? inventoryFiles(join(path, name)) : [],
+    );
+  // Many releases of Ansible skip .ini files in a folder, so a forgotten one must not override the others.
+  return [...files.filter((file) => extname(file) === '.ini'), ...files.filter((file) => extname(file) !== '.ini')];
+}
+
+/** The content decides, since files are often named `hosts`, or keep an extension that no longer fits. */
+export function isStructured(text: string): boolean {
+  const first = /^[^\S\r\n]*([^\s#;].*)/m.exec(text)?.[1] ?? '';
+  return /^(---|%YAML|\{|- |[^\s=[]*[^\s=:]\s*:(\s|$))/.test(first);
+}
+
+async function runScript(file: string, text: string, graph: Graph, ask: Ask): Promise<void> {
+  const run = await approveScript(file, text, ask, LIST_ADVICE);
+  const output = `${file} --list`;
+  const known = graph.hosts.size;
+  const root = parseYaml(await run('--list'), output);
+  parseStructured(root, graph);
+  if (mappingIn(root, 'an inventory').has('_meta')) return;
+  for (const { name, source } of [...graph.hosts.values()].slice(known)) {
+    const entry = parseYaml(await run('--host', name), `${file} --host ${name}`);
+    graph.addHosts(name, graph.all, variablesIn(entry, `the variables of ${name}`), source);
+  }
+}
+
+export function parseInventory(text: string, file: string, graph: Graph): void {
+  if (isStructured(text)) parseStructured(parseYaml(text, file), graph);
+  else parseIni(text, file, graph);
+}
+
+/** `passwordFile` is passed over: in a folder, it would otherwise be read as a list of hosts. */
+export async function readGraph(path: string, vault: Vault, ask: Ask, passwordFile?: string): Promise<Graph> {
+  const graph = new Graph();
+  for (const file of inventoryFiles(path).filter((file) => file !== passwordFile)) {
+    const text = readText(file);
+    if (isScript(text)) await runScript(file, text, graph, ask);
+    else parseInventory(isSealed(text) ? await vault.require(new Sealed(text, { file, line: 1 })) : text, file, graph);
+  }
+  graph.validate();
+  if (graph.hosts.size === 0) {
+    throw new RequorumError(
+      'input',
+      `${path} lists no hosts.`,
+      "Choose the cluster's inventory, or give one node's address.",
+    );
+  }
+  return graph;
+}

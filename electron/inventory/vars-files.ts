@@ -1,0 +1,36 @@
+import { existsSync } from 'node:fs';
+import { extname, join } from 'node:path';
+import { Sealed, type Variables } from './entries';
+import { inspect, listFolder, readText } from './files';
+import { parseVariables } from './parse/yaml';
+import { isSealed } from './vault';
+
+/** The variables of one file or section. An encrypted file stays shut until something needs it. */
+export type Layer = Variables | Sealed;
+
+const EXTENSIONS = ['', '.yml', '.yaml', '.json'];
+
+/** A file, or every variables file under a folder. Later layers win. */
+export function readLayers(file: string): Layer[] {
+  const stats = inspect(file);
+  if (stats.isDirectory()) {
+    return listFolder(file).flatMap((name) => (EXTENSIONS.includes(extname(name)) ? readLayers(join(file, name)) : []));
+  }
+  const text = readText(file, stats);
+  return [isSealed(text) ? new Sealed(text, { file, line: 1 }) : parseVariables(text, file)];
+}
+
+/** group_vars or host_vars, listed once. Files that belong to no host or group are never read. */
+export function varsFolder(folder: string | null): (owner: string) => Layer[] {
+  if (folder === null || !existsSync(folder)) return () => [];
+  const names = new Set(listFolder(folder));
+  const read = new Map<string, Layer[]>();
+  return (owner) => {
+    let layers = read.get(owner);
+    if (!layers) {
+      const name = EXTENSIONS.map((extension) => owner + extension).find((candidate) => names.has(candidate));
+      read.set(owner, (layers = name ? readLayers(join(folder, name)) : []));
+    }
+    return layers;
+  };
+}
