@@ -1,17 +1,73 @@
 import { test as base } from '@playwright/test';
 import { Lab } from '../../electron/drill/lab';
+import { connectFlags, type Drill } from '../../electron/drill/scenario';
+import { SCENARIOS, type ScenarioName } from '../../electron/drill/scenarios';
+import { runBuiltCommand, type RunningCommand } from './cli';
+import { startWriter } from './cluster';
 
 export { expect } from '@playwright/test';
+export { expectHealthy, keysOn, membersOf } from './cluster';
+export { fingerprint } from './fingerprint';
 
-let labs = 0;
-const nextLabName = () => `${process.env.DRILL_PREFIX}-${process.pid}-${++labs}`;
+type Start<Name extends ScenarioName> = (typeof SCENARIOS)[Name]['start'];
+type Requorum = (args: string[], env?: NodeJS.ProcessEnv) => RunningCommand;
 
-export const test = base.extend<{ lab: Lab }>({
+interface Fixtures {
   /** An empty lab that this process can reach. */
-  // eslint-disable-next-line no-empty-pattern
+  lab: Lab;
+  /** A scratch REQUORUM_HOME. */
+  home: string;
+  /** Runs the built command. */
+  requorum: Requorum;
+  /** Builds a scenario in `lab`. Its own `requorum` adds the flags that reach it, where the command takes them. */
+  startDrill: <Name extends ScenarioName>(
+    name: Name,
+    options?: Parameters<Start<Name>>[2],
+  ) => Promise<Awaited<ReturnType<Start<Name>>> & { requorum: Requorum }>;
+  startWriter: typeof startWriter;
+}
+
+const CONNECTING_COMMANDS = ['inventory', 'diagnose', 'plan', 'recover', 'serve'];
+let labs = 0;
+
+/* eslint-disable no-empty-pattern -- Playwright reads a fixture's dependencies from this pattern. */
+export const test = base.extend<Fixtures>({
   lab: async ({}, use) => {
-    const lab = await Lab.start(nextLabName(), {}, (lab) => lab.link().then(() => lab));
+    const name = `${process.env.DRILL_PREFIX}-${process.pid}-${++labs}`;
+    const lab = await Lab.start(name, {}, (lab) => lab.link().then(() => lab));
     await use(lab);
     await lab.down();
+  },
+
+  home: ({}, use, testInfo) => use(testInfo.outputPath('home')),
+
+  requorum: async ({ home }, use) => {
+    const commands: RunningCommand[] = [];
+    await use((args, env) => {
+      const command = runBuiltCommand(args, { REQUORUM_HOME: home, ...env });
+      commands.push(command);
+      return command;
+    });
+    for (const { child } of commands) child.kill('SIGKILL');
+  },
+
+  startDrill: ({ lab, requorum }, use) =>
+    use(async (name, options) => {
+      const drill: Drill = await SCENARIOS[name].start(lab, () => undefined, options as never);
+      const connected: Requorum = ([command, ...args], env) => {
+        const flags = CONNECTING_COMMANDS.includes(command) ? connectFlags(drill.connect) : [];
+        return requorum([command, ...flags, ...args], env);
+      };
+      return Object.assign(drill, { requorum: connected }) as never;
+    }),
+
+  startWriter: async ({}, use) => {
+    const writers: ReturnType<typeof startWriter>[] = [];
+    await use((...args) => {
+      const writer = startWriter(...args);
+      writers.push(writer);
+      return writer;
+    });
+    await Promise.all(writers.map((writer) => writer.stop()));
   },
 });

@@ -61,7 +61,7 @@ export class Lab {
     const lab = new Lab(name, subnet);
     await mkdir(LABS, { recursive: true, mode: 0o700 });
     if ((await mkdir(lab.folder, { recursive: true })) === undefined) {
-      throw new RequorumError('refused', `The drill "${name}" is already up.`, 'Run "requorum drill down" first.');
+      throw new RequorumError('refused', 'A drill is already up.', 'Run "requorum drill down" first.');
     }
     try {
       await run(

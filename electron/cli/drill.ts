@@ -1,0 +1,37 @@
+import type { Command } from 'commander';
+import { join } from 'shlex';
+
+// Loaded on demand, so that other commands start quickly.
+const drills = (): Promise<typeof import('../drill')> => import('../drill');
+
+async function list(): Promise<void> {
+  const { listScenarios } = await drills();
+  const scenarios = listScenarios();
+  const width = Math.max(...scenarios.map(({ name }) => name.length));
+  for (const { name, description } of scenarios) console.log(`${name.padEnd(width)}  ${description}`);
+}
+
+async function up(name: string, options: { subnet?: string }): Promise<void> {
+  const { startDrill, connectFlags } = await drills();
+  const connect = await startDrill(name, (text) => console.error(`${text}...`), options);
+  console.log(`The drill is up. Its inventory is ${connect.inventory}\n`);
+  console.log(`Next:\n  requorum diagnose ${join(connectFlags(connect))}\n`);
+  console.log('When you are done:\n  requorum drill down');
+}
+
+async function down(): Promise<void> {
+  const { stopDrill } = await drills();
+  console.log((await stopDrill()) ? 'The drill is down.' : 'No drill is up.');
+}
+
+export function addDrillCommand(program: Command): void {
+  const drill = program.command('drill').description('rehearse on a practice cluster (needs Linux and root)');
+  drill.command('list').description('show the scenarios').action(list);
+  drill
+    .command('up')
+    .description('build a cluster and break it')
+    .argument('<name>', 'a scenario from "drill list"')
+    .option('--subnet <a.b.c>', 'the private /24 for its hosts (default: 10.77.0)')
+    .action(up);
+  drill.command('down').description('remove the cluster, its disks and its network').action(down);
+}

@@ -1,0 +1,65 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { stringify } from 'yaml';
+import type { ConnectOptions } from '../../shared/model/connection';
+import type { Gateway } from './gateway';
+import type { LabHost } from './host';
+import type { Lab } from './lab';
+import type { Progress } from './machine';
+
+/** One etcd cluster of a drill, however it is installed. */
+export interface DrillEtcd {
+  /** Its members before anything broke. */
+  members: LabHost[];
+  gateway: Gateway;
+  /** Every write that it acknowledged. */
+  keys: Map<string, string>;
+  /** Runs the host's own etcdctl against the host's own member. */
+  etcdctl(host: LabHost, args: string[]): Promise<string>;
+}
+
+export interface Drill {
+  lab: Lab;
+  connect: ConnectOptions & { inventory: string };
+  etcd: DrillEtcd;
+}
+
+export interface Scenario<Made extends Drill = Drill, Options = never> {
+  description: string;
+  /** Builds the cluster in an empty, linked lab, and breaks it. */
+  start(lab: Lab, progress: Progress, options?: Options): Promise<Made>;
+}
+
+export type Groups = Partial<Record<'etcd' | 'kube_control_plane' | 'kube_node', LabHost[]>>;
+
+/** Writes a Kubespray inventory of the lab's hosts. Those in no group are spares. */
+export async function writeInventory(lab: Lab, groups: Groups, variables: object): Promise<Drill['connect']> {
+  const folder = join(lab.folder, 'inventory');
+  const inventory = join(folder, 'inventory.ini');
+  const sections = {
+    all: lab.hosts.map(({ name, address }) => `${name} ansible_host=${address} ip=${address}`),
+    kube_control_plane: groups.kube_control_plane?.map((host) => host.name) ?? [],
+    etcd: groups.etcd?.map((host) => host.name) ?? [],
+    kube_node: groups.kube_node?.map((host) => host.name) ?? [],
+  };
+  const blocks = Object.entries(sections).map(([name, entries]) => [`[${name}]`, ...entries, ''].join('\n'));
+  await mkdir(join(folder, 'group_vars', 'all'), { recursive: true });
+  await writeFile(inventory, blocks.join('\n'));
+  await writeFile(join(folder, 'group_vars', 'all', 'all.yml'), stringify({ cluster_name: 'drill', ...variables }));
+  // The operator's own SSH settings could send a drill's address through a jump host, to a real machine.
+  const sshConfig = join(lab.folder, 'ssh_config');
+  await writeFile(sshConfig, '');
+  return { inventory, ...lab.login, sshConfig };
+}
+
+/** The command-line flags that reach a drill. */
+export function connectFlags({ inventory, user, privateKey, knownHosts, sshConfig }: ConnectOptions): string[] {
+  const flags = {
+    '-i': inventory,
+    '-u': user,
+    '--private-key': privateKey,
+    '--known-hosts': knownHosts,
+    '--ssh-config': sshConfig,
+  };
+  return Object.entries(flags).flatMap(([flag, value]) => (value ? [flag, value] : []));
+}
