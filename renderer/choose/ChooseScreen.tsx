@@ -1,0 +1,96 @@
+import './choose.css';
+import { ArrowRight, ShieldAlert } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { choicesNeeded, type Plan } from '../../shared/model/plan';
+import { countOf } from '../../shared/words';
+import { Button } from '../components/Button';
+import { Callout, ProblemCallout } from '../components/Callout';
+import { Capped } from '../components/Capped';
+import { Section } from '../components/layout';
+import { Loading } from '../components/Loading';
+import { Screen } from '../shell/Screen';
+import { refresh, show } from '../state/actions';
+import { clearChoices, planToApprove } from '../state/planning';
+import { useWizard, type Draft } from '../state/store';
+import { DecisionCard } from './DecisionCard';
+import { MoreChoices } from './MoreChoices';
+import { Sources } from './Sources';
+
+export function ChooseScreen(): ReactNode {
+  const draft = useWizard((state) => state.draft);
+  const approvable = useWizard(planToApprove);
+  const { plan, status, choices } = draft;
+  const planning = status.kind === 'stale' || status.kind === 'planning';
+  const answered = choices.gone.length > 0 || Object.values(choices).filter(Boolean).length > 1;
+  return (
+    <Screen
+      title={plan && plan.decisions.length === 0 ? 'There is nothing that you must decide' : 'What only you can know'}
+      lead="Your answers shape the plan. Nothing changes until you approve it on the next page."
+      actions={
+        <>
+          <Button onClick={() => show({ screen: 'diagnose' })}>Back</Button>
+          {answered && (
+            <Button variant="quiet" onClick={clearChoices}>
+              Clear answers
+            </Button>
+          )}
+          <span className="grow action-note" role="status">
+            {progressOf(draft)}
+          </span>
+          <Button
+            variant="primary"
+            icon={ArrowRight}
+            busy={planning}
+            disabled={!planning && !approvable}
+            onClick={() => show({ screen: 'review' })}
+          >
+            Review the plan
+          </Button>
+        </>
+      }
+    >
+      {!plan && planning && <Loading>Planning…</Loading>}
+      {plan && plan.decisions.length > 0 && (
+        <Capped items={plan.decisions} limit={20} className="stack">
+          {(decision) => (
+            <li key={decision.kind === 'gone' ? `gone ${decision.host}` : decision.kind}>
+              <DecisionCard decision={decision} choices={choices} />
+            </li>
+          )}
+        </Capped>
+      )}
+      {status.kind === 'failed' ? <ProblemCallout problem={status.problem} /> : plan && <Refusals plan={plan} />}
+      {plan && plan.sources.length > 0 && (
+        <Section title="Copies of the data">
+          <Sources sources={plan.sources} />
+        </Section>
+      )}
+      <MoreChoices choices={choices} asked={plan?.decisions.map(({ kind }) => kind) ?? []} />
+    </Screen>
+  );
+}
+
+function progressOf({ plan, status }: Draft): string {
+  if (status.kind === 'failed') return 'No plan could be made';
+  if (!plan || status.kind !== 'ready') return '';
+  const open = choicesNeeded(plan).length;
+  if (plan.refusals.length > 0) return 'Not safe to go on';
+  if (open > 0) return `${countOf(open, 'question')} left`;
+  return plan.steps.length > 0 ? plan.title : 'Nothing to repair';
+}
+
+function Refusals({ plan: { refusals } }: { plan: Plan }): ReactNode {
+  if (refusals.length === 0) return null;
+  return (
+    <Callout
+      tone="bad"
+      icon={ShieldAlert}
+      title="It is not safe to go on. Nothing was changed."
+      actions={<Button onClick={refresh}>Check again</Button>}
+    >
+      <Capped items={refusals} limit={10} className="bullets">
+        {(refusal, index) => <li key={index}>{refusal}</li>}
+      </Capped>
+    </Callout>
+  );
+}

@@ -1,0 +1,124 @@
+import { CircleCheck, CircleDashed } from 'lucide-react';
+import { useId, type ReactNode } from 'react';
+import { formatPlace, type Choices } from '../../shared/model/choices';
+import type { Decision } from '../../shared/model/plan';
+import { figure } from '../../shared/report/wording';
+import { agree, countOf, listOf } from '../../shared/words';
+import { Option } from '../components/fields';
+import { Age } from '../components/time';
+import { choose } from '../state/planning';
+import { GoneAnswers } from './GoneAnswers';
+import { CertificateNames, Endpoint, PlaceForm } from './typed-answers';
+
+interface Props {
+  decision: Decision;
+  choices: Choices;
+}
+
+export function DecisionCard({ decision, choices }: Props): ReactNode {
+  const id = useId();
+  const Mark = decision.answered ? CircleCheck : CircleDashed;
+  return (
+    <div className="card decision" role="group" aria-labelledby={id}>
+      <Mark
+        className="toned"
+        data-tone={decision.answered ? 'good' : 'neutral'}
+        role="img"
+        aria-label={decision.answered ? 'Answered' : 'Not answered'}
+      />
+      <div className="stack grow">
+        <div>
+          <h2 id={id}>{decision.question}</h2>
+          <p className="muted advice">{decision.advice}</p>
+        </div>
+        <Answers decision={decision} choices={choices} />
+      </div>
+    </div>
+  );
+}
+
+function Answers({ decision, choices }: Props): ReactNode {
+  switch (decision.kind) {
+    case 'gone':
+      return <GoneAnswers decision={decision} choices={choices} />;
+    case 'confirm-off':
+      return (
+        <div className="options">
+          <Option
+            title={`${listOf(decision.hosts)} ${agree(decision.hosts, 'is', 'are')} powered off or isolated`}
+            checked={!!choices.confirmOff}
+            onChange={(checked) => choose({ confirmOff: checked || undefined })}
+          />
+        </div>
+      );
+    case 'accept-data-loss':
+      return (
+        <div className="options">
+          <Option
+            title="I accept that this data is lost"
+            checked={!!choices.acceptDataLoss}
+            onChange={(checked) => choose({ acceptDataLoss: checked || undefined })}
+          />
+        </div>
+      );
+    case 'keep':
+      return (
+        <div className="options stacked">
+          {decision.candidates.map(({ host, detail }) => (
+            <Option
+              key={host}
+              group="keep"
+              title={`Keep the data on ${host}`}
+              detail={detail}
+              recommended={host === decision.recommended}
+              checked={choices.keep === host}
+              onChange={() => choose({ keep: host })}
+            />
+          ))}
+        </div>
+      );
+    case 'snapshot': {
+      const chosen = choices.snapshot && formatPlace(choices.snapshot);
+      const listed = decision.backups.some(({ place }) => formatPlace(place) === chosen);
+      return (
+        <>
+          {decision.backups.length > 0 && (
+            <div className="options stacked">
+              {decision.backups.map(({ place, modifiedAt, revision, keyCount }) => (
+                <Option
+                  key={formatPlace(place)}
+                  group="snapshot"
+                  title={<code>{formatPlace(place)}</code>}
+                  detail={
+                    <>
+                      {modifiedAt ? (
+                        <>
+                          Written <Age of={modifiedAt} />
+                        </>
+                      ) : (
+                        'Age unknown'
+                      )}
+                      {revision !== null && ` · revision ${figure(revision)}`}
+                      {keyCount !== null && ` · ${countOf(keyCount, 'key')}`}
+                    </>
+                  }
+                  checked={formatPlace(place) === chosen}
+                  onChange={() => choose({ snapshot: place })}
+                />
+              ))}
+            </div>
+          )}
+          <PlaceForm
+            what="snapshot"
+            place={listed ? undefined : choices.snapshot}
+            onChange={(snapshot) => choose({ snapshot })}
+          />
+        </>
+      );
+    }
+    case 'endpoint':
+      return <Endpoint recommended={decision.recommended} endpoint={choices.endpoint} />;
+    case 'cert-sans':
+      return <CertificateNames recommended={decision.recommended} names={choices.certSans} />;
+  }
+}

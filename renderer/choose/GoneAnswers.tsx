@@ -1,0 +1,72 @@
+import { useState, type ReactNode } from 'react';
+import type { Choices } from '../../shared/model/choices';
+import type { Decision } from '../../shared/model/plan';
+import { Button } from '../components/Button';
+import { Option, SearchField } from '../components/fields';
+import { openDialog } from '../state/actions';
+import { withGone } from '../state/answers';
+import { choose } from '../state/planning';
+import { useWizard } from '../state/store';
+
+const OFFERED = 4;
+
+interface Props {
+  decision: Extract<Decision, { kind: 'gone' }>;
+  choices: Choices;
+}
+
+export function GoneAnswers({ decision: { host, replacements, recommended }, choices }: Props): ReactNode {
+  const leads = useWizard((state) => state.session.inventory?.hosts);
+  const [search, setSearch] = useState('');
+  const answer = choices.gone.find((entry) => entry.host === host)?.replacement;
+  const set = (replacement: string | null | undefined): void => choose(withGone(choices, host, replacement));
+  const matching = replacements.filter((name) => name.toLowerCase().includes(search.toLowerCase()));
+  const offered = new Set([...matching.slice(0, OFFERED), ...[recommended, answer].flatMap((name) => name ?? [])]);
+  const group = `gone ${host}`;
+  return (
+    <>
+      {replacements.length > OFFERED && (
+        <div className="row">
+          <SearchField
+            label={`Search ${replacements.length} possible replacements`}
+            value={search}
+            onChange={setSearch}
+          />
+        </div>
+      )}
+      <div className="options">
+        {[...offered].map((name) => {
+          const takenBy = choices.gone.find((entry) => entry.replacement === name && entry.host !== host)?.host;
+          return (
+            <Option
+              key={name}
+              group={group}
+              title={name === host ? 'It was reinstalled: join it again' : `Replace it with ${name}`}
+              detail={takenBy ? `Already chosen for ${takenBy}` : leads?.find((lead) => lead.name === name)?.address}
+              recommended={name === recommended}
+              checked={answer === name}
+              onChange={() => set(name)}
+            />
+          );
+        })}
+        <Option
+          group={group}
+          title="Remove it"
+          detail="With no replacement"
+          checked={answer === null}
+          onChange={() => set(null)}
+        />
+      </div>
+      <div className="decision-links row wrap small">
+        <Button variant="link" onClick={() => openDialog({ kind: 'edit-host', name: null })}>
+          Add another host…
+        </Button>
+        {answer !== undefined && (
+          <Button variant="link" onClick={() => set(undefined)}>
+            It is not gone
+          </Button>
+        )}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,174 @@
+import './cluster.css';
+import { ChevronDown, ChevronUp, Crown, RefreshCw, Unlink } from 'lucide-react';
+import { useMemo, useState, type ReactNode } from 'react';
+import type { EtcdCluster } from '../../shared/model/assessment';
+import { observedAt } from '../../shared/report/diagnosis';
+import { CLUSTER_NAMES, dateTime, figure } from '../../shared/report/wording';
+import { countOf } from '../../shared/words';
+import { Button, IconButton } from '../components/Button';
+import { SearchField } from '../components/fields';
+import { memberLook } from '../components/looks';
+import { Badge, Status, type Look } from '../components/Status';
+import { Age } from '../components/time';
+import { VirtualList } from '../components/VirtualList';
+import { openDialog, refresh, stopDrill } from '../state/actions';
+import { isRunning, shownRun, useWizard } from '../state/store';
+import { matchesHost, nameOf, rolesOf, usePicture, type HostView, type Picture } from './picture';
+import { Quorum, ringOf } from './Quorum';
+import { Ring } from './Ring';
+
+const SEARCH_FROM = 6;
+
+export function ClusterPanel(): ReactNode {
+  const picture = usePicture();
+  // A narrow window shows only the name and the quorum until it is unfolded.
+  const [unfolded, setUnfolded] = useState(false);
+  const drill = useWizard(({ session, view }) => session.drill !== null && !('recorded' in view && view.recorded));
+  const busy = useWizard((state) => state.session.activity !== null);
+  if (!picture) return null;
+  return (
+    <aside className="cluster" aria-label="Cluster" data-unfolded={unfolded || undefined}>
+      <div className="cluster-head">
+        <div className="row">
+          <h2 className="clip">{picture.inventory.name}</h2>
+          {drill && <Badge tone="accent">Drill</Badge>}
+        </div>
+        <Freshness picture={picture} />
+      </div>
+      <span className="cluster-fold">
+        <IconButton
+          label="Nodes"
+          aria-expanded={unfolded}
+          icon={unfolded ? ChevronUp : ChevronDown}
+          onClick={() => setUnfolded(!unfolded)}
+        />
+      </span>
+      {picture.clusters.map((cluster) => (
+        <Members key={cluster.key} cluster={cluster} picture={picture} />
+      ))}
+      <OtherHosts picture={picture} />
+      {drill && (
+        <Button variant="quiet" disabled={busy} onClick={stopDrill}>
+          End the drill
+        </Button>
+      )}
+    </aside>
+  );
+}
+
+function Freshness({ picture: { assessment, inRun } }: { picture: Picture }): ReactNode {
+  const activity = useWizard((state) => state.session.activity);
+  const live = useWizard((state) => isRunning(state) && shownRun(state) === state.run);
+  const runSeenAt = useWizard((state) => (live ? undefined : shownRun(state)?.updatedAt));
+  const seenAt = useMemo(() => assessment && observedAt(assessment), [assessment]);
+  if (inRun) return <p className="muted small">{runSeenAt ? `As of ${dateTime(runSeenAt)}` : 'Live'}</p>;
+  return (
+    <>
+      <p className="muted small">
+        {activity === 'diagnosing' ? (
+          'Checking…'
+        ) : seenAt ? (
+          <>
+            Checked <Age of={seenAt} />
+          </>
+        ) : (
+          'Not checked yet'
+        )}
+      </p>
+      <IconButton label="Check again" icon={RefreshCw} busy={activity !== null} onClick={refresh} />
+    </>
+  );
+}
+
+function Members({ cluster, picture }: { cluster: EtcdCluster; picture: Picture }): ReactNode {
+  return (
+    <div className="members">
+      {picture.clusters.length > 1 && <h3 className="eyebrow">{CLUSTER_NAMES[cluster.key]}</h3>}
+      <Quorum cluster={cluster} />
+      {cluster.key === 'main' && cluster.members.length > 0 && (
+        <Ring nodes={ringOf(cluster)} brokenLinks={cluster.brokenLinks} />
+      )}
+      <ul aria-label={`Members of ${CLUSTER_NAMES[cluster.key]}`}>
+        {cluster.members.map((member) => {
+          const host = picture.hosts.get(member.host ?? '');
+          const lag = member.lag ? `${figure(member.lag)} behind` : '';
+          const detail = host ? rolesOf(host.lead) || 'etcd' : 'Not in the inventory';
+          return (
+            <li key={member.id}>
+              <Node name={nameOf(member)} known={!!host} look={memberLook(member)} detail={detail} aside={lag}>
+                {member.isLeader && (
+                  <Badge tone="accent">
+                    <Crown /> Leader
+                  </Badge>
+                )}
+              </Node>
+            </li>
+          );
+        })}
+      </ul>
+      {cluster.brokenLinks.map(({ from, to }) => (
+        <p key={`${from} ${to}`} className="broken-link row small toned" data-tone="bad">
+          <Unlink /> <span>{`${from} cannot reach ${to}`}</span>
+        </p>
+      ))}
+    </div>
+  );
+}
+
+function OtherHosts({ picture: { hosts, clusters, assessment, inRun } }: { picture: Picture }): ReactNode {
+  const [search, setSearch] = useState('');
+  const members = new Set(clusters.flatMap((cluster) => cluster.members.map((member) => member.host)));
+  const others = [...hosts.values()].filter(({ lead }) => !members.has(lead.name));
+  const isWorker = ({ lead }: HostView): boolean => lead.roles.length === 1 && lead.roles[0] === 'worker';
+  const nodes = others.filter((host) => !isWorker(host));
+  const workers = others.filter(isWorker);
+  const found = search ? workers.filter((host) => matchesHost(host, search)) : workers;
+  const when = inRun ? ', before the run' : '';
+  return (
+    <>
+      {nodes.length > 0 && (
+        <div className="hosts">
+          <h3 className="eyebrow">{assessment ? `Other hosts${when}` : 'Hosts'}</h3>
+          <VirtualList label="Other hosts" items={nodes} rowHeight={48} maxRows={8}>
+            {({ lead, look }) => <Node name={lead.name} known look={look} detail={rolesOf(lead) || lead.address} />}
+          </VirtualList>
+        </div>
+      )}
+      {workers.length > 0 && (
+        <div className="hosts">
+          <h3 className="eyebrow">{countOf(workers.length, 'worker') + when}</h3>
+          {workers.length >= SEARCH_FROM && <SearchField label="Search workers" value={search} onChange={setSearch} />}
+          <VirtualList label="Workers" items={found} rowHeight={32} maxRows={8}>
+            {({ lead, look }) => <Node name={lead.name} known look={look} />}
+          </VirtualList>
+          {found.length === 0 && <p className="muted small">No worker matches.</p>}
+        </div>
+      )}
+    </>
+  );
+}
+
+interface NodeProps {
+  name: string;
+  /** It is a host of the inventory, so there is more to show. */
+  known: boolean;
+  look: Look;
+  detail?: string;
+  aside?: string;
+  children?: ReactNode;
+}
+
+function Node({ name, known, look, detail, aside, children }: NodeProps): ReactNode {
+  return (
+    <button type="button" className="node" disabled={!known} onClick={() => openDialog({ kind: 'host', name })}>
+      <span className="row">
+        <strong className="clip" title={name}>
+          {name}
+        </strong>{' '}
+        {children}
+      </span>{' '}
+      <Status look={look} /> {detail && <span className="muted small clip">{detail}</span>}{' '}
+      {aside && <span className="node-aside muted small figure">{aside}</span>}
+    </button>
+  );
+}

@@ -1,0 +1,66 @@
+import { useMemo } from 'react';
+import type { Assessment, EtcdCluster, MemberView } from '../../shared/model/assessment';
+import type { HostFacts } from '../../shared/model/facts';
+import type { Inventory, InventoryHost } from '../../shared/model/inventory';
+import { hostLooks, roleNames } from '../components/looks';
+import type { Look } from '../components/Status';
+import { shownRun, useWizard } from '../state/store';
+
+export interface HostView {
+  lead: InventoryHost;
+  facts: HostFacts | undefined;
+  look: Look;
+}
+
+/** The cluster that the current screen is about. */
+export interface Picture {
+  inventory: Inventory;
+  /** Null until the first diagnosis is complete. */
+  assessment: Assessment | null;
+  hosts: ReadonlyMap<string, HostView>;
+  /** In a run these are live, while the rest is from before it. */
+  clusters: EtcdCluster[];
+  inRun: boolean;
+}
+
+export function usePicture(): Picture | null {
+  const inRun = useWizard((state) => shownRun(state) !== null);
+  const assessment = useWizard((state) => shownRun(state)?.assessment ?? state.session.assessment);
+  const inventory = useWizard((state) => assessment?.inventory ?? state.session.inventory);
+  const liveClusters = useWizard((state) => shownRun(state)?.clusters);
+  const answered = useWizard((state) => (assessment ? null : state.hosts));
+  const hosts = useMemo(
+    () => inventory && hostViews(inventory, assessment, answered),
+    [inventory, assessment, answered],
+  );
+  const clusters = liveClusters ?? assessment?.clusters ?? [];
+  return inventory && hosts && { inventory, assessment, hosts, clusters, inRun };
+}
+
+function hostViews(
+  inventory: Inventory,
+  assessment: Assessment | null,
+  answered: ReadonlyMap<string, HostFacts> | null,
+): Map<string, HostView> {
+  const seen = answered ?? new Map(assessment?.hosts.map((facts) => [facts.name, facts]));
+  const states = new Map(assessment?.states.map(({ name, state }) => [name, state]));
+  return new Map(
+    inventory.hosts.map((lead) => {
+      const facts = seen.get(lead.name);
+      const early = facts ? (facts.failure ? 'unreachable' : 'answered') : assessment ? 'unknown' : 'waiting';
+      return [lead.name, { lead, facts, look: hostLooks[states.get(lead.name) ?? early] }];
+    }),
+  );
+}
+
+export function rolesOf({ roles }: InventoryHost): string {
+  return roles.map((role) => roleNames[role]).join(', ');
+}
+
+export function nameOf({ host, name, id }: MemberView): string {
+  return host ?? (name || id);
+}
+
+export function matchesHost({ lead, look }: HostView, search: string): boolean {
+  return `${lead.name} ${lead.address} ${rolesOf(lead)} ${look.label}`.toLowerCase().includes(search.toLowerCase());
+}

@@ -1,0 +1,32 @@
+import { LoaderCircle, type LucideIcon } from 'lucide-react';
+import type { ReactNode } from 'react';
+
+export type Tone = 'neutral' | 'accent' | 'good' | 'warn' | 'bad';
+
+/** How a state is shown: always a word and a shape, so that colour is never needed. */
+export interface Look {
+  label: string;
+  tone: Tone;
+  icon: LucideIcon;
+}
+
+export function StatusIcon({ look: { icon: Icon, tone } }: { look: Look }): ReactNode {
+  return <Icon data-tone={tone} className={Icon === LoaderCircle ? 'toned spin' : 'toned'} />;
+}
+
+export function Status({ look }: { look: Look }): ReactNode {
+  return (
+    <span className="status" data-tone={look.tone}>
+      <StatusIcon look={look} />
+      {look.label}
+    </span>
+  );
+}
+
+export function Badge({ tone = 'neutral', children }: { tone?: Tone; children: ReactNode }): ReactNode {
+  return (
+    <span className="badge" data-tone={tone}>
+      {children}
+    </span>
+  );
+}

@@ -1,0 +1,153 @@
+import './diagnose.css';
+import { ArrowRight, RefreshCw, Settings2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Assessment } from '../../shared/model/assessment';
+import type { UnreachableCause } from '../../shared/model/connection';
+import { countOf } from '../../shared/words';
+import { Certificates } from '../cluster/Certificates';
+import { usePicture, type Picture } from '../cluster/picture';
+import { Button } from '../components/Button';
+import { Callout } from '../components/Callout';
+import { someOf } from '../components/Capped';
+import { Empty, Progress } from '../components/layout';
+import { hostLooks, severityLooks } from '../components/looks';
+import { Tabs } from '../components/Tabs';
+import { ExportMenu } from '../shell/ExportMenu';
+import { Screen } from '../shell/Screen';
+import { openDialog, refresh, show } from '../state/actions';
+import { planToApprove } from '../state/planning';
+import { useWizard } from '../state/store';
+import { Findings } from './Findings';
+import { HostTable } from './HostTable';
+
+const loginCauses: (UnreachableCause | undefined)[] = ['login-denied', 'sudo-denied', 'host-key-unknown', 'bastion'];
+
+export function DiagnoseScreen(): ReactNode {
+  const picture = usePicture();
+  if (!picture) return <Screen title="Reading the inventory…" />;
+  const { assessment } = picture;
+  return assessment ? <Diagnosis picture={picture} assessment={assessment} /> : <Survey picture={picture} />;
+}
+
+function Survey({ picture: { hosts } }: { picture: Picture }): ReactNode {
+  const stopped = useWizard(({ session, problem }) => session.activity === null && problem !== null);
+  const heard = [...hosts.values()].filter((host) => host.facts).length;
+  return (
+    <Screen
+      title={stopped ? 'The check did not finish' : `Checking ${countOf(hosts.size, 'host')}…`}
+      lead="This only reads. A host that does not answer holds up none of the others."
+      actions={
+        <>
+          <span className="grow muted figure">
+            {heard.toLocaleString('en-US')} of {hosts.size.toLocaleString('en-US')} checked
+          </span>
+          <Button variant="primary" icon={RefreshCw} busy={!stopped} onClick={refresh}>
+            {stopped ? 'Check again' : 'Checking'}
+          </Button>
+        </>
+      }
+    >
+      <div className="stack">
+        <Progress label="Hosts checked" value={heard / Math.max(1, hosts.size)} />
+        <HostTable hosts={hosts} />
+      </div>
+    </Screen>
+  );
+}
+
+function Diagnosis({ picture, assessment }: { picture: Picture; assessment: Assessment }): ReactNode {
+  const { findings, headline, hosts } = assessment;
+  const worst = (['critical', 'problem'] as const).find((level) => findings.some(({ severity }) => severity === level));
+  const [, title = headline, rest] = /^(.+?\.)\s+(.+)$/s.exec(headline) ?? [];
+  const lockedOut = hosts.filter(({ failure }) => loginCauses.includes(failure?.cause));
+  const partlySeen = hosts.filter(({ unknown }) => unknown.length > 0).map(({ name }) => name);
+  const found = (
+    <>
+      {findings.length > 0 ? (
+        <Findings findings={findings} openFirst />
+      ) : (
+        <Empty>Nothing is wrong, and nothing is about to be.</Empty>
+      )}
+      {partlySeen.length > 0 && (
+        <p className="muted small">Some things could not be seen on {someOf(partlySeen)}. Open a host to see which.</p>
+      )}
+    </>
+  );
+  return (
+    <Screen
+      verdict={worst ? severityLooks[worst] : hostLooks.healthy}
+      title={title}
+      lead={rest}
+      actions={
+        <>
+          <ExportMenu label="Export the diagnosis" of={{ document: 'diagnosis' }} />
+          <span className="grow" />
+          <NextStep />
+        </>
+      }
+    >
+      {lockedOut.length > 0 && (
+        <Callout
+          tone="warn"
+          title={`Requorum could not log in to ${someOf(lockedOut.map(({ name }) => name))}`}
+          actions={
+            <Button icon={Settings2} onClick={() => openDialog({ kind: 'connection' })}>
+              Connection options
+            </Button>
+          }
+        >
+          {lockedOut[0]?.failure?.advice}
+        </Callout>
+      )}
+      <Tabs
+        label="Diagnosis"
+        tabs={[
+          { name: 'Findings', count: findings.length, content: found },
+          { name: 'Hosts', count: picture.hosts.size, content: <HostTable hosts={picture.hosts} /> },
+          {
+            name: 'Certificates',
+            count: hosts.reduce((sum, host) => sum + host.certificates.length, 0),
+            content: <Certificates hosts={hosts} />,
+          },
+        ]}
+      />
+    </Screen>
+  );
+}
+
+/** Choose is passed over when there is nothing to ask. */
+function NextStep(): ReactNode {
+  const { plan, status } = useWizard((state) => state.draft);
+  const approvable = useWizard(planToApprove);
+  const toChoose = (): void => show({ screen: 'choose' });
+  const next = { variant: 'primary', icon: ArrowRight } as const;
+  if (status.kind === 'stale' || status.kind === 'planning')
+    return (
+      <Button {...next} busy>
+        Planning
+      </Button>
+    );
+  if (status.kind === 'failed' || plan?.decisions.length || plan?.refusals.length) {
+    return (
+      <Button {...next} onClick={toChoose}>
+        Choose a repair
+      </Button>
+    );
+  }
+  if (approvable)
+    return (
+      <Button {...next} onClick={() => show({ screen: 'review' })}>
+        Review the plan
+      </Button>
+    );
+  return (
+    <>
+      <Button variant="quiet" onClick={toChoose}>
+        Restore a snapshot…
+      </Button>
+      <Button variant="primary" icon={RefreshCw} onClick={refresh}>
+        Check again
+      </Button>
+    </>
+  );
+}

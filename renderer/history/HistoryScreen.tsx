@@ -1,0 +1,65 @@
+import './history.css';
+import type { ReactNode } from 'react';
+import { SAMPLE_RUN } from '../../shared/api';
+import { dateTime } from '../../shared/report/wording';
+import { api } from '../api';
+import { Button } from '../components/Button';
+import { Capped } from '../components/Capped';
+import { Empty } from '../components/layout';
+import { WhenLoaded } from '../components/Loading';
+import { outcomeLooks, stepLooks } from '../components/looks';
+import { Status } from '../components/Status';
+import { useLoaded } from '../components/useLoaded';
+import { Screen } from '../shell/Screen';
+import { openRun, show } from '../state/actions';
+import { isRunning, useWizard } from '../state/store';
+
+function goBack(): void {
+  const { run, session } = useWizard.getState();
+  show(run ? { screen: 'run', recorded: null } : { screen: session.inventory ? 'diagnose' : 'connect' });
+}
+
+export function HistoryScreen(): ReactNode {
+  const runs = useLoaded(api.listRuns);
+  const underWay = useWizard((state) => isRunning(state) && state.run?.run);
+  return (
+    <Screen
+      title="Past runs"
+      lead="Every run on this machine keeps a journal. Open one to read its report, resume it or undo it."
+      actions={<Button onClick={goBack}>Back</Button>}
+    >
+      <WhenLoaded loaded={runs}>
+        {(all) =>
+          all.length === 0 ? (
+            <Empty>
+              There are none yet.{' '}
+              <Button variant="link" onClick={() => openRun(SAMPLE_RUN, 'run')}>
+                Browse a sample run
+              </Button>
+            </Empty>
+          ) : (
+            <Capped items={all} limit={50} className="card divided rows">
+              {({ run, cluster, title, createdAt, outcome }) => (
+                <li key={run}>
+                  <button
+                    type="button"
+                    className="list-row past-run"
+                    onClick={() => openRun(run, outcome === 'recovered' || outcome === 'healthy' ? 'report' : 'run')}
+                  >
+                    <span className="grow">
+                      <strong className="clip">{title}</strong>{' '}
+                      <span className="muted small clip">
+                        {cluster} · {dateTime(createdAt)}
+                      </span>
+                    </span>{' '}
+                    <Status look={run === underWay ? stepLooks.running : outcomeLooks[outcome ?? 'unfinished']} />
+                  </button>
+                </li>
+              )}
+            </Capped>
+          )
+        }
+      </WhenLoaded>
+    </Screen>
+  );
+}

@@ -1,0 +1,68 @@
+import { ArrowRight, CircleCheck, CircleMinus, CirclePlus, Database, RefreshCw, RotateCw } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { EtcdCluster } from '../../shared/model/assessment';
+import type { Plan, PlannedMember } from '../../shared/model/plan';
+import { CLUSTER_NAMES } from '../../shared/report/wording';
+import { countOf } from '../../shared/words';
+import { ringOf } from '../cluster/Quorum';
+import { Section } from '../components/layout';
+import { Status, type Look } from '../components/Status';
+
+const fateLooks: Record<PlannedMember['fate'], Look> = {
+  kept: { label: 'Kept', tone: 'good', icon: CircleCheck },
+  restarted: { label: 'Restarted', tone: 'good', icon: RotateCw },
+  source: { label: 'Source of the data', tone: 'good', icon: Database },
+  rejoined: { label: 'Rejoined', tone: 'accent', icon: RefreshCw },
+  added: { label: 'Added', tone: 'accent', icon: CirclePlus },
+};
+const removed: Look = { label: 'Removed', tone: 'neutral', icon: CircleMinus };
+
+export function BeforeAndAfter({ clusters, plan }: { clusters: EtcdCluster[]; plan: Plan }): ReactNode {
+  return plan.after.map(({ cluster: key, members }) => {
+    const cluster = clusters.find((each) => each.key === key);
+    const before = cluster ? ringOf(cluster) : [];
+    const after = members.map(({ host, name, fate }) => ({ name: host ?? name, look: fateLooks[fate] }));
+    const leaving = before.filter(({ name }) => !after.some((member) => member.name === name));
+    const spare = Math.floor((members.length - 1) / 2);
+    return (
+      <Section key={key} title={clusters.length > 1 ? `Before and after: ${CLUSTER_NAMES[key]}` : 'Before and after'}>
+        <div className="comparison">
+          <Side
+            title="Now"
+            note={cluster && `${cluster.votersUp} of ${countOf(cluster.voters, 'voter')} up`}
+            members={before}
+          />
+          <ArrowRight className="muted" />
+          <Side
+            title="After"
+            note={`${countOf(members.length, 'voter')}, ${spare > 0 ? `can lose ${spare}` : 'cannot lose any'}`}
+            members={after}
+            footer={leaving.map(({ name }) => ({ name, look: removed }))}
+          />
+        </div>
+      </Section>
+    );
+  });
+}
+
+type Row = { name: string; look: Look };
+
+function Side(props: { title: string; note: string | undefined; members: Row[]; footer?: Row[] }): ReactNode {
+  const { title, note, members, footer = [] } = props;
+  return (
+    <div className="card side">
+      <div className="row">
+        <h3 className="eyebrow grow">{title}</h3>
+        <span className="muted small">{note}</span>
+      </div>
+      <ul>
+        {[...members, ...footer].map(({ name, look }, index) => (
+          <li key={index} className="row">
+            <strong className={look === removed ? 'clip grow removed' : 'clip grow'}>{name}</strong>{' '}
+            <Status look={look} />
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}

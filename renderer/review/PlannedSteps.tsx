@@ -1,0 +1,58 @@
+import type { ReactNode } from 'react';
+import type { Step } from '../../shared/model/plan';
+import { countOf } from '../../shared/words';
+import { Capped } from '../components/Capped';
+import { Code, Diff } from '../components/Code';
+import { Disclosure } from '../components/Disclosure';
+import { Facts } from '../components/layout';
+import { Badge } from '../components/Status';
+
+export const STEPS_SHOWN = 100;
+
+export function PlannedSteps({ steps }: { steps: Step[] }): ReactNode {
+  return (
+    <Capped items={steps} limit={STEPS_SHOWN} className="card divided rows">
+      {(step, index) => (
+        <li key={step.id}>
+          <Disclosure
+            className="step"
+            summary={
+              <>
+                <span className="step-number muted figure">{index + 1}</span>{' '}
+                <span className={step.skip ? 'grow muted' : 'grow'}>{step.title}</span> <Mark step={step} />{' '}
+                <span className="step-host muted small clip">{step.host}</span>
+              </>
+            }
+          >
+            <StepPlan step={step} />
+          </Disclosure>
+        </li>
+      )}
+    </Capped>
+  );
+}
+
+function Mark({ step: { skip, changes, diffs } }: { step: Step }): ReactNode {
+  if (skip) return <Badge tone="warn">Will be skipped</Badge>;
+  if (diffs.length > 0) return <Badge tone="accent">Edits {countOf(diffs.length, 'file')}</Badge>;
+  return !changes && <Badge>Only checks</Badge>;
+}
+
+/** All that the plan says about a step. */
+export function StepPlan({ step }: { step: Step }): ReactNode {
+  const guards = step.guards.map(({ text }, index) => <p key={index}>{text}</p>);
+  const diffs = step.diffs.map((diff, index) => <Diff key={index} diff={diff} host={step.host} />);
+  return (
+    <Facts
+      rows={[
+        ['Skipped because', step.skip],
+        ['Why', step.why],
+        ['Checked first', guards.length > 0 && guards],
+        ['Commands', step.commands.length > 0 && <Code lines={step.commands} />],
+        ['Files', diffs.length > 0 && <div className="stack">{diffs}</div>],
+        ['Way back', step.changes && !step.skip && step.undo],
+        ['If it fails', step.optional && !step.skip && 'The run goes on.'],
+      ]}
+    />
+  );
+}

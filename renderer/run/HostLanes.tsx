@@ -1,0 +1,65 @@
+import { useState, type ReactNode } from 'react';
+import type { RunState, StepState } from '../../shared/journal/fold';
+import { Capped } from '../components/Capped';
+import { Dialog } from '../components/Dialog';
+import { Empty } from '../components/layout';
+import { Status, StatusIcon } from '../components/Status';
+import { lookOf } from './phase';
+import { StepDetails } from './StepList';
+
+/** Hosts by steps: a lane for each host, with its steps in the plan's order. */
+export function HostLanes({ run, live, search }: { run: RunState; live: boolean; search: string }): ReactNode {
+  const [opened, setOpened] = useState<StepState>();
+  const lanes = new Map<string, StepState[]>();
+  for (const state of run.steps.values()) {
+    const host = state.step.host ?? 'Whole cluster';
+    if (host.toLowerCase().includes(search.toLowerCase())) lanes.set(host, [...(lanes.get(host) ?? []), state]);
+  }
+  if (lanes.size === 0) return <Empty>No host matches.</Empty>;
+  return (
+    <div className="card scroller">
+      <Capped items={[...lanes]} limit={40} className="divided">
+        {([host, steps]) => (
+          <li key={host} className="lane">
+            <div>
+              <h2 className="clip">{host}</h2>
+              <p className="muted small">{tally(steps, live)}</p>
+            </div>
+            <div className="lane-steps">
+              {steps.map((state) => {
+                const look = lookOf(state, live);
+                const label = `${state.step.title}: ${look.label}`;
+                return (
+                  <button
+                    key={state.step.id}
+                    type="button"
+                    data-tone={look.tone}
+                    aria-label={label}
+                    title={label}
+                    onClick={() => setOpened(state)}
+                  >
+                    <StatusIcon look={look} />
+                    <span className="clip small">{state.step.title}</span>
+                  </button>
+                );
+              })}
+            </div>
+          </li>
+        )}
+      </Capped>
+      {opened && (
+        <Dialog title={opened.step.title} wide onClose={() => setOpened(undefined)}>
+          <p className="row wrap">
+            <Status look={lookOf(opened, live)} /> {opened.reason}
+          </p>
+          <StepDetails state={opened} search="" />
+        </Dialog>
+      )}
+    </div>
+  );
+}
+
+function tally(steps: StepState[], live: boolean): string {
+  const labels = steps.map((state) => lookOf(state, live).label.toLowerCase());
+  return [...new Set(labels)].map((label) => `${labels.filter((each) => each === label).length} ${label}`).join(', ');
+}

@@ -1,0 +1,108 @@
+import { ArrowRight, FastForward, Play, RefreshCw, RotateCw, Square, StepForward, Undo2 } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { SAMPLE_RUN } from '../../shared/api';
+import { summarize, type RunState } from '../../shared/journal/fold';
+import { Button } from '../components/Button';
+import { openDialog, refresh, show, tellRun } from '../state/actions';
+import { isRunning, useWizard, type Recorded } from '../state/store';
+import { SkipDialog } from './dialogs';
+import { touchedSteps, type Phase } from './phase';
+
+interface Props {
+  run: RunState;
+  phase: Phase;
+  recorded: Recorded | null;
+}
+
+export function RunActions({ run, phase, recorded }: Props): ReactNode {
+  const sitting = run.sittings.length;
+  const [stoppedSitting, setStoppedSitting] = useState<number>();
+  const [skipping, setSkipping] = useState(false);
+  const stepByStep = useWizard((state) => state.stepByStep);
+  const go = (pace: boolean) => (): void => {
+    useWizard.setState({ stepByStep: pace });
+    tellRun({ kind: 'continue', stepByStep: pace });
+  };
+  const stop = (): void => {
+    setStoppedSitting(sitting);
+    tellRun({ kind: 'stop' });
+  };
+  const stopping = stoppedSitting === sitting;
+
+  if (phase.kind === 'interrupted' || phase.kind === 'ended') {
+    const finished = phase.kind === 'ended' && (phase.outcome === 'recovered' || phase.outcome === 'healthy');
+    const replan = !finished && !recorded && touchedSteps(run).length === 0;
+    const resume = !finished && !replan && recorded?.id !== SAMPLE_RUN && summarize(run).resumable;
+    return (
+      <>
+        <AfterRun run={run} recorded={recorded} />
+        <span className="grow" />
+        <Button
+          variant={replan || resume ? 'plain' : 'primary'}
+          icon={replan || resume ? undefined : ArrowRight}
+          onClick={() => show({ screen: 'report', recorded })}
+        >
+          See the report
+        </Button>
+        {replan && (
+          <Button variant="primary" icon={RefreshCw} onClick={refresh}>
+            Diagnose again
+          </Button>
+        )}
+        {resume && (
+          <Button variant="primary" icon={Play} onClick={() => openDialog({ kind: 'resume', run })}>
+            Resume…
+          </Button>
+        )}
+      </>
+    );
+  }
+
+  const waitingOn = phase.kind === 'running' ? null : phase.step.step;
+  return (
+    <>
+      <Button icon={Square} busy={stopping} onClick={stop}>
+        {stopping ? 'Stopping' : waitingOn ? 'Stop here' : 'Stop after this step'}
+      </Button>
+      <span className="grow" />
+      {waitingOn?.optional && <Button onClick={() => setSkipping(true)}>Skip…</Button>}
+      {phase.kind !== 'failed' && stepByStep && (
+        <Button icon={FastForward} onClick={go(false)}>
+          Run the rest
+        </Button>
+      )}
+      {(waitingOn || stepByStep) && (
+        <Button
+          variant="primary"
+          icon={phase.kind === 'failed' ? RotateCw : StepForward}
+          busy={!waitingOn}
+          onClick={go(phase.kind === 'paused' || stepByStep)}
+        >
+          {phase.kind === 'failed' ? 'Retry' : 'Run this step'}
+        </Button>
+      )}
+      {skipping && waitingOn && <SkipDialog step={waitingOn} onClose={() => setSkipping(false)} />}
+    </>
+  );
+}
+
+/** What can still be done with a run that is over. */
+export function AfterRun({ run, recorded }: Omit<Props, 'phase'>): ReactNode {
+  const busy = useWizard(isRunning);
+  if (recorded?.id === SAMPLE_RUN) return <Button onClick={() => show({ screen: 'connect' })}>Leave the sample</Button>;
+  if (busy) return null;
+  return (
+    <>
+      {touchedSteps(run).length > 0 && (
+        <Button variant="quiet" icon={Undo2} onClick={() => openDialog({ kind: 'undo', run })}>
+          Undo…
+        </Button>
+      )}
+      {run.outcome === 'recovered' && summarize(run).resumable && (
+        <Button variant="quiet" icon={Play} onClick={() => openDialog({ kind: 'resume', run })}>
+          Finish skipped steps…
+        </Button>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,96 @@
+import './run.css';
+import { CirclePause, Undo2 } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { SAMPLE_RUN } from '../../shared/api';
+import type { Outcome } from '../../shared/journal/events';
+import type { RunState } from '../../shared/journal/fold';
+import { between } from '../../shared/report/wording';
+import { countOf, formatDuration } from '../../shared/words';
+import { SearchField } from '../components/fields';
+import { Progress } from '../components/layout';
+import { Log, useLogScan } from '../components/Log';
+import { outcomeLooks, stepLooks } from '../components/looks';
+import { Badge, type Look } from '../components/Status';
+import { Tabs } from '../components/Tabs';
+import { Stopwatch } from '../components/time';
+import { Screen } from '../shell/Screen';
+import { isRunning, useWizard, type Recorded } from '../state/store';
+import { HostLanes } from './HostLanes';
+import { Notes } from './Notes';
+import { hasEnded, isUndoing, phaseOf, touchedSteps, type Phase } from './phase';
+import { RunActions } from './RunActions';
+import { Situation } from './Situation';
+import { StepList } from './StepList';
+
+const endings: Record<Outcome, string> = {
+  healthy: 'The cluster is healthy',
+  recovered: 'The cluster is recovered',
+  partial: 'The run ended with work left to do',
+  refused: 'The run was refused',
+  failed: 'The run failed',
+};
+
+function heading(run: RunState, phase: Phase): { verdict: Look; title: string } {
+  switch (phase.kind) {
+    case 'running':
+      return { verdict: stepLooks.running, title: isUndoing(run) ? `Undoing: ${run.plan.title}` : run.plan.title };
+    case 'paused':
+      return { verdict: { label: 'Waiting for you', tone: 'accent', icon: CirclePause }, title: run.plan.title };
+    case 'failed':
+      return { verdict: { ...stepLooks.failed, label: 'A step failed' }, title: phase.step.step.title };
+    case 'interrupted':
+      return { verdict: outcomeLooks.unfinished, title: 'The run did not finish' };
+    case 'ended':
+      if (!isUndoing(run)) return { verdict: outcomeLooks[phase.outcome], title: endings[phase.outcome] };
+      return touchedSteps(run).length === 0
+        ? { verdict: { label: 'Undone', tone: 'neutral', icon: Undo2 }, title: 'The changes were undone' }
+        : { verdict: outcomeLooks[phase.outcome], title: 'Not everything was undone' };
+  }
+}
+
+export function RunScreen({ run, recorded }: { run: RunState; recorded: Recorded | null }): ReactNode {
+  const live = useWizard(isRunning) && !recorded;
+  const [search, setSearch] = useState('');
+  const scan = useLogScan(run.log, search);
+  const phase = phaseOf(run, live);
+  const steps = [...run.steps.values()];
+  const ended = steps.filter(hasEnded).length;
+  const skipped = steps.filter(({ status }) => status === 'skipped').length;
+  const startedAt = run.sittings.at(-1)?.startedAt ?? run.createdAt;
+
+  return (
+    <Screen fill {...heading(run, phase)} actions={<RunActions run={run} phase={phase} recorded={recorded} />}>
+      <div className="run-progress" data-tone={heading(run, phase).verdict.tone}>
+        <Progress label="Steps ended" value={ended / Math.max(1, steps.length)} />
+        <div className="row small muted">
+          {recorded && <Badge>{recorded.id === SAMPLE_RUN ? 'Sample run' : 'Past run'}</Badge>}
+          <span className="grow clip">{doing(run, phase)}</span>
+          <span className="figure fixed">
+            {ended} of {countOf(steps.length, 'step')}
+            {skipped > 0 && `, ${skipped} skipped`} ·{' '}
+            {live && !run.outcome ? <Stopwatch since={startedAt} /> : formatDuration(between(startedAt, run.updatedAt))}
+          </span>
+        </div>
+      </div>
+      <Situation run={run} phase={phase} />
+      <Tabs
+        label="Run"
+        beside={<SearchField label="Search steps and logs" value={search} onChange={setSearch} />}
+        tabs={[
+          { name: 'Steps', content: <StepList {...{ run, phase, live, search, scan }} /> },
+          { name: 'Hosts', content: <HostLanes {...{ run, live, search }} /> },
+          { name: 'Log', count: scan.lines.length, content: <Log label="The run's log" scan={scan} search={search} /> },
+          { name: 'Notes', count: run.notes.length, content: <Notes run={run} live={live} /> },
+        ]}
+      />
+    </Screen>
+  );
+}
+
+function doing(run: RunState, phase: Phase): string {
+  const [first, ...others] = phase.kind === 'running' ? phase.steps : [];
+  if (first) return first.step.title + (others.length > 0 ? `, and ${others.length} more` : '');
+  if (phase.kind === 'paused') return `Next: ${phase.step.step.title}`;
+  if (!run.serviceRestoredAt || isUndoing(run)) return '';
+  return `Writes were accepted again after ${formatDuration(between(run.createdAt, run.serviceRestoredAt))}`;
+}

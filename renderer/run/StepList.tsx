@@ -1,0 +1,132 @@
+import { useEffect, useRef, type ReactNode } from 'react';
+import type { Attempt, RunState, StepState } from '../../shared/journal/fold';
+import { between, clock } from '../../shared/report/wording';
+import { formatDuration } from '../../shared/words';
+import { Capped } from '../components/Capped';
+import { Disclosure } from '../components/Disclosure';
+import { Empty } from '../components/layout';
+import { Log, useLogScan } from '../components/Log';
+import type { LogScan } from '../components/log-scan';
+import { stepLooks } from '../components/looks';
+import { StatusIcon } from '../components/Status';
+import { Stopwatch } from '../components/time';
+import { StepPlan, STEPS_SHOWN } from '../review/PlannedSteps';
+import { lookOf, type Phase } from './phase';
+
+interface Props {
+  run: RunState;
+  phase: Phase;
+  live: boolean;
+  search: string;
+  /** The whole log, searched. */
+  scan: LogScan;
+}
+
+export function StepList({ run, phase, live, search, scan }: Props): ReactNode {
+  const viewport = useRef<HTMLDivElement>(null);
+  const held = 'step' in phase ? phase.step : undefined;
+  const current = held ?? (phase.kind === 'running' ? phase.steps[0] : undefined);
+  const needle = search.toLowerCase();
+  const all = [...run.steps.values()];
+  const found = !search
+    ? all
+    : all.filter(
+        ({ step: { id, title, host }, reason }) =>
+          scan.steps.has(id) || `${title} ${host ?? ''} ${reason ?? ''}`.toLowerCase().includes(needle),
+      );
+  // In a very long plan, the step that matters must not hide behind "Show more".
+  const steps =
+    current && found.indexOf(current) >= STEPS_SHOWN ? [current, ...found.filter((each) => each !== current)] : found;
+
+  useEffect(() => {
+    const list = viewport.current;
+    const row = list?.querySelector<HTMLElement>('[data-current]');
+    // Whoever is reading a step is left alone, unless the run needs them.
+    if (!list || !row || (!held && list.matches(':hover, :focus-within'))) return;
+    list.scrollTo({ top: row.offsetTop - (held ? 0 : list.clientHeight / 3) });
+  }, [current, held]);
+
+  if (steps.length === 0) return <Empty>{search ? 'No step matches.' : 'This run has no steps.'}</Empty>;
+  return (
+    <div ref={viewport} className="card scroller">
+      <Capped items={steps} limit={STEPS_SHOWN} className="divided rows">
+        {(state) => (
+          <li key={state.step.id} data-current={state === current || undefined}>
+            <Disclosure
+              className="step"
+              open={
+                state === held || state.status === 'failed' || (scan.steps.size <= 5 && scan.steps.has(state.step.id))
+              }
+              summary={<StepSummary state={state} live={live} />}
+            >
+              <StepDetails state={state} search={scan.steps.has(state.step.id) ? search : ''} />
+            </Disclosure>
+          </li>
+        )}
+      </Capped>
+    </div>
+  );
+}
+
+function StepSummary({ state, live }: { state: StepState; live: boolean }): ReactNode {
+  const { step, status, reason, waiting, attempts } = state;
+  const look = lookOf(state, live);
+  const last = attempts.at(-1);
+  const running = status === 'running' && live;
+  const percent = typeof waiting?.progress === 'number' ? ` (${Math.round(waiting.progress * 100)}%)` : '';
+  const note = running && waiting ? waiting.what + percent : reason;
+  return (
+    <>
+      <StatusIcon look={look} />
+      <span className="grow">
+        <span className={status === 'not-started' ? 'muted' : undefined}>{step.title}</span>{' '}
+        {note && <span className="step-note muted small">{note}</span>}
+      </span>{' '}
+      <span className="step-status small toned" data-tone={status === 'done' ? 'neutral' : look.tone}>
+        {look.label}
+      </span>{' '}
+      <span className="step-time muted small figure">
+        {last && running && <Stopwatch since={last.startedAt} />}
+        {last?.endedAt && status !== 'skipped' && formatDuration(between(last.startedAt, last.endedAt))}
+      </span>
+    </>
+  );
+}
+
+export function StepDetails({ state: { step, attempts }, search }: { state: StepState; search: string }): ReactNode {
+  if (attempts.every(({ log }) => log.length === 0)) return <StepPlan step={step} />;
+  return (
+    <>
+      {attempts.map((attempt, index) => (
+        <AttemptLog key={index} attempt={attempt} number={attempts.length > 1 ? index + 1 : null} search={search} />
+      ))}
+      <Disclosure className="bare" summary={<span className="small">What the plan says</span>}>
+        <StepPlan step={step} />
+      </Disclosure>
+    </>
+  );
+}
+
+function AttemptLog({
+  attempt,
+  number,
+  search,
+}: {
+  attempt: Attempt;
+  number: number | null;
+  search: string;
+}): ReactNode {
+  const { sitting, startedAt, result, reason, log } = attempt;
+  const scan = useLogScan(log, search);
+  const name = sitting === 'undo' ? 'Undo' : `Attempt ${number ?? 1}`;
+  return (
+    <div className="stack tight">
+      {number && (
+        <p className="muted small">
+          {[name, `${clock(startedAt)} UTC`, result && stepLooks[result].label, reason].filter(Boolean).join(' · ')}
+        </p>
+      )}
+      {log.length > 0 && <Log label={`Log: ${name}`} scan={scan} search={search} maxRows={12} />}
+    </div>
+  );
+}

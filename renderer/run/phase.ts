@@ -1,0 +1,37 @@
+import type { Outcome } from '../../shared/journal/events';
+import type { RunState, StepState } from '../../shared/journal/fold';
+import { stepLooks } from '../components/looks';
+import type { Look } from '../components/Status';
+
+export type Phase =
+  | { kind: 'running'; steps: StepState[] }
+  /** Going step by step, before `step`. */
+  | { kind: 'paused'; step: StepState }
+  | { kind: 'failed'; step: StepState }
+  /** The journal stops short, and nothing is running it here. */
+  | { kind: 'interrupted' }
+  | { kind: 'ended'; outcome: Outcome };
+
+export function phaseOf(run: RunState, live: boolean): Phase {
+  if (run.outcome) return { kind: 'ended', outcome: run.outcome };
+  if (!live) return { kind: 'interrupted' };
+  const step = run.paused && run.steps.get(run.paused.step);
+  if (step) return { kind: run.paused?.why === 'failed' ? 'failed' : 'paused', step };
+  return { kind: 'running', steps: [...run.steps.values()].filter(({ status }) => status === 'running') };
+}
+
+export function lookOf({ status }: StepState, live: boolean): Look {
+  return stepLooks[status === 'running' && !live ? 'interrupted' : status];
+}
+
+export function isUndoing(run: RunState): boolean {
+  return run.sittings.at(-1)?.kind === 'undo';
+}
+
+export function touchedSteps(run: RunState): StepState[] {
+  return [...run.steps.values()].filter(({ touched }) => touched);
+}
+
+export function hasEnded({ status }: StepState): boolean {
+  return status === 'done' || status === 'unchanged' || status === 'skipped';
+}

@@ -1,0 +1,117 @@
+/** What the operator can do. A failure lands in `problem`, which every screen shows. */
+import type { ExportRequest } from '../../shared/api';
+import { toProblem } from '../../shared/errors';
+import { applyEvent, foldJournal, type RunState } from '../../shared/journal/fold';
+import type { ConnectOptions } from '../../shared/model/connection';
+import type { RunCommand } from '../../shared/model/control';
+import { api, exportDocument, isDesktop } from '../api';
+import { blankDraft, useWizard, type OpenDialog, type View } from './store';
+
+const { getState, setState } = useWizard;
+const EVENTS_PER_SLICE = 20_000;
+
+export function attempt(work: () => Promise<unknown>): void {
+  setState({ problem: null });
+  work().catch((error: unknown) => setState({ problem: toProblem(error) }));
+}
+
+export function show(view: View): void {
+  setState({ view, problem: null, dialog: null });
+}
+
+export function openDialog(dialog: OpenDialog): void {
+  setState({ dialog });
+}
+
+export function closeDialog(): void {
+  setState({ dialog: null });
+}
+
+async function connectAndDiagnose(options: ConnectOptions): Promise<void> {
+  await api.connect(options);
+  await api.diagnose();
+}
+
+export function connect(options: ConnectOptions): void {
+  setState({ draft: blankDraft, view: { screen: 'connect' }, dialog: null });
+  attempt(() => connectAndDiagnose(options));
+}
+
+/** Connects to the same cluster with other options, keeping the operator's place and answers. */
+export function reconnect(options: ConnectOptions): void {
+  closeDialog();
+  attempt(() => connectAndDiagnose(options));
+}
+
+export function refresh(): void {
+  const { session, view } = getState();
+  if (session.activity || !session.inventory) return;
+  if (view.screen !== 'choose' && view.screen !== 'review') show({ screen: 'diagnose' });
+  attempt(() => api.diagnose());
+}
+
+export function startOver(): void {
+  attempt(async () => {
+    await api.disconnect();
+    setState({ draft: blankDraft, view: { screen: 'connect' }, dialog: null });
+  });
+}
+
+export function startDrill(scenario: string): void {
+  show({ screen: 'connect' });
+  attempt(async () => connect(await api.startDrill(scenario)));
+}
+
+export function stopDrill(): void {
+  attempt(async () => {
+    await api.stopDrill();
+    startOver();
+  });
+}
+
+/** Asks for a file or a folder on the machine that Requorum runs on. */
+export async function pickPath(title: string, folder = false): Promise<string | null> {
+  if (isDesktop) return api.pickPath({ title, folder });
+  const path = await new Promise<string | null>((resolve) => setState({ pathRequest: { title, folder, resolve } }));
+  setState({ pathRequest: null });
+  return path;
+}
+
+export function openInventory(options: ConnectOptions, folder = false): void {
+  attempt(async () => {
+    const inventory = await pickPath(folder ? 'Open an inventory folder' : 'Open an inventory', folder);
+    if (inventory) connect({ ...options, inventory });
+  });
+}
+
+/** Folds in slices, so that the window stays alive while a long journal opens. */
+export async function readRun(id: string): Promise<RunState> {
+  const events = await api.readRun(id);
+  const run = foldJournal(events.slice(0, 1));
+  for (let start = 1; start < events.length; start += EVENTS_PER_SLICE) {
+    await new Promise((resolve) => setTimeout(resolve));
+    for (const event of events.slice(start, start + EVENTS_PER_SLICE)) applyEvent(run, event);
+  }
+  return run;
+}
+
+export function openRun(id: string, screen: 'run' | 'report'): void {
+  if (id === getState().run?.run) show({ screen, recorded: null });
+  else attempt(async () => show({ screen, recorded: { id, run: await readRun(id) } }));
+}
+
+export function startRun(stepByStep: boolean, start: (pace: { stepByStep: boolean }) => Promise<unknown>): void {
+  setState({ stepByStep, dialog: null });
+  attempt(() => start({ stepByStep }));
+}
+
+export function tellRun(command: RunCommand): void {
+  attempt(() => api.command(command));
+}
+
+export function save(request: ExportRequest): void {
+  attempt(async () => {
+    const where = await exportDocument(request);
+    if (where) setState({ toast: `Saved ${where}` });
+  });
+}

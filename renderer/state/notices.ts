@@ -1,0 +1,61 @@
+/** How news from the privileged side changes the wizard. */
+import type { Notice, Session } from '../../shared/api';
+import type { JournalEvent } from '../../shared/journal/events';
+import { applyEvent, foldJournal } from '../../shared/journal/fold';
+import type { HostFacts } from '../../shared/model/facts';
+import { blankDraft, type View, type Wizard } from './store';
+
+export function receive(state: Wizard, notice: Notice): Wizard {
+  switch (notice.kind) {
+    case 'snapshot': {
+      const { session } = notice;
+      const { choices, plan, problem } = session;
+      const draft = choices && plan ? { choices, plan, status: { kind: 'ready' as const } } : blankDraft;
+      const fresh = { ...state, ready: true, session, draft, problem, hosts: new Map(), run: null };
+      return withEvents(withHosts({ ...fresh, view: viewOf(session) }, notice.hosts), notice.events);
+    }
+    case 'session':
+      return withPatch(state, notice.patch);
+    case 'hosts':
+      return withHosts(state, notice.hosts);
+    case 'events':
+      return withEvents(state, notice.events);
+    case 'menu':
+      return state;
+  }
+}
+
+function viewOf({ inventory, choices }: Session): View {
+  if (!inventory) return { screen: 'connect' };
+  return { screen: choices?.gone.length ? 'choose' : 'diagnose' };
+}
+
+function withPatch(state: Wizard, patch: Partial<Session>): Wizard {
+  const next = { ...state, session: { ...state.session, ...patch } };
+  if (patch.problem !== undefined) next.problem = patch.problem;
+  if (patch.inventory !== undefined) next.hosts = new Map();
+  if (patch.inventory && state.view.screen === 'connect') next.view = { screen: 'diagnose' };
+  if (patch.assessment !== undefined) next.draft = { ...state.draft, status: { kind: 'stale' } };
+  if (patch.run === null) next.run = null;
+  return next;
+}
+
+function withHosts(state: Wizard, answered: HostFacts[]): Wizard {
+  const hosts = new Map(state.hosts);
+  for (const facts of answered) hosts.set(facts.name, facts);
+  return { ...state, hosts };
+}
+
+function withEvents(state: Wizard, events: JournalEvent[]): Wizard {
+  let { run, view, draft, stepByStep } = state;
+  for (const event of events) {
+    if (event.type === 'run-created') {
+      run = foldJournal([event]);
+      view = { screen: 'run', recorded: null };
+      // Answers are spent: what was true of hosts before this run must be said again for the next.
+      draft = blankDraft;
+    } else if (run) applyEvent(run, event);
+    if (event.type === 'paused' && event.why === 'next' && event === events.at(-1)) stepByStep = true;
+  }
+  return { ...state, view, draft, stepByStep, run: run && { ...run } };
+}
