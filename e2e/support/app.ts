@@ -6,6 +6,7 @@ import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { launchEnvironment } from '../../electron/api/launch';
 import type { ConnectOptions } from '../../shared/model/connection';
+import { BUILT_COMMAND } from './cli';
 import { electronFolder, ROOT } from './electron-runtime';
 import { test as base, expect } from './fixtures';
 
@@ -28,8 +29,6 @@ export interface Desktop extends Wizard {
 type Command = ReturnType<typeof startCommand>;
 
 interface Launchers {
-  /** The product's state folder. */
-  home: string;
   /** `connect` stands for connection flags on the command line. */
   openDesktop(connect?: ConnectOptions): Promise<Desktop>;
   /** `requorum serve FLAGS`, opened in Chromium. */
@@ -59,12 +58,9 @@ function startCommand(program: string, args: string[], options: { cwd?: string; 
 export const WIZARD_URL = /http:\/\/127\.0\.0\.1:\d+\/#token=[\w-]+(?=\n)/;
 
 export const test = base.extend<Launchers>({
-  // eslint-disable-next-line no-empty-pattern
-  home: ({}, use, info) => use(info.outputPath('home')),
-
   start: async ({ home }, use) => {
     const commands: Command[] = [];
-    await use((args, { program = join(ROOT, 'dist/requorum.cjs'), cwd, env } = {}) => {
+    await use((args, { program = BUILT_COMMAND, cwd, env } = {}) => {
       commands.push(startCommand(program, args, { cwd, env: { ...process.env, REQUORUM_HOME: home, ...env } }));
       return commands.at(-1)!;
     });
@@ -92,7 +88,10 @@ export const test = base.extend<Launchers>({
         executablePath: join(electronFolder(), 'electron'),
         // Chromium's sandbox cannot run as root, which drills need.
         args: [ROOT, '--no-sandbox'],
-        env: { ...process.env, REQUORUM_HOME: home, ...launchEnvironment(connect ?? null) } as Record<string, string>,
+        env: { ...process.env, REQUORUM_HOME: home, ...launchEnvironment(connect ? { connect } : null) } as Record<
+          string,
+          string
+        >,
       });
       processes.push(app.process());
       return drive(app, await app.firstWindow(), info.outputPath('exports'));

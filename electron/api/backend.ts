@@ -5,11 +5,13 @@ import type { JournalEvent } from '../../shared/journal/events';
 import { summarize, type RunState, type RunSummary } from '../../shared/journal/fold';
 import type { ConnectOptions } from '../../shared/model/connection';
 import type { Inventory } from '../../shared/model/inventory';
+import { withoutSecrets } from '../inventory/extra-vars';
 import type { Engine, Operator } from '../run/engine';
 import { renderDocument, type Document } from './documents';
 import { DrillSlot, type Drills } from './drill-slot';
 import { Feed } from './feed';
 import { listFolder } from './folders';
+import type { Launch } from './launch';
 import { Questions } from './questions';
 import { forgetCluster, recentClusters, rememberCluster } from './recent';
 
@@ -22,7 +24,6 @@ export interface Shell {
 /** The rest of the product, as the wizard uses it. */
 export interface Services {
   createEngine(operator: Operator): Engine;
-  withoutSecrets(options: ConnectOptions): ConnectOptions;
   readSample(): Promise<JournalEvent[]>;
   drills: Drills;
 }
@@ -69,7 +70,10 @@ export class Backend {
     exportDocument: async (request) =>
       this.shell.deliver(await renderDocument(request, this.feed.session, this.api.readRun)),
     drills: () => this.services.drills.catalog(),
-    startDrill: (scenario) => this.inTurn('drill', () => this.drill.start(scenario)),
+    startDrill: async (scenario) => {
+      await this.disconnect();
+      return this.inTurn('drill', () => this.drill.start(scenario));
+    },
     stopDrill: async () => {
       if (this.drill.isFor(this.options)) await this.disconnect();
       await this.inTurn('drill', () => this.drill.stop());
@@ -89,11 +93,12 @@ export class Backend {
   }
 
   /** Starts on the cluster that the command line named, while the page still loads. Failures show in the session. */
-  open(options: ConnectOptions | null): void {
-    if (options)
-      this.connect(options)
-        .then(this.api.diagnose)
-        .catch(() => undefined);
+  open(launch: Launch | null): void {
+    if (!launch) return;
+    if (launch.drill) this.drill.adopt(launch.drill, launch.connect);
+    this.connect(launch.connect)
+      .then(this.api.diagnose)
+      .catch(() => undefined);
   }
 
   /** Lets the steps that are running end, then closes every connection and takes the drill down. */
@@ -124,7 +129,7 @@ export class Backend {
     this.questions.declineAll();
     return this.inTurn('connecting', async () => {
       this.options = this.withKeptSecrets(given);
-      const connect = this.services.withoutSecrets(this.options);
+      const connect = withoutSecrets(this.options);
       this.feed.update({ connect, inventory: null, assessment: null, choices: null, plan: null, run: null });
       const inventory = await this.engine.connect(this.options);
       this.feed.update({ inventory });

@@ -2,19 +2,15 @@ import type { DrillCatalog } from '../../shared/api';
 import type { ConnectOptions } from '../../shared/model/connection';
 import type { Feed } from './feed';
 
-export interface RunningDrill {
-  connect: ConnectOptions;
-  down(): Promise<void>;
-}
-
 export interface Drills {
   catalog(): Promise<DrillCatalog>;
-  up(scenario: string, onProgress: (text: string) => void): Promise<RunningDrill>;
+  up(scenario: string, onProgress: (text: string) => void): Promise<ConnectOptions>;
+  down(): Promise<unknown>;
 }
 
-/** The one practice cluster that a session may have. */
+/** The one practice cluster that a session may have. One made by `requorum drill up` is not its to remove. */
 export class DrillSlot {
-  private running: RunningDrill | null = null;
+  private connect: ConnectOptions | null = null;
 
   constructor(
     private readonly drills: Drills,
@@ -23,25 +19,26 @@ export class DrillSlot {
 
   async start(scenario: string): Promise<ConnectOptions> {
     await this.stop();
-    const report = (progress: string | null) => this.feed.update({ drill: { scenario, progress } });
+    const report = (progress: string) => this.feed.update({ drill: { scenario, progress } });
     report('Starting');
-    try {
-      this.running = await this.drills.up(scenario, report);
-    } catch (error) {
-      this.feed.update({ drill: null });
-      throw error;
-    }
-    report(null);
-    return this.running.connect;
+    const connect = await this.drills.up(scenario, report).finally(() => this.feed.update({ drill: null }));
+    this.adopt(scenario, connect);
+    return connect;
+  }
+
+  adopt(scenario: string, connect: ConnectOptions): void {
+    this.connect = connect;
+    this.feed.update({ drill: { scenario, progress: null } });
   }
 
   async stop(): Promise<void> {
-    await this.running?.down();
-    this.running = null;
+    if (!this.connect) return;
+    await this.drills.down();
+    this.connect = null;
     this.feed.update({ drill: null });
   }
 
   isFor(options: ConnectOptions): boolean {
-    return this.running !== null && this.running.connect.inventory === options.inventory;
+    return this.connect !== null && this.connect.inventory === options.inventory;
   }
 }

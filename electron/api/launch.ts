@@ -1,13 +1,18 @@
-import { connectOptionsSchema, type ConnectOptions } from '../../shared/model/connection';
+import { z } from 'zod';
+import { connectOptionsSchema } from '../../shared/model/connection';
 
-/** The command hands its options to the app here, not in arguments, which Chromium would read and `ps` would show. */
-export function launchEnvironment(options: ConnectOptions | null): Record<string, string> {
-  return options ? { REQUORUM_CONNECT: JSON.stringify(options) } : {};
+/** What the command line asked the wizard to open on. `drill` names the scenario, if that is a practice cluster. */
+const launchSchema = z.object({ connect: connectOptionsSchema, drill: z.string().optional() });
+export type Launch = z.infer<typeof launchSchema>;
+
+/** The command hands it to the app here, not in arguments, which Chromium would read and `ps` would show. */
+export function launchEnvironment(launch: Launch | null): Record<string, string> {
+  return launch ? { REQUORUM_LAUNCH: JSON.stringify(launch) } : {};
 }
 
-/** Also removes them, so that no program that the app starts inherits them. */
-export function takeLaunchOptions(): ConnectOptions | null {
-  const text = process.env.REQUORUM_CONNECT;
-  delete process.env.REQUORUM_CONNECT;
-  return text ? connectOptionsSchema.parse(JSON.parse(text)) : null;
+/** Also removes it, so that no program that the app starts inherits it. */
+export function takeLaunch(): Launch | null {
+  const text = process.env.REQUORUM_LAUNCH;
+  delete process.env.REQUORUM_LAUNCH;
+  return text ? launchSchema.parse(JSON.parse(text)) : null;
 }

@@ -4,8 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { toProblem } from '../../shared/errors';
-import type { ConnectOptions } from '../../shared/model/connection';
-import { launchEnvironment } from '../api/launch';
+import { launchEnvironment, type Launch } from '../api/launch';
 
 /** Looks where the `electron` package would, which cannot be asked: it would start a download. */
 export function findElectron(packageRoot: string): string | null {
@@ -27,7 +26,7 @@ function hasDisplay(): boolean {
 }
 
 /** Shows the desktop app until it is closed. Resolves to the reason why that was not possible, or else to null. */
-export async function showWindow(options: ConnectOptions | null, sandbox: boolean): Promise<string | null> {
+export async function showWindow(launch: Launch | null, sandbox: boolean): Promise<string | null> {
   const root = dirname(__dirname);
   if (!hasDisplay()) return 'There is no display.';
   const electron = findElectron(root);
@@ -41,7 +40,7 @@ export async function showWindow(options: ConnectOptions | null, sandbox: boolea
   const { ELECTRON_RUN_AS_NODE, ...environment } = process.env;
   const app = spawn(electron, [root, ...(sandbox ? [] : ['--no-sandbox'])], {
     stdio: 'inherit',
-    env: { ...environment, ...launchEnvironment(options) },
+    env: { ...environment, ...launchEnvironment(launch) },
   });
   // The app decides how to end. The terminal's own signals reach it directly; this process stays to clean up after it.
   let wasToldToEnd = false;

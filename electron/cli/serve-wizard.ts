@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import type { ConnectOptions } from '../../shared/model/connection';
 import { Backend, type Shell } from '../api/backend';
+import type { Launch } from '../api/launch';
 import { openLink } from '../api/link';
 import { services } from '../api/services';
 import { Site } from '../api/site';
@@ -15,12 +15,12 @@ function browserShell(site: Site): Shell {
 }
 
 /** Resolves once the operator has ended it. */
-export async function serveWizard(options: ConnectOptions | null, port = 0): Promise<void> {
+export async function serveWizard(launch: Launch | null, port = 0): Promise<void> {
   const site = new Site(join(__dirname, 'renderer'));
   const backend = new Backend(services, browserShell(site));
   const server = await startServer(port, site, (post) => openLink(backend.api, backend.feed, post));
   const ended = untilEnded(backend);
-  backend.open(options);
+  backend.open(launch);
   console.log(`Open the wizard at ${server.url}`);
   console.error('Keep this address to yourself: it gives all the access that you have. Ctrl+C ends the wizard.');
   console.error(`From another machine, first run: ssh -L ${server.port}:127.0.0.1:${server.port} THIS_HOST`);

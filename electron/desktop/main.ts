@@ -1,8 +1,7 @@
 import { app, type BrowserWindow } from 'electron';
 import { join } from 'node:path';
-import type { ConnectOptions } from '../../shared/model/connection';
 import { Backend } from '../api/backend';
-import { takeLaunchOptions } from '../api/launch';
+import { takeLaunch, type Launch } from '../api/launch';
 import { openLink } from '../api/link';
 import { services } from '../api/services';
 import { Site } from '../api/site';
@@ -13,14 +12,14 @@ import { installMenus } from './menu';
 import { announceRuns, closeWithCare, keepAwakeDuringRuns } from './run-habits';
 import { linkWindow, openWindow } from './window';
 
-const launchOptions = takeLaunchOptions();
+const launch = takeLaunch();
 
 // The single-instance lock lives here too, so there is one window for each state folder.
 app.setPath('userData', join(stateFolder(), 'window'));
 app.setAppUserModelId('org.requorum.app');
 hardenApp();
 
-if (app.requestSingleInstanceLock({ launchOptions })) {
+if (app.requestSingleInstanceLock({ launch })) {
   void app.whenReady().then(start);
 } else {
   console.error('Requorum is open already, so its window was brought forward.');
@@ -37,10 +36,10 @@ function start(): void {
   keepAwakeDuringRuns(backend);
   announceRuns(window, backend);
   closeWithCare(window, backend);
-  backend.open(launchOptions);
+  backend.open(launch);
   app.on('second-instance', (_event, _argv, _folder, data) => {
     bringForward(window);
-    backend.open((data as { launchOptions: ConnectOptions | null }).launchOptions);
+    backend.open((data as { launch: Launch | null }).launch);
   });
 }
 

@@ -1,4 +1,4 @@
-import { app, Menu, nativeTheme, shell, type BrowserWindow, type MenuItemConstructorOptions as Item } from 'electron';
+import { app, Menu, shell, type BrowserWindow, type MenuItemConstructorOptions as Item } from 'electron';
 import type { MenuAction } from '../../shared/api';
 import { stateFolder } from '../home';
 
@@ -11,13 +11,6 @@ export function installMenus(window: BrowserWindow, send: (action: MenuAction) =
     label,
     accelerator,
     click: () => send(id),
-  });
-  const theme = (source: typeof nativeTheme.themeSource, label: string): Item => ({
-    id: `theme-${source}`,
-    label,
-    type: 'radio',
-    checked: nativeTheme.themeSource === source,
-    click: () => (nativeTheme.themeSource = source),
   });
   const roles = (...names: Item['role'][]): Item[] => names.map((role) => ({ role }));
 
@@ -40,8 +33,6 @@ export function installMenus(window: BrowserWindow, send: (action: MenuAction) =
   ];
   const view = [
     action('refresh', '&Check Hosts Again', 'CmdOrCtrl+R'),
-    separator,
-    { label: '&Theme', submenu: [theme('system', 'Same as System'), theme('light', 'Light'), theme('dark', 'Dark')] },
     separator,
     ...roles('resetZoom', 'zoomIn', 'zoomOut'),
     separator,

@@ -75,7 +75,8 @@ export function closeWithCare(window: BrowserWindow, backend: Backend): void {
       return;
     isClosing = true;
     await backend.close();
-    app.exit();
+    window.destroy();
+    app.quit();
   };
   window.on('close', (event) => {
     event.preventDefault();

@@ -10,16 +10,14 @@ const habitsSchema = z.object({
   width: z.number().int(),
   height: z.number().int(),
   maximized: z.boolean(),
-  theme: z.enum(['system', 'light', 'dark']),
 });
-const FIRST_HABITS = { width: 1280, height: 840, maximized: false, theme: 'system' } as const;
+const FIRST_HABITS = { width: 1280, height: 840, maximized: false };
 
 /** Opens the wizard as the operator left it. The position is the window manager's to choose: screens come and go. */
 export function openWindow(): BrowserWindow {
   const stored = new Stored('window.json', habitsSchema);
   const habits = stored.read() ?? FIRST_HABITS;
   const room = screen.getPrimaryDisplay().workAreaSize;
-  nativeTheme.themeSource = habits.theme;
   const window = new BrowserWindow({
     title: 'Requorum',
     icon: join(__dirname, 'icon.png'),
@@ -27,13 +25,13 @@ export function openWindow(): BrowserWindow {
     height: Math.min(habits.height, room.height),
     minWidth: 640,
     minHeight: 480,
-    backgroundColor: nativeTheme.shouldUseDarkColors ? '#14171c' : '#ffffff',
+    backgroundColor: nativeTheme.shouldUseDarkColors ? '#0f1116' : '#f7f8fa',
     webPreferences: { ...SAFE_PREFERENCES, preload: join(__dirname, 'preload.cjs') },
   });
   if (habits.maximized) window.maximize();
   window.on('close', () => {
     const { width, height } = window.getNormalBounds();
-    stored.write({ width, height, maximized: window.isMaximized(), theme: nativeTheme.themeSource });
+    stored.write({ width, height, maximized: window.isMaximized() });
   });
   // The session lives in this process, so a page that crashed loses nothing.
   window.webContents.on('render-process-gone', (_event, { reason }) => {
