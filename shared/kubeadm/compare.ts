@@ -1,0 +1,155 @@
+import { RequorumError } from '../errors';
+import { PLAIN_FILE, type Configuration, type Part, type Unit } from './configuration';
+import { withDefaults, type PartKind } from './defaults';
+import type { Field, Fields, Leaf } from './fields';
+import { isShowable } from './secrets';
+
+/** Both sides are short descriptions that hold no secret: `"10.96.0.0/12" (default)`, `not set`, `hidden`. */
+export interface Difference {
+  path: string;
+  left: string;
+  right: string;
+}
+
+export interface Comparison {
+  differences: Difference[];
+  /** The parts that one side has, and that were left out. */
+  notCompared: string[];
+}
+
+export interface CompareOptions {
+  /** Only the ClusterConfiguration, which all control-plane hosts should share. */
+  clusterWide?: boolean;
+  /** Names and addresses of the hosts. Where each host's file names the host itself, these count as equal. */
+  hostNames?: string[];
+}
+
+const MAX_SHOWN = 120;
+const PER_HOST = /^(controlPlaneEndpoint$|apiServer\.certSANs$|etcd\.local\.)|\.extraArgs\.(bind|advertise)-address$/;
+/** What Cluster API takes from the Cluster, or makes up for each machine, unless the object sets it. */
+const FILLED_LATER =
+  /^(networking\.|discovery\.|bootstrapTokens|clusterName$|controlPlaneEndpoint$|kubernetesVersion$|replicas$|version$|machineTemplate\.infrastructureRef\.)/;
+
+export function compareConfigurations(
+  left: Configuration,
+  right: Configuration,
+  options: CompareOptions = {},
+): Comparison {
+  const differences = new Map<string, Difference>();
+  const notCompared = new Set<string>();
+  const pairs = options.clusterWide ? [[clusterUnit(left), clusterUnit(right)]] : pairUnits(left.units, right.units);
+  for (const [a, b] of pairs) {
+    const unit = a ?? b;
+    const label = pairs.length > 1 && unit?.name ? `${unit.name}: ` : '';
+    const add = (found: Difference): unknown =>
+      differences.set(label + found.path, { ...found, path: label + found.path });
+    if (!a || !b) {
+      add(presence(unit?.kind ?? '', Boolean(a)));
+      continue;
+    }
+    const kinds = [...new Set([...a.parts.keys(), ...b.parts.keys()])];
+    const compared = kinds.filter((kind) => isCompared(kind, a, b, options));
+    if (!compared.length) {
+      const message = `${left.origin} and ${right.origin} have no part in common.`;
+      throw new RequorumError('input', message, 'Give two files that describe the same thing.');
+    }
+    for (const kind of kinds) {
+      const [first, second] = [a.parts.get(kind), b.parts.get(kind)];
+      if (!compared.includes(kind)) {
+        if (first?.fields.size || second?.fields.size) notCompared.add(kind);
+      } else if (first && second) compareParts(kind, [a, b], [first, second], options).forEach(add);
+      else add(presence(kind, Boolean(first)));
+    }
+  }
+  return { differences: [...differences.values()], notCompared: [...notCompared] };
+}
+
+function presence(path: string, onLeft: boolean): Difference {
+  return { path, left: onLeft ? 'present' : 'absent', right: onLeft ? 'absent' : 'present' };
+}
+
+function clusterUnit({ units, origin }: Configuration): Unit {
+  const [unit, another] = units.filter(({ kind, parts }) => {
+    const part = parts.get('ClusterConfiguration');
+    return kind.startsWith('KubeadmConfig') ? part?.fields.size : part;
+  });
+  if (unit && !another) return unit;
+  const message = `${origin} holds ${unit ? 'more than one' : 'no'} ClusterConfiguration.`;
+  throw new RequorumError('input', message, 'Give a file that holds one, or compare the whole files.');
+}
+
+/** Lone objects are compared whatever they are called. Names matter only among several of a kind. */
+function pairUnits(left: Unit[], right: Unit[]): (Unit | undefined)[][] {
+  if (left.length === 1 && right.length === 1) return [[left[0], right[0]]];
+  const repeated = new Set<string>();
+  for (const units of [left, right]) {
+    const seen = new Set<string>();
+    for (const { kind } of units) (seen.has(kind) ? repeated : seen).add(kind);
+  }
+  const sides = [left, right].map(
+    (units) => new Map(units.map((unit) => [repeated.has(unit.kind) ? `${unit.kind}/${unit.name}` : unit.kind, unit])),
+  );
+  return [...new Set(sides.flatMap((side) => [...side.keys()]))].map((key) => sides.map((side) => side.get(key)));
+}
+
+/** Things of different kinds are compared in what both can hold. */
+function isCompared(kind: PartKind, a: Unit, b: Unit, { clusterWide }: CompareOptions): boolean {
+  if (!clusterWide && a.kind === b.kind) return true;
+  if (clusterWide && kind !== 'ClusterConfiguration') return false;
+  return [a, b].every((unit) => {
+    if (unit.kind === 'ConfigMap') return kind === 'ClusterConfiguration';
+    // One machine's KubeadmConfig either starts the cluster or joins it.
+    if (unit.kind === 'KubeadmConfig' && kind.endsWith('Configuration')) return unit.parts.get(kind)?.fields.size;
+    return unit.parts.has(kind);
+  });
+}
+
+function compareParts(kind: PartKind, units: [Unit, Unit], parts: [Part, Part], options: CompareOptions): Difference[] {
+  const mixed = units[0].kind !== units[1].kind;
+  const side = (unit: Unit, part: Part): { fields: Fields; isOpen: (path: string) => boolean } => {
+    const written = new Map(part.fields);
+    const version = unit.parts.get('KubeadmControlPlane')?.fields.get('version');
+    const bothHaveVersion = units.every(({ parts }) => parts.has('KubeadmControlPlane'));
+    if (version && !bothHaveVersion && kind === 'ClusterConfiguration') written.set('kubernetesVersion', version);
+    const isClusterApi = unit.kind !== PLAIN_FILE && unit.kind !== 'ConfigMap';
+    // A control plane's own replicas and version are its last word.
+    const isFinal = unit.kind === 'KubeadmControlPlane' && kind === 'KubeadmControlPlane';
+    return {
+      fields: withDefaults(kind, written),
+      isOpen: (path) => mixed && isClusterApi && !isFinal && FILLED_LATER.test(path) && !written.has(path),
+    };
+  };
+  const [a, b] = [side(units[0], parts[0]), side(units[1], parts[1])];
+  const paths = [...new Set([...a.fields.keys(), ...b.fields.keys()])].sort();
+  return paths.flatMap((path) => {
+    const [left, right] = [a.fields.get(path), b.fields.get(path)];
+    const hostNames = (kind === 'ClusterConfiguration' && PER_HOST.test(path) && options.hostNames) || [];
+    const [first, second] = [left, right].map((field) => field && JSON.stringify(withoutHosts(field.value, hostNames)));
+    if (first === second || a.isOpen(path) || b.isOpen(path)) return [];
+    const written = left?.written ?? right?.written ?? `${parts[0].prefix}.${path}`;
+    return [{ path: written, left: describe(path, left, right), right: describe(path, right, left) }];
+  });
+}
+
+function withoutHosts(value: Leaf, hostNames: string[]): Leaf {
+  const isHost = (name: string): boolean => hostNames.some((host) => host.toLowerCase() === name.toLowerCase());
+  if (Array.isArray(value)) return value.filter((name) => !isHost(name));
+  if (typeof value !== 'string') return value;
+  // A bracketed IPv6 address, or a name or an IPv4 address.
+  return isHost(value)
+    ? '\0'
+    : value.replace(/(?<=\[)[\da-f:]+(?=\])|[\w.-]+/gi, (word) => (isHost(word) ? '\0' : word));
+}
+
+function describe(path: string, field: Field | undefined, other: Field | undefined): string {
+  if (!field) return 'not set';
+  const { value, written } = field;
+  if (!isShowable(path, value)) return 'hidden';
+  let text = JSON.stringify(value);
+  if (Array.isArray(value) && Array.isArray(other?.value)) {
+    const theirs = new Set(other.value);
+    const own = value.filter((item) => !theirs.has(item));
+    if (own.length < value.length) text = own.length ? `also has ${JSON.stringify(own)}` : 'has no others';
+  }
+  return (text.length > MAX_SHOWN ? `${text.slice(0, MAX_SHOWN)}…` : text) + (written ? '' : ' (default)');
+}

@@ -1,0 +1,4 @@
+export { compareConfigurations, type CompareOptions, type Comparison, type Difference } from './compare';
+export { parseConfiguration, type Configuration } from './configuration';
+export { selectContext, type KubeContext } from './kubeconfig';
+export { correctedSans, findBadSans, inventorySans, isValidSan, type BadSan, type HostNames } from './san';
