@@ -20,6 +20,7 @@ export interface SshTarget {
 export interface ExecOptions {
   /** The whole command's deadline, or with a stream, the longest time without progress. Default: 30 s. */
   timeoutMs?: number;
+  /** A script never sees the end of input that was cut short: it is killed first. */
   stdin?: string | Uint8Array | Readable;
   /** Takes standard output piece by piece, in place of collecting it. A returned promise holds back the rest. */
   onStdout?: (chunk: Buffer) => void | Promise<void>;
@@ -43,6 +44,10 @@ export interface Shell {
 /** One connection for each host, opened on first use and opened again after it is lost. */
 export interface Fleet {
   shell(host: string): Shell;
+  /** Every password and passphrase learned so far, for redaction. */
+  secrets(): string[];
+  /** A declined question is not put again until this is called, as when the operator asks for a fresh look. */
+  askAgain(): void;
   close(): Promise<void>;
 }
 

@@ -1,0 +1,87 @@
+import { setMaxListeners } from 'node:events';
+import type { Duplex } from 'node:stream';
+import { setTimeout as pause } from 'node:timers/promises';
+import { RequorumError } from '../../shared/errors';
+import { Authentication } from './authentication';
+import { logIn } from './client';
+import { type Connection, HungUp } from './connection';
+import { bastionFailure, loginBroken } from './failures';
+import { Keyring } from './keyring';
+import type { Prompts } from './prompts';
+import type { Route } from './route';
+import { openTransport } from './transport';
+import { Trust, UnknownKey } from './trust';
+import { UnreachableError } from './types';
+import { Gate, remembered } from './waiting';
+
+const HANDSHAKES_AT_ONCE = 128;
+/** Pauses before trying again after a hang-up, as from an sshd that is over its MaxStartups. */
+const RETRY_PAUSES_MS = [100, 500];
+
+/** Turns routes into connections. All hosts behind a bastion share one connection to it. */
+export class Connector {
+  private readonly handshakes = new Gate(HANDSHAKES_AT_ONCE);
+  private readonly bastions = new Map<string, Promise<Connection>>();
+  private readonly closing = new AbortController();
+  private readonly keyring: Keyring;
+  private readonly trust: Trust;
+
+  constructor(
+    private readonly prompts: Prompts,
+    acceptNewHostKeys: boolean,
+  ) {
+    this.keyring = new Keyring(prompts);
+    this.trust = new Trust(prompts, this.handshakes, acceptNewHostKeys);
+    setMaxListeners(0, this.closing.signal);
+  }
+
+  async connect(route: Route): Promise<Connection> {
+    const { signal } = this.closing;
+    const keys = await this.keyring.keysFor(route);
+    const authentication = new Authentication(route, keys, this.keyring.proven, this.prompts);
+    const pauses = [...RETRY_PAUSES_MS];
+    for (;;) {
+      const bastion = await this.bastionOf(route);
+      const dial = async (): Promise<Duplex> => {
+        signal.throwIfAborted();
+        return openTransport(route, bastion, signal);
+      };
+      const { rejections } = authentication;
+      try {
+        return await this.handshakes.run(async () => {
+          return logIn(route, await dial(), this.trust, authentication, signal);
+        });
+      } catch (error) {
+        signal.throwIfAborted();
+        // No connection is held open while the operator compares fingerprints: sshd would not wait.
+        if (error instanceof UnknownKey) await this.trust.confirm(route, error.key);
+        else if (!(error instanceof HungUp)) throw error;
+        else if (authentication.rejections > rejections) continue;
+        else if (/authentication failures/i.test(error.message)) throw authentication.denied();
+        else if (pauses.length > 0) await pause(pauses.shift());
+        else throw loginBroken(route, error.message);
+      }
+    }
+  }
+
+  /** Ends every connection, and every attempt. */
+  close(): void {
+    this.closing.abort(new RequorumError('failed', 'The connections to the hosts have been closed.'));
+  }
+
+  private async bastionOf(route: Route): Promise<Connection | null> {
+    const { jump } = route;
+    if (!jump) return null;
+    const key = JSON.stringify(jump);
+    try {
+      return await remembered(this.bastions, key, () => {
+        const connecting = this.connect(jump);
+        const forget = (): void => void this.bastions.delete(key);
+        connecting.then(({ closed }) => closed).then(forget, forget);
+        return connecting;
+      });
+    } catch (error) {
+      throw error instanceof UnreachableError ? bastionFailure(route, error) : error;
+    }
+  }
+}

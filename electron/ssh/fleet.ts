@@ -1,0 +1,90 @@
+import { Readable } from 'node:stream';
+import type { Ask, ConnectOptions } from '../../shared/model/connection';
+import { Connector } from './connector';
+import { ShellPool } from './pool';
+import { loginPassword, Prompts, type SecretAttempt, sudoPassword } from './prompts';
+import { Router } from './route';
+import type { ExecOptions, ExecResult, Fleet, SshTarget } from './types';
+import { ignore } from './waiting';
+
+/** Past this many hosts, the one that has been idle longest is disconnected, to spare file descriptors. */
+const MOST_IDLE_HOSTS = 256;
+
+interface Link {
+  pool: Promise<ShellPool>;
+  /** Set once connected. */
+  open: ShellPool | null;
+  running: number;
+}
+
+/** `resolveTarget` is called only when a host is first needed, since it may have to ask for a vault password. */
+export function createFleet(
+  resolveTarget: (host: string) => Promise<SshTarget>,
+  options: ConnectOptions,
+  ask: Ask,
+): Fleet {
+  const prompts = new Prompts(ask);
+  const router = new Router(options, prompts);
+  const connector = new Connector(prompts, options.acceptNewHostKeys ?? false);
+  const links = new Map<string, Link>();
+  /** Longest idle first. */
+  const idle = new Set<Link>();
+
+  async function openPool(host: string): Promise<ShellPool> {
+    const target = await resolveTarget(host);
+    const route = await router.route(target);
+    const { user } = route;
+    const sudo = (): SecretAttempt => {
+      // As in Ansible, the login password stands in for a sudo password that was not given.
+      const fallback = options.askSudoPassword ? null : prompts.known(loginPassword(user, route.name, null));
+      return prompts.attempt(sudoPassword(user, host, target.sudoPassword ?? fallback));
+    };
+    if (options.askSudoPassword) await sudo().next();
+    const connect = (): ReturnType<Connector['connect']> => connector.connect(route);
+    return new ShellPool({ host, user, connect, sudoPassword: sudo }, await connect());
+  }
+
+  function linkTo(host: string): Link {
+    const existing = links.get(host);
+    if (existing && !existing.open?.failure) return existing;
+    const link: Link = { pool: openPool(host), open: null, running: 0 };
+    link.pool.then(
+      (pool) => (link.open = pool),
+      () => links.delete(host),
+    );
+    links.set(host, link);
+    return link;
+  }
+
+  function rest(link: Link): void {
+    if (link.open) idle.add(link);
+    const [oldest] = idle;
+    if (!oldest || idle.size <= MOST_IDLE_HOSTS) return;
+    idle.delete(oldest);
+    oldest.open?.close();
+  }
+
+  async function exec(host: string, script: string, execOptions: ExecOptions): Promise<ExecResult> {
+    // A source that fails while the script waits its turn is reported when that turn comes.
+    const source = execOptions.stdin instanceof Readable ? execOptions.stdin.on('error', ignore) : null;
+    const link = linkTo(host);
+    link.running++;
+    idle.delete(link);
+    try {
+      return await (await link.pool).exec(script, execOptions);
+    } finally {
+      source?.destroy();
+      if (--link.running === 0) rest(link);
+    }
+  }
+
+  return {
+    shell: (host) => ({ exec: (script, execOptions = {}) => exec(host, script, execOptions) }),
+    secrets: () => prompts.secrets(),
+    askAgain: () => prompts.askAgain(),
+    close: async () => {
+      prompts.close();
+      connector.close();
+    },
+  };
+}

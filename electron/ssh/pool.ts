@@ -1,0 +1,147 @@
+import { type Connection, SessionRefused } from './connection';
+import { connectionLost, unreachable } from './failures';
+import type { SecretAttempt } from './prompts';
+import { NeedsTerminal, RootShell } from './root-shell';
+import { endSessionScript, LOGIN_COMMAND } from './runner';
+import type { ExecOptions, ExecResult } from './types';
+import { Deadline, type Deferred, deferred } from './waiting';
+
+/** sshd allows ten sessions by default. The rest is room for closing ones, and for ending a late script. */
+const MOST_SHELLS = 8;
+const WARM_SHELLS = 4;
+const KILL_WAIT_MS = 5000;
+
+export interface Login {
+  host: string;
+  user: string;
+  connect(): Promise<Connection>;
+  sudoPassword(): SecretAttempt;
+}
+
+/** The root shells of one connection. Scripts queue for whichever is free first. */
+export class ShellPool {
+  private readonly shells = new Set<RootShell>();
+  private free: RootShell[] = [];
+  private readonly queue: Deferred<RootShell>[] = [];
+  private opening = 0;
+  private limit = MOST_SHELLS;
+  private scripts = 0;
+  private terminal = false;
+  /** Shells open one at a time until sudo has worked, so that a wrong password counts against the account once. */
+  private sudoWorks = false;
+  /** Set once the pool takes no more scripts. */
+  failure: unknown = null;
+
+  constructor(
+    private readonly login: Login,
+    private readonly connection: Connection,
+  ) {
+    void connection.closed.then(() => this.close());
+  }
+
+  async exec(script: string, options: ExecOptions): Promise<ExecResult> {
+    if (this.failure) throw this.failure;
+    const turn = deferred<RootShell>();
+    this.queue.push(turn);
+    this.scripts++;
+    this.dispatch();
+    const shell = await turn.promise;
+    try {
+      if (this.failure) throw this.failure;
+      return await shell.exec(script, options);
+    } catch (error) {
+      if (shell.session !== null) await this.kill(shell.session);
+      throw this.failure ?? error;
+    } finally {
+      this.free.push(shell);
+      this.dispatch();
+    }
+  }
+
+  close(failure: unknown = connectionLost(this.login.host)): void {
+    if (this.failure) return;
+    this.failure = failure;
+    for (const turn of this.queue.splice(0)) turn.reject(failure);
+    for (const shell of this.shells) shell.close();
+    this.connection.close();
+  }
+
+  private dispatch(): void {
+    if (this.failure) return;
+    for (const shell of this.free) if (!shell.usable) this.discard(shell);
+    this.free = this.free.filter((shell) => shell.usable);
+    for (const shell of this.free.splice(0, this.queue.length)) this.queue.shift()?.resolve(shell);
+
+    // A host that is asked a second thing will be asked many, so it gets shells ahead of need.
+    const needed = Math.max(this.shells.size + this.queue.length, this.scripts > 1 ? WARM_SHELLS : 0);
+    const wanted = Math.min(needed, this.sudoWorks ? this.limit : 1);
+    while (this.shells.size + this.opening < wanted) void this.grow();
+  }
+
+  private async grow(): Promise<void> {
+    this.opening++;
+    try {
+      const shell = await this.openShell(this.connection);
+      this.sudoWorks = true;
+      this.shells.add(shell);
+      this.free.push(shell);
+    } catch (error) {
+      // The host allows fewer sessions than usual: make do with those that it gave.
+      const others = this.shells.size + this.opening - 1;
+      if (others > 0) this.limit = others;
+      else this.close(error instanceof SessionRefused ? this.noSession() : error);
+    }
+    this.opening--;
+    this.dispatch();
+  }
+
+  /** A refusal after sudo has worked means that a closing shell still holds the only session. */
+  private noSession(): Error {
+    const { host, user } = this.login;
+    if (this.sudoWorks) return connectionLost(host);
+    const advice = 'Log in as a user who has a shell there, and check MaxSessions and PermitTTY in its sshd_config.';
+    return unreachable(host, 'login-denied', `${host} let ${user} log in, but not run a command.`, advice);
+  }
+
+  private async openShell(connection: Connection): Promise<RootShell> {
+    const { terminal } = this;
+    const shell = new RootShell(this.login.host, await connection.open(LOGIN_COMMAND, terminal));
+    try {
+      await Promise.race([
+        shell.becomeRoot(this.login.user, this.login.sudoPassword()),
+        connection.closed.then(() => Promise.reject(connectionLost(this.login.host))),
+      ]);
+      return shell;
+    } catch (error) {
+      shell.close();
+      if (!(error instanceof NeedsTerminal)) throw error;
+      if (terminal) throw this.noSession();
+      this.terminal = true;
+      return this.openShell(connection);
+    }
+  }
+
+  private discard(shell: RootShell): void {
+    this.shells.delete(shell);
+    shell.close();
+  }
+
+  /** Ends a script from a shell of its own, since all the others may be stuck too. */
+  private async kill(session: number): Promise<void> {
+    const killThrough = async (connection: Connection): Promise<void> => {
+      const shell = await this.openShell(connection);
+      await shell.exec(endSessionScript(session), {}).finally(() => shell.close());
+    };
+    const done = deferred();
+    const patience = new Deadline(KILL_WAIT_MS, done.resolve);
+    killThrough(this.connection)
+      .catch(async () => {
+        if (this.failure) return;
+        const spare = await this.login.connect();
+        await killThrough(spare).finally(() => spare.close());
+      })
+      .then(done.resolve, () => done.resolve());
+    await done.promise;
+    patience.stop();
+  }
+}

@@ -1,0 +1,171 @@
+import { randomUUID } from 'node:crypto';
+import { PassThrough, Readable, Writable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { RequorumError } from '../../shared/errors';
+import { formatBytes, formatDuration } from '../../shared/words';
+import { type Channel, LOGIN_LIMIT_MS } from './connection';
+import { connectionLost, lastWords, unreachable } from './failures';
+import type { SecretAttempt } from './prompts';
+import { EndOfStream, MarkerReader } from './reader';
+import { encode, PASSWORD_PROMPT, READY, SERVE_LOOP } from './runner';
+import type { ExecOptions, ExecResult } from './types';
+import { Deadline, deferred, ignore } from './waiting';
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+/** The shell reads inline input a byte at a time, so more than this is streamed. */
+const INLINE_INPUT_BYTES = 32 * 1024;
+/** Each frame of a stream costs the host a process. */
+const FRAME_BYTES = 1024 * 1024;
+const STDOUT_LIMIT_BYTES = 256 * 1024 * 1024;
+const STDERR_LIMIT_BYTES = 1024 * 1024;
+
+/** sudo is set to `requiretty`. */
+export class NeedsTerminal extends Error {}
+
+/** One channel on which sudo has run once. It runs scripts one after another. */
+export class RootShell {
+  /** False once it can take no further script. */
+  usable = true;
+  /** The host's session id of a script that has started and has not been seen to end. */
+  session: number | null = null;
+  private readonly output = new PassThrough();
+  private readonly reader = new MarkerReader(this.output);
+  /** The end of what was said outside any script, to explain a failure. */
+  private chatter = '';
+  /** Fails the work in hand. It is `ignore` when there is none, and then late output is dropped. */
+  private abort: (error: unknown) => void = ignore;
+
+  constructor(
+    private readonly host: string,
+    private readonly channel: Channel,
+  ) {
+    channel.stdin.on('error', ignore);
+    channel.stderr.on('data', this.hear);
+    channel.stdout.once('end', () => (this.usable = false)).pipe(this.output);
+  }
+
+  /** Reads past whatever login scripts print, and answers sudo. */
+  async becomeRoot(user: string, password: SecretAttempt): Promise<void> {
+    const denied = (message: string, advice: string): Error => unreachable(this.host, 'sudo-denied', message, advice);
+    const failed = (what: string): Error =>
+      denied(
+        `${user} logged in to ${this.host}, but ${what}: ${lastWords(this.chatter) || 'nothing was printed'}.`,
+        `Log in as a user who may run any command with sudo, or as root. Try "sudo true" there.`,
+      );
+    const deadline = new Deadline(LOGIN_LIMIT_MS, () => this.abort(failed('sudo did not finish')));
+    const answerSudo = async (): Promise<void> => {
+      while ((await this.reader.until([`${READY}\n`, PASSWORD_PROMPT], this.hear)) === PASSWORD_PROMPT) {
+        const answer = await deadline.excluding(password.next());
+        if (answer === null) {
+          const problem = password.tried ? 'rejected the password of' : 'needs a password for';
+          const advice = 'Give the password when asked (-K), or set ansible_become_password.';
+          throw denied(`sudo on ${this.host} ${problem} ${user}.`, advice);
+        }
+        this.channel.stdin.write(`${answer}\n`);
+      }
+    };
+    try {
+      await this.abortable(answerSudo(), deadline);
+    } catch (error) {
+      if (!(error instanceof EndOfStream)) throw error;
+      if (/must have a tty/.test(this.chatter)) throw new NeedsTerminal(lastWords(this.chatter));
+      throw this.chatter.trim() ? failed('could not become root') : connectionLost(this.host);
+    }
+    password.accepted();
+    this.chatter = '';
+    this.channel.stdin.write(SERVE_LOOP);
+  }
+
+  async exec(
+    script: string,
+    { timeoutMs = DEFAULT_TIMEOUT_MS, stdin = '', onStdout }: ExecOptions,
+  ): Promise<ExecResult> {
+    const deadline = new Deadline(timeoutMs, () => {
+      const what = onStdout || stdin instanceof Readable ? 'made no progress for' : 'did not finish within';
+      const message = `A command on ${this.host} ${what} ${formatDuration(timeoutMs)}.`;
+      this.abort(new RequorumError('failed', message, 'Check the load and the disks of that host, then try again.'));
+    });
+    const token = `~${randomUUID()}`;
+    if (stdin instanceof Readable || Buffer.byteLength(stdin) > INLINE_INPUT_BYTES) {
+      this.usable = false;
+      this.channel.stdin.write(`${token} stream\n${encode(script)}\n\n`);
+      if (stdin instanceof Readable) this.send(stdin, () => deadline.restart());
+      else this.send(Readable.from([stdin]), ignore);
+    } else this.channel.stdin.write(`${token} inline\n${encode(script)}\n${encode(stdin)}\n`);
+
+    const collected: Buffer[] = [];
+    let size = 0;
+    const take = async (chunk: Buffer): Promise<void> => {
+      if (onStdout) return Promise.resolve(onStdout(chunk)).then(() => deadline.restart());
+      size += chunk.length;
+      if (size <= STDOUT_LIMIT_BYTES) return void collected.push(chunk);
+      throw new RequorumError('failed', `A command on ${this.host} printed over ${formatBytes(STDOUT_LIMIT_BYTES)}.`);
+    };
+    try {
+      const ending = await this.abortable(this.receive(token, take), deadline);
+      return { ...ending, stdout: Buffer.concat(collected) };
+    } catch (error) {
+      if (!(error instanceof EndOfStream)) throw error;
+      this.session = null;
+      if (!this.chatter.trim()) throw connectionLost(this.host);
+      throw new RequorumError('failed', `${this.host} cannot run commands: ${lastWords(this.chatter)}.`);
+    }
+  }
+
+  /** Fails whatever is under way, and leaves a script that has started to run to its end. */
+  close(): void {
+    this.usable = false;
+    this.session = null;
+    this.abort(connectionLost(this.host));
+    this.channel.stdout.unpipe(this.output).resume();
+    this.output.end();
+    this.channel.close();
+  }
+
+  private readonly hear = (chunk: Buffer): void => {
+    this.chatter = (this.chatter + chunk.toString()).slice(-2000);
+  };
+
+  private async abortable<T>(work: Promise<T>, deadline: Deadline): Promise<T> {
+    const aborted = deferred<never>();
+    this.abort = aborted.reject;
+    try {
+      return await Promise.race([work, aborted.promise]);
+    } catch (error) {
+      this.usable = false;
+      throw error;
+    } finally {
+      deadline.stop();
+      this.abort = ignore;
+    }
+  }
+
+  private async receive(token: string, take: (chunk: Buffer) => Promise<void>): Promise<Omit<ExecResult, 'stdout'>> {
+    await this.reader.until([token], this.hear);
+    this.chatter = '';
+    this.session = Number.parseInt(await this.reader.text('\n', 20)) || null;
+    await this.reader.until([token], (chunk) => (this.abort === ignore ? undefined : take(chunk)));
+    const ending = await this.reader.text(token, STDERR_LIMIT_BYTES);
+    this.session = null;
+    const split = ending.lastIndexOf('\n');
+    return { code: Number.parseInt(ending.slice(split + 1)), stderr: ending.slice(0, split) };
+  }
+
+  /** The closing frame is sent only after a clean end of the source. */
+  private send(source: Readable, progress: () => void): void {
+    const { stdin } = this.channel;
+    const frames = new Writable({
+      highWaterMark: FRAME_BYTES,
+      writev(writes, done) {
+        const frame = Buffer.concat(writes.map(({ chunk }) => chunk as Buffer));
+        progress();
+        if (frame.length === 0) return done();
+        stdin.write(`${frame.length}\n`);
+        // A write fails when the script has ended without reading it all. Its status says the rest.
+        stdin.write(frame, (error) => error || done());
+      },
+      final: (done) => void stdin.write('0\n', () => done()),
+    });
+    pipeline(source, frames).catch((error: unknown) => this.abort(error));
+  }
+}

@@ -1,0 +1,79 @@
+/**
+ * The host's side of a root shell, and the encoding of what is sent to it.
+ *
+ *   request   TOKEN MODE \n SCRIPT \n INPUT \n   and in mode `stream`: (LENGTH \n BYTES)... 0 \n
+ *   response  TOKEN SESSION \n STDOUT TOKEN STDERR \n STATUS TOKEN
+ *
+ * Everything travels on standard input and output, since a terminal has no separate standard error.
+ */
+
+export const READY = 'requorum:ready';
+export const PASSWORD_PROMPT = 'requorum:password';
+
+const PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/opt/bin';
+
+// On a terminal, bash's `read` takes more than one line, so `cat` turns the terminal into a pipe.
+const AS_ROOT =
+  'serve() { echo "$0:ready"; read -r loop && eval "$loop"; }; ' +
+  'if test -t 0; then stty raw -echo -iexten; cat | serve; else serve; fi';
+
+const AS_USER =
+  `exec 2>&1; export LC_ALL=C PATH="$PATH:${PATH}"; test -t 0 && stty -echo; ` +
+  'test "$(id -u)" = 0 && exec /bin/sh -c "$1" "$0"; exec sudo -H -S -p "$0:password" /bin/sh -c "$1" "$0"';
+
+/** The only command line. It has no backslash, newline or `!`, so that fish and csh read it as sh does. */
+export const LOGIN_COMMAND = `exec /bin/sh -c '${AS_USER}' requorum '${AS_ROOT}'`;
+
+/** Kills all that a script started. Tools like `timeout` leave its process group, but not its session. */
+const END_SESSION = `end_session() {
+  leader=$1 groups=
+  for file in /proc/[0-9]*/stat; do
+    read -r fields <"$file" || continue
+    set -- \${fields##*) }
+    [ "$4" != "$leader" ] || [ "$3" = "$leader" ] || groups="$groups -$3"
+  done 2>/dev/null
+  kill -s KILL -- $groups "-$leader"
+}`;
+
+// Serves one request, in a session of its own, where no hang-up reaches it.
+// - `read` fails on a line that was cut short, so half a script never starts.
+// - The second `cat` takes the output once the connection is gone, so the script gets no SIGPIPE.
+// - A stream ends the loop: whatever the script left unread must never be taken for a request.
+const SERVE_ONE = String.raw`${END_SESSION}
+feed() {
+  printf %b "$input"
+  [ "$mode" = stream ] || return 0
+  while read -r length; do
+    [ "$length" != 0 ] && head -c "$length" || return 0
+  done
+  end_session $$
+}
+read -r token mode && IFS= read -r script && IFS= read -r input || exit 1
+echo "$token$$"
+exec 3>&1
+errors=$({
+  {
+    feed 2>/dev/null | (eval "unset token mode script input; $(printf %b "$script")") 3>&-
+    printf '\n%s' $? >&2
+  } | { cat || cat >/dev/null; } >&3 2>/dev/null
+} 2>&1)
+printf %s "$token$errors$token"
+[ "$mode" = inline ]`;
+
+/** One line of printable ASCII, which `printf %b` turns back into the same bytes. */
+export function encode(data: string | Uint8Array): string {
+  const octal = (character: string): string => `\\0${character.charCodeAt(0).toString(8).padStart(3, '0')}`;
+  return Buffer.from(data)
+    .toString('latin1')
+    .replace(/[^ -~]|[\\']/g, octal);
+}
+
+/** Sent once, after READY. */
+export const SERVE_LOOP =
+  `exec 2>/dev/null; cd /; umask 022; export LC_ALL=C PATH="${PATH}:$PATH"; serve=$(printf %b '${encode(SERVE_ONE)}'); ` +
+  `for tool in setsid cat head; do command -v $tool >/dev/null || { echo "$tool is not installed"; exit; }; done; ` +
+  `while setsid /bin/sh -c "$serve" sh; do :; done\n`;
+
+export function endSessionScript(session: number): string {
+  return `${END_SESSION}\nend_session ${session}`;
+}

@@ -1,0 +1,143 @@
+import { quote } from 'shlex';
+import type { HostKey } from '../../shared/model/connection';
+import { countOf } from '../../shared/words';
+import { unreachable } from './failures';
+import { appendKnownHosts, fingerprint, keyType, KnownHosts, knownHostsLine, type KnownKey } from './known-hosts';
+import type { Prompts } from './prompts';
+import type { Route } from './route';
+import { type Deferred, deferred, type Gate, remembered } from './waiting';
+
+const BATCH_TICK_MS = 100;
+/** A batch waits for the hosts that are still connecting, but no longer than this after its latest key. */
+const BATCH_PATIENCE_TICKS = 40;
+
+/** The handshake met a key that is not on record. */
+export class UnknownKey extends Error {
+  constructor(readonly key: string) {
+    super('The host key is not known');
+  }
+}
+
+interface Candidate {
+  route: Route;
+  key: string;
+}
+
+function recordName({ hostKeyAlias, hostname, port }: Route): string {
+  return (hostKeyAlias ?? (port === 22 ? hostname : `[${hostname}]:${port}`)).toLowerCase();
+}
+
+function describe({ route, key }: Candidate): HostKey {
+  return { host: route.name, address: recordName(route), type: keyType(key), fingerprint: fingerprint(key) };
+}
+
+/** Decides which host keys to believe. */
+export class Trust {
+  private readonly files = new KnownHosts();
+  /** Accepted keys that no file holds, because it is read-only or the null device. */
+  private readonly unsaved = new Map<string, KnownKey>();
+  private batch: { candidates: Candidate[]; quietTicks: number; answer: Deferred<boolean> } | null = null;
+
+  constructor(
+    private readonly prompts: Prompts,
+    private readonly handshakes: Gate,
+    private readonly acceptNew: boolean,
+  ) {}
+
+  known(route: Route): KnownKey[] {
+    const name = recordName(route);
+    const recorded = this.files.lookup(route.knownHostsFiles, name);
+    const unsaved = this.unsaved.get(name);
+    if (unsaved) recorded.push(unsaved);
+    if (route.port === 22 || route.hostKeyAlias) return recorded;
+    // As in ssh, authorities and revocations for the bare name hold on any port.
+    const bare = this.files.lookup(route.knownHostsFiles, route.hostname.toLowerCase());
+    return [...recorded, ...bare.filter(({ marker }) => marker !== '')];
+  }
+
+  /** Throws unless the key is on record for this host. */
+  verify(route: Route, key: string): void {
+    const known = this.known(route);
+    const shown = `${keyType(key)} ${fingerprint(key)}`;
+    const revoked = known.find((entry) => entry.marker === '@revoked' && entry.key === key);
+    if (revoked) {
+      const message = `The host key of ${route.name} (${shown}) is revoked in ${revoked.file}, line ${revoked.line}.`;
+      throw unreachable(route.name, 'host-key-changed', message, 'Give the host a new key at its console.');
+    }
+    const plain = known.filter(({ marker }) => marker === '');
+    if (plain.some((entry) => entry.key === key)) return;
+    // Known types are asked for first, so a key of another type is a change too.
+    const [old] = plain;
+    if (!old) throw new UnknownKey(key);
+    const record = old.line > 0 ? `${old.file}, line ${old.line}` : 'the one accepted earlier';
+    const forget = old.line > 0 ? `run: ssh-keygen -R ${quote(recordName(route))} -f ${quote(old.file)}` : 'start over';
+    throw unreachable(
+      route.name,
+      'host-key-changed',
+      `The host key of ${route.name} has changed: it is now ${shown}, which differs from ${record}.`,
+      `Someone may be intercepting the connection. If ${route.name} was reinstalled, compare that fingerprint at its console, and before you try again, ${forget}`,
+    );
+  }
+
+  /** Records a new key once the operator has confirmed it, or throws. */
+  async confirm(route: Route, key: string): Promise<void> {
+    if (this.acceptNew) return this.record([{ route, key }]);
+    const topic = `host key ${recordName(route)} ${key}`;
+    if (!this.prompts.hasDeclined(topic) && (await this.joinBatch({ route, key }))) return;
+    this.prompts.decline(topic);
+    throw unreachable(
+      route.name,
+      'host-key-unknown',
+      `The host key of ${route.name} is not known: ${keyType(key)} ${fingerprint(key)}.`,
+      'Compare that fingerprint with the host, then confirm it when asked, or pass --accept-new-host-keys.',
+    );
+  }
+
+  private joinBatch(candidate: Candidate): Promise<boolean> {
+    if (!this.batch) {
+      const batch = (this.batch = { candidates: [], quietTicks: 0, answer: deferred<boolean>() });
+      const timer = setInterval(() => {
+        if (++batch.quietTicks < (this.handshakes.idle ? 2 : BATCH_PATIENCE_TICKS)) return;
+        clearInterval(timer);
+        this.batch = null;
+        this.ask(batch.candidates).then(batch.answer.resolve, batch.answer.reject);
+      }, BATCH_TICK_MS);
+    }
+    this.batch.quietTicks = 0;
+    this.batch.candidates.push(candidate);
+    return this.batch.answer.promise;
+  }
+
+  private async ask(candidates: Candidate[]): Promise<boolean> {
+    const keys = candidates.map(describe).sort((a, b) => a.host.localeCompare(b.host, 'en', { numeric: true }));
+    const answer = await this.prompts.question(JSON.stringify(keys), {
+      kind: 'host-keys',
+      title: `Trust ${countOf(keys.length, 'new host')}?`,
+      detail: 'Compare each fingerprint with one from a source that you trust. Accepted keys are added to known_hosts.',
+      keys,
+    });
+    if (answer === 'yes') this.record(candidates);
+    return answer === 'yes';
+  }
+
+  private record(candidates: Candidate[]): void {
+    const lines = new Map<string, Map<string, string>>();
+    // Two names for one address may have raced here: the first key stands.
+    const fresh = candidates.filter(({ route }) => this.known(route).every(({ marker }) => marker !== ''));
+    for (const { route, key } of fresh) {
+      const ofFile = remembered(lines, route.knownHostsFiles[0] ?? '', () => new Map<string, string>());
+      remembered(ofFile, recordName(route), () => knownHostsLine(recordName(route), key, route.hashKnownHosts));
+    }
+    for (const [file, ofFile] of lines) {
+      try {
+        appendKnownHosts(file, [...ofFile.values()].join(''));
+      } catch {
+        // A read-only file must not stop a recovery. The keys hold until the program ends.
+      }
+    }
+    for (const { route, key } of fresh) {
+      const saved = this.known(route).some(({ marker }) => marker === '');
+      if (!saved) this.unsaved.set(recordName(route), { marker: '', key, file: '', line: 0 });
+    }
+  }
+}
