@@ -128,10 +128,11 @@ export class Backend {
     this.refuseDuringRun();
     this.questions.declineAll();
     return this.inTurn('connecting', async () => {
-      this.options = this.withKeptSecrets(given);
-      const connect = withoutSecrets(this.options);
+      const options = this.withKeptSecrets(given);
+      const connect = withoutSecrets(options);
+      this.options = options;
       this.feed.update({ connect, inventory: null, assessment: null, choices: null, plan: null, run: null });
-      const inventory = await this.engine.connect(this.options);
+      const inventory = await this.engine.connect(options);
       this.feed.update({ inventory });
       if (!this.drill.isFor(connect)) rememberCluster(inventory.name, connect);
       return inventory;

@@ -6,6 +6,8 @@ import { services } from '../api/services';
 import { Site } from '../api/site';
 import { startServer } from './serve-http';
 
+const REPEAT_MS = 500;
+
 function browserShell(site: Site): Shell {
   return {
     pickPath: async () => null,
@@ -31,12 +33,13 @@ export async function serveWizard(launch: Launch | null, port = 0): Promise<void
 
 function untilEnded(backend: Backend): Promise<void> {
   return new Promise((end) => {
-    let isEnding = false;
+    let askedAt: number | undefined;
     const stop = () => {
-      if (isEnding && backend.isRunning) process.exit(1);
-      if (backend.isRunning) console.error('Stopping after the steps that are running. Ctrl+C again quits at once.');
-      isEnding = true;
-      end();
+      // npm passes on a signal that the terminal has sent already, so one Ctrl+C can arrive twice.
+      if (askedAt !== undefined) return Date.now() - askedAt > REPEAT_MS && process.exit(1);
+      askedAt = Date.now();
+      if (backend.feed.session.activity) console.error('Letting the work under way end. Ctrl+C again quits at once.');
+      return end();
     };
     process.on('SIGINT', stop).on('SIGTERM', stop);
     // A dropped connection to the jump host must not leave a cluster half repaired.
