@@ -82,21 +82,37 @@ test('a page opened mid-run gets the session and every event exactly once', asyn
   await page.call('diagnose');
   await page.call('plan', choices);
   void page.call('recover', plan.id, pace);
-  await vi.waitFor(() => expect(engine.recover).toHaveBeenCalledWith(plan.id, { ...pace, pauseOnFailure: true }), { interval: 1 });
+  await vi.waitFor(() => expect(engine.recover).toHaveBeenCalledWith(plan.id, { ...pace, pauseOnFailure: true }), {
+    interval: 1,
+  });
   page.link.close();
 
   const reloaded = openPage(backend);
   finishRun();
   await vi.waitFor(() => expect(eventsIn(reloaded.notices)).toEqual(journal));
-  expect(reloaded.notices[0]).toMatchObject({ session: { activity: 'running', assessment, choices, plan }, hosts: assessment.hosts });
+  expect(reloaded.notices[0]).toMatchObject({
+    session: { activity: 'running', assessment, choices, plan },
+    hosts: assessment.hosts,
+  });
 });
 
 test('nothing can start, or pull the connections away, during a run', async () => {
   const { page, engine, finishRun } = setUp();
   const run = page.call('recover', plan.id, pace);
-  const calls = [['recover', plan.id, pace], ['undo', 'r1'], ['connect', {}], ['diagnose'], ['disconnect'], ['startDrill', 'healthy'], ['stopDrill']];
+  const calls = [
+    ['recover', plan.id, pace],
+    ['undo', 'r1'],
+    ['connect', {}],
+    ['diagnose'],
+    ['disconnect'],
+    ['startDrill', 'healthy'],
+    ['stopDrill'],
+  ];
   for (const [name, ...args] of calls) {
-    await expect(page.call(name as string, ...args)).rejects.toMatchObject({ kind: 'refused', message: 'A run is under way.' });
+    await expect(page.call(name as string, ...args)).rejects.toMatchObject({
+      kind: 'refused',
+      message: 'A run is under way.',
+    });
   }
   finishRun();
   expect(await run).toMatchObject({ outcome: foldJournal(journal).outcome });
@@ -146,7 +162,9 @@ test('secrets from the command line reach the engine, also after an edit, but ne
   await page.call('connect', { ...backend.feed.session.connect, user: 'ops' });
   expect(engine.connect).toHaveBeenLastCalledWith({ ...connect, user: 'ops' });
   expect(page.wire.join() + readFileSync(join(home, 'settings.json'))).not.toContain('hunter2');
-  expect(await page.call('recentClusters')).toEqual([expect.objectContaining({ connect: { inventory: '/a', extraVars: [], user: 'ops' } })]);
+  expect(await page.call('recentClusters')).toEqual([
+    expect.objectContaining({ connect: { inventory: '/a', extraVars: [], user: 'ops' } }),
+  ]);
 
   await page.call('connect', { inventory: '/other' });
   expect(engine.connect).toHaveBeenLastCalledWith({ inventory: '/other' });
@@ -162,12 +180,18 @@ test('a failure crosses with its kind and advice, and stays for a reloaded page'
 
 test('only calls of the contract, with valid arguments, reach the engine', async () => {
   const { page, engine } = setUp();
-  for (const name of ['constructor', '__proto__', 'close']) await expect(page.call(name)).rejects.toMatchObject({ kind: 'input' });
+  for (const name of ['constructor', '__proto__', 'close'])
+    await expect(page.call(name)).rejects.toMatchObject({ kind: 'input' });
   await expect(page.call('readRun', '../settings')).rejects.toMatchObject({ kind: 'input' });
-  await expect(page.call('connect', { hostEdits: [{ name: 'n4', address: 'n4', port: 70000, user: null }] })).rejects.toMatchObject({
+  await expect(
+    page.call('connect', { hostEdits: [{ name: 'n4', address: 'n4', port: 70000, user: null }] }),
+  ).rejects.toMatchObject({
     message: expect.stringContaining('hostEdits.0.port'),
   });
-  const wrongCall = fc.tuple(fc.constantFrom(...Object.entries(callSchemas)), fc.array(fc.jsonValue(), { maxLength: 3 }));
+  const wrongCall = fc.tuple(
+    fc.constantFrom(...Object.entries(callSchemas)),
+    fc.array(fc.jsonValue(), { maxLength: 3 }),
+  );
   await fc.assert(
     fc.asyncProperty(wrongCall, fc.json(), async ([[name, schema], args], noise) => {
       fc.pre(!schema.safeParse(args).success);
@@ -182,7 +206,9 @@ test('only calls of the contract, with valid arguments, reach the engine', async
 
 test('an export is named after the cluster, whose name never becomes a path', async () => {
   const { page, engine } = setUp();
-  await expect(page.call('exportDocument', { document: 'diagnosis', format: 'md' })).rejects.toMatchObject({ kind: 'input' });
+  await expect(page.call('exportDocument', { document: 'diagnosis', format: 'md' })).rejects.toMatchObject({
+    kind: 'input',
+  });
   engine.diagnose.mockResolvedValue({ ...assessment, inventory: { ...assessment.inventory, name: '../prod\\eu 1' } });
   await page.call('diagnose');
   await page.call('plan', choices);
@@ -199,16 +225,20 @@ test('recent clusters are newest first, once each, and can be forgotten', async 
   expect(await page.call('recentClusters')).toMatchObject([{ id: '/a' }, { id: '/b' }]);
 });
 
-const saved = '{"version":1,\n"recentClusters":[{"id":"/a","name":"prod","usedAt":"2027-01-02T03:00:00.000Z","connect":{"inventory":"/a"}}]}\n';
+const saved =
+  '{"version":1,\n"recentClusters":[{"id":"/a","name":"prod","usedAt":"2027-01-02T03:00:00.000Z","connect":{"inventory":"/a"}}]}\n';
 
 test.each([saved, `\uFEFF${saved.replaceAll('\n', '\r\n')}`])('settings of version 1 open whole', async (text) => {
   writeFileSync(join(home, 'settings.json'), text);
   expect(await setUp().page.call('recentClusters')).toEqual(JSON.parse(saved).recentClusters);
 });
 
-test.each([saved.slice(0, 50), saved.replace('1', '2'), 'null'])('settings that are not understood are kept aside: %j', async (text) => {
-  writeFileSync(join(home, 'settings.json'), text);
-  await setUp().page.call('connect', { inventory: '/b' });
-  const aside = readdirSync(home).find((name) => name.includes('unreadable'))!;
-  expect(readFileSync(join(home, aside), 'utf8')).toBe(text);
-});
+test.each([saved.slice(0, 50), saved.replace('1', '2'), 'null'])(
+  'settings that are not understood are kept aside: %j',
+  async (text) => {
+    writeFileSync(join(home, 'settings.json'), text);
+    await setUp().page.call('connect', { inventory: '/b' });
+    const aside = readdirSync(home).find((name) => name.includes('unreadable'))!;
+    expect(readFileSync(join(home, aside), 'utf8')).toBe(text);
+  },
+);
