@@ -32,8 +32,9 @@ export interface Engine {
   plan(choices: Choices): Promise<Plan>;
   /** Runs the last plan, which must have this id. Like `resume` and `undo`, it resolves when the sitting ends. */
   recover(planId: string, pace: Pace): Promise<RunState>;
-  resume(run: string, pace: Pace): Promise<RunState>;
-  undo(run: string): Promise<RunState>;
+  /** These two connect as the run did. `connect` overrides that, and gives again the secrets that were not stored. */
+  resume(run: string, pace: Pace, connect?: ConnectOptions): Promise<RunState>;
+  undo(run: string, connect?: ConnectOptions): Promise<RunState>;
   command(command: RunCommand): void;
   /** Newest first. */
   listRuns(): Promise<RunSummary[]>;

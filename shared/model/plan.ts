@@ -93,6 +93,8 @@ export interface Plan {
   risks: string[];
   /** Data that is known to exist will be dropped, so approval needs the cluster's name typed. */
   losesData: boolean;
+  /** It leaves a known problem in place, so at best its outcome is partial. */
+  incomplete?: boolean;
   /** Survivors, freshest first, then backups. */
   sources: DataSource[];
   after: { cluster: ClusterKey; members: PlannedMember[] }[];

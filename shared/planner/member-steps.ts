@@ -1,11 +1,23 @@
+import { labelOf } from '../diagnosis/lookup';
 import type { Guard, MembershipChange, SettingChanges } from '../model/actions';
+import type { MemberView } from '../model/assessment';
 import type { Instance } from '../model/instance';
+import { listOf } from '../words';
 import type { Case } from './cases';
 import type { Draft, StepInput } from './draft';
 
 export function quorumGuard(via: Instance, change: MembershipChange): Guard {
   const when = { remove: 'without this member', promote: 'once it votes', pause: 'while it restarts' }[change.kind];
   return { kind: 'quorum-after', via, change, text: `A majority of the voters answers ${when}.` };
+}
+
+/** Members that SSH does not reach are only ever forced out if no peer reaches them either. */
+export function silenceGuards({ intact, emptied }: Case, members: readonly MemberView[]): Guard[] {
+  const unreachable = members.filter((member) => member.state === 'unreachable');
+  if (unreachable.length === 0) return [];
+  const witnesses = [...intact, ...emptied].map(({ instance }) => instance);
+  const peerUrls = unreachable.flatMap((member) => member.peerUrls);
+  return [{ kind: 'peers-silent', witnesses, peerUrls, text: `No peer reaches ${listOf(unreachable.map(labelOf))}.` }];
 }
 
 export function stopStep({ path }: Case, member: Instance, why: string, after: string[]): StepInput {

@@ -6,7 +6,7 @@ import { listOf } from '../words';
 import type { Case } from './cases';
 import type { Draft } from './draft';
 import { planGrowth } from './grow';
-import { proveWrite, quorumGuard, stopStep } from './member-steps';
+import { proveWrite, quorumGuard, silenceGuards, stopStep } from './member-steps';
 
 /** Repairs a cluster that has a quorum, or whose disks can make one. */
 export function planMend(draft: Draft, found: Case, after: string[]): string[] {
@@ -90,7 +90,7 @@ export function removeMember(draft: Draft, found: Case, via: Instance, member: M
     title: `Remove ${labelOf(member)} from the member list`,
     why: 'A member that cannot vote still counts towards the quorum, and etcd adds no other while it is listed.',
     after,
-    guards: [quorumGuard(via, { kind: 'remove', peerUrls: member.peerUrls })],
+    guards: [quorumGuard(via, { kind: 'remove', peerUrls: member.peerUrls }), ...silenceGuards(found, [member])],
     action: { kind: 'remove-member', via, memberId: member.id },
     undo: 'This cannot be undone: etcd never takes a removed member back. Its host can join as a new one.',
   });

@@ -79,6 +79,7 @@ function refuseMissingTools(draft: Draft): void {
 function noteUntouched(draft: Draft): void {
   const names = draft.cases.flatMap(({ untouched }) => untouched.filter(({ state }) => state !== 'alive-to-peers'));
   for (const name of canRun(draft.plan) ? new Set(names.map(labelOf)) : []) {
+    draft.plan.incomplete = true;
     draft.risk(`${name} stays a member and stays down, so the cluster will not be whole.`);
     const text = `Bring ${name} back, or run Requorum again to replace or remove it.`;
     draft.plan.followUps.push({ host: name, text, command: null, urgent: false });

@@ -6,7 +6,7 @@ import { formatBytes } from '../words';
 import type { Case, Resident } from './cases';
 import type { Draft } from './draft';
 import { planGrowth } from './grow';
-import { proveWrite, stopStep } from './member-steps';
+import { proveWrite, silenceGuards, stopStep } from './member-steps';
 import { removeMember } from './mend';
 
 /** Starts the cluster again from the freshest surviving disk. */
@@ -63,7 +63,7 @@ export function planFromStaged(
     title: 'Swap the new data in',
     why: 'It has been verified. The old data is set aside.',
     after: staged,
-    guards,
+    guards: [...guards, ...silenceGuards(found, found.cluster.members)],
     action: { kind: 'swap', member },
     undo: 'The old data is put back, unless that would drop newer writes.',
   });

@@ -1,0 +1,184 @@
+import { isHealthy } from '../../shared/diagnosis/assess';
+import { RequorumError, toProblem } from '../../shared/errors';
+import type { JournalEvent, Outcome } from '../../shared/journal/events';
+import { foldJournal, type RunState, type RunSummary } from '../../shared/journal/fold';
+import { canRun, choicesNeeded, type Plan, type Step } from '../../shared/model/plan';
+import { renderDiagnosis, renderReport, renderRunbook, type ReportFormat } from '../../shared/report';
+import { createEngine } from '../run/create-engine';
+import type { Engine } from '../run/engine';
+import { toChoices, toConnectOptions, type ChoiceFlags, type ConnectFlags } from './options';
+import { askInTerminal, confirm, hasTerminal, print, printJson, say } from './terminal';
+import { diagnosisText, inventoryText, outcomeText, planText, stepLabel } from './text';
+
+export interface Flags extends ConnectFlags, ChoiceFlags {
+  json?: boolean;
+  yes?: boolean;
+  plan?: string;
+  format?: ReportFormat;
+}
+
+/** Each command resolves to the exit status. */
+type Handler = (engine: Engine, flags: Flags, run?: string) => Promise<number>;
+
+const EXIT: Record<Outcome, number> = { healthy: 0, recovered: 0, partial: 1, failed: 1, refused: 3 };
+const STRAIGHT_THROUGH = { stepByStep: false, pauseOnFailure: false };
+
+const write = (document: string): void => void process.stdout.write(document.replace(/\n?$/, '\n'));
+
+function showProgress(): (event: JournalEvent) => void {
+  const opened = new Date().toISOString();
+  const steps = new Map<string, Step>();
+  return (event) => {
+    if (event.type === 'run-created') for (const step of event.plan.steps) steps.set(step.id, step);
+    // A resumed run replays its past first.
+    const step = 'step' in event && event.at >= opened && steps.get(event.step);
+    if (step && event.type === 'step-ended') say(`${event.result.padEnd(9)} ${stepLabel(step)}`);
+    if (step && event.type === 'waiting' && event.progress === null) say(`waiting   for ${event.what}`);
+  };
+}
+
+function planJson(plan: Plan): object {
+  return { ...plan, choicesNeeded: choicesNeeded(plan) };
+}
+
+function finish(state: RunState, flags: Flags): number {
+  if (flags.json) write(renderReport(state, 'json'));
+  (flags.json ? say : print)(`\n${outcomeText(state)}`);
+  return EXIT[state.outcome ?? 'partial'];
+}
+
+function finishRefused(run: string | null, steps: readonly Step[], reason: string, flags: Flags, more = {}): number {
+  say(reason);
+  const notStarted = steps.map(({ id, host }) => ({ id, host, status: 'not-started', reason }));
+  if (flags.json) printJson({ run, outcome: 'refused', reason, steps: notStarted, followUps: [], ...more });
+  return EXIT.refused;
+}
+
+const NOT_APPROVED = 'Nothing was changed. Approve with --yes, or answer yes in a terminal.';
+
+async function isApproved(question: string, flags: Flags): Promise<boolean> {
+  return flags.yes === true || (hasTerminal() && (await confirm(question)));
+}
+
+/** The first Ctrl-C lets the running steps end. The second ends the process, which a resume also survives. */
+function stopOnInterrupt(engine: Engine): void {
+  process.once('SIGINT', () => {
+    say('Stopping once the running steps end.');
+    engine.command({ kind: 'stop' });
+  });
+}
+
+async function latest(engine: Engine, preferred: (run: RunSummary) => boolean): Promise<string> {
+  const runs = await engine.listRuns();
+  const run = runs.find(preferred) ?? runs[0];
+  if (!run) throw new RequorumError('input', 'There is no run yet.', 'Start one with "requorum recover".');
+  return run.run;
+}
+
+/** A refused attempt in between must not hide the run that did the work. */
+const didWork = ({ outcome, resumable }: RunSummary): boolean =>
+  resumable || (outcome !== 'refused' && outcome !== 'healthy');
+
+function reopening(kind: 'resume' | 'undo'): Handler {
+  return async (engine, flags, given) => {
+    const run = given ?? (await latest(engine, didWork));
+    const { steps, plan } = foldJournal(await engine.readRun(run));
+    const affected = [...steps.values()]
+      .filter(({ status, touched }) => (kind === 'undo' ? touched : status !== 'done' && status !== 'unchanged'))
+      .map(({ step }) => step);
+    if (!flags.yes) {
+      const lines = affected.map((step) => `  ${stepLabel(step)}${kind === 'undo' ? `. ${step.undo}` : ''}`);
+      say([`Run ${run}: ${plan.title}. Steps to ${kind === 'undo' ? 'undo' : 'do'}:`, ...lines].join('\n'));
+    }
+    if (!(await isApproved(kind === 'undo' ? 'Undo them?' : 'Go on?', flags))) {
+      return finishRefused(run, affected, NOT_APPROVED, flags);
+    }
+    const connect = toConnectOptions(flags);
+    if (kind === 'resume') stopOnInterrupt(engine);
+    try {
+      return finish(
+        await (kind === 'undo' ? engine.undo(run, connect) : engine.resume(run, STRAIGHT_THROUGH, connect)),
+        flags,
+      );
+    } catch (error) {
+      const { kind: cause, message, advice } = toProblem(error);
+      if (cause !== 'refused') throw error;
+      return finishRefused(run, affected, [message, advice, 'Nothing was changed.'].filter(Boolean).join(' '), flags);
+    }
+  };
+}
+
+const handlers = {
+  async inventory(engine, flags) {
+    const inventory = await engine.connect(toConnectOptions(flags));
+    const hosts = inventory.hosts.map(({ name, address, port, user, roles, unresolved }) => ({
+      ...{ name, address, port, user, roles },
+      ...(Object.keys(unresolved).length > 0 && { unresolved }),
+    }));
+    if (flags.json) printJson({ hosts });
+    else print(inventoryText(inventory));
+    return 0;
+  },
+
+  async diagnose(engine, flags) {
+    await engine.connect(toConnectOptions(flags));
+    const assessment = await engine.diagnose();
+    const format = flags.json ? 'json' : flags.format;
+    if (format) write(renderDiagnosis(assessment, format));
+    else print(diagnosisText(assessment));
+    return isHealthy(assessment) ? 0 : 1;
+  },
+
+  async plan(engine, flags) {
+    const choices = toChoices(flags);
+    await engine.connect(toConnectOptions(flags));
+    const assessment = await engine.diagnose();
+    const plan = await engine.plan(choices);
+    if (flags.json) printJson(planJson(plan));
+    else if (flags.format) write(renderRunbook(assessment, choices, plan));
+    else print(planText(plan, true));
+    return canRun(plan) ? 0 : EXIT.refused;
+  },
+
+  async recover(engine, flags) {
+    const choices = toChoices(flags);
+    await engine.connect(toConnectOptions(flags));
+    say((await engine.diagnose()).headline);
+    const plan = await engine.plan(choices);
+    const approvedId = flags.plan ?? plan.id;
+    if (!flags.yes || !canRun(plan)) (flags.json ? say : print)(`\n${planText(plan, false)}\n`);
+    if (plan.steps.length > 0 && approvedId === plan.id && !(await isApproved(`${plan.title}?`, flags))) {
+      return finishRefused(null, plan.steps, NOT_APPROVED, flags, { plan: planJson(plan) });
+    }
+    stopOnInterrupt(engine);
+    return finish(await engine.recover(approvedId, STRAIGHT_THROUGH), flags);
+  },
+
+  resume: reopening('resume'),
+  undo: reopening('undo'),
+
+  async report(engine, flags, run) {
+    const state = foldJournal(await engine.readRun(run ?? (await latest(engine, () => true))));
+    write(renderReport(state, flags.json ? 'json' : (flags.format ?? 'md')));
+    return 0;
+  },
+} satisfies Record<string, Handler>;
+
+export type CommandName = keyof typeof handlers;
+
+export async function runCommand(name: CommandName, flags: Flags, run?: string): Promise<number> {
+  const answered = new Set<string>();
+  const engine = createEngine({
+    ask: askInTerminal,
+    onEvent: showProgress(),
+    onHost({ name: host, failure }) {
+      if (!answered.has(host)) say(`${failure ? 'unreachable' : 'answers    '} ${host}`);
+      answered.add(host);
+    },
+  });
+  try {
+    return await handlers[name](engine, flags, run);
+  } finally {
+    await engine.close();
+  }
+}

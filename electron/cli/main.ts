@@ -1,0 +1,60 @@
+#!/usr/bin/env node
+import { Command, CommanderError, Option } from 'commander';
+import { version } from '../../package.json';
+import { toProblem, type ErrorKind } from '../../shared/errors';
+import type { CommandName, Flags } from './commands';
+import { addDrillCommand } from './drill';
+import { addChoiceOptions, addConnectOptions } from './options';
+import { printJson, say } from './terminal';
+
+const EXIT: Record<ErrorKind, number> = { failed: 1, input: 2, refused: 3 };
+
+const program = new Command('requorum')
+  .description('Diagnoses and recovers a broken Kubernetes control plane over SSH.')
+  .version(version)
+  .enablePositionalOptions()
+  .exitOverride();
+
+function add(name: CommandName, description: string): Command {
+  const command = program.command(name).description(description).option('--json', 'print one JSON document');
+  return command.action(async () => {
+    const { runCommand } = await import('./commands');
+    process.exitCode = await runCommand(name, command.opts<Flags>(), command.args[0]);
+  });
+}
+
+const format = (description: string, ...formats: string[]): Option =>
+  new Option('--format <format>', description).choices(formats);
+const yes = (): Option => new Option('-y, --yes', 'approve; this implies no other choice');
+const RUN = ['[run]', 'default: the latest'] as const;
+
+addConnectOptions(add('inventory', 'show the hosts as understood; contacts nothing'));
+addConnectOptions(add('diagnose', 'look at every host and say what is wrong; changes nothing')).addOption(
+  format('print a report', 'html', 'md', 'json'),
+);
+addChoiceOptions(addConnectOptions(add('plan', 'show the least destructive repair; changes nothing'))).addOption(
+  format('print a runbook for a change ticket', 'md'),
+);
+addChoiceOptions(addConnectOptions(add('recover', 'plan the repair, and run it')))
+  .option('--plan <id>', 'run only if the plan is still this one')
+  .addOption(yes());
+addConnectOptions(add('resume', 'finish an interrupted run, or its follow-ups').argument(...RUN)).addOption(yes());
+addConnectOptions(add('undo', 'put back the data and files of a run').argument(...RUN)).addOption(yes());
+add('report', 'print the report of a run')
+  .argument(...RUN)
+  .addOption(format('default: md', 'html', 'md', 'json'));
+addDrillCommand(program);
+
+// A reader that has seen enough, such as head, must not end a recovery halfway.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : EXIT.input;
+    return;
+  }
+  const problem = toProblem(error);
+  say([problem.message, problem.advice].filter(Boolean).join('\n'));
+  if (process.argv.includes('--json')) printJson({ error: problem });
+  process.exitCode = EXIT[problem.kind];
+});

@@ -1,0 +1,20 @@
+import type { Instance } from '../../shared/model/instance';
+import type { Shell } from '../ssh/types';
+import type { Detected, Detector, Layout } from './layout';
+import { systemdLayout } from './systemd';
+import { detectSystemd } from './systemd-detect';
+
+const detectors: readonly Detector[] = [detectSystemd];
+
+export async function detectLayouts(shell: Shell): Promise<Detected> {
+  const found = await Promise.all(detectors.map((detect) => detect(shell)));
+  return {
+    installed: found.flatMap(({ installed }) => installed),
+    unsupported: found.find(({ unsupported }) => unsupported)?.unsupported ?? null,
+  };
+}
+
+export function layoutOf({ install }: Instance): Layout {
+  if (install.layout !== 'systemd') throw new Error(`No layout drives ${install.layout}.`);
+  return systemdLayout(install);
+}

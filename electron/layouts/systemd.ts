@@ -1,0 +1,66 @@
+import type { EtcdInstall, EtcdSettings } from '../../shared/model/facts';
+import { folderOf } from '../../shared/model/instance';
+import { lines, sh, type Script } from '../ssh/script';
+import { editEnvFile, envLine } from './env-file';
+import type { Layout } from './layout';
+
+export type SystemdInstall = Extract<EtcdInstall, { layout: 'systemd' }>;
+
+/** If the run dies, the host itself ends the temporary settings after this long. */
+const TEMPORARY_FOR = '15min';
+
+export function holdFile(unit: string): string {
+  return `/etc/systemd/system/${unit}.d/requorum-hold.conf`;
+}
+
+export function systemdLayout({ unit, binary }: SystemdInstall): Layout {
+  const hold = holdFile(unit);
+  const dropIn = `/run/systemd/system/${unit}.d/requorum-temporary.conf`;
+  const environment = `/run/requorum/${unit}.env`;
+  const timer = `requorum-settle-${unit.replace(/\.service$/, '')}`;
+  const mainPid = sh`"$(systemctl show -p MainPID ${unit} | cut -d= -f2)"`;
+
+  // `systemctl stop` alone hangs for 90 s on a leader whose peers lost power. etcd is made to survive a kill.
+  const stop = (graceSeconds: number): Script => sh`
+    timeout ${graceSeconds} systemctl stop ${unit} || { systemctl kill -s KILL ${unit} || true; systemctl stop ${unit}; }`;
+  const release = sh`rm -f ${hold}; rmdir ${folderOf(hold)} 2>/dev/null || true`;
+  const launch = sh`systemctl reset-failed ${unit} 2>/dev/null || true; systemctl start --no-block ${unit}`;
+  const dropTemporary = sh`
+    if [ -e ${dropIn} ]; then
+      systemctl stop ${timer}.timer 2>/dev/null || true
+      rm -f ${dropIn} ${environment}; rmdir ${folderOf(dropIn)} 2>/dev/null || true; systemctl daemon-reload
+    fi`;
+
+  // The file of settings goes as soon as the process has read it, so no later start can see it.
+  const startWith = (temporary: EtcdSettings): Script => sh`
+    mkdir -p ${folderOf(dropIn)} ${folderOf(environment)}
+    printf '%s\\n' ${Object.entries(temporary).map(([setting, value]) => envLine(setting, value))} >${environment}
+    printf '%s\\n' '[Service]' ${`EnvironmentFile=-${environment}`} >${dropIn}
+    systemctl daemon-reload
+    ${launch}
+    systemd-run -q --on-active=${TEMPORARY_FOR} --unit=${timer} sh -c \\
+      ${sh`rm -f ${dropIn} ${environment}; systemctl daemon-reload; systemctl try-restart ${unit}`.text} || true
+    for try in $(seq 200); do [ ${mainPid} = 0 ] || break; sleep 0.02; done
+    rm -f ${environment}`;
+
+  return {
+    isRunning: sh`[ ${mainPid} != 0 ]`,
+    isHeld: sh`[ -e ${hold} ]`,
+    // The drop-in objects to its own existence, so removing it lifts the hold even before systemd reloads.
+    hold: (graceSeconds) => sh`
+      mkdir -p ${folderOf(hold)}
+      printf '%s\\n' '# Requorum keeps etcd stopped during a recovery.' '[Unit]' ${`ConditionPathExists=!${hold}`} >${hold}
+      sync ${hold} ${folderOf(hold)}
+      if systemctl cat ${unit} >/dev/null 2>&1; then ${stop(graceSeconds)}; fi
+      ${dropTemporary}`,
+    release,
+    start: (temporary) => lines([release, temporary ? startWith(temporary) : launch]),
+    restart: (graceSeconds) => lines([stop(graceSeconds), launch, dropTemporary]),
+    reload: sh`systemctl daemon-reload`,
+    useTools: sh`PATH=${folderOf(binary)}:$PATH`,
+    version: sh`${binary} --version`,
+    logTail: (count) => sh`timeout 3 journalctl -q -u ${unit} -n ${count} -o cat --no-pager`,
+    configure: editEnvFile,
+    spell: envLine,
+  };
+}

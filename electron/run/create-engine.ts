@@ -1,0 +1,245 @@
+import { hostname, userInfo } from 'node:os';
+import { assess } from '../../shared/diagnosis/assess';
+import { RequorumError, toProblem, type Problem } from '../../shared/errors';
+import { JOURNAL_VERSION, type JournalEvent, type SittingKind } from '../../shared/journal/events';
+import { foldJournal, summarize, type RunState, type RunSummary } from '../../shared/journal/fold';
+import type { Assessment } from '../../shared/model/assessment';
+import type { Choices } from '../../shared/model/choices';
+import type { ConnectOptions } from '../../shared/model/connection';
+import type { RunCommand } from '../../shared/model/control';
+import type { HostFacts } from '../../shared/model/facts';
+import type { Inventory } from '../../shared/model/inventory';
+import { choicesNeeded, type Plan } from '../../shared/model/plan';
+import { loadInventory, withoutSecrets, type LoadedInventory } from '../inventory/load';
+import { createFleet } from '../ssh/fleet';
+import type { Fleet } from '../ssh/types';
+import { awaitElection, surveyHosts } from '../survey/survey';
+import type { Engine, Operator, Pace } from './engine';
+import { Journal, listRunIds, newRunId, readJournal } from './journal';
+import { HostLock } from './lock';
+import { requiredHosts } from './recheck';
+import { Runner, type Ending } from './runner';
+import { makePlan } from './seal';
+import { Sitting } from './sitting';
+import { undoSteps, whyNotUndo } from './undo';
+
+export function createEngine(operator: Operator): Engine {
+  return new Session(operator);
+}
+
+interface Connection {
+  options: ConnectOptions;
+  loaded: LoadedInventory;
+  fleet: Fleet;
+}
+
+const whoAmI = (): string => `${userInfo().username}@${hostname()}`;
+
+function need<T>(value: T | undefined, first: string): T {
+  if (value === undefined) throw new RequorumError('input', `${first} first.`);
+  return value;
+}
+
+class Session implements Engine {
+  private connection?: Connection;
+  private assessment?: Assessment;
+  private planned?: { run: string; assessment: Assessment; choices: Choices; plan: Plan };
+  private active?: { journal?: Journal; runner?: Runner };
+
+  constructor(private readonly operator: Operator) {}
+
+  async connect(options: ConnectOptions): Promise<Inventory> {
+    this.refuseIfActive();
+    return (await this.open(options)).loaded.inventory;
+  }
+
+  private async open(options: ConnectOptions): Promise<Connection> {
+    const loaded = await loadInventory(options, this.operator.ask);
+    await this.close();
+    this.assessment = this.planned = undefined;
+    const fleet = createFleet((host) => loaded.targetOf(host), options, this.operator.ask);
+    return (this.connection = { options, loaded, fleet });
+  }
+
+  async diagnose(): Promise<Assessment> {
+    const { loaded, fleet } = need(this.connection, 'Connect');
+    fleet.askAgain();
+    const watch = { onHost: (facts: HostFacts) => this.operator.onHost(facts) };
+    const seen = new Map<string, HostFacts>();
+    const known = (): HostFacts[] => loaded.inventory.hosts.flatMap(({ name }) => seen.get(name) ?? []);
+    for (let leads = loaded.inventory.hosts; leads.length > 0; leads = loaded.discover(known())) {
+      // A bastion that does nothing else is only passed through. Members go first, since they matter most.
+      const names = leads
+        .filter(({ roles }) => roles.join() !== 'bastion')
+        .sort((a, b) => Number(b.roles.includes('etcd')) - Number(a.roles.includes('etcd')))
+        .map(({ name }) => name);
+      for (const facts of await surveyHosts(fleet, names, watch)) seen.set(facts.name, facts);
+    }
+    return (this.assessment = await awaitElection(fleet, assess(structuredClone(loaded.inventory), known()), watch));
+  }
+
+  async plan(choices: Choices): Promise<Plan> {
+    const assessment = need(this.assessment, 'Diagnose');
+    const run = newRunId();
+    this.planned = { run, assessment, choices, plan: makePlan(assessment, choices, run) };
+    return this.planned.plan;
+  }
+
+  recover(planId: string, pace: Pace): Promise<RunState> {
+    return this.exclusively(async () => {
+      const connection = need(this.connection, 'Connect');
+      const planned = need(this.planned, 'Make a plan');
+      this.planned = undefined;
+      const first = { version: JOURNAL_VERSION, operator: whoAmI(), connect: withoutSecrets(connection.options) };
+      const journal = Journal.create({ type: 'run-created', ...first, ...planned }, (e) => this.operator.onEvent(e));
+      const lock = new HostLock(connection.fleet, requiredHosts(journal.state), journal.state);
+      return this.sit(this.sittingOf(journal, lock), 'recover', async (sitting) => {
+        const problem = whyNotRun(planned.plan, planId);
+        if (problem) return { outcome: 'refused', problem };
+        if (planned.plan.steps.length === 0) return { outcome: 'healthy', problem: null };
+        try {
+          await lock.acquire();
+        } catch (error) {
+          return { outcome: 'refused', problem: { ...toProblem(error), kind: 'refused' } };
+        }
+        return this.runSteps(sitting, pace);
+      });
+    });
+  }
+
+  resume(run: string, pace: Pace, connect?: ConnectOptions): Promise<RunState> {
+    return this.reopen(run, 'resume', connect, (sitting) => this.runSteps(sitting, pace));
+  }
+
+  undo(run: string, connect?: ConnectOptions): Promise<RunState> {
+    return this.reopen(run, 'undo', connect, undoSteps);
+  }
+
+  private reopen(
+    run: string,
+    kind: 'resume' | 'undo',
+    connect: ConnectOptions | undefined,
+    work: Pass,
+  ): Promise<RunState> {
+    return this.exclusively(async () => {
+      const state = foldJournal(await readJournal(run));
+      if (kind === 'resume' && (state.plan.steps.length === 0 || state.sittings.some((one) => one.kind === 'undo'))) {
+        throw new RequorumError('refused', `Run ${run} had no steps, or was undone.`, 'Diagnose, and make a new plan.');
+      }
+      const { fleet } = await this.open({ ...rememberedOptions(state), ...connect });
+      // The journal is opened only under the lock, so that it never has two writers.
+      const lock = new HostLock(fleet, requiredHosts(state), { run, operator: whoAmI() });
+      let journal: Journal | undefined;
+      try {
+        await lock.acquire();
+        refuseIfSuperseded(state, kind, lock);
+        journal = Journal.reopen(run, (event) => this.operator.onEvent(event));
+        const sitting = this.sittingOf(journal, lock);
+        const blocker = kind === 'undo' && (await whyNotUndo(sitting));
+        if (blocker) throw new RequorumError('refused', `Run ${run} cannot be undone. ${blocker}`);
+        journal = undefined;
+        return await this.sit(sitting, kind, work);
+      } catch (error) {
+        await Promise.all([lock.release(), journal?.close()]);
+        throw error;
+      }
+    });
+  }
+
+  private sittingOf(journal: Journal, lock: HostLock): Sitting {
+    const { fleet, loaded } = need(this.connection, 'Connect');
+    return new Sitting(journal, lock, fleet, () => [...loaded.secrets(), ...fleet.secrets()]);
+  }
+
+  private async sit(sitting: Sitting, kind: SittingKind, work: Pass): Promise<RunState> {
+    const { journal, lock } = sitting;
+    this.active = { journal };
+    try {
+      journal.append({ type: 'sitting-started', kind });
+      journal.append({ type: 'sitting-ended', ...(await work(sitting)) });
+      return journal.state;
+    } finally {
+      this.active = {};
+      await Promise.all([lock.release(), journal.close()]);
+    }
+  }
+
+  private runSteps(sitting: Sitting, pace: Pace): Promise<Ending> {
+    const runner = new Runner(sitting, pace);
+    this.active = { ...this.active, runner };
+    return runner.run();
+  }
+
+  private refuseIfActive(): void {
+    if (this.active) throw new RequorumError('refused', 'A run is under way.', 'Let it end, or stop it.');
+  }
+
+  private async exclusively(work: () => Promise<RunState>): Promise<RunState> {
+    this.refuseIfActive();
+    this.active = {};
+    try {
+      return await work();
+    } finally {
+      this.active = undefined;
+    }
+  }
+
+  command(command: RunCommand): void {
+    if (command.kind === 'note') need(this.active?.journal, 'Start a run').append({ type: 'note', text: command.text });
+    else need(this.active?.runner, 'Let the run start').command(command);
+  }
+
+  async listRuns(): Promise<RunSummary[]> {
+    const runs: RunSummary[] = [];
+    // One journal that cannot be read must not hide the others.
+    for (const run of await listRunIds()) {
+      await readJournal(run)
+        .then((events) => runs.push(summarize(foldJournal(events))))
+        .catch(() => {});
+    }
+    return runs.sort((a, b) => b.createdAt.localeCompare(a.createdAt));
+  }
+
+  readRun(run: string): Promise<JournalEvent[]> {
+    return readJournal(run);
+  }
+
+  async close(): Promise<void> {
+    await this.connection?.fleet.close();
+    this.connection = undefined;
+  }
+}
+
+type Pass = (sitting: Sitting) => Promise<Ending>;
+
+function whyNotRun(plan: Plan, approvedId: string): Problem | null {
+  const open = choicesNeeded(plan);
+  if (plan.refusals.length > 0) return { kind: 'refused', message: plan.refusals.join(' '), advice: null };
+  if (open.length > 0) {
+    const message = `A choice is needed. ${open.map(({ question }) => question).join(' ')}`;
+    return { kind: 'refused', message, advice: `Answer with ${open.map(({ flag }) => flag).join('; ')}.` };
+  }
+  if (plan.id === approvedId) return null;
+  const message = `Plan ${approvedId} no longer fits the cluster and the choices, which now give plan ${plan.id}.`;
+  return { kind: 'refused', message, advice: 'Review the new plan.' };
+}
+
+/** Hosts that were discovered are remembered too, since the first one may be gone by now. */
+function rememberedOptions({ connect, assessment: { inventory } }: RunState): ConnectOptions {
+  if (inventory.path) return connect;
+  const hostEdits = inventory.hosts.map(({ name, address, port, user }) => ({ name, address, port, user }));
+  return { ...connect, host: undefined, hostEdits };
+}
+
+/** Only clean-up may follow a later run. The main steps would act on a cluster that is no longer there. */
+function refuseIfSuperseded(state: RunState, kind: 'resume' | 'undo', lock: HostLock): void {
+  const later = [...lock.knownRuns].find((id) => id > state.run);
+  const isCleanUp = kind === 'resume' && state.sittings.some(({ outcome }) => outcome === 'recovered');
+  if (later && !isCleanUp) {
+    throw new RequorumError(
+      'refused',
+      `A later run, ${later}, has worked on these hosts.`,
+      'Diagnose, and make a new plan.',
+    );
+  }
+}

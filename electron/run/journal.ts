@@ -1,0 +1,109 @@
+import { randomBytes } from 'node:crypto';
+import { closeSync, fdatasync, ftruncateSync, mkdirSync, openSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { RequorumError } from '../../shared/errors';
+import { JOURNAL_VERSION, type EventBody, type JournalEvent } from '../../shared/journal/events';
+import { applyEvent, foldJournal, type RunState } from '../../shared/journal/fold';
+import { stateFolder } from '../home';
+
+export const RUN_ID = /^\d{8}-\d{6}-[0-9a-f]{4}$/;
+
+/** Ids sort by time: 20270102-031500-9f2c. */
+export function newRunId(): string {
+  const time = new Date().toISOString().replace(/[-:]/g, '').replace('T', '-').slice(0, 15);
+  return `${time}-${randomBytes(2).toString('hex')}`;
+}
+
+const runsFolder = (): string => join(stateFolder(), 'runs');
+
+function fileOf(run: string): string {
+  if (!RUN_ID.test(run)) throw unknownRun(run);
+  return join(runsFolder(), `${run}.jsonl`);
+}
+
+function unknownRun(run: string): RequorumError {
+  return new RequorumError('input', `There is no run "${run}" in ${runsFolder()}.`, 'Leave it out to use the latest.');
+}
+
+/** Newest first. */
+export async function listRunIds(): Promise<string[]> {
+  const names = await readdir(runsFolder()).catch(() => []);
+  const ids = names.map((name) => name.replace(/\.jsonl$/, '')).filter((id) => RUN_ID.test(id));
+  return ids.sort().reverse();
+}
+
+export async function readJournal(run: string): Promise<JournalEvent[]> {
+  const text = await readFile(fileOf(run), 'utf8').catch((error: NodeJS.ErrnoException) => {
+    throw error.code === 'ENOENT' ? unknownRun(run) : error;
+  });
+  return parseJournal(text, fileOf(run));
+}
+
+/** A last line without its line end was cut off by a crash. No change had followed it, so it is left out. */
+export function parseJournal(text: string, file: string): JournalEvent[] {
+  const events = text
+    .split('\n')
+    .slice(0, -1)
+    .flatMap((line, index) => {
+      try {
+        return line.trim() ? (JSON.parse(line.trim()) as JournalEvent) : [];
+      } catch {
+        throw new RequorumError('input', `Line ${index + 1} of ${file} is damaged.`, 'Diagnose, and start a new run.');
+      }
+    });
+  const [first] = events;
+  if (first?.type === 'run-created' && first.version > JOURNAL_VERSION) {
+    throw new RequorumError('input', `${file} was written by a newer Requorum.`, 'Upgrade to open it.');
+  }
+  return events;
+}
+
+/** A run's append-only file, and the state that it folds to. */
+export class Journal {
+  private constructor(
+    private readonly descriptor: number,
+    readonly state: RunState,
+    private readonly onEvent: (event: JournalEvent) => void,
+  ) {}
+
+  static create(first: Extract<EventBody, { type: 'run-created' }>, onEvent: Journal['onEvent']): Journal {
+    mkdirSync(runsFolder(), { recursive: true, mode: 0o700 });
+    const event = { at: new Date().toISOString(), ...first };
+    const journal = new Journal(openSync(fileOf(first.run), 'ax', 0o600), foldJournal([event]), onEvent);
+    journal.write(event);
+    return journal;
+  }
+
+  /** Replays what the file holds to `onEvent`. */
+  static reopen(run: string, onEvent: Journal['onEvent']): Journal {
+    const bytes = readFileSync(fileOf(run));
+    const events = parseJournal(bytes.toString(), fileOf(run));
+    const whole = openSync(fileOf(run), 'r+');
+    ftruncateSync(whole, bytes.lastIndexOf('\n') + 1);
+    closeSync(whole);
+    events.forEach((event) => onEvent(event));
+    return new Journal(openSync(fileOf(run), 'a'), foldJournal(events), onEvent);
+  }
+
+  append(body: EventBody): void {
+    const event = { at: new Date().toISOString(), ...body };
+    applyEvent(this.state, event);
+    this.write(event);
+  }
+
+  private write(event: JournalEvent): void {
+    writeFileSync(this.descriptor, `${JSON.stringify(event)}\n`);
+    this.onEvent(event);
+  }
+
+  sync(): Promise<void> {
+    return promisify(fdatasync)(this.descriptor);
+  }
+
+  async close(): Promise<void> {
+    await this.sync();
+    closeSync(this.descriptor);
+  }
+}

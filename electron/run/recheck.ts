@@ -1,0 +1,85 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { labelOf, sightings } from '../../shared/diagnosis/lookup';
+import type { RunState } from '../../shared/journal/fold';
+import type { Assessment } from '../../shared/model/assessment';
+import type { PeerProbe } from '../../shared/model/facts';
+import { peerUrls, shareUrl, type Instance } from '../../shared/model/instance';
+import { choicesNeeded } from '../../shared/model/plan';
+import { planRecovery } from '../../shared/planner/plan';
+import type { Fleet } from '../ssh/types';
+import { refusal } from '../steps/work';
+import type { Prober } from '../survey/etcd';
+import { awaitElection, refresh } from '../survey/survey';
+import { planId } from './seal';
+
+/** A member that runs answers within this. The full-length probe goes on meanwhile, and guards its removal. */
+const FIRST_ANSWER_MS = 200;
+
+/** Hosts that the run cannot do without. */
+export function requiredHosts({ plan, assessment }: RunState): string[] {
+  const declaredGone = new Set(plan.steps.filter(({ action }) => action.kind === 'retire').map(({ host }) => host));
+  const members = sightings(assessment).map(({ host }) => host);
+  const changed = plan.steps.flatMap((step) => (step.optional ? [] : (step.host ?? [])));
+  return [...new Set([...members.filter((host) => !declaredGone.has(host)), ...changed])];
+}
+
+/** Reads the hosts again, and refuses unless they still fit the plan. */
+export async function recheck(
+  fleet: Fleet,
+  state: RunState,
+  probe: (witness: Instance, url: string) => Promise<PeerProbe>,
+): Promise<void> {
+  const { assessment: before, choices, plan } = state;
+  const missing = before.clusters.flatMap(({ members }) => members.filter(({ state }) => state === 'unreachable'));
+  const prober: Prober = (witness, urls) =>
+    Promise.all(
+      urls.map((url) => {
+        const provisional = sleep(FIRST_ANSWER_MS, { url, answer: 'silent', connectMs: null } as const);
+        const wasSilent = missing.some((member) => member.peerUrls.includes(url));
+        return Promise.race([probe(witness, url), ...(wasSilent ? [provisional] : [])]);
+      }),
+    );
+  const watch = { onHost: () => {}, prober };
+  let now = await refresh(fleet, before, requiredHosts(state), watch);
+  if ([...state.steps.values()].some((step) => step.touched)) return refuseForeignChanges(state, now);
+
+  // A missing host whose port now refuses connections has booted, and its disk may change the plan.
+  const answersOf = (seen: Assessment, urls: string[]): string[] =>
+    sightings(seen).flatMap(({ peers }) => peers.filter(({ url }) => urls.includes(url)).map(({ answer }) => answer));
+  const booted = missing.filter(
+    ({ peerUrls: urls }) => answersOf(now, urls).includes('refused') && !answersOf(before, urls).includes('refused'),
+  );
+  now = await refresh(fleet, now, [...new Set(booted.flatMap(({ host }) => host ?? []))], watch);
+  if (before.clusters.every(({ quorum }) => quorum === 'held')) now = await awaitElection(fleet, now, watch);
+
+  const again = planRecovery(now, choices);
+  if (planId(now, again) === plan.id) return;
+  const reason = again.refusals[0] ?? choicesNeeded(again)[0]?.question ?? describeChange(before, now);
+  throw refusal(`The cluster has changed since this plan was made. ${reason}`.trim());
+}
+
+function describeChange(before: Assessment, now: Assessment): string {
+  const old = before.clusters.flatMap(({ members }) => members);
+  return now.clusters
+    .flatMap(({ members }) => members)
+    .filter((member) => old.find(({ id }) => id === member.id)?.state !== member.state)
+    .map((member) => `${labelOf(member)} is now ${member.state.replaceAll('-', ' ')}.`)
+    .join(' ');
+}
+
+/** Once the run has changed things, the cluster may differ from the plan's, but only in the ways that it planned. */
+function refuseForeignChanges({ assessment: before, plan }: RunState, now: Assessment): void {
+  const added = plan.steps.flatMap(({ action }) => (action.kind === 'add-learner' ? peerUrls(action.member) : []));
+  const joining = plan.after.flatMap(({ members }) => members.filter(({ fate }) => fate === 'added'));
+  for (const cluster of now.clusters.filter(({ quorum }) => quorum === 'held')) {
+    const old = before.clusters.find(({ key }) => key === cluster.key);
+    if (plan.strategy !== 'restore' && old?.id && old.id !== cluster.id) {
+      throw refusal(`The hosts now serve cluster ${cluster.id}, not ${old.id}.`);
+    }
+    const expected = [...added, ...(old?.members.flatMap((member) => member.peerUrls) ?? [])];
+    const stranger = cluster.members.find(
+      (member) => !shareUrl(member.peerUrls, expected) && !joining.some(({ host }) => host === member.host),
+    );
+    if (stranger) throw refusal(`${labelOf(stranger)} has joined the cluster, and not through this run.`);
+  }
+}

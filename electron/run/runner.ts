@@ -1,0 +1,172 @@
+import { RequorumError, toProblem, type Problem } from '../../shared/errors';
+import type { Outcome, StepResult } from '../../shared/journal/events';
+import type { RunCommand } from '../../shared/model/control';
+import type { Step } from '../../shared/model/plan';
+import { UnreachableError } from '../ssh/types';
+import { workOf } from '../steps';
+import { enforce } from '../steps/guards';
+import type { Pace } from './engine';
+import type { Sitting } from './sitting';
+
+export interface Ending {
+  outcome: Outcome;
+  problem: Problem | null;
+}
+
+/** Runs each step once those before it have ended. Resuming is the same pass, over what is not done yet. */
+export class Runner {
+  private readonly waiting: Set<Step>;
+  private readonly ended = new Set<string>();
+  private readonly running = new Set<Step>();
+  private readonly failed = new Map<Step, Problem>();
+  private stepByStep: boolean;
+  private mayStartOne = false;
+  private stopping = false;
+  private retrying = false;
+  private changed = false;
+  private wake = (): void => {};
+
+  constructor(
+    private readonly sitting: Sitting,
+    private readonly pace: Pace,
+  ) {
+    this.waiting = new Set(sitting.state.plan.steps);
+    this.stepByStep = pace.stepByStep;
+  }
+
+  async run(): Promise<Ending> {
+    for (;;) {
+      if (this.retrying) await this.retry();
+      const next = this.startReadySteps();
+      if (this.running.size === 0) {
+        const [failed] = this.failed.keys();
+        const mayPause = this.pace.pauseOnFailure && this.hasTouched();
+        if (this.stopping || (failed ? !mayPause : !next)) return this.ending();
+        const step = (failed ?? next)?.id ?? '';
+        if (this.sitting.state.paused?.step !== step) {
+          this.sitting.journal.append({ type: 'paused', step, why: failed ? 'failed' : 'next' });
+        }
+      }
+      await new Promise<void>((resolve) => (this.wake = resolve));
+    }
+  }
+
+  command(command: Exclude<RunCommand, { kind: 'note' }>): void {
+    if (command.kind === 'stop') this.stopping = true;
+    if (command.kind === 'skip') this.skip(command.step, command.reason);
+    if (command.kind === 'continue') {
+      const { paused } = this.sitting.state;
+      this.stepByStep = command.stepByStep;
+      this.mayStartOne = paused !== null;
+      this.retrying = paused?.why === 'failed';
+    }
+    if (this.sitting.state.paused) this.sitting.journal.append({ type: 'continued' });
+    this.wake();
+  }
+
+  private skip(id: string, reason: string): void {
+    const step = [...this.waiting, ...this.failed.keys()].find((candidate) => candidate.id === id);
+    if (!step?.optional) throw new RequorumError('refused', 'Only an optional step that is not done can be skipped.');
+    this.waiting.delete(step);
+    this.failed.delete(step);
+    this.sitting.journal.append({ type: 'step-started', step: id });
+    this.end(step, 'skipped', `The operator skipped it: ${reason}`);
+  }
+
+  private async retry(): Promise<void> {
+    this.retrying = false;
+    // A step that cannot have the lock back fails again, and says why.
+    await this.sitting.lock.acquire().catch(() => {});
+    const again = new Set([...this.waiting, ...this.failed.keys()]);
+    this.failed.clear();
+    this.waiting.clear();
+    for (const step of this.sitting.state.plan.steps) if (again.has(step)) this.waiting.add(step);
+  }
+
+  /** Returns the step that waits for the operator's word, if one does. */
+  private startReadySteps(): Step | undefined {
+    // After a plain failure, steps that do not depend on it go on: they may be the ones that end the outage.
+    const refused = [...this.failed.values()].some(({ kind }) => kind === 'refused');
+    if (this.stopping || refused || (this.failed.size > 0 && !this.hasTouched())) return undefined;
+    // The plan lists each step after those that it waits for, so one pass is enough.
+    for (const step of this.waiting) {
+      if (!step.after.every((id) => this.ended.has(id) || this.isPassedFailure(id))) continue;
+      if (this.isDoneAlready(step)) {
+        this.ended.add(step.id);
+      } else {
+        if (this.stepByStep && (this.running.size > 0 || !this.mayStartOne)) return step;
+        this.mayStartOne = false;
+        this.running.add(step);
+        void this.perform(step).finally(() => this.running.delete(step) && this.wake());
+      }
+      this.waiting.delete(step);
+    }
+    return undefined;
+  }
+
+  private isPassedFailure(id: string): boolean {
+    return !this.pace.pauseOnFailure && [...this.failed.keys()].some((step) => step.id === id && step.optional);
+  }
+
+  private isDoneAlready(step: Step): boolean {
+    const status = this.sitting.state.steps.get(step.id)?.status;
+    return (status === 'done' || status === 'unchanged') && !workOf(this.sitting.scopeOf(step)).everySitting;
+  }
+
+  private async perform(step: Step): Promise<void> {
+    const { journal, state } = this.sitting;
+    journal.append({ type: 'step-started', step: step.id });
+    // A resumed run tries a host that was out of reach. Other reasons to skip still stand.
+    const isRetry = state.sittings.length > 1 && step.optional && step.followUp !== null;
+    if (step.skip && !isRetry) return this.end(step, 'skipped', step.skip);
+    try {
+      const scope = this.sitting.scopeOf(step);
+      const work = workOf(scope);
+      if (await work.isDone?.()) return this.end(step, 'unchanged', 'It was done already.');
+      await Promise.all(step.guards.map((guard) => enforce(guard, scope)));
+      for (const guard of step.guards) scope.info(`Checked: ${guard.text}`);
+      if (step.changes) {
+        this.changed = true;
+        journal.append({ type: 'step-changing', step: step.id });
+        await journal.sync();
+      }
+      const result = await work.apply();
+      this.end(step, result ?? 'done', result ? 'There was nothing to change.' : null);
+    } catch (error) {
+      const problem = { ...toProblem(error), message: this.sitting.redact(toProblem(error).message) };
+      if (step.optional && error instanceof UnreachableError && error.host === step.host) {
+        return this.end(step, 'skipped', `${error.host} is unreachable. ${problem.message}`);
+      }
+      this.failed.set(step, step.optional ? { ...problem, kind: 'failed' } : problem);
+      this.end(step, 'failed', problem.message, problem.advice);
+    }
+  }
+
+  private end(step: Step, result: StepResult, reason: string | null, advice: string | null = null): void {
+    this.sitting.journal.append({ type: 'step-ended', step: step.id, result, reason, advice });
+    if (result !== 'failed') this.ended.add(step.id);
+  }
+
+  private hasTouched(): boolean {
+    return [...this.sitting.state.steps.values()].some((step) => step.touched);
+  }
+
+  private ending(): Ending {
+    const failures = [...this.failed];
+    const [, problem] = failures.find(([step]) => !step.optional) ?? [];
+    if (problem) {
+      const nothingChanged = !this.hasTouched() || (!this.changed && problem.kind === 'refused');
+      return { outcome: nothingChanged ? 'refused' : 'failed', problem };
+    }
+    if (this.waiting.size > 0) {
+      const stopped: Problem = {
+        kind: 'refused',
+        message: 'The operator stopped the run.',
+        advice: 'Resume it to go on.',
+      };
+      return { outcome: this.hasTouched() ? 'partial' : 'refused', problem: stopped };
+    }
+    const isWhole = failures.length === 0 && !this.sitting.state.plan.incomplete;
+    return { outcome: isWhole ? 'recovered' : 'partial', problem: failures[0]?.[1] ?? null };
+  }
+}

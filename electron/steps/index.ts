@@ -1,0 +1,41 @@
+import type { Action } from '../../shared/model/actions';
+import { retire, setAsideData, snapshot, swap } from './data';
+import { configure, copyFiles, removeForceFlag, setAsideFiles } from './files';
+import { installService, issueCertificates } from './install';
+import { addLearner, promote, removeMember } from './membership';
+import { awaitServingStep, catchUp, dropTemporary, restart, start, stop } from './process';
+import { check, proveCluster, proveWrite } from './prove';
+import { forceCopy, rank } from './rebuild';
+import type { Executor, Scope, Work } from './work';
+
+const executors: { [Kind in Action['kind']]: Executor<Kind> } = {
+  check,
+  snapshot,
+  'remove-force-flag': removeForceFlag,
+  stop,
+  start,
+  restart,
+  'drop-temporary': dropTemporary,
+  'await-serving': awaitServingStep,
+  rank,
+  'force-copy': forceCopy,
+  swap,
+  'set-aside-data': setAsideData,
+  'remove-member': removeMember,
+  'add-learner': addLearner,
+  'catch-up': catchUp,
+  promote,
+  configure,
+  'install-service': installService,
+  'issue-certificates': issueCertificates,
+  'copy-files': copyFiles,
+  'set-aside-files': setAsideFiles,
+  retire,
+  'prove-write': proveWrite,
+  'prove-cluster': proveCluster,
+};
+
+export function workOf(scope: Scope): Work {
+  const { action } = scope.step;
+  return (executors[action.kind] as Executor<Action['kind']>)(action, scope);
+}

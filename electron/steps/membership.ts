@@ -1,0 +1,83 @@
+import type { Member } from '../../shared/model/facts';
+import { peerUrls, shareUrl, type Instance } from '../../shared/model/instance';
+import { parseReply, requests } from '../etcd/gateway';
+import type { Script } from '../ssh/script';
+import { gatewayOf } from './process';
+import { refusal, type Executor, type Scope } from './work';
+
+async function listMembers(scope: Scope, via: Instance): Promise<Member[]> {
+  const membership = await scope.waitFor(`etcd on ${via.host} to answer`, () => gatewayOf(scope, via).membership());
+  scope.sawMembers(via, membership);
+  return membership.members;
+}
+
+/**
+ * Sends a change until the member list shows it. etcd turns changes down for a few seconds after a member connects,
+ * and one that timed out may still have been made, so only the list is believed.
+ */
+async function changeMembers(
+  scope: Scope,
+  via: Instance,
+  what: string,
+  change: Script,
+  isMade: (members: Member[]) => boolean,
+): Promise<void> {
+  let isFirstTry = true;
+  await scope.waitFor(`etcd to ${what}`, async () => {
+    const sent = isFirstTry ? scope.run(via.host, change).then(parseReply) : gatewayOf(scope, via).send(change);
+    isFirstTry = false;
+    const failure = await sent.then(
+      () => null,
+      (error: Error) => error,
+    );
+    if (isMade(await listMembers(scope, via))) return true;
+    if (failure) throw failure;
+    return false;
+  });
+}
+
+export const removeMember: Executor<'remove-member'> = ({ via, memberId }, scope) => {
+  const change = requests.removeMember(via, memberId);
+  const isGone = (members: Member[]): boolean => members.every(({ id }) => id !== memberId);
+  return {
+    commands: [change],
+    isDone: async () => isGone(await listMembers(scope, via)),
+    apply: () => changeMembers(scope, via, 'remove the member', change, isGone),
+    // After a rebuild, undo puts the old data back, and the old membership with it.
+    undoBlocker: async () =>
+      scope.plan.strategy === 'repair' && isGone(await listMembers(scope, via))
+        ? 'A member was removed, and etcd never takes one back. Its old data would miss every write since.'
+        : null,
+  };
+};
+
+function memberAt(members: readonly Member[], instance: Instance): Member | undefined {
+  return members.find((member) => shareUrl(member.peerUrls, peerUrls(instance)));
+}
+
+export const addLearner: Executor<'add-learner'> = ({ via, member }, scope) => {
+  const change = requests.addLearner(via, peerUrls(member));
+  const isListed = (members: Member[]): boolean => {
+    const listed = memberAt(members, member);
+    // Starting an empty etcd in a voter's place would make that voter forget its votes.
+    if (listed && !listed.isLearner) throw refusal(`A voter already has the address of ${member.host}.`);
+    return listed !== undefined;
+  };
+  // Adding the same address twice is turned down, so a second try needs no look beforehand.
+  return { commands: [change], apply: () => changeMembers(scope, via, 'add the learner', change, isListed) };
+};
+
+export const promote: Executor<'promote'> = ({ via, member }, scope) => {
+  const isVoter = (members: Member[]): boolean => memberAt(members, member)?.isLearner === false;
+  let listed: Member[] = [];
+  return {
+    commands: [requests.promote(via, null)],
+    isDone: async () => isVoter((listed = await listMembers(scope, via))),
+    async apply() {
+      const learner = memberAt(listed, member);
+      if (!learner) throw refusal(`${member.host} is no longer in the member list.`);
+      await changeMembers(scope, via, `promote ${member.host}`, requests.promote(via, learner.id), isVoter);
+      scope.sawState(member, 'serving');
+    },
+  };
+};

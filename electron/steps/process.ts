@@ -1,0 +1,158 @@
+import { dataPaths, peerUrls, shareUrl, type Instance } from '../../shared/model/instance';
+import { Gateway, requests } from '../etcd/gateway';
+import { layoutOf } from '../layouts';
+import { lines, run, sh, succeeds, type Script } from '../ssh/script';
+import { asideData, makeFolder, memberFolder, MOVE, moveData } from './aside';
+import { LONG, scriptWork, type Executor, type Scope, type Work } from './work';
+
+/** A member that is stopped or restarted here has no client to wait for: it is in no quorum, or leads nobody. */
+const GRACE_SECONDS = 0.2;
+
+export function gatewayOf(scope: Scope, member: Instance): Gateway {
+  return new Gateway(scope.shell(member.host), member);
+}
+
+/** Waits for a member, and if that fails, puts the end of its log into the journal. */
+export async function waitForMember<T>(
+  scope: Scope,
+  member: Instance,
+  what: string,
+  attempt: () => Promise<T | false>,
+  timeoutMs?: number,
+): Promise<T> {
+  try {
+    return await scope.waitFor(what, attempt, timeoutMs);
+  } catch (error) {
+    await scope.run(member.host, layoutOf(member).logTail(15)).catch(() => {});
+    throw error;
+  }
+}
+
+async function awaitServing(scope: Scope, member: Instance): Promise<void> {
+  const gateway = gatewayOf(scope, member);
+  await waitForMember(scope, member, `etcd on ${member.host} to serve`, async () => {
+    const { leaderId, isLearner } = await gateway.status();
+    return leaderId !== null && (isLearner || (await gateway.revision()) > 0);
+  });
+  scope.sawState(member, 'serving');
+}
+
+export const awaitServingStep: Executor<'await-serving'> = ({ member }, scope) => ({
+  commands: [requests.read(member)],
+  apply: () => awaitServing(scope, member),
+});
+
+export const stop: Executor<'stop'> = ({ member }, scope) => {
+  const layout = layoutOf(member);
+  const wasRunning = `${memberFolder(scope, member)}/was-running`;
+  const work = scriptWork(scope, member.host, {
+    done: sh`${layout.isHeld} && ! { ${layout.isRunning}; }`,
+    apply: sh`
+      if ${layout.isRunning}; then ${makeFolder(memberFolder(scope, member))}; : >${wasRunning}; fi
+      ${layout.hold(GRACE_SECONDS)}`,
+    options: { timeoutMs: 120_000 },
+  });
+  const { walDir } = dataPaths(member);
+  return {
+    commands: [layout.hold(GRACE_SECONDS)],
+    async apply() {
+      const result = await work.apply();
+      scope.sawState(member, 'stopped');
+      return result;
+    },
+    async undo() {
+      const restart = sh`[ -e ${wasRunning} ] && ls ${walDir}/*.wal >/dev/null 2>&1`;
+      await scope.run(member.host, sh`if ${restart}; then\n${layout.start()}\nelse\n${layout.release}\nfi`);
+    },
+  };
+};
+
+export const start: Executor<'start'> = ({ member, data, temporary }, scope) => {
+  const layout = layoutOf(member);
+  const launch = layout.start(temporary);
+  const undone = asideData(scope, member, 'undone');
+  const takeOut = lines([
+    layout.hold(GRACE_SECONDS),
+    MOVE,
+    moveData(dataPaths(member), undone, `${undone.dataDir}.moved`),
+  ]);
+  return {
+    commands: [launch],
+    async apply() {
+      const script = sh`if ${layout.isRunning} && ! ${layout.isHeld}; then echo running; exit; fi\n${launch}`;
+      const output = await scope.run(member.host, script);
+      scope.sawState(member, 'running');
+      return output.trim() === 'running' ? 'unchanged' : undefined;
+    },
+    async undo() {
+      if (data === 'own') return;
+      await scope.run(member.host, takeOut, LONG);
+      scope.backup(member.host, undone.dataDir, 'The data that the run had made');
+    },
+  };
+};
+
+/** Restarts one member of a serving cluster, and waits until it serves again. */
+function restartWork(scope: Scope, member: Instance): Work {
+  const script = layoutOf(member).restart(GRACE_SECONDS);
+  return {
+    commands: [script],
+    async apply() {
+      await handOverLeadership(scope, member);
+      await scope.run(member.host, script, { timeoutMs: 120_000 });
+      scope.sawState(member, 'running');
+      await awaitServing(scope, member);
+    },
+  };
+}
+
+export const restart: Executor<'restart'> = ({ member }, scope) => restartWork(scope, member);
+export const dropTemporary: Executor<'drop-temporary'> = ({ member }, scope) => restartWork(scope, member);
+
+/** Without this, the others would wait out an election timeout with no leader. */
+async function handOverLeadership(scope: Scope, member: Instance): Promise<void> {
+  const gateway = gatewayOf(scope, member);
+  const [status, membership] = await Promise.all([gateway.status(), gateway.membership()]).catch(() => []);
+  if (!status || status.leaderId !== membership?.memberId) return;
+  const others = membership.members.filter((one) => !one.isLearner && !shareUrl(one.peerUrls, peerUrls(member)));
+  for (const heir of others) {
+    const moved = await gateway.send(requests.moveLeader(member, heir.id)).catch(() => null);
+    if (moved) return scope.info(`Leadership went to ${heir.name}.`);
+  }
+}
+
+/** How long a learner that has its snapshot may stay silent before it is taken to be stalled. */
+const STALL_MS = 250;
+
+function hasAppliedSnapshot(member: Instance): Script {
+  const snap = `${dataPaths(member).dataDir}/member/snap`;
+  return sh`ls ${snap}/*.snap >/dev/null 2>&1 && ! ls ${snap}/*.snap.db >/dev/null 2>&1`;
+}
+
+/**
+ * A learner often gets a snapshot that already holds its own announcement. It then waits for that announcement until
+ * a timeout of 15 s, and serves nobody. A restart ends the wait, and costs the cluster nothing while it is a learner.
+ */
+export const catchUp: Executor<'catch-up'> = ({ member }, scope) => ({
+  commands: [requests.members(member)],
+  async apply() {
+    const shell = scope.shell(member.host);
+    const gateway = new Gateway(shell, member, STALL_MS / 1000);
+    let [hadSnapshot, restarted] = [false, false];
+    const attempt = async (): Promise<boolean> => {
+      const [status, hasSnapshot] = await Promise.all([
+        (restarted ? gatewayOf(scope, member) : gateway).status().catch(() => null),
+        !restarted && succeeds(shell, hasAppliedSnapshot(member)),
+      ]);
+      if (status) return status.leaderId !== null;
+      if (hadSnapshot && !restarted) {
+        restarted = true;
+        scope.info('It has the snapshot but does not serve, so it is restarted.');
+        await run(shell, layoutOf(member).restart(0.01));
+      }
+      hadSnapshot = hasSnapshot;
+      return false;
+    };
+    await waitForMember(scope, member, `${member.host} to copy the data`, attempt, 20 * 60_000);
+  },
+});

@@ -1,0 +1,78 @@
+import type { Action } from '../../shared/model/actions';
+import type { Assessment, MemberState } from '../../shared/model/assessment';
+import type { Membership, PeerProbe } from '../../shared/model/facts';
+import type { Instance } from '../../shared/model/instance';
+import type { FileDiff, FollowUp, Plan, Step } from '../../shared/model/plan';
+import { RequorumError } from '../../shared/errors';
+import { sh, type Script } from '../ssh/script';
+import type { ExecOptions, Shell } from '../ssh/types';
+
+/** What a step may use. While a plan is only being shown, the data can be read and the rest throws. */
+export interface Scope {
+  readonly step: Step;
+  readonly plan: Plan;
+  /** What the hosts showed when the plan was made. */
+  readonly assessment: Assessment;
+  /** Leaves no trace in the journal: for polling, and for anything that prints a secret. */
+  shell(host: string): Shell;
+  /** Runs a script, and records it and its output in the journal. Standard input is not recorded. */
+  run(host: string, script: Script, options?: ExecOptions): Promise<string>;
+  info(text: string): void;
+  /** Tries until `attempt` gives something truthy. It may throw meanwhile: the last error explains a timeout. */
+  waitFor<T>(what: string, attempt: () => Promise<T | false | null | undefined>, timeoutMs?: number): Promise<T>;
+  progress(what: string, fraction: number | null): void;
+  backup(host: string, path: string, what: string): void;
+  followUp(followUp: FollowUp): void;
+  serviceRestored(): void;
+  /** These two keep the picture of the cluster live. */
+  sawState(member: Instance, state: MemberState): void;
+  sawMembers(via: Instance, membership: Membership, leaderId?: string | null): void;
+  /** Like `probePeers`, but a probe that the sitting made a moment ago is not made again. */
+  probe(witness: Instance, url: string): Promise<PeerProbe>;
+  /** Reads the hosts again, and refuses if the plan no longer fits them. */
+  recheck(): Promise<void>;
+}
+
+/** One step's work. It may be cut off at any point, and must then be safe to do again. */
+export interface Work {
+  /** What the plan shows. */
+  commands: Script[];
+  diffs?: FileDiff[];
+  /** A resumed run does it again, even if it was done. */
+  everySitting?: boolean;
+  /** Asked before the guards. Work that checks within its own script returns 'unchanged' from `apply` instead. */
+  isDone?(): Promise<boolean>;
+  /** Does the work, and throws unless it has taken effect. */
+  apply(): Promise<void | 'unchanged'>;
+  /** Why it cannot be undone now. All steps are asked before any is undone. */
+  undoBlocker?(): Promise<string | null>;
+  undo?(): Promise<void>;
+}
+
+export type Executor<Kind extends Action['kind']> = (action: Extract<Action, { kind: Kind }>, scope: Scope) => Work;
+
+/** For copying, forcing and the like, whose time grows with the data. */
+export const LONG = { timeoutMs: 30 * 60_000 };
+
+const ALREADY_DONE = 'Already done.';
+
+/** Work that is one script: it checks, does and verifies in a single round trip. */
+export function scriptWork(
+  scope: Scope,
+  host: string,
+  { done, apply, options }: { done: Script; apply: Script; options?: ExecOptions },
+): Work {
+  const script = sh`
+    is_done() { ${done}; }
+    if is_done; then echo ${ALREADY_DONE}; exit; fi
+    ${apply}
+    is_done || { echo 'The change did not take effect.' >&2; exit 1; }`;
+  return {
+    commands: [apply],
+    apply: async () => ((await scope.run(host, script, options)).trim() === ALREADY_DONE ? 'unchanged' : undefined),
+  };
+}
+
+export function refusal(message: string, advice = 'Look at the cluster again, and make a new plan.'): RequorumError {
+  return new RequorumError('refused', message, advice);
+}

@@ -1,0 +1,128 @@
+import type { CertificateFacts, DiskFacts, EtcdFacts } from '../../shared/model/facts';
+import { dataPaths, folderOf, instanceOf, parseInitialCluster, peerUrls } from '../../shared/model/instance';
+import type { Instance } from '../../shared/model/instance';
+import { readDisk } from '../etcd/disk';
+import { Gateway } from '../etcd/gateway';
+import { probePeers } from '../etcd/peers';
+import { layoutOf } from '../layouts';
+import type { Installed } from '../layouts/layout';
+import { sh } from '../ssh/script';
+import type { Shell } from '../ssh/types';
+import { parseCertificates, printCertificates } from './certificates';
+import { linesOf, readSections, type Look } from './sections';
+
+const LOG_LINES = 40;
+const LOG_LINE_LENGTH = 600;
+
+export type Prober = (witness: Instance, urls: string[]) => Promise<EtcdFacts['peers']>;
+
+export async function readEtcd(
+  shell: Shell,
+  host: string,
+  installed: Installed,
+  look: Look,
+  prober: Prober = (instance, urls) => probePeers(shell, instance, urls),
+): Promise<{ etcd: EtcdFacts; certificates: CertificateFacts[] }> {
+  const instance = instanceOf(host, installed);
+  const probe = (urls: string[]): Promise<EtcdFacts['peers']> => look("etcd's peers", [], () => prober(instance, urls));
+  // A silent peer takes longest to tell, so the configured ones are tried before the real list is known.
+  const own = peerUrls(instance);
+  const configured = parseInitialCluster(instance)
+    .flatMap((peer) => peer.peerUrls)
+    .filter((url) => !own.includes(url));
+  const earlyProbes = probe(configured);
+
+  const [files, live] = await Promise.all([
+    look("etcd's files", null, () => readFiles(shell, instance)),
+    installed.process === 'running' ? look("etcd's status", null, () => askMember(shell, instance)) : null,
+  ]);
+  const stored =
+    live?.quorumProved || files?.hasData === false
+      ? null
+      : await look("etcd's data", null, () => readDisk(shell, dataPaths(instance)));
+  const membership = live?.membership ?? stored?.membership ?? null;
+
+  const listed = membership?.members.flatMap((member) => member.peerUrls).filter((url) => !own.includes(url));
+  const lateProbes = probe((listed ?? []).filter((url) => !configured.includes(url)));
+  const state = stored ? (stored.damage ? 'damaged' : 'intact') : files?.hasData === false ? 'empty' : 'unread';
+  const disk: DiskFacts = {
+    state,
+    damage: stored?.damage ?? null,
+    lastEntry: stored?.lastEntry ?? null,
+    revision: stored?.revision ?? null,
+    modifiedAt: stored?.modifiedAt ?? null,
+    ...(files?.space ?? { usedBytes: 0, freeBytes: 0, freeInodes: null }),
+  };
+  return {
+    etcd: {
+      ...installed,
+      version: live?.version ?? files?.version ?? null,
+      status: live?.status ?? null,
+      quorumProved: live?.quorumProved ?? false,
+      membership,
+      disk,
+      peers: [...(await earlyProbes), ...(await lateProbes)],
+      certificateFiles: files?.certificateFiles ?? [],
+      log: files?.log ?? [],
+    },
+    certificates: files?.certificates ?? [],
+  };
+}
+
+type Live = Pick<EtcdFacts, 'status' | 'membership' | 'quorumProved' | 'version'>;
+
+/** Null when the client port serves nothing, which is normal for a member that was restarted without quorum. */
+async function askMember(shell: Shell, instance: Instance): Promise<Live | null> {
+  const gateway = new Gateway(shell, instance);
+  const [answer, membership] = await Promise.all([
+    gateway.status().catch(() => null),
+    gateway.membership().catch(() => null),
+  ]);
+  if (!answer) return null;
+  const { version, isLearner, ...status } = answer;
+  // A learner refuses linearizable reads. It follows a leader, and that is all that can be asked of it.
+  const quorumProved = status.leaderId !== null && (isLearner || (await gateway.hasQuorum()));
+  return { version, status, membership, quorumProved };
+}
+
+interface Files {
+  hasData: boolean;
+  space: Pick<DiskFacts, 'usedBytes' | 'freeBytes' | 'freeInodes'>;
+  version: string | null;
+  log: string[];
+  certificateFiles: string[];
+  certificates: CertificateFacts[];
+}
+
+async function readFiles(shell: Shell, instance: Instance): Promise<Files> {
+  const layout = layoutOf(instance);
+  const { dataDir, walDir } = dataPaths(instance);
+  const { settings } = instance;
+  const inUse = Object.keys(settings).filter((setting) => /(cert|ca)-file$/.test(setting));
+  const folder = settings['cert-file'] ? folderOf(settings['cert-file']) : '/nonexistent';
+  const seen = await readSections(shell, {
+    data: sh`ls ${walDir}/*.wal ${dataDir}/member/snap/db`,
+    used: sh`du -skc ${dataDir}/member ${walDir} | tail -n 1`,
+    free: sh`stat -f -c '%a %S %d %c' ${dataDir} || stat -f -c '%a %S %d %c' ${folderOf(dataDir)}`,
+    version: layout.version,
+    log: layout.logTail(LOG_LINES),
+    files: sh`ls ${folder}`,
+    certificates: printCertificates(
+      sh`${inUse.map((setting) => settings[setting] ?? '')} ${folder}/admin-*.pem ${folder}/*.crt`,
+    ),
+  });
+  const [blocks = 0, blockBytes = 0, freeInodes = 0, inodes = 0] = seen.free.split(' ').map(Number);
+  const certificates = parseCertificates(seen.certificates).map((one) => [one.path + one.fingerprint, one] as const);
+  return {
+    hasData: seen.data !== '',
+    space: {
+      usedBytes: (Number.parseInt(seen.used) || 0) * 1024,
+      freeBytes: blocks * blockBytes,
+      freeInodes: inodes > 0 ? freeInodes : null,
+    },
+    version: /\d+\.\d+\.\d+/.exec(seen.version)?.[0] ?? null,
+    log: linesOf(seen.log).map((line) => line.slice(0, LOG_LINE_LENGTH)),
+    certificateFiles: linesOf(seen.files).filter((name) => /\.(pem|crt|key)$/.test(name)),
+    certificates: [...new Map(certificates).values()],
+  };
+}

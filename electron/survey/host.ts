@@ -1,0 +1,44 @@
+import { toProblem } from '../../shared/errors';
+import type { HostFacts } from '../../shared/model/facts';
+import { detectLayouts } from '../layouts';
+import { UnreachableError, type Shell } from '../ssh/types';
+import { readEtcd, type Prober } from './etcd';
+import type { Look } from './sections';
+import { readSystem } from './system';
+
+export interface Watch {
+  /** Called as soon as a host is known to answer, and again with all its facts. */
+  onHost(facts: HostFacts): void;
+  prober?: Prober;
+}
+
+/** Reads one host, and changes nothing. */
+export async function surveyHost(name: string, shell: Shell, { onHost, prober }: Watch): Promise<HostFacts> {
+  const blank = (): HostFacts => ({
+    ...{ name, observedAt: new Date().toISOString(), failure: null, system: null },
+    ...{ etcd: [], kubernetes: null, certificates: [], backups: [], unknown: [] },
+  });
+  const facts = blank();
+  const look: Look = (what, fallback, read) =>
+    read().catch((error: unknown) => {
+      if (error instanceof UnreachableError) facts.failure = error.failure;
+      else facts.unknown.push({ what, why: toProblem(error).message });
+      return fallback;
+    });
+
+  const [system, detected] = await Promise.all([
+    look('the system', null, () => readSystem(shell)),
+    look('how etcd is installed', null, () => detectLayouts(shell)),
+  ]);
+  // Without knowing what is installed, a member's host would pass for a blank one.
+  if (system && detected) {
+    facts.system = { ...system, unsupportedLayout: detected.unsupported };
+    onHost(structuredClone(facts));
+    const members = await Promise.all(
+      detected.installed.map((installed) => readEtcd(shell, name, installed, look, prober)),
+    );
+    facts.etcd = members.map(({ etcd }) => etcd);
+    facts.certificates.push(...members.flatMap(({ certificates }) => certificates));
+  }
+  return facts.failure ? { ...blank(), failure: facts.failure } : { ...facts, observedAt: new Date().toISOString() };
+}

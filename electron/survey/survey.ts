@@ -1,0 +1,51 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { assess } from '../../shared/diagnosis/assess';
+import { membersIn, sightings, votersAmong } from '../../shared/diagnosis/lookup';
+import type { Assessment } from '../../shared/model/assessment';
+import type { HostFacts } from '../../shared/model/facts';
+import type { Fleet } from '../ssh/types';
+import { surveyHost, type Watch } from './host';
+
+/** Reads hosts side by side. Each is reported as it answers, so a dead one holds nothing up. */
+export function surveyHosts(fleet: Fleet, names: readonly string[], watch: Watch): Promise<HostFacts[]> {
+  return Promise.all(
+    names.map(async (name) => {
+      const facts = await surveyHost(name, fleet.shell(name), watch);
+      watch.onHost(facts);
+      return facts;
+    }),
+  );
+}
+
+/** The assessment, with these hosts read again. */
+export async function refresh(
+  fleet: Fleet,
+  seen: Assessment,
+  names: readonly string[],
+  watch: Watch,
+): Promise<Assessment> {
+  const fresh = new Map((await surveyHosts(fleet, names, watch)).map((facts) => [facts.name, facts]));
+  return assess(
+    seen.inventory,
+    seen.hosts.map((facts) => fresh.get(facts.name) ?? facts),
+  );
+}
+
+/** A majority that has just lost its leader needs up to two election timeouts. That must not pass for a fault. */
+export async function awaitElection(fleet: Fleet, first: Assessment, watch: Watch): Promise<Assessment> {
+  const timeouts = sightings(first).map((etcd) => Number(etcd.settings['election-timeout'] ?? 1000));
+  const deadline = Date.now() + 2 * Math.max(0, ...timeouts) + 2000;
+  let seen = first;
+  while (Date.now() < deadline) {
+    const electing = seen.clusters.flatMap((cluster) => {
+      const running = membersIn(cluster, 'running');
+      const up = votersAmong(membersIn(cluster, 'running', 'serving', 'alive-to-peers'));
+      const hasCause = cluster.brokenLinks.length > 0 || up.length < cluster.votersNeeded;
+      return hasCause ? [] : running.flatMap(({ host }) => host ?? []);
+    });
+    if (electing.length === 0) break;
+    await sleep(200);
+    seen = await refresh(fleet, seen, [...new Set(electing)], watch);
+  }
+  return seen;
+}

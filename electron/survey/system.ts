@@ -1,0 +1,40 @@
+import type { SystemFacts } from '../../shared/model/facts';
+import { REQUIRED_TOOLS } from '../../shared/planner/tools';
+import { sh } from '../ssh/script';
+import type { Shell } from '../ssh/types';
+import { parseCertificates, printCertificates } from './certificates';
+import { linesOf, readSections } from './sections';
+
+const TOOLS = [...REQUIRED_TOOLS, 'gzip', 'containerd', 'crio', 'ctr', 'crictl', 'kubelet', 'kubeadm', 'kubectl'];
+
+const AUTHORITIES = sh`/etc/ssl/etcd/ssl/ca.pem /etc/kubernetes/pki/ca.crt /etc/kubernetes/pki/etcd/ca.crt /etc/kubernetes/ssl/ca.crt`;
+
+export async function readSystem(shell: Shell): Promise<Omit<SystemFacts, 'unsupportedLayout'>> {
+  const asked = Date.now();
+  const seen = await readSections(shell, {
+    identity: sh`uname -nm`,
+    addresses: sh`ip -o addr show scope global || hostname -I`,
+    tools: sh`for tool in ${TOOLS}; do ! command -v "$tool" >/dev/null || echo "$tool"; done`,
+    space: sh`stat -f -c '%a %S' /var/lib`,
+    data: sh`for dir in /var/lib/etcd /var/lib/etcd-events; do [ ! -d "$dir/member" ] || echo "$dir"; done`,
+    authorities: printCertificates(AUTHORITIES),
+    clock: sh`date +%s`,
+  });
+  // The host read its clock somewhere between these two moments, and rounded it down to a second.
+  const [earliest, latest, clock] = [asked - 1000, Date.now(), Number(seen.clock) * 1000];
+  const [hostname = '', architecture = ''] = seen.identity.split(' ');
+  const [blocks = 0, blockBytes = 0] = seen.space.split(' ').map(Number);
+  const listed = [...seen.addresses.matchAll(/ inet6? ([^/ ]+)/g)].map(([, address = '']) => address);
+  return {
+    hostname,
+    architecture,
+    addresses: listed.length > 0 ? listed : seen.addresses.split(/\s+/).filter(Boolean),
+    clockOffsetMs: clock - Math.min(latest, Math.max(earliest, clock)),
+    tools: linesOf(seen.tools),
+    freeBytes: blocks * blockBytes,
+    leftovers: {
+      dataDirs: linesOf(seen.data),
+      authorities: [...new Set(parseCertificates(seen.authorities).map(({ fingerprint }) => fingerprint))],
+    },
+  };
+}
