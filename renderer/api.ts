@@ -53,8 +53,10 @@ const rpc = createBirpc<Api, Listener>(
   },
 );
 
-/** Usable once the first snapshot has arrived. */
-export const api: Api = rpc;
+const calls: Partial<Record<keyof Api, unknown>> = {};
+
+/** Usable once the first snapshot has arrived. Each call stays the same function, as React's dependency lists need. */
+export const api = new Proxy(calls, { get: (made, name: keyof Api) => (made[name] ??= rpc[name]) }) as Api;
 
 /** Opens the connection. Call it once. */
 export function subscribe(to: Subscriber): void {
