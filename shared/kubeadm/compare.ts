@@ -68,7 +68,7 @@ function presence(path: string, onLeft: boolean): Difference {
   return { path, left: onLeft ? 'present' : 'absent', right: onLeft ? 'absent' : 'present' };
 }
 
-function clusterUnit({ units, origin }: Configuration): Unit {
+export function clusterUnit({ units, origin }: Configuration): Unit {
   const [unit, another] = units.filter(({ kind, parts }) => {
     const part = parts.get('ClusterConfiguration');
     return kind.startsWith('KubeadmConfig') ? part?.fields.size : part;

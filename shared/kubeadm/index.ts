@@ -1,3 +1,4 @@
+export { clusterWideFacts, compareClusterWide, type ClusterWideFacts } from './cluster-wide';
 export { compareConfigurations, type CompareOptions, type Comparison, type Difference } from './compare';
 export { parseConfiguration, type Configuration } from './configuration';
 export { selectContext, type KubeContext } from './kubeconfig';

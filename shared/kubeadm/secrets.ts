@@ -27,3 +27,14 @@ export function isShowable(path: string, value: Leaf): boolean {
     return true;
   return HARMLESS.has(field) || /^timeouts\.\w+$/.test(path);
 }
+
+const concealed = new Map<string, string>();
+
+/** A stand-in that is equal for equal values within this process. Unlike a hash, it gives nothing to guess against. */
+export function conceal(value: Leaf): string {
+  const key = JSON.stringify(value);
+  // The question mark keeps the stand-in from being shown as if it were the value.
+  const standIn = concealed.get(key) ?? `hidden?${concealed.size}`;
+  concealed.set(key, standIn);
+  return standIn;
+}

@@ -1,0 +1,25 @@
+import { clusterUnit, compareConfigurations, type Difference } from './compare';
+import { PLAIN_FILE, type Configuration } from './configuration';
+import type { Field } from './fields';
+import { conceal, isShowable } from './secrets';
+
+/** A ClusterConfiguration without its secrets, fit for a host's facts. Compare those of one survey only. */
+export type ClusterWideFacts = [path: string, field: Field][];
+
+export function clusterWideFacts(configuration: Configuration): ClusterWideFacts {
+  const fields = clusterUnit(configuration).parts.get('ClusterConfiguration')?.fields ?? [];
+  return [...fields].map(([path, field]) => [
+    path,
+    isShowable(path, field.value) ? field : { ...field, value: conceal(field.value) },
+  ]);
+}
+
+export function compareClusterWide(left: ClusterWideFacts, right: ClusterWideFacts, hostNames: string[]): Difference[] {
+  return compareConfigurations(configurationOf(left), configurationOf(right), { hostNames }).differences;
+}
+
+function configurationOf(facts: ClusterWideFacts): Configuration {
+  const kind = 'ClusterConfiguration' as const;
+  const parts = new Map([[kind, { prefix: kind, fields: new Map(facts) }]]);
+  return { origin: kind, units: [{ kind: PLAIN_FILE, name: '', parts }], certSans: [] };
+}
