@@ -41,3 +41,10 @@ export function placeOf(source: Source | null): string {
 export function badInput(source: Source | null, cause: string, advice: string): RequorumError {
   return new RequorumError('input', `${placeOf(source)}: ${cause}`, advice);
 }
+
+/** Encrypted text becomes null. */
+export function toJson({ value }: Entry): unknown {
+  if (Array.isArray(value)) return value.map(toJson);
+  if (value instanceof Map) return Object.fromEntries([...value].map(([name, entry]) => [name, toJson(entry)]));
+  return value instanceof Verbatim ? { __ansible_unsafe: value.text } : value instanceof Sealed ? null : value;
+}

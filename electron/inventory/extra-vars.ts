@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { ConnectOptions } from '../../shared/model/connection';
-import { badInput, type Entry, type Variables } from './entries';
+import { badInput, toJson, type Entry, type Variables } from './entries';
 import { parseVariables } from './parse/yaml';
 import { readLayers, type Layer } from './vars-files';
 
@@ -25,12 +25,6 @@ function parseInline(text: string): Variables {
 /** Later layers win. */
 export function parseExtraVars(extraVars: string[]): Layer[] {
   return extraVars.flatMap((text) => (text.startsWith('@') ? readLayers(resolve(text.slice(1))) : [parseInline(text)]));
-}
-
-function toJson({ value }: Entry): unknown {
-  if (Array.isArray(value)) return value.map(toJson);
-  if (value instanceof Map) return Object.fromEntries([...value].map(([name, entry]) => [name, toJson(entry)]));
-  return typeof value === 'object' ? null : value;
 }
 
 function isHarmless([name, { value }]: [string, Entry]): boolean {

@@ -11,6 +11,8 @@ import { isSealed, type Vault } from './vault';
 
 /** Kubespray writes keys and kubeconfigs into the last three. */
 const OTHER_FOLDERS = ['group_vars', 'host_vars', 'vars_plugins', 'credentials', 'artifacts', 'patches'];
+/** A password file would read as a list of one host, and so be shown. */
+const OTHER_FILE = /^(readme|license|makefile|vagrantfile|id_\w+)$|vault.?(pass|pw|key)|passw/i;
 const INVENTORY_FILE = /^[^.]*$|\.(ini|ya?ml|json|py|sh|hosts|inv|inventory)$/i;
 
 /** The folder that holds group_vars and host_vars. */
@@ -21,7 +23,7 @@ export function baseFolder(path: string): string {
 export function inventoryFiles(path: string): string[] {
   if (!inspect(path).isDirectory()) return [path];
   const files = listFolder(path)
-    .filter((name) => !OTHER_FOLDERS.includes(name))
+    .filter((name) => !OTHER_FOLDERS.includes(name) && !OTHER_FILE.test(name))
     .flatMap((name) =>
       INVENTORY_FILE.test(name) || inspect(join(path, name)).isDirectory() ? inventoryFiles(join(path, name)) : [],
     );

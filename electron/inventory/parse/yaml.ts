@@ -1,74 +1,113 @@
-import { isAlias, isMap, isScalar, LineCounter, parseDocument, type ParsedNode, type Scalar as YamlScalar } from 'yaml';
+import { FAILSAFE_SCHEMA, load, Type, YAMLException, type EventType, type State } from 'js-yaml';
 import type { Source } from '../../../shared/model/inventory';
-import { badInput, LIMITS, Sealed, Verbatim, type Entry, type Variables } from '../entries';
+import { badInput, LIMITS, Sealed, Verbatim, type Entry, type Scalar, type Variables } from '../entries';
+
+// js-yaml descends from PyYAML, which Ansible uses, and so accepts the same loosely indented lists and strings.
+
+function scalarType(tag: string, pattern: RegExp | null, construct: (text: string) => unknown): Type {
+  return new Type(tag, {
+    kind: 'scalar',
+    resolve: (text: string | null) => pattern?.test(text ?? '') ?? true,
+    construct,
+  });
+}
+
+const CORE = 'tag:yaml.org,2002:';
 
 /** Ansible reads YAML 1.1. Fractions, dates and padded numbers stay text here, so that no digit is lost. */
-function scalarOf(node: YamlScalar, source: Source | null): Entry['value'] {
-  const text = String(node.value ?? '');
-  if (node.tag === '!vault' || node.tag === '!vault-encrypted') return new Sealed(text, source);
-  if (node.tag === '!unsafe') return new Verbatim(text);
-  if (node.type !== 'PLAIN' || node.tag?.endsWith(':str')) return text;
-  if (/^(|~|null|Null|NULL)$/.test(text)) return null;
-  if (/^(yes|Yes|YES|true|True|TRUE|on|On|ON)$/.test(text)) return true;
-  if (/^(no|No|NO|false|False|FALSE|off|Off|OFF)$/.test(text)) return false;
-  return /^(0|-?[1-9]\d{0,14})$/.test(text) ? Number(text) : text;
+const schema = FAILSAFE_SCHEMA.extend({
+  implicit: [
+    scalarType(`${CORE}null`, /^(|~|null|Null|NULL)$/, () => null),
+    scalarType(`${CORE}bool`, /^([Yy]es|YES|[Tt]rue|TRUE|[Oo]n|ON|[Nn]o|NO|[Ff]alse|FALSE|[Oo]ff|OFF)$/, (text) =>
+      /^(y|t|on)/i.test(text),
+    ),
+    scalarType(`${CORE}int`, /^(0|-?[1-9]\d{0,14})$/, Number),
+  ],
+  explicit: [
+    ...['!vault', '!vault-encrypted'].map((tag) => scalarType(tag, null, (text) => new Sealed(text ?? '', null))),
+    scalarType('!unsafe', null, (text) => new Verbatim(text ?? '')),
+    ...(['scalar', 'sequence', 'mapping'] as const).map((kind) => new Type('', { kind, multi: true })),
+  ],
+});
+
+/** A node as the parser met it. The children of a mapping are its keys and values in turn. */
+interface Trace {
+  line: number;
+  result: unknown;
+  children: Trace[];
+}
+
+function loadTraced(text: string, at: (line: number) => Source | null): { root: unknown; traces: Map<unknown, Trace> } {
+  const traces = new Map<unknown, Trace>();
+  const open: Trace[] = [];
+  function listener(event: EventType, state: State): void {
+    const trace = event === 'close' && open.pop();
+    if (!trace) return void open.push({ line: state.line + 1, result: null, children: [] });
+    trace.result = state.result;
+    open.at(-1)?.children.push(trace);
+    if (typeof trace.result === 'object' && !traces.has(trace.result)) traces.set(trace.result, trace);
+  }
+  try {
+    // `json` lets the last of two equal keys win, as in Ansible.
+    return { root: load(text, { schema, json: true, listener }) ?? null, traces };
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    // An unquoted password that starts with * or ! would be quoted in the reason.
+    const reason = error.reason.replace(/ ?(".*|!<.*|: .*)/s, '');
+    const line = (error.mark as typeof error.mark | undefined)?.line ?? 0;
+    throw badInput(at(line + 1), `this is not valid YAML (${reason}).`, 'Correct that line, or the one before it.');
+  }
 }
 
 /** Reads YAML or JSON. `file` is null for text from the command line. */
 export function parseYaml(text: string, file: string | null): Entry {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(text, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter });
-  const at = (offset: number): Source | null =>
-    file === null ? null : { file, line: lineCounter.linePos(offset).line };
-  const [error] = document.errors;
-  if (error) throw badInput(at(error.pos[0]), `this is not valid YAML. ${error.message}.`, 'Correct that line.');
-
-  const anchors = new Map<string, { value: Entry['value']; size: number }>();
+  const at = (line: number): Source | null => (file === null ? null : { file, line });
+  const { root, traces } = loadTraced(text, at);
+  const converted = new Map<object, { value: Entry['value']; size: number }>();
   let size = 0;
 
-  function convert(node: ParsedNode | null, source: Source | null, depth: number): Entry['value'] {
-    if (node === null) return null;
-    if (++size > LIMITS.values || depth > LIMITS.depth) {
+  function entryOf(node: unknown, line: number, depth: number): Entry {
+    const source = at(line);
+    const alias = converted.get(node as object);
+    size += 1 + (alias?.size ?? 0);
+    if (size > LIMITS.values || depth > LIMITS.depth) {
       throw badInput(
         source,
         'values nest or repeat far beyond any real inventory.',
         'Check that it is the right file.',
       );
     }
-    if (isAlias(node)) {
-      const anchor = anchors.get(node.source);
-      if (!anchor) throw badInput(source, 'an alias has no anchor before it.', 'Quote a value that starts with *.');
-      size += anchor.size;
-      return anchor.value;
-    }
+    if (alias) return { value: alias.value, source };
+    if (node instanceof Sealed) return { value: new Sealed(node.text, source), source };
+    if (node === null || typeof node !== 'object' || node instanceof Verbatim)
+      return { value: node as Scalar | Verbatim, source };
     const before = size;
-    const value = isScalar(node)
-      ? scalarOf(node, source)
-      : isMap(node)
-        ? mappingOf(node.items, depth)
-        : node.items.map((item) => entryOf(item, item.range[0], depth));
-    if (node.anchor) anchors.set(node.anchor, { value, size: size - before });
-    return value;
+    const children = traces.get(node)?.children ?? [];
+    const value = Array.isArray(node)
+      ? node.map((item, index) => entryOf(item, children[index]?.line ?? line, depth + 1))
+      : mappingOf(node, children, line, depth + 1);
+    converted.set(node, { value, size: size - before });
+    return { value, source };
   }
 
-  function entryOf(node: ParsedNode | null, offset: number, depth: number): Entry {
-    const source = at(offset);
-    return { value: convert(node, source, depth + 1), source };
-  }
-
-  function mappingOf(pairs: { key: ParsedNode; value: ParsedNode | null }[], depth: number): Entry['value'] {
+  function mappingOf(node: object, children: Trace[], line: number, depth: number): Variables {
     const mapping: Variables = new Map();
-    for (const { key, value } of pairs) {
-      const entry = entryOf(value, key.range[0], depth);
-      const name = isScalar(key) ? String(key.value) : '';
-      if (!name) throw badInput(entry.source, 'a key is not a name.', 'Quote a value that starts with {{.');
-      if (name === '<<') merge(mapping, entry);
-      else mapping.set(name, entry);
+    const lines = new Map<string, number>();
+    for (const [index, key] of children.entries()) {
+      if (index % 2) continue;
+      lines.set(String(key.result), key.line);
+      if (key.result === '<<') merge(mapping, entryOf(children[index + 1]?.result ?? null, key.line, depth));
+    }
+    if (Object.hasOwn(node, '[object Object]')) {
+      throw badInput(at(line), 'a value starts with {{ and is not quoted.', 'Put it in quotation marks.');
+    }
+    for (const [name, value] of Object.entries(node)) {
+      if (name !== '<<') mapping.set(name, entryOf(value, lines.get(name) ?? line, depth));
     }
     return mapping;
   }
 
-  return entryOf(document.contents, document.contents?.range[0] ?? 0, 0);
+  return entryOf(root, 1, 0);
 }
 
 function merge(mapping: Variables, merged: Entry): void {
