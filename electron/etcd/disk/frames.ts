@@ -64,8 +64,11 @@ export class FrameReader {
   finish(): void {
     if (this.end) return;
     // A length that was corrupted also points past the end, but then the record before that end is whole.
-    const record = Buffer.concat(this.pieces).subarray(HEADER_BYTES);
-    if (startsWithWholeRecord(record, this.crc ?? 0)) throw new Unreadable('A record has the wrong length.');
+    const frame = Buffer.concat(this.pieces);
+    const record = frame.subarray(HEADER_BYTES);
+    if (startsWithWholeRecord(record, this.crc ?? 0) && frame.readUInt32LE() > record.length) {
+      throw new Unreadable('A record has the wrong length.');
+    }
     this.end = this.buffered === 0 ? 'clean' : 'torn';
   }
 

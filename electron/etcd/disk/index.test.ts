@@ -1,0 +1,172 @@
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { afterEach, beforeEach, expect, test } from 'vitest';
+import { commitTail, readDisk, readIdentity } from '.';
+import { machine } from '../../drill/machine';
+import { encode } from './protobuf';
+import { aDatabase, CLUSTER, LogWriter, saveRaftSnapshot, SELF } from './testing';
+
+let folder, paths;
+beforeEach(() => {
+  folder = mkdtempSync(`${tmpdir()}/disk-`);
+  paths = { dataDir: `${folder}/it's $HOME`, walDir: `${folder}/own\nwal *` };
+  mkdirSync(`${paths.dataDir}/member/snap`, { recursive: true });
+});
+afterEach(() => rmSync(folder, { recursive: true }));
+
+const at = (index, term = 1) => ({ term, index });
+const saveDatabase = (bytes, name = 'db') => writeFileSync(`${paths.dataDir}/member/snap/${name}`, bytes);
+const ids = async () => (await readDisk(machine, paths)).membership?.members.map(({ id }) => id);
+const edit = (file, change) => writeFileSync(file, change(readFileSync(file)));
+
+async function expectRefusal(file, reason) {
+  const before = readFileSync(file);
+  const refusal = { kind: 'refused', message: expect.stringMatching(reason) };
+  await expect(commitTail(machine, paths)).rejects.toMatchObject(refusal);
+  expect(readFileSync(file).equals(before)).toBe(true);
+}
+
+function counting() {
+  const shell = {
+    bytes: 0,
+    exec: (script, options) =>
+      machine.exec(script, {
+        ...options,
+        onStdout: (chunk) => ((shell.bytes += chunk.length), options.onStdout(chunk)),
+      }),
+  };
+  return shell;
+}
+
+test('an empty directory has no facts and no damage', async () => {
+  expect(Object.values(await readDisk(machine, paths))).toEqual([null, null, null, null, null]);
+  expect(await readIdentity(machine, paths)).toBeNull();
+  await expect(commitTail(machine, paths)).rejects.toMatchObject({ kind: 'refused' });
+});
+
+test('reads the facts, and fetches none of the zeros after the log', async () => {
+  new LogWriter().entry(at(4, 2)).save(paths, 64_000_000);
+  saveDatabase(aDatabase(3, 41, [SELF, 'b', 'c']));
+  const shell = counting();
+  expect(await readDisk(shell, paths)).toMatchObject({
+    membership: { clusterId: CLUSTER, memberId: SELF },
+    lastEntry: at(4, 2),
+    revision: 41,
+    damage: null,
+  });
+  expect(shell.bytes).toBeLessThan(300_000);
+  expect(await readIdentity(machine, paths)).toEqual({ clusterId: CLUSTER, memberId: SELF });
+});
+
+test('a value full of zeros is not the end of the log', async () => {
+  new LogWriter().entry(at(4), Buffer.alloc(700_000)).entry(at(5)).save(paths);
+  expect((await readDisk(machine, paths)).lastEntry).toEqual(at(5));
+});
+
+test('old segments are read only if the database and the raft snapshot disagree about the members', async () => {
+  const log = new LogWriter().entry(at(4), Buffer.alloc(500_000, 0x22)).state(1, 4).marker(at(4));
+  log.entry(at(5)).cut().change(at(6), 'learner', 'd').save(paths);
+  saveRaftSnapshot(paths, at(4), [SELF, 'b', 'c']);
+  for (const [listed, readsAll] of [
+    [[SELF, 'b', 'c'], false],
+    [[SELF, 'b', 'c', 'dead'], true],
+  ]) {
+    saveDatabase(aDatabase(5, 2, listed));
+    const shell = counting();
+    expect((await readDisk(shell, paths)).membership.members.map(({ id }) => id)).toEqual(['b', 'c', 'd', SELF]);
+    expect(shell.bytes > 500_000).toBe(readsAll);
+  }
+});
+
+test('names come from the announcement of etcd 3.6', async () => {
+  const attributes = encode({ 1: Buffer.from('etcd2'), 2: Buffer.from('https://b:2379') });
+  new LogWriter().entry(at(4), encode({ 100: encode({ 1: 9 }), 1301: encode({ 1: 0xb, 2: attributes }) })).save(paths);
+  const [member] = (await readDisk(machine, paths)).membership.members;
+  expect(member).toMatchObject({ id: 'b', name: 'etcd2', clientUrls: ['https://b:2379'] });
+});
+
+test('a newest segment without entries sends the reader to the one before', async () => {
+  new LogWriter().entry(at(4, 2)).cut().save(paths);
+  expect((await readDisk(machine, paths)).lastEntry).toEqual(at(4, 2));
+  expect(await commitTail(machine, paths)).toEqual({ lastEntry: at(4, 2), committedBefore: 3 });
+});
+
+test('a damaged database still gives the log, and a damaged log the database', async () => {
+  const file = new LogWriter().entry(at(4), Buffer.from('"CANARY')).entry(at(5)).save(paths);
+  for (const [bytes, reason] of [
+    [aDatabase(4, 9, []).fill(0, 0, 8192), 'no valid header'],
+    [aDatabase(4, 9, []).subarray(0, 8192), 'cut short'],
+    [aDatabase(4, 9, []).fill(7, 8192), 'page is malformed'],
+  ]) {
+    saveDatabase(bytes);
+    const damage = expect.stringContaining(reason);
+    expect(await readDisk(machine, paths)).toMatchObject({ lastEntry: at(5), revision: null, damage });
+    expect(await ids()).toEqual(['b', 'c', SELF]);
+  }
+  saveDatabase(aDatabase(4, 9, [SELF, 'b']));
+  edit(file, (bytes) => bytes.fill('K', bytes.indexOf('CANARY'), bytes.indexOf('CANARY') + 1));
+  const reading = await readDisk(machine, paths);
+  expect(reading).toMatchObject({ revision: 9, damage: expect.stringContaining('checksum') });
+  expect(JSON.stringify(reading)).not.toContain('ANARY');
+  expect(await ids()).toEqual(['b', SELF]);
+  await expectRefusal(file, 'checksum');
+});
+
+test('commits once, and drops a torn tail', async () => {
+  const file = new LogWriter().entry(at(4)).entry(at(5), Buffer.alloc(3000, 0x22)).save(paths);
+  edit(file, (bytes) => bytes.fill(0, 1024, 1536));
+  expect(await readDisk(machine, paths)).toMatchObject({ lastEntry: at(4), damage: null });
+  expect(await commitTail(machine, paths)).toEqual({ lastEntry: at(4), committedBefore: 3 });
+  const once = readFileSync(file);
+  expect(once.length).toBeLessThan(1024);
+  expect(await commitTail(machine, paths)).toEqual({ lastEntry: at(4), committedBefore: 4 });
+  expect(readFileSync(file)).toEqual(once);
+});
+
+test('refuses a log that is shorter than what the member applied', async () => {
+  const file = new LogWriter().entry(at(4)).save(paths);
+  saveDatabase(aDatabase(9, 7, [SELF]));
+  await expectRefusal(file, 'ends at entry 4, but the member had reached entry 9');
+});
+
+test('refuses damage in an older segment that etcd would replay, and a missing segment', async () => {
+  const log = new LogWriter().entry(at(4)).cut().entry(at(5)).cut().entry(at(6));
+  const file = log.save(paths);
+  const middle = `${paths.walDir}/${log.segments[1].name}`;
+  edit(middle, (bytes) => bytes.subarray(0, -log.segments[1].frames.at(-1).length));
+  await expectRefusal(file, 'checksum');
+  rmSync(middle);
+  await expectRefusal(file, 'segment is missing');
+});
+
+test.each([true, false])("a leader's snapshot outranks a stale tail (confirmed: %s)", async (confirmed) => {
+  const log = new LogWriter().entry(at(4)).entry(at(5)).change(at(6), 'remove', SELF).entry(at(7)).marker(at(5, 3));
+  const file = (confirmed ? log.state(3, 5) : log).save(paths);
+  saveRaftSnapshot(paths, at(5, 3), [SELF, 'e']);
+  saveDatabase(aDatabase(3, 1, [SELF, 'b', 'c']));
+  await expectRefusal(file, 'log before entry 5 is gone');
+  saveDatabase(aDatabase(5, 30, [SELF, 'e']), '0000000000000005.snap.db');
+  expect(await readDisk(machine, paths)).toMatchObject({ lastEntry: at(5, 3), revision: 30, damage: null });
+  expect(await ids()).toEqual(['e', SELF]);
+  expect(await commitTail(machine, paths)).toEqual({ lastEntry: at(5, 3), committedBefore: confirmed ? 5 : 3 });
+});
+
+test('a snapshot that etcd abandoned does not count', async () => {
+  new LogWriter().marker(at(50, 2)).entry(at(4, 2)).save(paths);
+  saveRaftSnapshot(paths, at(50, 2), [SELF, 'e']);
+  expect(await commitTail(machine, paths)).toEqual({ lastEntry: at(4, 2), committedBefore: 3 });
+});
+
+test('its own removal is left uncommitted at the very end, and refused anywhere else', async () => {
+  const log = new LogWriter().entry(at(4)).change(at(5), 'remove', SELF);
+  log.save(paths);
+  expect((await commitTail(machine, paths)).lastEntry).toEqual(at(4));
+  await expectRefusal(log.entry(at(6)).save(paths), 'not part of the cluster');
+});
+
+test('a learner is refused, unless the tail promotes it', async () => {
+  const log = new LogWriter(['b']).change(at(2), 'learner', SELF).state(1, 2);
+  await expectRefusal(log.save(paths), 'learner');
+  log.change(at(3), 'promote', SELF).save(paths);
+  expect((await commitTail(machine, paths)).lastEntry).toEqual(at(3));
+});
