@@ -1,5 +1,7 @@
-import { until } from '../electron/drill/machine';
-import { sh } from '../electron/ssh/script';
+import { once } from 'node:events';
+import { split } from 'shlex';
+import { machine, until } from '../electron/drill/machine';
+import { run, sh } from '../electron/ssh/script';
 import { expect, expectHealthy, fingerprint, keysOn, membersOf, test } from './support/fixtures';
 
 test.describe('drill scenarios @long', () => {
@@ -71,4 +73,26 @@ test.describe('drill scenarios @long', () => {
     expect(status.raftIndex).toBeLessThan(20);
     await expectHealthy(etcd, etcd.members);
   });
+});
+
+test('the drill command brings a cluster up and leaves nothing behind @long', async ({ requorum }) => {
+  const network = () => run(machine, sh`ip -brief link; ip route`);
+  const before = await network();
+  expect((await requorum(['drill', 'list'])).stdout).toMatch(/^quorum-lost +n2 and n3/m);
+
+  const interrupted = requorum(['drill', 'up', 'healthy']);
+  await once(interrupted.child.stderr, 'data');
+  interrupted.child.kill('SIGINT');
+  expect((await interrupted).stderr).toContain('The drill is not up');
+  expect(await network()).toBe(before);
+
+  const up = await requorum(['drill', 'up', 'ssh-blocked', '--subnet', '10.88.5']);
+  expect((await requorum(['drill', 'up', 'healthy'])).stderr).toContain('already up');
+  const next = split(/requorum (diagnose .*)/.exec(up.stdout)![1]);
+  const { hosts } = (await requorum([...next, '--json'])).json();
+  expect(hosts.map(({ state }) => state)).toEqual(['healthy', 'healthy', 'unreachable', 'spare']);
+
+  expect((await requorum(['drill', 'down'])).stdout).toBe('The drill is down.\n');
+  expect((await requorum(['drill', 'down'])).stdout).toBe('No drill is up.\n');
+  expect(await network()).toBe(before);
 });

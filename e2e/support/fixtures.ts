@@ -13,6 +13,8 @@ type Start<Name extends ScenarioName> = (typeof SCENARIOS)[Name]['start'];
 type Requorum = (args: string[], env?: NodeJS.ProcessEnv) => RunningCommand;
 
 interface Fixtures {
+  /** Keeps a busy disk from stalling the hosts. A spec that measures time sets it to false, with `test.use`. */
+  skipSync: boolean;
   /** An empty lab that this process can reach. */
   lab: Lab;
   /** A scratch REQUORUM_HOME. */
@@ -32,9 +34,11 @@ let labs = 0;
 
 /* eslint-disable no-empty-pattern -- Playwright reads a fixture's dependencies from this pattern. */
 export const test = base.extend<Fixtures>({
-  lab: async ({}, use) => {
+  skipSync: [true, { option: true }],
+
+  lab: async ({ skipSync }, use) => {
     const name = `${process.env.DRILL_PREFIX}-${process.pid}-${++labs}`;
-    const lab = await Lab.start(name, {}, (lab) => lab.link().then(() => lab));
+    const lab = await Lab.start(name, { skipSync }, (lab) => lab.link().then(() => lab));
     await use(lab);
     await lab.down();
   },

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { join } from 'shlex';
+import { RequorumError } from '../../shared/errors';
 
 // Loaded on demand, so that other commands start quickly.
 const drills = (): Promise<typeof import('../drill')> => import('../drill');
@@ -13,7 +14,16 @@ async function list(): Promise<void> {
 
 async function up(name: string, options: { subnet?: string }): Promise<void> {
   const { startDrill, connectFlags } = await drills();
-  const connect = await startDrill(name, (text) => console.error(`${text}...`), options);
+  let interrupted = false;
+  process.once('SIGINT', () => {
+    interrupted = true;
+    console.error('Stopping after this step, to clean up.');
+  });
+  const progress = (text: string): void => {
+    if (interrupted) throw new RequorumError('failed', 'Interrupted. The drill is not up.');
+    console.error(`${text}...`);
+  };
+  const connect = await startDrill(name, progress, options);
   console.log(`The drill is up. Its inventory is ${connect.inventory}\n`);
   console.log(`Next:\n  requorum diagnose ${join(connectFlags(connect))}\n`);
   console.log('When you are done:\n  requorum drill down');

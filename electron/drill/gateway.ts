@@ -67,10 +67,14 @@ export class Gateway {
 
   /** Hands the leadership to a host, with no election to wait for. */
   async moveLeader(to: LabHost, members: LabHost[]): Promise<void> {
-    const statuses = await Promise.all(members.map((host) => this.status(host)));
-    const leader = members[statuses.findIndex((status) => status.leader === status.header.member_id)];
-    if (!leader) throw new RequorumError('failed', 'The drill cluster has no leader.');
-    if (leader === to) return;
-    await this.call(leader, 'maintenance/transfer-leadership', { targetID: (await this.status(to)).header.member_id });
+    await until(`${to.name} to lead`, async () => {
+      const { header, leader } = await this.status(to);
+      if (leader === header.member_id) return true;
+      for (const host of members) {
+        if ((await this.status(host)).header.member_id !== leader) continue;
+        await this.call(host, 'maintenance/transfer-leadership', { targetID: header.member_id });
+      }
+      return false;
+    });
   }
 }

@@ -181,6 +181,8 @@ export class LabHost implements Shell {
 
   private async install(layers: string[]): Promise<void> {
     const lower = [...layers, this.options.image].join(':');
+    const overlay = [`lowerdir=${lower}`, `upperdir=${this.folder}/upper`, `workdir=${this.folder}/work`];
+    if (this.lab.skipSync) overlay.push('volatile');
     const keys = `home/${OPERATOR.name}/.ssh`;
     const hostKey = 'etc/ssh/ssh_host_ed25519_key';
     this.hostKey = await run(
@@ -190,7 +192,7 @@ export class LabHost implements Shell {
         mkdir -p ${this.folder}
         cd ${this.folder}
         mkdir -p upper work root
-        mount -t overlay overlay -o ${`lowerdir=${lower},upperdir=${this.folder}/upper,workdir=${this.folder}/work`} root
+        mount -t overlay overlay -o ${overlay.join(',')} root
         cd root
         [ -f ${hostKey} ] || ssh-keygen -q -t ed25519 -N '' -C '' -f ${hostKey}
         [ -s etc/machine-id ] || echo ${randomBytes(16).toString('hex')} >etc/machine-id

@@ -24,7 +24,7 @@ export function isDrillUp(): boolean {
   return Lab.names().includes(labName());
 }
 
-/** Builds and breaks a cluster that this machine can reach. It stays up until `stopDrill`. */
+/** Builds and breaks a cluster that this machine can reach, until `stopDrill`. To cancel, throw from `progress`. */
 export async function startDrill(name: string, progress: Progress, options: LabOptions = {}): Promise<ConnectOptions> {
   const scenario = scenarios.get(name);
   if (!scenario) {
@@ -34,7 +34,9 @@ export async function startDrill(name: string, progress: Progress, options: LabO
   await installMachinePackages(progress);
   return Lab.start(labName(), options, async (lab) => {
     await lab.link();
-    return (await scenario.start(lab, progress)).connect;
+    const { connect } = await scenario.start(lab, progress);
+    progress('Finishing');
+    return connect;
   });
 }
 

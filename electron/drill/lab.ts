@@ -16,11 +16,13 @@ const HOST_NAME = /^(?=.{1,63}$)[a-z0-9][a-z0-9-]*(\.[a-z0-9][a-z0-9-]*)*$/i;
 const SUBNET =
   /^(10\.(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)|172\.(1[6-9]|2\d|3[01])|192\.168)\.(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)$/;
 const MAX_HOSTS = 240;
-export const DEFAULT_SUBNET = '10.77.0';
+const DEFAULT_SUBNET = '10.77.0';
 
 export interface LabOptions {
   /** The first three numbers of a private /24. Hosts are .11, .12 and so on, in the order they are added. */
   subnet?: string;
+  /** Makes the hosts' fsync return at once. A drill's power cut loses nothing either way, but timings are false. */
+  skipSync?: boolean;
 }
 
 function folderOf(name: string): string {
@@ -40,6 +42,7 @@ export class Lab {
   private constructor(
     readonly name: string,
     readonly subnet: string,
+    readonly skipSync = false,
   ) {
     this.folder = folderOf(name);
     this.namespace = `requorum-${name}`;
@@ -50,15 +53,15 @@ export class Lab {
   /** Makes a lab and fills it. If that fails, nothing is left behind. */
   static async start<Result>(
     name: string,
-    { subnet = DEFAULT_SUBNET }: LabOptions,
+    { subnet = DEFAULT_SUBNET, skipSync }: LabOptions,
     fill: (lab: Lab) => Promise<Result> | Result,
   ): Promise<Result> {
     if (!SUBNET.test(subnet)) {
       const advice = `Give the first three numbers of a private network, such as ${DEFAULT_SUBNET}.`;
       throw new RequorumError('input', `"${subnet}" cannot be a drill's subnet.`, advice);
     }
+    const lab = new Lab(name, subnet, skipSync);
     requireLinuxRoot();
-    const lab = new Lab(name, subnet);
     await mkdir(LABS, { recursive: true, mode: 0o700 });
     if ((await mkdir(lab.folder, { recursive: true })) === undefined) {
       throw new RequorumError('refused', 'A drill is already up.', 'Run "requorum drill down" first.');
@@ -89,8 +92,8 @@ export class Lab {
 
   /** Takes a lab away, whichever process made it and however far that got. */
   static async remove(name: string): Promise<void> {
-    requireLinuxRoot();
     const { folder, namespace, uplink } = new Lab(name, DEFAULT_SUBNET);
+    requireLinuxRoot();
     await emptyCgroups(cgroupsOf(name));
     await run(
       machine,

@@ -19,22 +19,26 @@ export const SLOW = { timeoutMs: 30 * 60_000 };
 export async function execute(wrapper: string[], script: string, options: ExecOptions = {}): Promise<ExecResult> {
   const { stdin = '', onStdout, timeoutMs = 120_000 } = options;
   const child = spawn('env', [`PATH=${PATH}`, 'LC_ALL=C', ...wrapper, 'sh', '-c', script], { detached: true });
-  let late = false;
   const deadline = setTimeout(() => {
-    late = true;
-    if (child.pid) process.kill(-child.pid, 'SIGKILL');
+    if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid, 'SIGKILL');
+    child.stdout.destroy(new RequorumError('failed', `A command did not end in time: ${script.slice(0, 200)}`));
   }, timeoutMs);
-  child.on('exit', () => clearTimeout(deadline));
   // A script is free to end without reading its input.
   pipeline(stdin instanceof Readable ? stdin : Readable.from([stdin]), child.stdin).catch(() => undefined);
   const handOver = async (): Promise<Buffer> => {
-    for await (const chunk of child.stdout) await onStdout?.(chunk as Buffer);
+    for await (const chunk of child.stdout) {
+      deadline.refresh();
+      await onStdout?.(chunk as Buffer);
+    }
     return Buffer.alloc(0);
   };
-  const output = onStdout ? handOver() : buffer(child.stdout);
-  const [stdout, stderr] = await Promise.all([output, text(child.stderr), once(child, 'exit')]);
-  if (late) throw new RequorumError('failed', `A command did not end in time: ${script.slice(0, 200)}`);
-  return { code: child.exitCode ?? 137, stdout, stderr };
+  try {
+    const output = onStdout ? handOver() : buffer(child.stdout);
+    const [stdout, stderr] = await Promise.all([output, text(child.stderr), once(child, 'exit')]);
+    return { code: child.exitCode ?? 137, stdout, stderr };
+  } finally {
+    clearTimeout(deadline);
+  }
 }
 
 /** The machine that the drill runs on. */

@@ -68,20 +68,32 @@ export class KubesprayEtcd implements DrillEtcd {
     await host.run(sh`systemctl start --no-block ${this.service.unit}`);
   }
 
-  /** Sets up the unit on every member, and waits until all serve. */
+  /** Sets up the unit on every member, and waits until all serve and the first one leads. */
   async bootstrap(settingsFor: (host: LabHost) => Settings): Promise<void> {
     const { unit } = this.service;
-    const configure = (host: LabHost, extra: Settings): Promise<void> =>
-      host.write(`/etc/${unit}.env`, environmentFile({ ...settingsFor(host), ...extra }), { mode: 0o640 });
+    const [first, ...others] = this.members;
     const unitPath = `/etc/systemd/system/${unit}.service`;
+    const configure = (host: LabHost, extra: Settings = {}): Promise<void> =>
+      host.write(`/etc/${unit}.env`, environmentFile({ ...settingsFor(host), ...extra }), { mode: 0o640 });
+    // With Kubespray's timers the first election takes seconds. So the last member first runs outside its unit,
+    // with short ones. It wins at once and hands the lead over.
+    const hasty = others.at(-1);
+    const hastyUnit = `first-election-${this.service.peerPort}`;
+    const startHastily = sh`
+      systemd-run --quiet --collect --unit ${hastyUnit} -p EnvironmentFile=/etc/${unit}.env -p Type=notify \\
+        -p KillSignal=SIGKILL env ETCD_HEARTBEAT_INTERVAL=40 ETCD_ELECTION_TIMEOUT=480 etcd`;
     await together(
       this.members.map(async (host) => {
         await host.write(unitPath, unitFile(this.service));
         await configure(host, { ETCD_INITIAL_CLUSTER_STATE: 'new' });
-        await host.run(sh`ln -s ${unitPath} /etc/systemd/system/multi-user.target.wants/; systemctl start ${unit}`);
-        await configure(host, {});
+        await host.run(sh`
+          ln -s ${unitPath} /etc/systemd/system/multi-user.target.wants/
+          ${host === hasty ? startHastily : sh`systemctl start ${unit}`}`);
+        await configure(host);
       }),
     );
+    await this.lead(first);
+    await hasty?.run(sh`systemctl stop ${hastyUnit}; systemctl start ${unit}`);
   }
 }
 
@@ -133,8 +145,9 @@ export async function installEtcd(
   const bringUp = async (service: Service, settingsFor: typeof mainSettings): Promise<KubesprayEtcd> => {
     const etcd = new KubesprayEtcd([first, ...others], service, tls);
     await etcd.bootstrap(settingsFor);
-    await together([etcd.lead(first), ...(service === MAIN && !databaseMiB ? [leaveFirstBackup(etcd)] : [])]);
+    if (service === MAIN && !databaseMiB) await leaveFirstBackup(etcd);
     await etcd.write(keys);
+    await etcd.lead(first);
     return etcd;
   };
   const main = bringUp(MAIN, mainSettings);
