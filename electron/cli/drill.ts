@@ -1,6 +1,10 @@
 import type { Command } from 'commander';
 import { join } from 'shlex';
 import { RequorumError } from '../../shared/errors';
+import type { ConnectOptions } from '../../shared/model/connection';
+import type { LabOptions } from '../drill/lab';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 
 // Loaded on demand, so that other commands start quickly.
 const drills = (): Promise<typeof import('../drill')> => import('../drill');
@@ -12,18 +16,29 @@ async function list(): Promise<void> {
   for (const { name, description } of scenarios) console.log(`${name.padEnd(width)}  ${description}`);
 }
 
-async function up(name: string, options: { subnet?: string }): Promise<void> {
-  const { startDrill, connectFlags } = await drills();
+/** Prints its progress. A signal stops it between steps, where clean-up cannot race with a host that is booting. */
+export async function startDrillInTerminal(name: string, options?: LabOptions): Promise<ConnectOptions> {
+  const { startDrill } = await drills();
   let interrupted = false;
-  process.once('SIGINT', () => {
+  const interrupt = (): void => {
     interrupted = true;
     console.error('Stopping after this step, to clean up.');
-  });
+  };
   const progress = (text: string): void => {
     if (interrupted) throw new RequorumError('failed', 'Interrupted. The drill is not up.');
     console.error(`${text}...`);
   };
-  const connect = await startDrill(name, progress, options);
+  for (const signal of SIGNALS) process.once(signal, interrupt);
+  try {
+    return await startDrill(name, progress, options);
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, interrupt);
+  }
+}
+
+async function up(name: string, options: LabOptions): Promise<void> {
+  const { connectFlags } = await drills();
+  const connect = await startDrillInTerminal(name, options);
   console.log(`The drill is up. Its inventory is ${connect.inventory}\n`);
   console.log(`Next:\n  requorum diagnose ${join(connectFlags(connect))}\n`);
   console.log('When you are done:\n  requorum drill down');
