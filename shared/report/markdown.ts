@@ -89,7 +89,7 @@ function inline(text: Text): string {
 
 function span(part: Span): string {
   if (typeof part === 'string') return oneLine(part).replace(/[^ ]+/g, word);
-  return 'code' in part ? codeSpan(oneLine(part.code)) : `**${span(part.status)}**`;
+  return 'code' in part ? codeSpan(oneLine(part.code)) : `**${inline(part.status)}**`;
 }
 
 function word(text: string): string {

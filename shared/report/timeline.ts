@@ -68,6 +68,8 @@ export function timelineBlocks(state: RunState, attempts: TimedAttempt[]): Block
         to: place(attempt.lastSeenAt),
       })),
     };
-    return [group([`${SITTINGS[kind]}, ${dateTime(start)} `, OUTCOMES[outcome ?? 'unfinished']], [chart])];
+    // The outcomes speak of a recovery, and would misname an undo.
+    const ending = kind === 'undo' ? '' : OUTCOMES[outcome ?? 'unfinished'];
+    return [group([`${SITTINGS[kind]}, ${dateTime(start)} `, ending], [chart])];
   });
 }
