@@ -31,7 +31,7 @@ export class FileKeeper {
       }
       put() {
         keep "$2"; [ -d "\${2%/*}" ] || mkdir -p "\${2%/*}"
-        mv -f "$1" "\${2%/*}/.requorum-new"; sync "\${2%/*}/.requorum-new"; mv -fT "\${2%/*}/.requorum-new" "$2"
+        beside=\${2%/*}/.\${2##*/}.requorum; mv -f "$1" "$beside"; sync "$beside"; mv -fT "$beside" "$2"
         ! command -v restorecon >/dev/null || restorecon "$2"
       }
       set_aside() { keep "$1"; rm -f "$1"; }`;
@@ -75,7 +75,7 @@ export class FileKeeper {
           undone=$aside/undone$path
           if [ -e "$path" ] && [ ! -e "$undone" ]; then mkdir -p "\${undone%/*}"; cp -a "$path" "$undone"; fi
           if [ -e "$aside/original$path" ]; then
-            cp -a "$aside/original$path" "\${path%/*}/.requorum-new"; mv -fT "\${path%/*}/.requorum-new" "$path"
+            beside=\${path%/*}/.\${path##*/}.requorum; cp -a "$aside/original$path" "$beside"; mv -fT "$beside" "$path"
           else rm -f "$path"; fi
         done <"$aside/paths"
         ${then}`,
