@@ -5,6 +5,7 @@ import { exitWith } from './exit';
 
 const PACKAGES = [
   ...['xvfb', 'xauth', 'chromium', 'fonts-dejavu-core'],
+  'zip',
   // Electron's libraries.
   ...['libgtk-3-0', 'libnss3', 'libasound2', 'libgbm1'],
   // The reference that inventories are compared with.

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { emptySession, SAMPLE_RUN, type Activity, type Api, type Exported } from '../../shared/api';
 import { RequorumError, toProblem } from '../../shared/errors';
 import type { JournalEvent } from '../../shared/journal/events';
-import { summarize, type RunState, type RunSummary } from '../../shared/journal/fold';
+import { foldJournal, summarize, type RunState, type RunSummary } from '../../shared/journal/fold';
 import type { ConnectOptions } from '../../shared/model/connection';
 import type { Inventory } from '../../shared/model/inventory';
 import { withoutSecrets } from '../inventory/extra-vars';
@@ -46,6 +46,11 @@ export class Backend {
     diagnose: () =>
       this.inTurn('diagnosing', async () => {
         const assessment = await this.engine.diagnose();
+        // From one node, the survey finds the others.
+        if (!isDeepStrictEqual(assessment.inventory, this.feed.session.inventory)) {
+          this.feed.update({ inventory: assessment.inventory });
+          for (const facts of assessment.hosts) this.feed.addHost(facts);
+        }
         this.feed.update({ assessment });
         return assessment;
       }),
@@ -56,8 +61,9 @@ export class Backend {
         return plan;
       }),
     recover: (planId, pace) => this.sit(() => this.engine.recover(planId, { ...pace, pauseOnFailure: true })),
-    resume: (run, pace) => this.sit(() => this.engine.resume(run, { ...pace, pauseOnFailure: true })),
-    undo: (run) => this.sit(() => this.engine.undo(run)),
+    resume: (run, pace) =>
+      this.sit(async () => this.engine.resume(run, { ...pace, pauseOnFailure: true }, await this.turnTo(run))),
+    undo: (run) => this.sit(async () => this.engine.undo(run, await this.turnTo(run))),
     command: async (command) => this.engine.command(command),
     answer: async (id, answer) => this.questions.answer(id, answer),
     disconnect: () => this.disconnect(),
@@ -72,7 +78,7 @@ export class Backend {
     drills: () => this.services.drills.catalog(),
     startDrill: async (scenario) => {
       await this.disconnect();
-      return this.inTurn('drill', () => this.drill.start(scenario));
+      return this.inTurn('drill', () => this.drill.start(scenario, () => this.isClosing));
     },
     stopDrill: async () => {
       if (this.drill.isFor(this.options)) await this.disconnect();
@@ -105,11 +111,19 @@ export class Backend {
   async close(): Promise<void> {
     this.isClosing = true;
     this.questions.declineAll();
-    if (this.feed.session.activity === 'running') this.engine.command({ kind: 'stop' });
+    if (this.isSitting) this.stopRun();
     // Looking at hosts changes nothing, so it need not be waited for.
     if (this.feed.session.activity !== 'diagnosing') await this.queue;
     for (const result of await Promise.allSettled([this.engine.close(), this.drill.stop()])) {
       if (result.status === 'rejected') console.error(toProblem(result.reason).message);
+    }
+  }
+
+  private stopRun(): void {
+    try {
+      this.engine.command({ kind: 'stop' });
+    } catch {
+      // Its steps have not begun yet, and it is told again when they do. Or it is an undo, which runs to its end.
     }
   }
 
@@ -119,7 +133,11 @@ export class Backend {
     const engine: Engine = this.services.createEngine({
       ask: async (question) => (isCurrent() ? this.questions.ask(question) : null),
       onHost: (facts) => isCurrent() && this.feed.addHost(facts),
-      onEvent: (event) => this.feed.addEvent(event),
+      onEvent: (event) => {
+        this.feed.addEvent(event);
+        if (this.isClosing && (event.type === 'step-started' || event.type === 'paused'))
+          setImmediate(() => this.stopRun());
+      },
     });
     return engine;
   }
@@ -133,7 +151,7 @@ export class Backend {
       this.options = options;
       this.feed.update({ connect, inventory: null, assessment: null, choices: null, plan: null, run: null });
       const inventory = await this.engine.connect(options);
-      this.feed.update({ inventory });
+      this.feed.update({ inventory: structuredClone(inventory) });
       if (!this.drill.isFor(connect)) rememberCluster(inventory.name, connect);
       return inventory;
     });
@@ -144,6 +162,24 @@ export class Backend {
     const identity = (options: ConnectOptions | null) => [options?.inventory, options?.host, options?.extraVars ?? []];
     const isSame = isDeepStrictEqual(identity(given), identity(this.feed.session.connect));
     return isSame ? { ...given, extraVars: this.options.extraVars } : given;
+  }
+
+  /**
+   * The engine connects to a past run's cluster by itself, so the session must show that one. If it does so already,
+   * its options are returned: they may have been corrected since the run, and they hold the secrets.
+   */
+  private async turnTo(run: string): Promise<ConnectOptions | undefined> {
+    const { connect, assessment } = foldJournal((await this.engine.readRun(run)).slice(0, 1));
+    if (connect.inventory && connect.inventory === this.options.inventory) return this.options;
+    this.options = connect;
+    this.feed.update({
+      ...emptySession,
+      activity: 'running',
+      drill: this.feed.session.drill,
+      connect,
+      inventory: assessment.inventory,
+    });
+    return undefined;
   }
 
   private async disconnect(): Promise<void> {

@@ -1,4 +1,5 @@
 import type { DrillCatalog } from '../../shared/api';
+import { RequorumError } from '../../shared/errors';
 import type { ConnectOptions } from '../../shared/model/connection';
 import type { Feed } from './feed';
 
@@ -17,9 +18,12 @@ export class DrillSlot {
     private readonly feed: Feed,
   ) {}
 
-  async start(scenario: string): Promise<ConnectOptions> {
+  async start(scenario: string, isCancelled: () => boolean): Promise<ConnectOptions> {
     await this.stop();
-    const report = (progress: string) => this.feed.update({ drill: { scenario, progress } });
+    const report = (progress: string) => {
+      if (isCancelled()) throw new RequorumError('refused', 'The drill was cancelled.');
+      this.feed.update({ drill: { scenario, progress } });
+    };
     report('Starting');
     const connect = await this.drills.up(scenario, report).finally(() => this.feed.update({ drill: null }));
     this.adopt(scenario, connect);

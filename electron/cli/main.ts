@@ -4,7 +4,9 @@ import { version } from '../../package.json';
 import { toProblem, type ErrorKind } from '../../shared/errors';
 import type { CommandName, Flags } from './commands';
 import { addDrillCommand } from './drill';
+import { addOpenCommand } from './open';
 import { addChoiceOptions, addConnectOptions } from './options';
+import { addServeCommand } from './serve';
 import { printJson, say } from './terminal';
 
 const EXIT: Record<ErrorKind, number> = { failed: 1, input: 2, refused: 3 };
@@ -28,6 +30,8 @@ const format = (description: string, ...formats: string[]): Option =>
 const yes = (): Option => new Option('-y, --yes', 'approve; this implies no other choice');
 const RUN = ['[run]', 'default: the latest'] as const;
 
+addOpenCommand(program);
+addServeCommand(program);
 addConnectOptions(add('inventory', 'show the hosts as understood; contacts nothing'));
 addConnectOptions(add('diagnose', 'look at every host and say what is wrong; changes nothing')).addOption(
   format('print a report', 'html', 'md', 'json'),
