@@ -3,6 +3,7 @@ import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
 import { toProblem, type ErrorKind } from '../../shared/errors';
 import type { CommandName, Flags } from './commands';
+import { addCompareCommand } from './compare';
 import { addDrillCommand } from './drill';
 import { addOpenCommand } from './open';
 import { addChoiceOptions, addConnectOptions } from './options';
@@ -47,6 +48,7 @@ addConnectOptions(add('undo', 'put back the data and files of a run').argument(.
 add('report', 'print the report of a run')
   .argument(...RUN)
   .addOption(format('default: md', 'html', 'md', 'json'));
+addCompareCommand(program);
 addDrillCommand(program);
 
 // A reader that has seen enough, such as head, must not end a recovery halfway.
