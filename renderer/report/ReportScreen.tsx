@@ -24,7 +24,7 @@ function withoutTranscripts(run: RunState): RunState {
 
 /** Draws the same document that the exports are made from. */
 export function ReportScreen({ run, recorded }: { run: RunState; recorded: Recorded | null }): ReactNode {
-  const canDiagnose = useWizard(({ session }) => !recorded && !!session.inventory && !session.activity);
+  const canDiagnose = useWizard(({ session }) => !recorded && !session.activity);
   const { kind, title, status, lead, sections } = useMemo(() => runDocument(withoutTranscripts(run)), [run]);
   return (
     <Screen

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import { Button } from '../components/Button';
 import { MenuButton } from '../components/MenuButton';
-import { show } from '../state/actions';
+import { refresh, show } from '../state/actions';
 import { planToApprove } from '../state/planning';
 import { isRunning, useWizard, type Wizard } from '../state/store';
 import { themes, useTheme } from './theme';
@@ -16,10 +16,16 @@ function canVisit(stage: Stage, state: Wizard): boolean {
   if (stage === 'run' || stage === 'report') return state.run !== null || 'recorded' in view;
   if (isRunning(state)) return false;
   if (stage === 'connect') return true;
+  if ('recorded' in view && view.recorded) return false;
   if (stage === 'diagnose') return session.inventory !== null;
-  // After a run, the diagnosis is out of date until it is made again.
-  if ('recorded' in view) return false;
   return stage === 'choose' ? session.assessment !== null : planToApprove(state) !== null;
+}
+
+function visit(stage: Stage): void {
+  const { view, session } = useWizard.getState();
+  if (stage === 'run' || stage === 'report') show({ screen: stage, recorded: 'recorded' in view ? view.recorded : null });
+  else if (stage === 'diagnose' && !session.assessment && !session.activity) refresh();
+  else show({ screen: stage });
 }
 
 export function TopBar(): ReactNode {
@@ -51,7 +57,6 @@ function Rail(): ReactNode {
   const view = useWizard((state) => state.view);
   const open = useWizard(useShallow((state) => stages.map((stage) => canVisit(stage, state))));
   const current = stages.findIndex((stage) => stage === view.screen);
-  const recorded = 'recorded' in view ? view.recorded : null;
   return (
     <nav aria-label="Stages">
       <ol className="rail">
@@ -62,9 +67,7 @@ function Rail(): ReactNode {
               aria-current={index === current ? 'step' : undefined}
               data-passed={index < current || undefined}
               disabled={!open[index] && index !== current}
-              onClick={() =>
-                show(stage === 'run' || stage === 'report' ? { screen: stage, recorded } : { screen: stage })
-              }
+              onClick={() => visit(stage)}
             >
               <span className="rail-mark" aria-hidden>
                 {index < current ? <Check strokeWidth={3} /> : index + 1}

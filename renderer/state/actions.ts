@@ -44,8 +44,13 @@ export function reconnect(options: ConnectOptions): void {
 }
 
 export function refresh(): void {
-  const { session, view } = getState();
-  if (session.activity || !session.inventory) return;
+  const { session, view, run } = getState();
+  if (session.activity) return;
+  // A resumed run may be about another cluster than the one that was opened, or the first one of this session.
+  if (run && (run.connect.inventory !== session.connect?.inventory || run.connect.host !== session.connect?.host)) {
+    return connect(run.connect);
+  }
+  if (!session.inventory) return;
   if (view.screen !== 'choose' && view.screen !== 'review') show({ screen: 'diagnose' });
   attempt(() => api.diagnose());
 }

@@ -47,15 +47,17 @@ function withHosts(state: Wizard, answered: HostFacts[]): Wizard {
 }
 
 function withEvents(state: Wizard, events: JournalEvent[]): Wizard {
-  let { run, view, draft, stepByStep } = state;
+  let { run, view, draft, stepByStep, session, hosts } = state;
   for (const event of events) {
     if (event.type === 'run-created') {
       run = foldJournal([event]);
       view = { screen: 'run', recorded: null };
-      // Answers are spent: what was true of hosts before this run must be said again for the next.
+      // The diagnosis and the answers are spent: what was true before this run must be found out again for the next.
       draft = blankDraft;
+      session = { ...session, assessment: null };
+      hosts = new Map();
     } else if (run) applyEvent(run, event);
     if (event.type === 'paused' && event.why === 'next' && event === events.at(-1)) stepByStep = true;
   }
-  return { ...state, view, draft, stepByStep, run: run && { ...run } };
+  return { ...state, view, draft, stepByStep, session, hosts, run: run && { ...run } };
 }

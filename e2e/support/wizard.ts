@@ -1,0 +1,80 @@
+// The wizard as an operator sees it, for Electron and for a browser alike.
+import { expect, type Locator, type Page } from '@playwright/test';
+
+export class WizardPage {
+  readonly title: Locator;
+  readonly cluster: Locator;
+  readonly dialog: Locator;
+  /** The button that carries on: the last one of the action bar. */
+  readonly primary: Locator;
+
+  constructor(readonly page: Page) {
+    this.title = page.getByRole('heading', { level: 1 });
+    this.cluster = page.getByRole('complementary', { name: 'Cluster' });
+    this.dialog = page.getByRole('dialog').last();
+    this.primary = page.locator('.action-bar > button').last();
+  }
+
+  button(name: string | RegExp, within: Page | Locator = this.page) {
+    return within.getByRole('button', { name, exact: true });
+  }
+
+  tab(name: string) {
+    return this.page.getByRole('tab', { name }).last();
+  }
+
+  stage(name: string) {
+    return this.button(name, this.page.getByRole('navigation', { name: 'Stages' }));
+  }
+
+  /** The answer about a host that is gone. A null replacement removes it. */
+  goneAnswer(host: string, replacement: string | null) {
+    const name =
+      replacement === null ? 'Remove it' : replacement === host ? 'reinstalled' : `Replace it with ${replacement} `;
+    return this.page.getByRole('radio', { name }).and(this.page.locator(`[name="gone ${host}"]`));
+  }
+
+  get confirmOff() {
+    return this.page.getByRole('checkbox', { name: 'powered off or isolated' });
+  }
+
+  /** A row of the Run screen, by a part of its title. */
+  step(title: string | RegExp) {
+    return this.page.locator('.step > button').filter({ hasText: title });
+  }
+
+  /** From Diagnose: answers for the gone hosts, as in `{ n2: 'n4', n3: null }`. */
+  async choose(gone: Record<string, string | null>, { confirmOff = false } = {}) {
+    await this.button('Choose a repair').click();
+    for (const [host, replacement] of Object.entries(gone)) await this.goneAnswer(host, replacement).check();
+    if (confirmOff) await this.confirmOff.check();
+  }
+
+  async review() {
+    await this.button('Review the plan').click();
+    await expect(this.stage('Review')).toHaveAttribute('aria-current', 'step');
+  }
+
+  /** From Review. A plan that loses data needs the cluster's name. */
+  async start({ typedName = '', stepByStep = false } = {}) {
+    if (stepByStep) await this.page.getByRole('checkbox', { name: 'Step by step' }).check();
+    await this.primary.click();
+    if (typedName) {
+      await this.dialog.getByRole('textbox').fill(typedName);
+      await this.page.keyboard.press('Enter');
+    }
+  }
+
+  /** Waits until the run ends or a step fails, and says what the screen said unless it recovered. */
+  async expectRecovered(timeout = 240_000) {
+    await expect(this.button('See the report').or(this.page.getByRole('alert')).first()).toBeVisible({ timeout });
+    expect(await this.title.innerText(), await this.page.getByRole('main').innerText()).toBe('The cluster is recovered');
+  }
+
+  /** From the end of a run, or from Report. Pass it to a launcher's `exported`. */
+  async exportReport(format: 'HTML' | 'PDF' | 'Markdown' | 'JSON') {
+    await this.stage('Report').click();
+    await this.button('Export the report').click();
+    await this.page.getByRole('menuitem', { name: format }).click();
+  }
+}
