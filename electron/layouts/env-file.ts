@@ -17,7 +17,9 @@ function logicalLines(text: string): string[] {
 
 function parseLine(line: string): [variable: string, value: string] | undefined {
   const [, variable, value = ''] = ASSIGNMENT.exec(line.replace(/\\\r?\n/g, '')) ?? [];
-  return variable ? [variable, value.replace(/^(["'])(.*)\1$/, '$2')] : undefined;
+  const [, quote, quoted = ''] = /^(["'])(.*)\1$/.exec(value) ?? [];
+  const text = quote === '"' ? quoted.replace(/\\(["\\$`])/g, '$1') : quote ? quoted : value;
+  return variable ? [variable, text] : undefined;
 }
 
 /** etcd's settings in a systemd environment file. A later line wins. */

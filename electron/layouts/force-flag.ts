@@ -1,5 +1,6 @@
+const TRUE = String.raw`(?:"(?:true|t|1)"|'(?:true|t|1)'|(?:true|t|1)\b)`;
 /** The flag, or its environment variable, with any value that Go reads as true. */
-const FLAG = String.raw`(["']?)(?:--?force-new-cluster(?:=["']?(?:true|t|1)\b["']?)?(?![\w=-])|ETCD_FORCE_NEW_CLUSTER\s*=\s*["']?(?:true|t|1)\b["']?)\1`;
+const FLAG = String.raw`(["']?)(?:--?force-new-cluster(?:=${TRUE})?(?![\w=-])|ETCD_FORCE_NEW_CLUSTER\s*=\s*${TRUE})\1`;
 const COMMENT = /^\s*[#;]/;
 
 export function hasForceFlag(text: string): boolean {

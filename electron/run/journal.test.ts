@@ -1,0 +1,39 @@
+import { appendFileSync, mkdtempSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { beforeEach, expect, it, vi } from 'vitest';
+import { summarize } from '../../shared/journal/fold';
+import { lostQuorum } from '../../shared/testing/lost-quorum';
+import { Journal, listRunIds, newRunId, parseJournal, readJournal } from './journal';
+
+let home;
+beforeEach(() => void vi.stubEnv('REQUORUM_HOME', (home = mkdtempSync(join(tmpdir(), 'requorum-')))));
+
+async function startRun() {
+  const run = newRunId();
+  const journal = Journal.create(
+    { type: 'run-created', version: 1, run, operator: 'ops', connect: {}, ...lostQuorum },
+    () => {},
+  );
+  journal.append({ type: 'sitting-started', kind: 'recover' });
+  await journal.close();
+  return { run, file: join(home, 'runs', `${run}.jsonl`) };
+}
+
+it('goes on after a crash cut its last line', async () => {
+  const { run, file } = await startRun();
+  appendFileSync(file, '{"type":"step-sta');
+  const journal = Journal.reopen(run, () => {});
+  expect(summarize(journal.state)).toMatchObject({ outcome: null, resumable: true });
+  journal.append({ type: 'note', text: 'back' });
+  await journal.close();
+  expect((await readJournal(run)).map(({ type }) => type)).toEqual(['run-created', 'sitting-started', 'note']);
+  expect(await listRunIds()).toEqual([run]);
+  expect(statSync(file).mode & 0o077).toBe(0);
+});
+
+it('names a damaged line, a newer format and an unknown run', async () => {
+  expect(() => parseJournal('{}\nnonsense\n{}\n', 'a.jsonl')).toThrow('Line 2 of a.jsonl');
+  expect(() => parseJournal('{"type":"run-created","version":99}\n', 'a.jsonl')).toThrow('newer Requorum');
+  await expect(readJournal('../../etc/passwd')).rejects.toThrow('There is no run');
+});
