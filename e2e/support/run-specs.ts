@@ -6,6 +6,7 @@ import { baseImage, etcdLayer } from '../../electron/drill/images';
 import { Lab } from '../../electron/drill/lab';
 import { electronFolder } from './electron-runtime';
 import { exitWith } from './exit';
+import { loginTools } from './login-tools';
 
 const family = process.env.DRILL_PREFIX ?? 'test';
 const prefix = `${family}-${process.pid}`;
@@ -22,7 +23,12 @@ async function main() {
   execFileSync(process.execPath, ['electron/build.mjs'], { stdio: 'inherit' });
   // Whatever needs the network comes first.
   electronFolder();
-  await Promise.all([baseImage(console.log), etcdLayer('3.4', console.log), etcdLayer('3.5', console.log)]);
+  await Promise.all([
+    baseImage(console.log),
+    etcdLayer('3.4', console.log),
+    etcdLayer('3.5', console.log),
+    loginTools(),
+  ]);
 
   const command = `ip link set lo up && exec xvfb-run -a -s '-screen 0 1600x1200x24' "$@"`;
   const playwright = ['node_modules/.bin/playwright', 'test', '--config', 'e2e/playwright.config.ts'];

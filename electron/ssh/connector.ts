@@ -6,9 +6,10 @@ import { Authentication } from './authentication';
 import { logIn } from './client';
 import { type Connection, HungUp } from './connection';
 import { bastionFailure, loginBroken } from './failures';
-import { Keyring } from './keyring';
+import { Keyring, type Keys } from './keyring';
 import type { Prompts } from './prompts';
 import type { Route } from './route';
+import { HostKeyRefused, logInWithSystemSsh } from './system-ssh';
 import { openTransport } from './transport';
 import { Trust, UnknownKey } from './trust';
 import { UnreachableError } from './types';
@@ -21,6 +22,7 @@ const RETRY_PAUSES_MS = [100, 500];
 /** Turns routes into connections. All hosts behind a bastion share one connection to it. */
 export class Connector {
   private readonly handshakes = new Gate(HANDSHAKES_AT_ONCE);
+  private readonly token = new Gate(1);
   private readonly bastions = new Map<string, Promise<Connection>>();
   private readonly closing = new AbortController();
   private readonly keyring: Keyring;
@@ -36,23 +38,16 @@ export class Connector {
   }
 
   async connect(route: Route): Promise<Connection> {
-    const { signal } = this.closing;
     const keys = await this.keyring.keysFor(route);
     const authentication = new Authentication(route, keys, this.keyring.proven, this.prompts);
     const pauses = [...RETRY_PAUSES_MS];
     for (;;) {
       const bastion = await this.bastionOf(route);
-      const dial = async (): Promise<Duplex> => {
-        signal.throwIfAborted();
-        return openTransport(route, bastion, signal);
-      };
       const { rejections } = authentication;
       try {
-        return await this.handshakes.run(async () => {
-          return logIn(route, await dial(), this.trust, authentication, signal);
-        });
+        return await this.handshakes.run(() => this.attempt(route, bastion, keys, authentication));
       } catch (error) {
-        signal.throwIfAborted();
+        this.closing.signal.throwIfAborted();
         // No connection is held open while the operator compares fingerprints: sshd would not wait.
         if (error instanceof UnknownKey) await this.trust.confirm(route, error.key);
         else if (!(error instanceof HungUp)) throw error;
@@ -67,6 +62,34 @@ export class Connector {
   /** Ends every connection, and every attempt. */
   close(): void {
     this.closing.abort(new RequorumError('failed', 'The connections to the hosts have been closed.'));
+  }
+
+  private async attempt(
+    route: Route,
+    bastion: Connection | null,
+    keys: Keys,
+    authentication: Authentication,
+  ): Promise<Connection> {
+    const { prompts, trust } = this;
+    const closing = this.closing.signal;
+    const dial = (): Promise<Duplex> => openTransport(route, bastion, closing);
+    const known = trust.known(route);
+    const hasAuthority = known.some(({ marker }) => marker === '@cert-authority');
+    if (!keys.needsSystemSsh && !hasAuthority) return logIn(route, await dial(), trust, authentication, closing);
+    try {
+      return await logInWithSystemSsh({
+        route,
+        dial,
+        known,
+        prompts,
+        turns: keys.usesToken ? this.token : null,
+        closing,
+      });
+    } catch (error) {
+      // A look at the key itself tells whether it is new, changed or revoked.
+      if (error instanceof HostKeyRefused) return logIn(route, await dial(), trust, null, closing);
+      throw error;
+    }
   }
 
   private async bastionOf(route: Route): Promise<Connection | null> {

@@ -1,13 +1,14 @@
 import { connect } from 'node:net';
 import { createAgent, type ParsedKey, type SigningRequestOptions, utils } from 'ssh2';
 import { fileVersion, readText } from './files';
+import { keyType } from './known-hosts';
 import { passphrase, type Prompts } from './prompts';
 import type { Route } from './route';
 import { remembered } from './waiting';
 
 const AGENT_LIMIT_MS = 5000;
 /** Certificates and FIDO keys, by the names of their types. */
-const BEYOND_SSH2 = /-cert-v01@openssh\.com|sk-(ssh-ed25519|ecdsa-sha2-nistp256)@openssh\.com/;
+const BEYOND_SSH2 = /^sk-|-cert-v01@/;
 
 /** A key that can be offered to a host. A passphrase is asked for only once a host wants the key. */
 export interface Identity {
@@ -24,6 +25,8 @@ export interface Keys {
   /** Why named keys were left out. */
   remarks: string[];
   needsSystemSsh: boolean;
+  /** A FIDO key or a smart card, which serves one login at a time. */
+  usesToken: boolean;
 }
 
 function parse(data: string | Buffer | null, secret?: string): ParsedKey | null {
@@ -90,21 +93,23 @@ export class Keyring {
   async keysFor(route: Route): Promise<Keys> {
     const { agent, keyFiles, defaultKeyFiles } = route;
     const blobs = agent ? await this.listing(agent) : [];
-    const special = (blob: Buffer | null): boolean => BEYOND_SSH2.test(blob?.toString('latin1', 0, 64) ?? '');
-    const needsSystemSsh =
-      route.certificateFiles.length > 0 ||
+    const files = [...keyFiles, ...defaultKeyFiles];
+    const typeOf = (blob: Buffer | null): string => keyType(blob?.toString('base64') ?? '');
+    const usesToken =
       route.systemOptions.some((option) => /^pkcs11provider=(?!none)/i.test(option)) ||
-      blobs.some(special) ||
-      [...keyFiles, ...defaultKeyFiles].some(
-        (file) => fileVersion(`${file}-cert.pub`) !== null || special(embeddedPublicKey(readText(file) ?? '')),
-      );
-    if (needsSystemSsh) return { identities: [], remarks: [], needsSystemSsh };
+      files.some((file) => typeOf(embeddedPublicKey(readText(file) ?? '')).startsWith('sk-'));
+    const needsSystemSsh =
+      usesToken ||
+      route.certificateFiles.length > 0 ||
+      files.some((file) => fileVersion(`${file}-cert.pub`) !== null) ||
+      blobs.some((blob) => BEYOND_SSH2.test(typeOf(blob)));
+    if (needsSystemSsh) return { identities: [], remarks: [], needsSystemSsh, usesToken };
 
     const inAgent = blobs.flatMap((blob) => parse(blob) ?? []).map((key) => agentIdentity(agent ?? '', key));
     const remarks: string[] = [];
-    const load = async (files: string[]): Promise<Identity[]> => {
+    const load = async (paths: string[]): Promise<Identity[]> => {
       const found: Identity[] = [];
-      for (const file of files) {
+      for (const file of paths) {
         const identity = await this.fileIdentity(file);
         if (identity) found.push(inAgent.find(({ id }) => id === identity.id) ?? identity);
         else if (keyFiles.includes(file)) {
@@ -114,7 +119,7 @@ export class Keyring {
       return found;
     };
     const all = [...(await load(keyFiles)), ...(route.identitiesOnly ? [] : inAgent), ...(await load(defaultKeyFiles))];
-    return { identities: [...new Set(all)], remarks, needsSystemSsh };
+    return { identities: [...new Set(all)], remarks, needsSystemSsh, usesToken };
   }
 
   /** Hosts that connect together share one listing. A later one sees keys that were added meanwhile. */

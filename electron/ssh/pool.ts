@@ -10,6 +10,8 @@ import { Deadline, type Deferred, deferred } from './waiting';
 const MOST_SHELLS = 8;
 const WARM_SHELLS = 4;
 const KILL_WAIT_MS = 5000;
+const FIRST_REFUSAL_PAUSE_MS = 50;
+const LONGEST_REFUSAL_MS = 5000;
 
 export interface Login {
   host: string;
@@ -25,6 +27,9 @@ export class ShellPool {
   private readonly queue: Deferred<RootShell>[] = [];
   private opening = 0;
   private limit = MOST_SHELLS;
+  private retry: Deadline | null = null;
+  private refusalPauseMs = FIRST_REFUSAL_PAUSE_MS;
+  private hadSession = false;
   private scripts = 0;
   private terminal = false;
   /** Shells open one at a time until sudo has worked, so that a wrong password counts against the account once. */
@@ -61,6 +66,7 @@ export class ShellPool {
   close(failure: unknown = connectionLost(this.login.host)): void {
     if (this.failure) return;
     this.failure = failure;
+    this.retry?.stop();
     for (const turn of this.queue.splice(0)) turn.reject(failure);
     for (const shell of this.shells) shell.close();
     this.connection.close();
@@ -74,7 +80,7 @@ export class ShellPool {
 
     // A host that is asked a second thing will be asked many, so it gets shells ahead of need.
     const needed = Math.max(this.shells.size + this.queue.length, this.scripts > 1 ? WARM_SHELLS : 0);
-    const wanted = Math.min(needed, this.sudoWorks ? this.limit : 1);
+    const wanted = Math.min(needed, this.limit, this.sudoWorks ? MOST_SHELLS : 1);
     while (this.shells.size + this.opening < wanted) void this.grow();
   }
 
@@ -86,19 +92,28 @@ export class ShellPool {
       this.shells.add(shell);
       this.free.push(shell);
     } catch (error) {
-      // The host allows fewer sessions than usual: make do with those that it gave.
-      const others = this.shells.size + this.opening - 1;
-      if (others > 0) this.limit = others;
-      else this.close(error instanceof SessionRefused ? this.noSession() : error);
+      this.limit = this.shells.size + this.opening - 1;
+      const mayPass = error instanceof SessionRefused && this.hadSession;
+      if (mayPass && (this.limit > 0 || this.refusalPauseMs < LONGEST_REFUSAL_MS)) this.growLater();
+      else if (this.limit === 0) this.close(error instanceof SessionRefused ? this.noSession() : error);
     }
     this.opening--;
     this.dispatch();
   }
 
-  /** A refusal after sudo has worked means that a closing shell still holds the only session. */
+  /** A host with a low MaxSessions refuses for good, but one that still counts a closing shell only for a moment. */
+  private growLater(): void {
+    if (this.retry || this.failure) return;
+    this.retry = new Deadline(this.refusalPauseMs, () => {
+      this.retry = null;
+      this.refusalPauseMs *= 2;
+      this.limit = MOST_SHELLS;
+      this.dispatch();
+    });
+  }
+
   private noSession(): Error {
     const { host, user } = this.login;
-    if (this.sudoWorks) return connectionLost(host);
     const advice = 'Log in as a user who has a shell there, and check MaxSessions and PermitTTY in its sshd_config.';
     return unreachable(host, 'login-denied', `${host} let ${user} log in, but not run a command.`, advice);
   }
@@ -106,6 +121,7 @@ export class ShellPool {
   private async openShell(connection: Connection): Promise<RootShell> {
     const { terminal } = this;
     const shell = new RootShell(this.login.host, await connection.open(LOGIN_COMMAND, terminal));
+    this.hadSession = true;
     try {
       await Promise.race([
         shell.becomeRoot(this.login.user, this.login.sudoPassword()),
@@ -123,6 +139,8 @@ export class ShellPool {
 
   private discard(shell: RootShell): void {
     this.shells.delete(shell);
+    this.refusalPauseMs = FIRST_REFUSAL_PAUSE_MS;
+    this.retry?.restart(FIRST_REFUSAL_PAUSE_MS);
     shell.close();
   }
 

@@ -19,6 +19,7 @@ export function processStream(child: ChildProcessWithoutNullStreams): Duplex {
 
 /** Opens the byte stream to a host's SSH port: directly, through a bastion or through a command. */
 export async function openTransport(route: Route, bastion: Connection | null, closing: AbortSignal): Promise<Duplex> {
+  closing.throwIfAborted();
   const opened = deferred<Duplex>();
   const giveUp = new AbortController();
   let limitMs = route.connectTimeoutMs ?? (route.proxyCommand ? HELPER_LIMIT_MS : TCP_LIMIT_MS);
