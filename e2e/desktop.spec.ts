@@ -1,11 +1,12 @@
-import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect, test, type Desktop } from './support/app';
 import { electronFolder, ROOT } from './support/electron-runtime';
+import { expectHealthy, membersOf } from './support/fixtures';
+import { WizardPage } from './support/wizard';
 
 const pageUrl = ({ app }: Desktop) =>
   app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows().map((window) => window.webContents.getURL()));
@@ -20,7 +21,7 @@ test('the page has no Node, runs no injected code and reaches nothing', async ({
   const complaints: string[] = [];
   page.on('console', (message) => message.type() === 'error' && complaints.push(message.text()));
   await page.reload();
-  await expect(page.getByRole('heading', { level: 1 })).toBeVisible();
+  await expect(new WizardPage(page).button('Open an inventory')).toBeVisible();
   expect(complaints, 'the wizard itself keeps to its policy').toEqual([]);
 
   await test.step('no Node', async () => {
@@ -108,4 +109,112 @@ test('the page has no Node, runs no injected code and reaches nothing', async ({
     );
     expect(heard).toEqual([]);
   });
+});
+
+test('a window keeps its habits: one instance, its size, recent clusters and dropped files', async ({
+  openDesktop,
+  start,
+}, info) => {
+  const inventory = info.outputPath('prod/hosts.ini');
+  mkdirSync(dirname(inventory));
+  // Nothing listens there.
+  writeFileSync(inventory, '[etcd]\nlone ansible_host=127.0.0.1 ansible_port=1\n');
+  const first = await openDesktop();
+  await expect(new WizardPage(first.page).button('Open an inventory')).toBeVisible();
+
+  const second = start(['-i', inventory, '--no-sandbox'], { env: { ELECTRON_OVERRIDE_DIST_PATH: electronFolder() } });
+  expect(await second.exited).toBe(0);
+  expect(second.output()).toContain('open already');
+  await expect(new WizardPage(first.page).cluster).toContainText('lone');
+
+  await first.app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].setSize(1100, 720));
+  await first.app.close();
+
+  const { app, page, menu, willPick } = await openDesktop();
+  const wizard = new WizardPage(page);
+  expect(await app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].getSize())).toEqual([1100, 720]);
+  await expect(page.getByText(inventory)).toBeVisible();
+
+  const input = await page.context().newCDPSession(page);
+  const { x, y } = (await wizard.button('Open an inventory').boundingBox())!;
+  for (const type of ['dragEnter', 'dragOver', 'drop'] as const) {
+    await input.send('Input.dispatchDragEvent', {
+      type,
+      x,
+      y,
+      data: { items: [], files: [inventory], dragOperationsMask: 1 },
+    });
+  }
+  await expect(wizard.cluster).toContainText('lone');
+
+  await menu('new-recovery');
+  await expect(wizard.button('Open an inventory')).toBeVisible();
+  await willPick(inventory);
+  await menu('open-inventory');
+  await expect(wizard.cluster).toContainText('lone');
+});
+
+test('a run keeps the machine awake, outlives its page, asks before closing and resumes after it', async ({
+  startDrill,
+  openDesktop,
+}) => {
+  const { lab, etcd, connect } = await startDrill('member-wiped');
+  const isAwake = ({ app }: Desktop) =>
+    app.evaluate(({ powerSaveBlocker }) => [0, 1].some((id) => powerSaveBlocker.isStarted(id)));
+  const closeAnswering = ({ app }: Desktop, button: string) =>
+    app.evaluate(
+      ({ BrowserWindow, dialog }, button) =>
+        new Promise((asked) => {
+          const showMessageBox = async (
+            _window: unknown,
+            { message, buttons }: { message: string; buttons: string[] },
+          ) => {
+            asked(message);
+            await new Promise(setImmediate);
+            return { response: buttons.indexOf(button) };
+          };
+          Object.assign(dialog, { showMessageBox });
+          BrowserWindow.getAllWindows()[0].close();
+        }),
+      button,
+    );
+
+  const first = await openDesktop(connect);
+  let wizard = new WizardPage(first.page);
+  await wizard.review();
+  expect(await isAwake(first)).toBe(false);
+  await wizard.start({ stepByStep: true });
+  await expect(wizard.button('Stop here')).toBeVisible();
+  expect(await isAwake(first)).toBe(true);
+
+  expect(await closeAnswering(first, 'Keep Running')).toBe('A recovery is running.');
+  await first.page.reload();
+  await expect(wizard.button('Stop here')).toBeVisible();
+  // Far enough for the run to have changed something.
+  while ((await membersOf(etcd, lab.hosts[0])).length === 3) {
+    await wizard.button('Run this step').click();
+    await expect(wizard.button('Stop here')).toBeVisible();
+  }
+  const exited = once(first.app.process(), 'exit');
+  await closeAnswering(first, 'Stop After This Step and Quit');
+  expect(await exited).toEqual([0, null]);
+
+  const second = await openDesktop();
+  const told = await second.app.evaluateHandle(({ Notification }) => {
+    const bodies: string[] = [];
+    Notification.prototype.show = function () {
+      bodies.push(this.body);
+    };
+    return bodies;
+  });
+  wizard = new WizardPage(second.page);
+  await wizard.button('Resume…').click();
+  await wizard.button(/^Resume/, wizard.dialog).click();
+  await expect(wizard.title).toHaveText('The cluster is recovered');
+  await expectHealthy(etcd, lab.hosts);
+  expect(await told.jsonValue()).toEqual(['The cluster is recovered.']);
+  expect(await isAwake(second)).toBe(false);
+
+  const pdf = readFileSync(await second.exported(() => wizard.exportReport('PDF')), 'latin1');
+  expect(pdf).toMatch(/^%PDF-[^]*\/Type \/Page\b[^]*%%EOF/);
 });
