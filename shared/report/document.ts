@@ -46,7 +46,7 @@ export interface Timeline {
 }
 
 export type Block =
-  | { type: 'paragraph'; text: Text }
+  | { type: 'paragraph'; text: Text; quiet?: boolean }
   | { type: 'list'; items: Text[] }
   | { type: 'facts'; facts: [label: string, value: Text][] }
   | { type: 'table'; columns: string[]; rows: Text[][] }

@@ -52,7 +52,7 @@ function blocks(items: Block[], level: number): string {
 function block(item: Block, level: number): string {
   switch (item.type) {
     case 'paragraph':
-      return `<p>${inline(item.text)}</p>`;
+      return `<p${item.quiet ? ' class="aside"' : ''}>${inline(item.text)}</p>`;
     case 'list':
       return `<ul>${each(item.items, (text) => `<li>${inline(text)}</li>`)}</ul>`;
     case 'facts':

@@ -1,11 +1,11 @@
 import type { Outcome } from '../journal/events';
 import { openFollowUps, type RunState, type StepState } from '../journal/fold';
-import { formatDuration } from '../words';
+import { countOf, formatDuration } from '../words';
 import { findingsSection, hostsSection, quorumText } from './diagnosis';
 import { facts, group, paragraph, table, type Block, type Document } from './document';
 import { choicesSection, comparisonBlock, followUpBlocks, memberSides, risksSection } from './plan';
 import { attemptsOf, outageOf, timelineBlocks, took, type TimedAttempt } from './timeline';
-import { NONE, OUTCOMES, STEP_STATUSES, between, dateTime } from './wording';
+import { NONE, OUTCOMES, STEP_STATUSES, between, clock, dateTime } from './wording';
 
 const RESULTS: Record<Outcome, string> = {
   healthy: 'The cluster is healthy, and needed no repair.',
@@ -31,14 +31,14 @@ export function runDocument(state: RunState): Document {
       paragraph(result(state)),
       ...problemBlocks(state),
       ...facts({
-        Plan: state.plan.title,
+        Cause: state.assessment.findings.find(({ severity }) => severity !== 'warning')?.summary,
+        Plan: [state.plan.title, ' · ', { code: state.plan.id }],
         Outage: outageText(state),
+        Data: state.plan.losesData ? 'The plan drops data that is known to exist.' : null,
         Steps: tally(steps),
-        Started: dateTime(state.createdAt),
-        [state.outcome ? 'Ended' : 'Last event']: dateTime(state.updatedAt),
-        Operator: state.operator,
-        Run: { code: state.run },
-        'Plan ID': { code: state.plan.id },
+        'Left to do': followUps.length ? countOf(followUps.length, 'follow-up') : null,
+        Time: `${dateTime(state.createdAt)}, ${formatDuration(between(state.createdAt, state.updatedAt))} to the last event`,
+        Run: [{ code: state.run }, ` by ${state.operator}`],
       }),
     ],
     sections: [
@@ -106,7 +106,7 @@ function outageText(state: RunState): string | null {
   const outage = outageOf(state);
   if (!outage) return null;
   if (!outage.to) return 'Not seen to end';
-  return `Ended ${formatDuration(between(outage.from, outage.to))} after it was diagnosed`;
+  return `Ended at ${clock(outage.to)} UTC, ${formatDuration(between(outage.from, outage.to))} after it was diagnosed`;
 }
 
 function tally(steps: StepState[]): string {
@@ -139,7 +139,7 @@ function stepsTable(steps: StepState[]): Block[] {
 }
 
 function attemptBlock(attempt: TimedAttempt): Block {
-  const { step, sitting, startedAt, status, reason, log } = attempt;
+  const { step, label, sitting, startedAt, status, reason, log } = attempt;
   const lines = log.map(({ at, host, kind, text }) => ({
     time: at.slice(11, 23),
     kind,
@@ -147,9 +147,9 @@ function attemptBlock(attempt: TimedAttempt): Block {
   }));
   const details = [step.host, dateTime(startedAt), took(attempt)].filter(Boolean).join(' · ');
   return group(
-    [sitting === 'undo' ? 'Undo: ' : '', step.title, ' ', status],
+    [sitting === 'undo' ? 'Undo: ' : '', label, ' ', status],
     [
-      paragraph({ code: step.id }, ` · ${details}`),
+      { type: 'paragraph', text: [{ code: step.id }, ` · ${details}`], quiet: true },
       ...(reason ? [paragraph(reason)] : []),
       ...(lines.length ? [{ type: 'transcript', lines } as const] : []),
     ],

@@ -34,7 +34,8 @@ h4 { margin-top: 1rem; font-size: 0.9375rem; }
 p, ul, dl, pre, table, .transcript { margin: 0.6rem 0; }
 ul { padding-left: 1.25rem; }
 li + li { margin-top: 0.25rem; }
-main > p { font-size: 1.125rem; }
+main > p { margin: 1rem 0; font-size: 1.2rem; font-weight: 600; }
+.aside { margin-top: -0.2rem; color: var(--muted); font-size: 0.8125rem; }
 nav { display: flex; flex-wrap: wrap; gap: 0.25rem 1rem; margin-bottom: 1.25rem; font-size: 0.875rem; }
 nav a { padding: 0.15rem 0; color: var(--accent); text-decoration: none; }
 nav a:hover { text-decoration: underline; }
@@ -53,13 +54,10 @@ nav a:hover { text-decoration: underline; }
 main > .card { background: var(--tint); border-color: var(--tone); }
 main > .card > h2 { color: var(--tone); }
 
-dl > div { display: grid; grid-template-columns: 9.5rem minmax(0, 1fr); gap: 1rem; padding: 0.12rem 0; }
+dl > div { display: grid; grid-template-columns: 6rem minmax(0, 1fr); gap: 1rem; padding: 0.12rem 0; }
 dt { color: var(--muted); }
 dd { margin: 0; }
-main > dl { display: grid; grid-template-columns: repeat(auto-fill, minmax(12.5rem, 1fr)); gap: 0.7rem 1.25rem; margin-top: 1rem; padding: 1rem; border-radius: 6px; background: var(--panel); }
-main > dl > div { display: block; }
-main > dl dt { font-size: 0.8125rem; }
-main > dl dd { font-weight: 600; }
+main > dl { padding: 0.8rem 1rem; border-radius: 6px; background: var(--panel); }
 
 table { width: 100%; border-collapse: collapse; font-size: 0.875rem; }
 th, td { padding: 0.4rem 1rem 0.4rem 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: baseline; }

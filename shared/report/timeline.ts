@@ -22,6 +22,7 @@ export function outageOf({ assessment, createdAt, serviceRestoredAt }: RunState)
 
 export interface TimedAttempt extends Attempt {
   step: Step;
+  label: string;
   /** Its end, or else the last sign of life. */
   lastSeenAt: string;
   status: Status;
@@ -30,11 +31,12 @@ export interface TimedAttempt extends Attempt {
 /** Every attempt at every step, in the order in which they began. */
 export function attemptsOf(state: RunState): TimedAttempt[] {
   const attempts = [...state.steps.values()].flatMap(({ step, status, attempts }) =>
-    attempts.map((attempt): TimedAttempt => {
+    attempts.map((attempt, index): TimedAttempt => {
+      const label = index && attempt.sitting !== 'undo' ? `${step.title} (attempt ${index + 1})` : step.title;
       const running = status === 'running' && attempt === attempts.at(-1);
       const lastSign = running ? state.updatedAt : (attempt.log.at(-1)?.at ?? attempt.startedAt);
       const result = attempt.result ?? (running ? 'running' : 'interrupted');
-      return { ...attempt, step, lastSeenAt: attempt.endedAt ?? lastSign, status: STEP_STATUSES[result] };
+      return { ...attempt, step, label, lastSeenAt: attempt.endedAt ?? lastSign, status: STEP_STATUSES[result] };
     }),
   );
   return attempts.sort((a, b) => Date.parse(a.startedAt) - Date.parse(b.startedAt));
@@ -61,7 +63,7 @@ export function timelineBlocks(state: RunState, attempts: TimedAttempt[]): Block
       ticks: ['0 s', formatDuration(length / 2), formatDuration(length)],
       outage: down ? { label, from: 0, to: place(outage.to ?? end) } : null,
       rows: own.map((attempt) => ({
-        label: attempt.step.title,
+        label: attempt.label,
         result: attempt.status,
         took: took(attempt),
         from: place(attempt.startedAt),
