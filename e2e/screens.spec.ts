@@ -52,7 +52,16 @@ for (const state of Object.keys(STATES)) {
 
 const HOSTILE = `<img src=x onerror=alert(1)></pre><script>alert(1)</script>&amp;${'w'.repeat(150)}`;
 
-for (const state of ['question, host keys', 'diagnose, outage', 'host, log', 'review', 'run, failed step', 'run, hosts', 'run, log', 'report']) {
+for (const state of [
+  'question, host keys',
+  'diagnose, outage',
+  'host, log',
+  'review',
+  'run, failed step',
+  'run, hosts',
+  'run, log',
+  'report',
+]) {
   test(`${state}: a hostile host name, in logs too, stays text`, async ({ stage, page }) => {
     stage.rewrite = (message) => message.replace(/\bn2\b/g, HOSTILE);
     await reach(stage, state);

@@ -5,7 +5,15 @@ import type { Choices } from '../../shared/model/choices';
 import type { CertificateFacts } from '../../shared/model/facts';
 import type { DataSource, Decision, Plan } from '../../shared/model/plan';
 import { lostQuorum, lostQuorumJournal } from '../../shared/testing/lost-quorum';
-import { aCluster, aFinding, aHost, anAssessment, anInventoryHost, aPlan, secondsIn } from '../../shared/testing/scenario';
+import {
+  aCluster,
+  aFinding,
+  aHost,
+  anAssessment,
+  anInventoryHost,
+  aPlan,
+  secondsIn,
+} from '../../shared/testing/scenario';
 
 const DAY = 86_400;
 
@@ -87,7 +95,11 @@ export const blocked = anAssessment(
 blocked.clusters[0].brokenLinks = [{ from: 'n4', to: 'n1' }];
 blocked.clusters[0].members[3].lag = 1204;
 blocked.clusters.push(aCluster({ n1: 'serving', n2: 'stopped', n3: 'wiped' }, { key: 'events', quorum: 'lost' }));
-blocked.hosts[4].failure = { cause: 'login-denied', message: 'n5 refused the key.', advice: 'Give another user or key.' };
+blocked.hosts[4].failure = {
+  cause: 'login-denied',
+  message: 'n5 refused the key.',
+  advice: 'Give another user or key.',
+};
 
 const asks = (question: string, advice: string, answered: boolean) => ({ question, advice, answered, flag: '' });
 
@@ -98,8 +110,15 @@ function planWith(decisions: Decision[], fields: Partial<Plan> = {}): Plan {
 
 export async function planRebuild({ gone, confirmOff }: Choices): Promise<Plan> {
   return planWith([
-    ...[['n1', 'n4'], ['n3', 'n5']].map(([host, recommended]): Decision => ({
-      ...asks(`Is ${host} gone for good?`, `If it is, replace it with ${recommended}, a blank spare.`, gone.some((each) => each.host === host)),
+    ...[
+      ['n1', 'n4'],
+      ['n3', 'n5'],
+    ].map(([host, recommended]): Decision => ({
+      ...asks(
+        `Is ${host} gone for good?`,
+        `If it is, replace it with ${recommended}, a blank spare.`,
+        gone.some((each) => each.host === host),
+      ),
       ...{ kind: 'gone', host, recommended, replacements: ['n4', 'n5'] },
     })),
     {
@@ -116,19 +135,38 @@ const backup: DataSource = {
 
 /** Asks every other kind of question. */
 export async function planRestore({ keep, snapshot, acceptDataLoss, endpoint, certSans }: Choices): Promise<Plan> {
-  const candidates = [{ host: 'n2', detail: '1,702 keys, revision 41,907' }, { host: 'n1', detail: '4 keys, revision 9' }];
+  const candidates = [
+    { host: 'n2', detail: '1,702 keys, revision 41,907' },
+    { host: 'n1', detail: '4 keys, revision 9' },
+  ];
   return planWith(
     [
-      { ...asks('Whose data wins?', 'n2 holds the cluster that was in use.', !!keep), kind: 'keep', candidates, recommended: 'n2' },
+      {
+        ...asks('Whose data wins?', 'n2 holds the cluster that was in use.', !!keep),
+        kind: 'keep',
+        candidates,
+        recommended: 'n2',
+      },
       { ...asks('Which snapshot?', 'The newest loses least.', !!snapshot), kind: 'snapshot', backups: [backup] },
       { ...asks('Drop 3,793 revisions?', 'The snapshot is behind n2.', !!acceptDataLoss), kind: 'accept-data-loss' },
-      { ...asks('Where should clients connect?', 'The old endpoint was n1.', !!endpoint), kind: 'endpoint', recommended: '192.0.2.12' },
-      { ...asks('Which names should the API server have?', '"node1," is not a valid name.', !!certSans), kind: 'cert-sans', recommended: ['node1', 'api.example'] },
+      {
+        ...asks('Where should clients connect?', 'The old endpoint was n1.', !!endpoint),
+        kind: 'endpoint',
+        recommended: '192.0.2.12',
+      },
+      {
+        ...asks('Which names should the API server have?', '"node1," is not a valid name.', !!certSans),
+        kind: 'cert-sans',
+        recommended: ['node1', 'api.example'],
+      },
     ],
     {
       ...{ strategy: 'restore', title: 'Restore the snapshot', losesData: true },
       risks: ['3,793 revisions that n2 holds are dropped.'],
-      sources: [{ ...lostQuorum.plan.sources[0], chosen: false }, { ...backup, chosen: !!snapshot }],
+      sources: [
+        { ...lostQuorum.plan.sources[0], chosen: false },
+        { ...backup, chosen: !!snapshot },
+      ],
     },
   );
 }
@@ -139,6 +177,8 @@ export const journal = lostQuorumJournal();
 
 /** The journal up to and including the first event that matches. */
 export function journalUntil(type: JournalEvent['type'], step?: string): JournalEvent[] {
-  const index = journal.findIndex((event) => event.type === type && (!step || ('step' in event && event.step === step)));
+  const index = journal.findIndex(
+    (event) => event.type === type && (!step || ('step' in event && event.step === step)),
+  );
   return journal.slice(0, index + 1);
 }

@@ -7,12 +7,20 @@ import { aPlan, secondsIn } from '../../shared/testing/scenario';
 import { blocked, healthy, journal, journalUntil, nothingToDo, outage, planRebuild, planRestore } from './incidents';
 import { never, type Stage } from './stage';
 
-const problem = new RequorumError('input', 'hosts.ini, line 7: "[etcd" has no closing bracket.', 'Correct the line and open it again.');
+const problem = new RequorumError(
+  'input',
+  'hosts.ini, line 7: "[etcd" has no closing bracket.',
+  'Correct the line and open it again.',
+);
 const fail = () => Promise.reject(problem);
 const failedJoin = journalUntil('paused');
-const then = (events: JournalEvent[], ...more: EventBody[]) => [...events, ...more.map((body) => ({ ...body, at: events.at(-1)!.at }))];
+const then = (events: JournalEvent[], ...more: EventBody[]) => [
+  ...events,
+  ...more.map((body) => ({ ...body, at: events.at(-1)!.at })),
+];
 const pastRuns = {
-  listRuns: async () => [failedJoin, journal].map((events, index) => ({ ...summarize(foldJournal(events)), run: `run-${index}` })),
+  listRuns: async () =>
+    [failedJoin, journal].map((events, index) => ({ ...summarize(foldJournal(events)), run: `run-${index}` })),
   readRun: async (run: string) => (run === 'run-0' ? failedJoin : journal),
 };
 const asked = (question: Question) => (stage: Stage) =>
@@ -73,9 +81,9 @@ export const STATES: Record<string, [proof: string, ...moves: Move[]]> = {
   'host, log': ['lost leader', diagnosed, survivor, tab('Log')],
   'host, inventory': ['hosts.yaml:7', diagnosed, survivor, tab('Inventory')],
   'choose, loading': ['Planning…', (stage) => stage.diagnosed(outage, never), (stage) => stage.stage('Choose').click()],
-  'choose, empty': ['Nothing to repair', (stage) => stage.diagnosed(healthy, nothingToDo), press('Restore a snapshot…')],
+  'choose, empty': ['Nothing to repair', (stage) => stage.diagnosed(healthy, nothingToDo), press('Other choices')],
   'choose, error': ['No plan could be made', (stage) => stage.diagnosed(outage, fail), press('Choose a repair')],
-  'choose, refused': ['peers still see', (stage) => stage.diagnosed(outage, async () => aPlan([], { refusals: ['Its peers still see n3 alive. Power it off, or repair SSH.'] })), press('Choose a repair')],
+  'choose, refused': ['peers still see', (stage) => stage.diagnosed(outage, async () => aPlan([], { refusals: ['Its peers still see n3 alive. Power it off, or repair SSH.'] })), press('Why no repair?')],
   'choose, open': ['3 questions left', diagnosed, press('Choose a repair')],
   'choose, answered': ['Rebuild from', chosen, press(/Use another kubeconfig/)],
   'choose, other questions': ['5 questions left', restoring],

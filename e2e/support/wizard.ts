@@ -68,7 +68,9 @@ export class WizardPage {
   /** Waits until the run ends or a step fails, and says what the screen said unless it recovered. */
   async expectRecovered(timeout = 240_000) {
     await expect(this.button('See the report').or(this.page.getByRole('alert')).first()).toBeVisible({ timeout });
-    expect(await this.title.innerText(), await this.page.getByRole('main').innerText()).toBe('The cluster is recovered');
+    expect(await this.title.innerText(), await this.page.getByRole('main').innerText()).toBe(
+      'The cluster is recovered',
+    );
   }
 
   /** From the end of a run, or from Report. Pass it to a launcher's `exported`. */

@@ -24,7 +24,7 @@ export function ChooseScreen(): ReactNode {
   const answered = choices.gone.length > 0 || Object.values(choices).filter(Boolean).length > 1;
   return (
     <Screen
-      title={plan && plan.decisions.length === 0 ? 'There is nothing that you must decide' : 'What only you can know'}
+      title={titleOf(plan)}
       lead="Your answers shape the plan. Nothing changes until you approve it on the next page."
       actions={
         <>
@@ -59,7 +59,11 @@ export function ChooseScreen(): ReactNode {
           )}
         </Capped>
       )}
-      {status.kind === 'failed' ? <ProblemCallout problem={status.problem} /> : plan && <Refusals plan={plan} />}
+      {(status.kind === 'failed' || !!plan?.refusals.length) && (
+        <div ref={reveal}>
+          {status.kind === 'failed' ? <ProblemCallout problem={status.problem} /> : plan && <Refusals plan={plan} />}
+        </div>
+      )}
       {plan && plan.sources.length > 0 && (
         <Section title="Copies of the data">
           <Sources sources={plan.sources} />
@@ -70,22 +74,30 @@ export function ChooseScreen(): ReactNode {
   );
 }
 
+function reveal(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: 'nearest' });
+}
+
+function titleOf(plan: Plan | null): string {
+  if (!plan || plan.decisions.length > 0) return 'What only you can know';
+  return plan.refusals.length > 0 ? 'There is no safe repair yet' : 'There is nothing that you must decide';
+}
+
 function progressOf({ plan, status }: Draft): string {
   if (status.kind === 'failed') return 'No plan could be made';
   if (!plan || status.kind !== 'ready') return '';
   const open = choicesNeeded(plan).length;
-  if (plan.refusals.length > 0) return 'Not safe to go on';
+  if (plan.refusals.length > 0) return 'Refused';
   if (open > 0) return `${countOf(open, 'question')} left`;
   return plan.steps.length > 0 ? plan.title : 'Nothing to repair';
 }
 
 function Refusals({ plan: { refusals } }: { plan: Plan }): ReactNode {
-  if (refusals.length === 0) return null;
   return (
     <Callout
       tone="bad"
       icon={ShieldAlert}
-      title="It is not safe to go on. Nothing was changed."
+      title="Requorum will not go on. Nothing was changed."
       actions={<Button onClick={refresh}>Check again</Button>}
     >
       <Capped items={refusals} limit={10} className="bullets">

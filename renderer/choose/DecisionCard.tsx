@@ -1,10 +1,11 @@
-import { CircleCheck, CircleDashed } from 'lucide-react';
+import { CircleCheck, CircleHelp } from 'lucide-react';
 import { useId, type ReactNode } from 'react';
 import { formatPlace, type Choices } from '../../shared/model/choices';
 import type { Decision } from '../../shared/model/plan';
 import { figure } from '../../shared/report/wording';
 import { agree, countOf, listOf } from '../../shared/words';
 import { Option } from '../components/fields';
+import { Badge } from '../components/Status';
 import { Age } from '../components/time';
 import { choose } from '../state/planning';
 import { GoneAnswers } from './GoneAnswers';
@@ -17,18 +18,20 @@ interface Props {
 
 export function DecisionCard({ decision, choices }: Props): ReactNode {
   const id = useId();
-  const Mark = decision.answered ? CircleCheck : CircleDashed;
+  const Mark = decision.answered ? CircleCheck : CircleHelp;
   return (
     <div className="card decision" role="group" aria-labelledby={id}>
       <Mark
         className="toned"
-        data-tone={decision.answered ? 'good' : 'neutral'}
+        data-tone={decision.answered ? 'good' : decision.optional ? 'neutral' : 'accent'}
         role="img"
         aria-label={decision.answered ? 'Answered' : 'Not answered'}
       />
       <div className="stack grow">
         <div>
-          <h2 id={id}>{decision.question}</h2>
+          <h2 id={id}>
+            {decision.question} {decision.optional && <Badge>Optional</Badge>}
+          </h2>
           <p className="muted advice">{decision.advice}</p>
         </div>
         <Answers decision={decision} choices={choices} />

@@ -34,16 +34,17 @@ export function GoneAnswers({ decision: { host, replacements, recommended }, cho
           />
         </div>
       )}
-      <div className="options">
+      <div className="options stacked across">
         {[...offered].map((name) => {
           const takenBy = choices.gone.find((entry) => entry.replacement === name && entry.host !== host)?.host;
           return (
             <Option
               key={name}
               group={group}
-              title={name === host ? 'It was reinstalled: join it again' : `Replace it with ${name}`}
-              detail={takenBy ? `Already chosen for ${takenBy}` : leads?.find((lead) => lead.name === name)?.address}
+              title={name === host ? 'It was reinstalled' : `Replace it with ${name}`}
+              detail={takenBy ? `Chosen for ${takenBy}` : leads?.find((lead) => lead.name === name)?.address}
               recommended={name === recommended}
+              disabled={takenBy !== undefined}
               checked={answer === name}
               onChange={() => set(name)}
             />

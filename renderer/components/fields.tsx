@@ -1,6 +1,5 @@
 import { Search } from 'lucide-react';
 import { useId, type ComponentProps, type ReactNode } from 'react';
-import { Badge } from './Status';
 
 type InputProps = Omit<ComponentProps<'input'>, 'onChange'>;
 const verbatim = { spellCheck: false, autoComplete: 'off', autoCapitalize: 'off' };
@@ -133,22 +132,26 @@ interface OptionProps {
   title: ReactNode;
   detail?: ReactNode;
   recommended?: boolean;
+  disabled?: boolean;
 }
 
 /** An answer, as a row that is easy to hit. */
-export function Option({ group, checked, onChange, title, detail, recommended }: OptionProps): ReactNode {
+export function Option({ group, checked, onChange, title, detail, recommended, disabled }: OptionProps): ReactNode {
   return (
     <label className="option">
       <input
         type={group ? 'radio' : 'checkbox'}
         name={group}
+        disabled={disabled}
         checked={checked}
         onChange={(event) => onChange(event.target.checked)}
       />
       <span className="option-text grow">
-        <span className="option-title">{title}</span> {detail && <span className="muted small">{detail}</span>}
+        <span className="option-title">{title}</span>{' '}
+        <span className="option-detail muted small">
+          {detail && <span>{detail}</span>} {recommended && <strong>Recommended</strong>}
+        </span>
       </span>
-      {recommended && <Badge tone="accent">Recommended</Badge>}
     </label>
   );
 }

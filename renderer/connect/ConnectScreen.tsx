@@ -51,7 +51,7 @@ export function ConnectScreen(): ReactNode {
     <div className="connect" onDragOver={(e) => drag(e, true)} onDragLeave={(e) => drag(e, false)} onDrop={drop}>
       <Screen
         title="Bring a control plane back"
-        lead="Requorum checks every host over SSH and says what is wrong. It changes nothing until you approve a plan."
+        lead="Requorum checks every host over SSH. It changes nothing until you approve a plan."
       >
         <UnfinishedRuns />
         <div className="stack">

@@ -127,7 +127,7 @@ function NextStep(): ReactNode {
         Planning
       </Button>
     );
-  if (status.kind === 'failed' || plan?.decisions.length || plan?.refusals.length) {
+  if (status.kind === 'failed' || plan?.decisions.length) {
     return (
       <Button {...next} onClick={toChoose}>
         Choose a repair
@@ -143,7 +143,7 @@ function NextStep(): ReactNode {
   return (
     <>
       <Button variant="quiet" onClick={toChoose}>
-        Restore a snapshot…
+        {plan?.refusals.length ? 'Why no repair?' : 'Other choices'}
       </Button>
       <Button variant="primary" icon={RefreshCw} onClick={refresh}>
         Check again

@@ -9,13 +9,14 @@ import { Badge } from '../components/Status';
 
 export const STEPS_SHOWN = 100;
 
-export function PlannedSteps({ steps }: { steps: Step[] }): ReactNode {
+export function PlannedSteps({ steps, open }: { steps: Step[]; open: boolean }): ReactNode {
   return (
     <Capped items={steps} limit={STEPS_SHOWN} className="card divided rows">
       {(step, index) => (
         <li key={step.id}>
           <Disclosure
             className="step"
+            open={open}
             summary={
               <>
                 <span className="step-number muted figure">{index + 1}</span>{' '}

@@ -41,6 +41,7 @@ function Review({ plan, assessment, choices }: { plan: Plan; assessment: Assessm
   const busy = useWizard((state) => state.session.activity !== null);
   const refused = useWizard((state) => state.problem?.kind === 'refused');
   const [stepByStep, setStepByStep] = useState(false);
+  const [detailed, setDetailed] = useState(false);
   const [confirming, setConfirming] = useState(false);
   const changing = plan.steps.filter(({ changes, skip }) => changes && !skip);
   const hosts = [...new Set(changing.flatMap(({ host }) => host ?? []))];
@@ -128,12 +129,17 @@ function Review({ plan, assessment, choices }: { plan: Plan; assessment: Assessm
       <Section
         title="Steps"
         beside={
-          <Button icon={Download} onClick={() => save({ document: 'runbook', format: 'md' })}>
-            Export as a runbook
-          </Button>
+          <>
+            <Button variant="quiet" onClick={() => setDetailed(!detailed)}>
+              {detailed ? 'Fold all' : 'Show all commands'}
+            </Button>
+            <Button icon={Download} onClick={() => save({ document: 'runbook', format: 'md' })}>
+              Export as a runbook
+            </Button>
+          </>
         }
       >
-        <PlannedSteps steps={plan.steps} />
+        <PlannedSteps steps={plan.steps} open={detailed} />
         <p className="muted small">
           Plan <code>{plan.id}</code>
         </p>

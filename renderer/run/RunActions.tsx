@@ -1,4 +1,4 @@
-import { ArrowRight, FastForward, Play, RefreshCw, RotateCw, Square, StepForward, Undo2 } from 'lucide-react';
+import { ArrowRight, FastForward, Pause, Play, RefreshCw, RotateCw, Square, StepForward, Undo2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { SAMPLE_RUN } from '../../shared/api';
 import { summarize, type RunState } from '../../shared/journal/fold';
@@ -6,7 +6,7 @@ import { Button } from '../components/Button';
 import { openDialog, refresh, show, tellRun } from '../state/actions';
 import { isRunning, useWizard, type Recorded } from '../state/store';
 import { SkipDialog } from './dialogs';
-import { touchedSteps, type Phase } from './phase';
+import { isUndoing, touchedSteps, type Phase } from './phase';
 
 interface Props {
   run: RunState;
@@ -58,6 +58,8 @@ export function RunActions({ run, phase, recorded }: Props): ReactNode {
     );
   }
 
+  if (isUndoing(run)) return <span className="muted">An undo runs to its end.</span>;
+
   const waitingOn = phase.kind === 'running' ? null : phase.step.step;
   return (
     <>
@@ -66,6 +68,11 @@ export function RunActions({ run, phase, recorded }: Props): ReactNode {
       </Button>
       <span className="grow" />
       {waitingOn?.optional && <Button onClick={() => setSkipping(true)}>Skip…</Button>}
+      {!waitingOn && !stepByStep && (
+        <Button icon={Pause} onClick={go(true)}>
+          Pause after this step
+        </Button>
+      )}
       {phase.kind !== 'failed' && stepByStep && (
         <Button icon={FastForward} onClick={go(false)}>
           Run the rest

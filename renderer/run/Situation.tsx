@@ -24,7 +24,7 @@ export function Situation({ run, phase }: { run: RunState; phase: Phase }): Reac
       return null;
     case 'failed': {
       const { reason, advice, step } = phase.step;
-      const moves = `Retrying is safe: it checks what is already done. ${step.optional ? 'You can also skip it, or' : 'Or'} stop, and resume or undo later.`;
+      const moves = `Retrying is safe: finished work is not repeated. You can also ${step.optional ? 'skip it, or ' : ''}stop here, then resume or undo.`;
       return trouble('bad', reason ?? 'The step failed.', advice, moves);
     }
     case 'interrupted':

@@ -70,7 +70,8 @@ function Toast(): ReactNode {
     const timer = setTimeout(() => useWizard.setState({ toast: null }), TOAST_MS);
     return () => clearTimeout(timer);
   }, [toast]);
-  return <div role="status">{toast && <p className="toast">{toast}</p>}</div>;
+  const text = useWizard((state) => state.starting) ? 'Connecting to the hosts…' : toast;
+  return <div role="status">{text && <p className="toast">{text}</p>}</div>;
 }
 
 /** A fault in drawing must not leave a blank window in the middle of an incident. */

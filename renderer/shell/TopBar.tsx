@@ -23,7 +23,8 @@ function canVisit(stage: Stage, state: Wizard): boolean {
 
 function visit(stage: Stage): void {
   const { view, session } = useWizard.getState();
-  if (stage === 'run' || stage === 'report') show({ screen: stage, recorded: 'recorded' in view ? view.recorded : null });
+  if (stage === 'run' || stage === 'report')
+    show({ screen: stage, recorded: 'recorded' in view ? view.recorded : null });
   else if (stage === 'diagnose' && !session.assessment && !session.activity) refresh();
   else show({ screen: stage });
 }

@@ -106,8 +106,8 @@ export function openRun(id: string, screen: 'run' | 'report'): void {
 }
 
 export function startRun(stepByStep: boolean, start: (pace: { stepByStep: boolean }) => Promise<unknown>): void {
-  setState({ stepByStep, dialog: null });
-  attempt(() => start({ stepByStep }));
+  setState({ stepByStep, starting: true, dialog: null });
+  attempt(() => start({ stepByStep }).finally(() => setState({ starting: false })));
 }
 
 export function tellRun(command: RunCommand): void {

@@ -59,5 +59,5 @@ function withEvents(state: Wizard, events: JournalEvent[]): Wizard {
     } else if (run) applyEvent(run, event);
     if (event.type === 'paused' && event.why === 'next' && event === events.at(-1)) stepByStep = true;
   }
-  return { ...state, view, draft, stepByStep, session, hosts, run: run && { ...run } };
+  return { ...state, view, draft, stepByStep, session, hosts, starting: false, run: run && { ...run } };
 }

@@ -58,13 +58,23 @@ export interface Wizard {
   /** Why the last thing that was tried failed. */
   problem: Problem | null;
   toast: string | null;
+  /** A run was asked for, and its first event has not come yet. */
+  starting: boolean;
 }
 
 export const blankDraft: Draft = { choices: { gone: [] }, plan: null, status: { kind: 'stale' } };
 
 export const initialWizard: Wizard = {
   ...{ ready: false, linkProblem: null, session: emptySession, hosts: new Map(), run: null, draft: blankDraft },
-  ...{ stepByStep: false, view: { screen: 'connect' }, dialog: null, pathRequest: null, problem: null, toast: null },
+  ...{
+    stepByStep: false,
+    starting: false,
+    view: { screen: 'connect' },
+    dialog: null,
+    pathRequest: null,
+    problem: null,
+    toast: null,
+  },
 };
 
 export const useWizard = create<Wizard>(() => initialWizard);

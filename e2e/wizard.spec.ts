@@ -1,0 +1,255 @@
+// Whole recoveries through the window, on real hosts.
+import type { Locator, Page } from '@playwright/test';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { stringify } from 'yaml';
+import type { ConnectOptions } from '../shared/model/connection';
+import { expect, test, type Wizard } from './support/app';
+import { expectHealthy, fingerprint, membersOf } from './support/fixtures';
+import { WizardPage } from './support/wizard';
+
+async function exportedReport({ page, exported }: Wizard, format: 'HTML' | 'JSON' | 'Markdown') {
+  return readFileSync(await exported(() => new WizardPage(page).exportReport(format)), 'utf8');
+}
+
+const jsonReport = async (app: Wizard) => JSON.parse(await exportedReport(app, 'JSON'));
+const skippedHosts = (report) => [
+  ...new Set(report.steps.filter(({ status }) => status === 'skipped').map(({ host }) => host)),
+];
+
+/** As most real inventories do, it then says how to log in. None of its hosts is known yet. */
+function putLoginInInventory({ inventory, user, privateKey, sshConfig }: ConnectOptions) {
+  const folder = dirname(inventory!);
+  const login = {
+    ansible_user: user,
+    ansible_ssh_private_key_file: privateKey,
+    ansible_ssh_common_args: `-F ${sshConfig} -o UserKnownHostsFile=${join(folder, 'known_hosts')}`,
+  };
+  writeFileSync(join(folder, 'group_vars/all/login.yml'), stringify(login));
+}
+
+async function tabTo(page: Page, target: Locator) {
+  await expect(target).toBeEnabled();
+  for (let presses = 0; presses < 100; presses++) {
+    if (await target.evaluate((element) => element === document.activeElement)) return;
+    await page.keyboard.press('Tab');
+  }
+  throw new Error(`Tab never reaches ${target}.`);
+}
+
+test('one of three is replaced by a blank host, and its clean-up shows as skipped', async ({
+  startDrill,
+  openDesktop,
+  startWriter,
+}) => {
+  const { etcd, member, spares, connect } = await startDrill('one-lost');
+  const app = await openDesktop(connect);
+  const wizard = new WizardPage(app.page);
+  await expect(wizard.cluster).toContainText('2 of 3 voters up, 2 needed');
+  await expect(wizard.cluster.getByRole('button', { name: /^n3 Unreachable/ })).toBeVisible();
+  await wizard.choose({ n3: 'n4' });
+  await wizard.review();
+  const runbook = readFileSync(await app.exported(() => wizard.button('Export as a runbook').click()), 'utf8');
+  expect(runbook).toContain('n3 is gone for good, and n4 takes its place.');
+
+  const writer = startWriter(etcd, [member(1), member(2)]);
+  await wizard.start();
+  await wizard.expectRecovered();
+  expect((await writer.stop()).failed).toBe(0);
+  await expectHealthy(etcd, [member(1), member(2), spares[0]]);
+  await expect(wizard.cluster).toContainText('3 of 3 voters up');
+  await expect(wizard.step('Skipped')).toContainText('n3');
+
+  const report = await jsonReport(app);
+  expect([report.outcome, skippedHosts(report)]).toEqual(['recovered', ['n3']]);
+  expect(await exportedReport(app, 'HTML')).toMatch(/Skipped steps.*n3/s);
+
+  await wizard.button('Diagnose again').click();
+  await wizard.button('Export the diagnosis').waitFor();
+  await expect(wizard.cluster).toContainText('3 of 3 voters up');
+});
+
+test('two of three are replaced in at most eight clicks from launch, host keys included', async ({
+  startDrill,
+  openDesktop,
+}) => {
+  const { etcd, member, spares, connect } = await startDrill('quorum-lost');
+  putLoginInInventory(connect);
+  const app = await openDesktop();
+  const wizard = new WizardPage(app.page);
+  await app.willPick(connect.inventory!);
+  await wizard.button('Open an inventory').waitFor();
+  const clicks = await app.page.evaluateHandle(() => {
+    const clicks = { count: 0 };
+    addEventListener('pointerdown', () => clicks.count++, true);
+    return clicks;
+  });
+
+  await wizard.button('Open an inventory').click();
+  await wizard.button('Trust these keys').click();
+  await expect(wizard.cluster).toContainText('1 of 3 voters up, 2 needed');
+  await wizard.choose({ n2: 'n4', n3: 'n5' }, { confirmOff: true });
+  await wizard.review();
+  await wizard.start();
+  await wizard.expectRecovered();
+  expect(await clicks.evaluate(({ count }) => count)).toBe(8);
+  await expectHealthy(etcd, [member(1), ...spares]);
+
+  const report = await jsonReport(app);
+  expect(report).toMatchObject({ outcome: 'recovered', plan: { strategy: 'rebuild' }, choices: { confirmOff: true } });
+  expect(skippedHosts(report)).toEqual(['n2', 'n3']);
+  expect(report.outage.to).not.toBeNull();
+});
+
+test('the same recovery works in a browser, by keyboard alone', async ({ startDrill, openBrowser }) => {
+  const { etcd, member, spares, connect } = await startDrill('quorum-lost');
+  putLoginInInventory(connect);
+  const { page, exported } = await openBrowser();
+  const wizard = new WizardPage(page);
+  const use = async (target: Locator, key = 'Enter') => {
+    await tabTo(page, target);
+    await page.keyboard.press(key);
+  };
+
+  await use(wizard.button('Open an inventory'));
+  await expect(wizard.dialog.getByLabel('Path')).toBeFocused();
+  await page.keyboard.type(`${connect.inventory}\n`);
+  await use(wizard.button('Trust these keys'));
+  await use(wizard.button('Choose a repair'));
+  await use(wizard.goneAnswer('n2', 'n4'), 'Space');
+  await use(wizard.goneAnswer('n3', 'n5'), 'Space');
+  await use(wizard.confirmOff, 'Space');
+  await use(wizard.button('Review the plan'));
+  await expect(wizard.title).toHaveText(/^Rebuild/);
+  await page.keyboard.press('Control+Enter');
+  await page.keyboard.press('Enter');
+  await wizard.expectRecovered();
+  await expectHealthy(etcd, [member(1), ...spares]);
+
+  await use(wizard.button('See the report'));
+  await use(wizard.button('Export the report'));
+  await expect(page.getByRole('menuitem', { name: 'HTML' })).toBeFocused();
+  expect(readFileSync(await exported(() => page.keyboard.press('Enter')), 'utf8')).toContain(
+    'The cluster was recovered.',
+  );
+});
+
+test('of five, three are gone and the first survivor lags: no write of the second is lost', async ({
+  startDrill,
+  openDesktop,
+}) => {
+  const { etcd, member, spares, connect } = await startDrill('lagging-survivor', { spares: 1 });
+  const app = await openDesktop(connect);
+  const wizard = new WizardPage(app.page);
+  await expect(wizard.cluster.getByRole('button', { name: /^n1 .* behind/ })).toBeVisible();
+  await wizard.choose({ n3: 'n6', n4: null, n5: null }, { confirmOff: true });
+  await expect(app.page.getByRole('rowheader')).toHaveText([/Survivor n2\s*Chosen/, /Survivor n1/]);
+  await wizard.review();
+  await wizard.start();
+  await wizard.expectRecovered();
+  await expectHealthy(etcd, [member(1), member(2), spares[0]]);
+  const { outcome, plan } = await jsonReport(app);
+  expect([outcome, plan.losesData, plan.sources[0]]).toMatchObject([
+    'recovered',
+    false,
+    { chosen: true, place: { host: 'n2' } },
+  ]);
+});
+
+test('a member alive to its peers is not replaced, and a survivor that drops out stops the run unchanged', async ({
+  startDrill,
+  openDesktop,
+}) => {
+  const { lab, etcd, member, spares, connect } = await startDrill('ssh-blocked');
+  const before = await fingerprint(lab.hosts);
+  const app = await openDesktop(connect);
+  const wizard = new WizardPage(app.page);
+  await expect(wizard.cluster.getByRole('button', { name: /^n3 Alive to peers/ })).toBeVisible();
+  await wizard.button('Why no repair?').click();
+  await expect(app.page.getByRole('alert')).toContainText('Nothing was changed');
+  await expect(app.page.getByRole('radio')).toHaveCount(0);
+  await expect(wizard.button('Review the plan')).toBeDisabled();
+  expect(await fingerprint(lab.hosts)).toEqual(before);
+
+  await member(3).powerOff();
+  await wizard.button('Check again', app.page.getByRole('main')).click();
+  await wizard.goneAnswer('n3', 'n4').check();
+  await wizard.review();
+  await member(2).block({ ports: [22] });
+  const running = [member(1), member(2), spares[0]];
+  const approved = await fingerprint(running);
+  await wizard.start();
+  await expect(wizard.title).toHaveText('The run was refused', { timeout: 120_000 });
+  await expect(app.page.getByRole('main')).toContainText('Nothing was changed.');
+  expect(await fingerprint(running)).toEqual(approved);
+  expect(await membersOf(etcd, member(1))).toHaveLength(3);
+  const report = await jsonReport(app);
+  expect(report).toMatchObject({ outcome: 'refused', problem: { message: expect.stringContaining('n2') } });
+  expect(report.steps.filter(({ status }) => status === 'done')).toEqual([]);
+});
+
+test('from one node, with a host added by hand: step by step, a note, a crash, and resume @long', async ({
+  startDrill,
+  openDesktop,
+}) => {
+  const { etcd, member, spares, connect } = await startDrill('one-lost');
+  const first = await openDesktop();
+  let wizard = new WizardPage(first.page);
+  await wizard.button(/Connect to one node/).click();
+  await wizard.dialog.getByLabel('Address').fill(member(1).address);
+  await wizard.button('Connection options', wizard.dialog).click();
+  const { user, privateKey, knownHosts, sshConfig } = connect;
+  const fields = {
+    'SSH user': user,
+    'Private key': privateKey,
+    'Known hosts': knownHosts,
+    'SSH configuration': sshConfig,
+  };
+  for (const [name, value] of Object.entries(fields)) await wizard.dialog.getByRole('textbox', { name }).fill(value!);
+  await wizard.button('Connect', wizard.dialog).click();
+
+  await wizard.choose({});
+  await wizard.button('Add another host…').click();
+  await wizard.dialog.getByLabel('Name', { exact: true }).fill('fresh');
+  await wizard.dialog.getByLabel('Address').fill(spares[0].address);
+  await wizard.button('Add and check').click();
+  await first.page.getByRole('radio', { name: 'Replace it with fresh' }).check();
+  await wizard.review();
+  await wizard.start({ stepByStep: true });
+  while (!(await wizard.step(/as a learner.*Done/).count())) {
+    await wizard.button('Run this step').click();
+    await first.page.getByText('Waiting for you').waitFor();
+  }
+  await wizard.tab('Notes').click();
+  await first.page.getByLabel('A note for the report').fill('The laptop is about to die.');
+  await wizard.button('Add note').click();
+  await expect(first.page.getByRole('list', { name: 'Notes' })).toContainText('about to die');
+  first.app.process().kill('SIGKILL');
+
+  const second = await openDesktop();
+  wizard = new WizardPage(second.page);
+  await wizard.button('Resume…').click();
+  await wizard.button('Resume').click();
+  await wizard.expectRecovered();
+  await expectHealthy(etcd, [member(1), member(2), spares[0]]);
+  expect(await exportedReport(second, 'Markdown')).toContain('The laptop is about to die.');
+});
+
+test('a stopped run is undone from the window @long', async ({ startDrill, openDesktop }) => {
+  const { member, connect } = await startDrill('force-flag-left');
+  const app = await openDesktop(connect);
+  const wizard = new WizardPage(app.page);
+  const configuration = () => member(1).read('/etc/etcd.env');
+  const before = await configuration();
+  await wizard.review();
+  await wizard.start({ stepByStep: true });
+  while ((await configuration()) === before) {
+    await wizard.button('Run this step').click();
+    await app.page.getByText('Waiting for you').waitFor();
+  }
+  await wizard.button('Stop here').click();
+  await wizard.button('Undo…').click();
+  await wizard.button('Undo the run').click();
+  await expect(wizard.title).toHaveText('The changes were undone');
+  expect(await configuration()).toBe(before);
+});
