@@ -1,8 +1,7 @@
 import AxeBuilder from '@axe-core/playwright';
 import type { Page } from '@playwright/test';
-import { secondsIn } from '../shared/testing/scenario';
-import { expect, test, type Stage } from './screens/stage';
-import { STATES } from './screens/states';
+import { expect, test } from './screens/stage';
+import { reach, STATES } from './screens/states';
 
 const SMALLEST = { width: 1024, height: 700 };
 /** The same window at 200% zoom. */
@@ -11,13 +10,6 @@ const ZOOMED = { width: 512, height: 350 };
 const pictures = process.env.SCREEN_PICTURES;
 
 test.use({ viewport: SMALLEST, contextOptions: { reducedMotion: 'reduce' } });
-
-async function reach(stage: Stage, state: string) {
-  const [proof, ...moves] = STATES[state];
-  await stage.page.clock.setFixedTime(secondsIn(55));
-  for (const move of moves) await move(stage);
-  await expect(stage.page.getByText(proof).first()).toBeVisible();
-}
 
 /** What sticks out sideways, other than inside a log or a table, which scroll. */
 function overflowing(page: Page) {

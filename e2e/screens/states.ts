@@ -5,7 +5,7 @@ import { foldJournal, summarize } from '../../shared/journal/fold';
 import type { Question } from '../../shared/model/connection';
 import { aPlan, secondsIn } from '../../shared/testing/scenario';
 import { blocked, healthy, journal, journalUntil, nothingToDo, outage, planRebuild, planRestore } from './incidents';
-import { never, type Stage } from './stage';
+import { expect, never, type Stage } from './stage';
 
 const problem = new RequorumError(
   'input',
@@ -89,7 +89,7 @@ export const STATES: Record<string, [proof: string, ...moves: Move[]]> = {
   'choose, other questions': ['5 questions left', restoring],
   'review': ['ETCD_INITIAL_CLUSTER_STATE=existing', chosen, (stage) => stage.review(), (stage) => stage.step('Start etcd').click()],
   'review, data loss': ['to go on', restoreChosen, (stage) => stage.review(), (stage) => stage.start()],
-  'run, running': ['Waiting for n4 to catch up (60%)', (stage) => stage.running(then(journalUntil('log', 'etcd/join/n4'), { type: 'waiting', step: 'etcd/join/n4', what: 'Waiting for n4 to catch up', progress: 0.6 }))],
+  'run, running': ['Waiting for n4 to catch up (60%)', (stage) => stage.running(then(journalUntil('log', 'etcd/join/n4'), { type: 'waiting', step: 'etcd/join/n4', what: 'n4 to catch up', progress: 0.6 }))],
   'run, step by step': ['Run the rest', (stage) => stage.running(then(journalUntil('backup'), { type: 'paused', step: 'etcd/start/n2', why: 'next' }))],
   'run, failed step': ['Retrying is safe', (stage) => stage.running(failedJoin)],
   'run, skip': ['It goes into the report', (stage) => stage.running(then(journalUntil('step-ended', 'etcd/join/n4'), { type: 'paused', step: 'etcd/fence/n1', why: 'next' })), press('Skip…')],
@@ -109,3 +109,10 @@ export const STATES: Record<string, [proof: string, ...moves: Move[]]> = {
   'past runs, loading': ['Loading…', (stage) => stage.open({}, { listRuns: never }), press('Past runs')],
   'past runs, error': ['no closing bracket', (stage) => stage.open({}, { listRuns: fail }), press('Past runs')],
 };
+
+export async function reach(stage: Stage, state: string) {
+  const [proof, ...moves] = STATES[state];
+  await stage.page.clock.setFixedTime(secondsIn(55));
+  for (const move of moves) await move(stage);
+  await expect(stage.page.getByText(proof).first()).toBeVisible();
+}

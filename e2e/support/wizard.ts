@@ -9,6 +9,8 @@ export class WizardPage {
   readonly primary: Locator;
 
   constructor(readonly page: Page) {
+    // Electron's pages would give up on a click after 30 s, which a slow machine can spend on a diagnosis.
+    page.setDefaultTimeout(120_000);
     this.title = page.getByRole('heading', { level: 1 });
     this.cluster = page.getByRole('complementary', { name: 'Cluster' });
     this.dialog = page.getByRole('dialog').last();

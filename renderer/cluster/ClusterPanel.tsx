@@ -13,7 +13,7 @@ import { Age } from '../components/time';
 import { VirtualList } from '../components/VirtualList';
 import { openDialog, refresh, stopDrill } from '../state/actions';
 import { isRunning, shownRun, useWizard } from '../state/store';
-import { matchesHost, nameOf, rolesOf, usePicture, type HostView, type Picture } from './picture';
+import { describe, matchesHost, nameOf, usePicture, type HostView, type Picture } from './picture';
 import { Quorum, ringOf } from './Quorum';
 import { Ring } from './Ring';
 
@@ -92,7 +92,7 @@ function Members({ cluster, picture }: { cluster: EtcdCluster; picture: Picture 
         {cluster.members.map((member) => {
           const host = picture.hosts.get(member.host ?? '');
           const lag = member.lag ? `${figure(member.lag)} behind` : '';
-          const detail = host ? rolesOf(host.lead) || 'etcd' : 'Not in the inventory';
+          const detail = host ? describe(host.lead) : 'Not in the inventory';
           return (
             <li key={member.id}>
               <Node name={nameOf(member)} known={!!host} look={memberLook(member)} detail={detail} aside={lag}>
@@ -130,7 +130,7 @@ function OtherHosts({ picture: { hosts, clusters, assessment, inRun } }: { pictu
         <div className="hosts">
           <h3 className="eyebrow">{assessment ? `Other hosts${when}` : 'Hosts'}</h3>
           <VirtualList label="Other hosts" items={nodes} rowHeight={48} maxRows={8}>
-            {({ lead, look }) => <Node name={lead.name} known look={look} detail={rolesOf(lead) || lead.address} />}
+            {({ lead, look }) => <Node name={lead.name} known look={look} detail={describe(lead)} />}
           </VirtualList>
         </div>
       )}

@@ -17,7 +17,7 @@ import { Findings } from '../diagnose/Findings';
 import { closeDialog, openDialog } from '../state/actions';
 import { useWizard } from '../state/store';
 import { Certificates } from './Certificates';
-import { rolesOf, usePicture } from './picture';
+import { describe, usePicture } from './picture';
 
 export function HostDialog({ name }: { name: string }): ReactNode {
   const picture = usePicture();
@@ -35,7 +35,7 @@ export function HostDialog({ name }: { name: string }): ReactNode {
     <Dialog title={name} wide onClose={closeDialog}>
       <p className="row wrap muted small">
         <Status look={look} />
-        <span>{[lead.address, rolesOf(lead)].filter(Boolean).join(' · ')}</span>
+        <span>{describe(lead)}</span>
         {facts && <span>· checked {picture.inRun ? 'before the run' : <Age of={facts.observedAt} />}</span>}
       </p>
       <div className="host-tabs">

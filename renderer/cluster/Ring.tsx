@@ -22,7 +22,7 @@ function placeOf(index: number, count: number): { x: number; y: number } {
   if (count <= 2) return { x: WIDTH / 2 + (count === 1 ? 0 : (index - 0.5) * 140), y: 76 };
   const angle = (2 * Math.PI * index) / count;
   const [middle, height] = count === 3 ? [94, 54] : [count % 2 ? 84 : 80, 44];
-  return { x: WIDTH / 2 + 86 * Math.sin(angle), y: middle - height * Math.cos(angle) };
+  return { x: WIDTH / 2 - 86 * Math.sin(angle), y: middle - height * Math.cos(angle) };
 }
 
 /** Hosts of one cluster tend to differ at the end of their first label. */

@@ -57,6 +57,10 @@ export function rolesOf({ roles }: InventoryHost): string {
   return roles.map((role) => roleNames[role]).join(', ');
 }
 
+export function describe(lead: InventoryHost): string {
+  return [rolesOf(lead), lead.address].filter(Boolean).join(' · ');
+}
+
 export function nameOf({ host, name, id }: MemberView): string {
   return host ?? (name || id);
 }

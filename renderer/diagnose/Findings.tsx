@@ -38,7 +38,8 @@ function FindingDetails({ finding: { id, evidence, repair, commands, symptoms } 
     <Capped items={evidence} limit={6} className="evidence divided">
       {({ host, text, observedAt }, index) => (
         <li key={index} className="small">
-          {host && <strong className="clip">{host}</strong>} <span className="grow lines">{text}</span>{' '}
+          {host && !text.startsWith(`${host} `) && <strong className="clip">{host}</strong>}{' '}
+          <span className="grow lines">{text}</span>{' '}
           <span className="muted fixed">{observedAt && <Age of={observedAt} />}</span>
         </li>
       )}

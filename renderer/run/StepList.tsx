@@ -74,7 +74,7 @@ function StepSummary({ state, live }: { state: StepState; live: boolean }): Reac
   const last = attempts.at(-1);
   const running = status === 'running' && live;
   const percent = typeof waiting?.progress === 'number' ? ` (${Math.round(waiting.progress * 100)}%)` : '';
-  const note = running && waiting ? waiting.what + percent : reason;
+  const note = running && waiting ? `Waiting for ${waiting.what}${percent}` : reason;
   return (
     <>
       <StatusIcon look={look} />
