@@ -49,7 +49,7 @@ export const requests = {
   moveLeader: (via: Instance, id: string): Script =>
     request(via, 'maintenance/transfer-leadership', { targetID: decimal(id) }, CHANGE_SECONDS),
   read: (via: Instance): Script => request(via, 'kv/range', { key: PROOF_KEY, count_only: true }),
-  members: (via: Instance): Script => request(via, 'cluster/member/list', {}),
+  members: (via: Instance, seconds?: number): Script => request(via, 'cluster/member/list', {}, seconds),
   put: (via: Instance): Script => request(via, 'kv/put', { key: PROOF_KEY, value: PROOF_KEY }, 5),
   delete: (via: Instance): Script => request(via, 'kv/deleterange', { key: PROOF_KEY }, 5),
 };
@@ -88,7 +88,7 @@ export class Gateway {
   constructor(
     private readonly shell: Shell,
     private readonly instance: Instance,
-    private readonly statusSeconds = QUERY_SECONDS,
+    private readonly patienceSeconds = QUERY_SECONDS,
   ) {}
 
   async send<T>(script: Script): Promise<T & Reply> {
@@ -98,7 +98,7 @@ export class Gateway {
   async status(): Promise<MemberStatus & { version: string; isLearner: boolean }> {
     type Counters = Partial<Record<'leader' | 'raftTerm' | 'raftIndex' | 'dbSize' | 'dbSizeInUse', string>>;
     const reply = await this.send<Counters & { version: string; errors?: string[]; isLearner?: boolean }>(
-      request(this.instance, 'maintenance/status', {}, this.statusSeconds),
+      request(this.instance, 'maintenance/status', {}, this.patienceSeconds),
     );
     return {
       version: reply.version,
@@ -114,7 +114,7 @@ export class Gateway {
   }
 
   async membership(): Promise<Membership> {
-    return parseMembership(await run(this.shell, requests.members(this.instance)));
+    return parseMembership(await run(this.shell, requests.members(this.instance, this.patienceSeconds)));
   }
 
   /** A linearizable read, which only a member of a working quorum can answer. */

@@ -122,8 +122,11 @@ export class Runner {
     try {
       const scope = this.sitting.scopeOf(step);
       const work = workOf(scope);
+      // Both only read, so they go side by side. A guard need not hold for work that is done.
+      const guarded = Promise.all(step.guards.map((guard) => enforce(guard, scope)));
+      guarded.catch(() => {});
       if (await work.isDone?.()) return this.end(step, 'unchanged', 'It was done already.');
-      await Promise.all(step.guards.map((guard) => enforce(guard, scope)));
+      await guarded;
       for (const guard of step.guards) scope.info(`Checked: ${guard.text}`);
       if (step.changes) {
         this.changed = true;

@@ -25,7 +25,7 @@ export async function enforce(guard: Guard, scope: Scope): Promise<void> {
 }
 
 async function quorumAfter({ via, change }: GuardOf<'quorum-after'>, scope: Scope): Promise<void> {
-  const { members, memberId } = await gatewayOf(scope, via).membership();
+  const { members, memberId } = await gatewayOf(scope, via, 20).membership();
   const { candidates, needed } = project(members, change);
   const answers = async ({ id, peerUrls }: Member): Promise<boolean> =>
     id === memberId || (await probePeers(scope.shell(via.host), via, peerUrls)).some((p) => p.answer === 'answers');

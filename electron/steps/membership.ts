@@ -1,7 +1,8 @@
+import { toProblem } from '../../shared/errors';
 import type { Member } from '../../shared/model/facts';
 import { peerUrls, shareUrl, type Instance } from '../../shared/model/instance';
-import { parseReply, requests } from '../etcd/gateway';
-import type { Script } from '../ssh/script';
+import { parseMembership, requests } from '../etcd/gateway';
+import { run, type Script } from '../ssh/script';
 import { gatewayOf } from './process';
 import { refusal, type Executor, type Scope } from './work';
 
@@ -24,15 +25,17 @@ async function changeMembers(
 ): Promise<void> {
   let isFirstTry = true;
   await scope.waitFor(`etcd to ${what}`, async () => {
-    const sent = isFirstTry ? scope.run(via.host, change).then(parseReply) : gatewayOf(scope, via).send(change);
+    const sent = isFirstTry ? scope.run(via.host, change) : run(scope.shell(via.host), change);
     isFirstTry = false;
-    const failure = await sent.then(
-      () => null,
-      (error: Error) => error,
-    );
-    if (isMade(await listMembers(scope, via))) return true;
-    if (failure) throw failure;
-    return false;
+    try {
+      // The answer to a change is the new list.
+      const membership = parseMembership(await sent);
+      scope.sawMembers(via, membership);
+      return isMade(membership.members);
+    } catch (error) {
+      if (toProblem(error).kind === 'refused' || !isMade(await listMembers(scope, via))) throw error;
+      return true;
+    }
   });
 }
 

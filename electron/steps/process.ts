@@ -8,8 +8,8 @@ import { LONG, scriptWork, type Executor, type Scope, type Work } from './work';
 /** A member that is stopped or restarted here has no client to wait for: it is in no quorum, or leads nobody. */
 const GRACE_SECONDS = 0.2;
 
-export function gatewayOf(scope: Scope, member: Instance): Gateway {
-  return new Gateway(scope.shell(member.host), member);
+export function gatewayOf(scope: Scope, member: Instance, patienceSeconds?: number): Gateway {
+  return new Gateway(scope.shell(member.host), member, patienceSeconds);
 }
 
 /** Waits for a member, and if that fails, puts the end of its log into the journal. */
@@ -137,7 +137,7 @@ export const catchUp: Executor<'catch-up'> = ({ member }, scope) => ({
   commands: [requests.members(member)],
   async apply() {
     const shell = scope.shell(member.host);
-    const gateway = new Gateway(shell, member, STALL_MS / 1000);
+    const gateway = gatewayOf(scope, member, STALL_MS / 1000);
     let [hadSnapshot, restarted] = [false, false];
     const attempt = async (): Promise<boolean> => {
       const [status, hasSnapshot] = await Promise.all([

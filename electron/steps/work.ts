@@ -40,7 +40,7 @@ export interface Work {
   diffs?: FileDiff[];
   /** A resumed run does it again, even if it was done. */
   everySitting?: boolean;
-  /** Asked before the guards. Work that checks within its own script returns 'unchanged' from `apply` instead. */
+  /** Settles it before the guards do. Work that checks within its own script returns 'unchanged' from `apply` instead. */
   isDone?(): Promise<boolean>;
   /** Does the work, and throws unless it has taken effect. */
   apply(): Promise<void | 'unchanged'>;

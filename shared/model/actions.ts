@@ -1,4 +1,4 @@
-import type { ClusterKey, EtcdSettings, LogPosition } from './facts';
+import type { EtcdSettings, LogPosition } from './facts';
 import type { Instance } from './instance';
 
 /** Settings to write. Null removes one. */
@@ -36,7 +36,7 @@ type EtcdAction =
   | { kind: 'copy-files'; from: string; to: string; paths: string[] }
   | { kind: 'set-aside-files'; host: string; paths: string[] }
   /** Fences a host that is no longer a member. What it runs is found out when it answers. */
-  | { kind: 'retire'; host: string; cluster: ClusterKey; memberId: string }
+  | { kind: 'retire'; host: string; via: Instance; oldClusterId: string | null }
   | { kind: 'prove-write'; member: Instance; restoresService: boolean }
   | { kind: 'prove-cluster'; members: Instance[]; voters: number };
 

@@ -3,6 +3,7 @@ import type { EtcdCluster, MemberView } from '../model/assessment';
 import type { Instance } from '../model/instance';
 import { listOf } from '../words';
 import type { Draft } from './draft';
+import { formerMembers } from './former';
 import { askAboutGone, goneChoice } from './gone';
 
 /** A member on a host that answers, with its etcd installed. */
@@ -54,6 +55,7 @@ export function openCase(draft: Draft, cluster: EtcdCluster): Case {
     else if (['serving', 'running', 'stopped'].includes(member.state)) found.intact.push({ ...member, instance });
     else found.emptied.push({ ...member, instance });
   }
+  found.gone.push(...formerMembers(draft, cluster));
   askAboutGone(draft, found);
   refuseUnsafe(draft, found);
   return found;

@@ -58,12 +58,13 @@ export function planGrowth(draft: Draft, found: Case, growth: Growth): string[] 
       return join(newcomer.instance, ready);
     }),
   ];
-  if (growth.hasTemporary) joined = dropTemporary(draft, found, anchor, joined);
+  const settled = growth.hasTemporary ? dropTemporary(draft, found, anchor, joined) : joined;
+  const tidied = planTidy(draft, found, { anchor, members, peers, newcomers, after: joined });
 
   const leftToKubeadm = everyNewcomer.filter((one) => !newcomers.includes(one)).map(({ instance }) => instance.host);
   found.result = { anchor, serving: growth.serving, members, leftToKubeadm };
   draft.plan.after.push({ cluster: found.cluster.key, members: outline(draft, found, growth, everyNewcomer) });
-  return [...joined, ...installed, ...planTidy(draft, found, { members, peers, newcomers, after: joined })];
+  return [...settled, ...installed, ...tidied];
 }
 
 function planJoin(draft: Draft, { path }: Case, via: Instance, member: Instance, after: string[]): string[] {

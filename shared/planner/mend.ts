@@ -19,13 +19,16 @@ export function planMend(draft: Draft, found: Case, after: string[]): string[] {
     );
     return after;
   }
-  const { serving, healthy } = startStopped(draft, found, anchor, after);
+  const { serving, healthy: revived } = startStopped(draft, found, anchor, after);
+  const changesMembers = emptied.length + gone.length > 0;
+  const healthy = cluster.quorum !== 'held' && changesMembers ? takeSnapshot(draft, found, anchor, revived) : revived;
 
   const stopped = emptied.flatMap(({ instance }) =>
     draft.change(stopStep(found, instance, 'It must not start again on the data that it has.', healthy)),
   );
   let removed = [...healthy, ...stopped];
-  for (const member of [...gone.map((choice) => choice.member), ...emptied]) {
+  const listed = gone.map((choice) => choice.member).filter((member) => cluster.members.includes(member));
+  for (const member of [...listed, ...emptied]) {
     removed = removeMember(draft, found, anchor, member, removed);
   }
   if (emptied.length > 0) draft.act('repair', `rejoin ${listOf(emptied.map(labelOf))}`);
@@ -97,14 +100,18 @@ export function removeMember(draft: Draft, found: Case, via: Instance, member: M
 }
 
 /** Before any change to a cluster that serves. The first member with room for it takes the snapshot. */
-export function planSnapshot(draft: Draft, { cluster, path, intact }: Case, after: string[]): string[] {
+export function planSnapshot(draft: Draft, found: Case, after: string[]): string[] {
+  const { cluster, intact } = found;
   const serving = intact.filter((member) => member.state === 'serving');
   const hasRoom = ({ host }: MemberView): boolean => {
     const etcd = etcdOn(draft.assessment, cluster.key, host);
     return etcd !== undefined && etcd.disk.freeBytes > 2 * (etcd.status?.dbBytes ?? 0) + 2 ** 27;
   };
   const member = (serving.find(hasRoom) ?? serving[0])?.instance;
-  if (!member) return after;
+  return member ? takeSnapshot(draft, found, member, after) : after;
+}
+
+function takeSnapshot(draft: Draft, { cluster, path }: Case, member: Instance, after: string[]): string[] {
   return draft.check({
     id: `${path}/snapshot`,
     host: member.host,

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { canRun, choicesNeeded } from '../model/plan';
+import { anUnreachableHost } from '../testing/scenario';
 import { aSurvey, assessSurvey, type Condition } from '../testing/survey';
 import { planRecovery } from './plan';
 
@@ -189,6 +190,21 @@ describe('planRecovery', () => {
   ])('refuses %j', (gone, reason) => {
     const plan = planFor(oneLost, { gone });
     expect([plan.steps, plan.refusals.join()]).toEqual([[], expect.stringContaining(reason)]);
+  });
+
+  it('adds the replacement of a host that was removed by hand already', () => {
+    const assessment = assessSurvey([...aSurvey({ n1: 'up', n2: 'up', n4: 'spare' }), anUnreachableHost('n3')]);
+    const plan = planRecovery(assessment, { gone: [replace('n3', 'n4')] });
+    expect([plan.title, actions(plan, 'remove-member'), actions(plan, 'promote').length]).toEqual([
+      'Replace n3 with n4',
+      [],
+      1,
+    ]);
+  });
+
+  it('takes a snapshot between reviving a cluster and changing its members', () => {
+    const plan = planFor({ n1: 'stopped', n2: 'stopped', n3: 'wiped' });
+    expect(ancestors(plan, actions(plan, 'remove-member')[0])).toContain('etcd/snapshot');
   });
 
   it('names a missing tool before any change', () => {

@@ -9,6 +9,7 @@ import { configureStep } from './member-steps';
 import type { Newcomer } from './newcomers';
 
 interface NewCluster {
+  anchor: Instance;
   members: Instance[];
   peers: Peer[];
   newcomers: Newcomer[];
@@ -29,7 +30,7 @@ export function planTidy(draft: Draft, found: Case, grown: NewCluster): string[]
     ...(found.cluster.key === 'main'
       ? editable.flatMap((member) => updateCertificates(draft, found, member, grown))
       : []),
-    ...found.gone.flatMap(({ member, replacement }) => retire(draft, found, member, replacement, grown.after)),
+    ...found.gone.flatMap(({ member, replacement }) => retire(draft, found, member, replacement, grown)),
   ];
 }
 
@@ -78,7 +79,13 @@ function updateCertificates(draft: Draft, found: Case, member: Instance, { newco
   return [...cleared, ...shared];
 }
 
-function retire(draft: Draft, found: Case, member: MemberView, replacement: string | null, after: string[]): string[] {
+function retire(
+  draft: Draft,
+  found: Case,
+  member: MemberView,
+  replacement: string | null,
+  { anchor, after }: NewCluster,
+): string[] {
   const { host } = member;
   if (host === replacement && host !== null) return [];
   const urgent = draft.plan.decisions.some((decision) => decision.kind === 'confirm-off');
@@ -95,7 +102,7 @@ function retire(draft: Draft, found: Case, member: MemberView, replacement: stri
     title: `Clean up ${host}`,
     why: 'Its etcd must never start again on the old data.',
     after,
-    action: { kind: 'retire', host, cluster: found.cluster.key, memberId: member.id },
+    action: { kind: 'retire', host, via: anchor, oldClusterId: found.cluster.id },
     optional: true,
     skip: failure ? `${host} is unreachable, and was declared gone. ${failure.message}` : null,
     followUp: { host, text, command: 'requorum resume', urgent },
