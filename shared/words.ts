@@ -26,3 +26,8 @@ export function formatDuration(milliseconds: number): string {
   if (seconds < 172_800) return `${Math.round(seconds / 3600)} h`;
   return `${Math.round(seconds / 86_400)} days`;
 }
+
+/** A step's title does not name its host, so wherever it stands alone it needs this: "n4: Start etcd". */
+export function stepLabel({ host, title }: { host: string | null; title: string }): string {
+  return host ? `${host}: ${title}` : title;
+}

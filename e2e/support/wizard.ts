@@ -40,7 +40,7 @@ export class WizardPage {
     return this.page.getByRole('checkbox', { name: 'powered off or isolated' });
   }
 
-  /** A row of the Run screen, by a part of its title. */
+  /** A row of the Run screen, or of Review, by a part of its text. */
   step(title: string | RegExp) {
     return this.page.locator('.step > button').filter({ hasText: title });
   }

@@ -13,7 +13,7 @@ import { Age } from '../components/time';
 import { VirtualList } from '../components/VirtualList';
 import { openDialog, refresh, stopDrill } from '../state/actions';
 import { isRunning, shownRun, useWizard } from '../state/store';
-import { describe, matchesHost, nameOf, usePicture, type HostView, type Picture } from './picture';
+import { byName, describe, matchesHost, nameOf, usePicture, type HostView, type Picture } from './picture';
 import { Quorum, ringOf } from './Quorum';
 import { Ring } from './Ring';
 
@@ -89,10 +89,12 @@ function Members({ cluster, picture }: { cluster: EtcdCluster; picture: Picture 
         <Ring nodes={ringOf(cluster)} brokenLinks={cluster.brokenLinks} />
       )}
       <ul aria-label={`Members of ${CLUSTER_NAMES[cluster.key]}`}>
-        {cluster.members.map((member) => {
+        {byName(cluster.members).map((member) => {
           const host = picture.hosts.get(member.host ?? '');
           const lag = member.lag ? `${figure(member.lag)} behind` : '';
-          const detail = host ? describe(host.lead) : 'Not in the inventory';
+          const detail = host
+            ? describe({ ...host.lead, roles: [...new Set(['etcd' as const, ...host.lead.roles])] })
+            : 'Not in the inventory';
           return (
             <li key={member.id}>
               <Node name={nameOf(member)} known={!!host} look={memberLook(member)} detail={detail} aside={lag}>

@@ -4,7 +4,7 @@ import type { EtcdCluster, MemberState } from '../../shared/model/assessment';
 import { countOf } from '../../shared/words';
 import { memberLook } from '../components/looks';
 import { Status, type Look } from '../components/Status';
-import { nameOf } from './picture';
+import { byName, nameOf } from './picture';
 import type { RingNode } from './Ring';
 
 const quorumLooks: Record<EtcdCluster['quorum'], Look> = {
@@ -15,7 +15,7 @@ const quorumLooks: Record<EtcdCluster['quorum'], Look> = {
 const upStates: MemberState[] = ['serving', 'running', 'alive-to-peers'];
 
 export function ringOf({ members }: EtcdCluster): RingNode[] {
-  return members.map((member) => ({
+  return byName(members).map((member) => ({
     name: nameOf(member),
     look: memberLook(member),
     up: upStates.includes(member.state),

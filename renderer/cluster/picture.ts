@@ -65,6 +65,11 @@ export function nameOf({ host, name, id }: MemberView): string {
   return host ?? (name || id);
 }
 
+/** etcd lists members by ID, which would shuffle the picture at every join. */
+export function byName(members: MemberView[]): MemberView[] {
+  return [...members].sort((a, b) => nameOf(a).localeCompare(nameOf(b), 'en', { numeric: true }));
+}
+
 export function matchesHost({ lead, look }: HostView, search: string): boolean {
   return `${lead.name} ${lead.address} ${rolesOf(lead)} ${look.label}`.toLowerCase().includes(search.toLowerCase());
 }

@@ -17,7 +17,7 @@ export function Tabs({ label, tabs, selected, onSelect, beside }: Props): ReactN
         <TabList aria-label={label} className="tab-list">
           {tabs.map(({ name, count }) => (
             <Tab key={name} id={name} className="tab">
-              {name} {count !== undefined && <span className="tab-count">{count.toLocaleString('en-US')}</span>}
+              {name} {!!count && <span className="tab-count">{count.toLocaleString('en-US')}</span>}
             </Tab>
           ))}
         </TabList>

@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import type { CSSProperties, ReactNode } from 'react';
 import type { Step } from '../../shared/model/plan';
 import { countOf } from '../../shared/words';
 import { Capped } from '../components/Capped';
@@ -11,25 +11,40 @@ export const STEPS_SHOWN = 100;
 
 export function PlannedSteps({ steps, open }: { steps: Step[]; open: boolean }): ReactNode {
   return (
-    <Capped items={steps} limit={STEPS_SHOWN} className="card divided rows">
-      {(step, index) => (
-        <li key={step.id}>
-          <Disclosure
-            className="step"
-            open={open}
-            summary={
-              <>
-                <span className="step-number muted figure">{index + 1}</span>{' '}
-                <span className={step.skip ? 'grow muted' : 'grow'}>{step.title}</span> <Mark step={step} />{' '}
-                <span className="step-host muted small clip">{step.host}</span>
-              </>
-            }
-          >
-            <StepPlan step={step} />
-          </Disclosure>
-        </li>
-      )}
-    </Capped>
+    <div className="card rows" style={hostColumn(steps)}>
+      <Capped items={steps} limit={STEPS_SHOWN} className="divided">
+        {(step, index) => (
+          <li key={step.id} data-new-host={step.host !== steps[index - 1]?.host || undefined}>
+            <Disclosure
+              className="step"
+              open={open}
+              summary={
+                <>
+                  <span className="step-number muted figure">{index + 1}</span> <StepHost step={step} />{' '}
+                  <span className={step.skip ? 'grow muted' : 'grow'}>{step.title}</span> <Mark step={step} />
+                </>
+              }
+            >
+              <StepPlan step={step} />
+            </Disclosure>
+          </li>
+        )}
+      </Capped>
+    </div>
+  );
+}
+
+/** Wide enough for the longest host name, within reason. */
+export function hostColumn(steps: Step[]): CSSProperties {
+  const longest = steps.reduce((most, { host }) => Math.max(most, host?.length ?? 0), 6);
+  return { '--host-column': `${Math.min(20, longest)}ch` } as CSSProperties;
+}
+
+export function StepHost({ step: { host } }: { step: Step }): ReactNode {
+  return (
+    <span className="step-host small clip" title={host ?? undefined}>
+      {host ?? 'Cluster'}
+    </span>
   );
 }
 

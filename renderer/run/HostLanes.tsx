@@ -1,5 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import type { RunState, StepState } from '../../shared/journal/fold';
+import { stepLabel } from '../../shared/words';
 import { Capped } from '../components/Capped';
 import { Dialog } from '../components/Dialog';
 import { Empty } from '../components/layout';
@@ -48,7 +49,7 @@ export function HostLanes({ run, live, search }: { run: RunState; live: boolean;
         )}
       </Capped>
       {opened && (
-        <Dialog title={opened.step.title} wide onClose={() => setOpened(undefined)}>
+        <Dialog title={stepLabel(opened.step)} wide onClose={() => setOpened(undefined)}>
           <p className="row wrap">
             <Status look={lookOf(opened, live)} /> {opened.reason}
           </p>

@@ -5,7 +5,7 @@ import { SAMPLE_RUN } from '../../shared/api';
 import type { Outcome } from '../../shared/journal/events';
 import type { RunState } from '../../shared/journal/fold';
 import { between } from '../../shared/report/wording';
-import { countOf, formatDuration } from '../../shared/words';
+import { countOf, formatDuration, stepLabel } from '../../shared/words';
 import { SearchField } from '../components/fields';
 import { Progress } from '../components/layout';
 import { Log, useLogScan } from '../components/Log';
@@ -37,7 +37,7 @@ function heading(run: RunState, phase: Phase): { verdict: Look; title: string } 
     case 'paused':
       return { verdict: { label: 'Waiting for you', tone: 'accent', icon: CirclePause }, title: run.plan.title };
     case 'failed':
-      return { verdict: { ...stepLooks.failed, label: 'A step failed' }, title: phase.step.step.title };
+      return { verdict: { ...stepLooks.failed, label: 'A step failed' }, title: stepLabel(phase.step.step) };
     case 'interrupted':
       return { verdict: outcomeLooks.unfinished, title: 'The run did not finish' };
     case 'ended':
@@ -89,8 +89,8 @@ export function RunScreen({ run, recorded }: { run: RunState; recorded: Recorded
 
 function doing(run: RunState, phase: Phase): string {
   const [first, ...others] = phase.kind === 'running' ? phase.steps : [];
-  if (first) return first.step.title + (others.length > 0 ? `, and ${others.length} more` : '');
-  if (phase.kind === 'paused') return `Next: ${phase.step.step.title}`;
+  if (first) return stepLabel(first.step) + (others.length > 0 ? `, and ${others.length} more` : '');
+  if (phase.kind === 'paused') return `Next: ${stepLabel(phase.step.step)}`;
   if (!run.serviceRestoredAt || isUndoing(run)) return '';
   return `Writes were accepted again after ${formatDuration(between(run.createdAt, run.serviceRestoredAt))}`;
 }

@@ -10,7 +10,7 @@ import type { LogScan } from '../components/log-scan';
 import { stepLooks } from '../components/looks';
 import { StatusIcon } from '../components/Status';
 import { Stopwatch } from '../components/time';
-import { StepPlan, STEPS_SHOWN } from '../review/PlannedSteps';
+import { hostColumn, StepHost, StepPlan, STEPS_SHOWN } from '../review/PlannedSteps';
 import { lookOf, type Phase } from './phase';
 
 interface Props {
@@ -48,10 +48,14 @@ export function StepList({ run, phase, live, search, scan }: Props): ReactNode {
 
   if (steps.length === 0) return <Empty>{search ? 'No step matches.' : 'This run has no steps.'}</Empty>;
   return (
-    <div ref={viewport} className="card scroller">
+    <div ref={viewport} className="card scroller" style={hostColumn(run.plan.steps)}>
       <Capped items={steps} limit={STEPS_SHOWN} className="divided rows">
-        {(state) => (
-          <li key={state.step.id} data-current={state === current || undefined}>
+        {(state, index) => (
+          <li
+            key={state.step.id}
+            data-current={state === current || undefined}
+            data-new-host={state.step.host !== steps[index - 1]?.step.host || undefined}
+          >
             <Disclosure
               className="step"
               open={
@@ -78,6 +82,7 @@ function StepSummary({ state, live }: { state: StepState; live: boolean }): Reac
   return (
     <>
       <StatusIcon look={look} />
+      <StepHost step={step} />{' '}
       <span className="grow">
         <span className={status === 'not-started' ? 'muted' : undefined}>{step.title}</span>{' '}
         {note && <span className="step-note muted small">{note}</span>}

@@ -1,6 +1,7 @@
 import { useState, type ReactNode } from 'react';
 import type { RunState, StepState } from '../../shared/journal/fold';
 import type { Step } from '../../shared/model/plan';
+import { stepLabel } from '../../shared/words';
 import { api } from '../api';
 import { Capped } from '../components/Capped';
 import { Dialog } from '../components/Dialog';
@@ -21,7 +22,7 @@ export function SkipDialog({ step, onClose }: { step: Step; onClose: () => void 
       action={{ label: 'Skip the step', disabled: !reason.trim(), run: skip }}
     >
       <p>
-        <strong>{step.title}</strong>
+        <strong>{stepLabel(step)}</strong>
       </p>
       {step.followUp && <p className="muted">It will be left to you: {step.followUp.text}</p>}
       <TextField label="Reason" hint="It goes into the report." autoFocus value={reason} onChange={setReason} />
@@ -69,7 +70,7 @@ function Steps({ steps, detail }: { steps: StepState[]; detail: (step: StepState
     <Capped items={steps} limit={5} className="card divided">
       {(state) => (
         <li key={state.step.id} className="left-over">
-          {state.step.title}
+          {stepLabel(state.step)}
           <p className="muted small">{detail(state)}</p>
         </li>
       )}
