@@ -5,6 +5,7 @@ import { formatPlace } from '../../shared/model/choices';
 import { formatPosition } from '../../shared/model/instance';
 import type { Inventory } from '../../shared/model/inventory';
 import { choicesNeeded, type Plan, type Step } from '../../shared/model/plan';
+import { stepLabel } from '../../shared/report/wording';
 import { quorumInWords } from '../../shared/quorum';
 import { countOf, formatDuration } from '../../shared/words';
 import { table } from './terminal';
@@ -51,8 +52,6 @@ export function diagnosisText({ headline, clusters, states, findings, hosts }: A
     ...section('Could not be seen', unknown),
   ].join('\n\n');
 }
-
-export const stepLabel = ({ host, title }: Step): string => (host ? `${host}: ${title}` : title);
 
 function stepText(step: Step, index: number, withCommands: boolean): string {
   const diffs = step.diffs.flatMap(({ path, lines }) => [path, ...lines.map((line) => `  ${line}`)]);

@@ -220,6 +220,13 @@ describe('different', () => {
     expect(paths(right, left)).toHaveLength(expected.length);
   });
 
+  test("kubeadm's defaults for the kubelet apply only in a kubeadm file", () => {
+    const kubelet = (body) => `apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n${body}\n`;
+    const [bare, filled] = [kubelet(''), kubelet('cgroupDriver: systemd\nsyncFrequency: 0s')];
+    expect(paths(file(cluster(), bare), file(cluster(), filled))).toEqual([]);
+    expect(paths(bare, filled)).toEqual(['KubeletConfiguration.cgroupDriver']);
+  });
+
   test('an empty controlPlane is no worker', () => {
     expect(paths(join(), join('controlPlane: {}'))).toContain('JoinConfiguration.controlPlane');
   });

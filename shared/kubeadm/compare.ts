@@ -115,7 +115,7 @@ function compareParts(kind: PartKind, units: [Unit, Unit], parts: [Part, Part], 
     // A control plane's own replicas and version are its last word.
     const isFinal = unit.kind === 'KubeadmControlPlane' && kind === 'KubeadmControlPlane';
     return {
-      fields: withDefaults(kind, written),
+      fields: withDefaults(kind, written, unit.parts.get('ClusterConfiguration')?.fields),
       isOpen: (path) => mixed && isClusterApi && !isFinal && FILLED_LATER.test(path) && !written.has(path),
     };
   };

@@ -42,6 +42,31 @@ function bootstrapTokens(fields: Fields): Defaults {
   return Object.fromEntries([...all].flatMap((token) => Object.entries(under(token, TOKEN))));
 }
 
+function kubelet(cluster: Fields): Defaults {
+  const network = /^(\d+\.\d+\.\d+)\.0\//.exec(String(cluster.get('networking.serviceSubnet')?.value))?.[1];
+  return {
+    'authentication.anonymous.enabled': false,
+    'authentication.webhook.enabled': true,
+    'authentication.x509.clientCAFile': `${String(cluster.get('certificatesDir')?.value)}/ca.crt`,
+    'authorization.mode': 'Webhook',
+    cgroupDriver: 'systemd',
+    'clusterDNS[0]': network && `${network}.10`,
+    clusterDomain: cluster.get('networking.dnsDomain')?.value,
+    healthzBindAddress: '127.0.0.1',
+    healthzPort: 10248,
+    rotateCertificates: true,
+    staticPodPath: '/etc/kubernetes/manifests',
+  };
+}
+
+function kubeProxy(cluster: Fields): Defaults {
+  return {
+    bindAddress: '0.0.0.0',
+    'clientConnection.kubeconfig': '/var/lib/kube-proxy/kubeconfig.conf',
+    clusterCIDR: cluster.get('networking.podSubnet')?.value,
+  };
+}
+
 /** What kubeadm and Cluster API fill in without looking at a host, for each part of a configuration. */
 const DEFAULTS = {
   ClusterConfiguration: (fields: Fields) => ({
@@ -74,30 +99,24 @@ const DEFAULTS = {
     ...{ ...TIMEOUTS, ...under('apply', UPGRADES), ...under('node', UPGRADES) },
     'plan.etcdUpgrade': true,
   }),
-  KubeletConfiguration: () => ({
-    'authentication.anonymous.enabled': false,
-    'authentication.webhook.enabled': true,
-    'authorization.mode': 'Webhook',
-    cgroupDriver: 'systemd',
-    healthzBindAddress: '127.0.0.1',
-    healthzPort: 10248,
-    rotateCertificates: true,
-    staticPodPath: '/etc/kubernetes/manifests',
-  }),
-  KubeProxyConfiguration: () => ({ 'clientConnection.kubeconfig': '/var/lib/kube-proxy/kubeconfig.conf' }),
+  // Alone in a file, these two never pass through kubeadm.
+  KubeletConfiguration: (_: Fields, cluster?: Fields) => (cluster ? kubelet(cluster) : {}),
+  KubeProxyConfiguration: (_: Fields, cluster?: Fields) => (cluster ? kubeProxy(cluster) : {}),
   KubeadmConfig: () => ({ format: 'cloud-config' }),
   KubeadmControlPlane: () => ({
     replicas: 1,
     'rollout.strategy.type': 'RollingUpdate',
     'rollout.strategy.rollingUpdate.maxSurge': 1,
   }),
-} satisfies Record<string, (fields: Fields) => Defaults>;
+} satisfies Record<string, (fields: Fields, cluster?: Fields) => Defaults>;
 
 export type PartKind = keyof typeof DEFAULTS;
 
-export function withDefaults(kind: PartKind, written: Fields): Fields {
+/** `cluster` is the ClusterConfiguration beside it, as written. */
+export function withDefaults(kind: PartKind, written: Fields, cluster?: Fields): Fields {
+  const defaults = DEFAULTS[kind](written, cluster && withDefaults('ClusterConfiguration', cluster));
   const fields = new Map(written);
-  for (const [path, value] of Object.entries<Leaf | undefined>(DEFAULTS[kind](written))) {
+  for (const [path, value] of Object.entries<Leaf | undefined>(defaults)) {
     if (value !== undefined && !fields.has(path)) fields.set(path, { value, written: null });
   }
   return fields;

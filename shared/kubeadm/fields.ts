@@ -25,7 +25,11 @@ const LIST_KEYS = new Map(Object.entries({ extraVolumes: 'name', extraEnvs: 'nam
 /** Where an empty string is a value. Elsewhere Go cannot tell it from an absent field. */
 const FREE_FORM = /([eE]xtraArgs|labels|annotations)[.[]|\]$/;
 const OFF_UNLESS_SET =
-  /(^|\.)(readOnly|unsafeSkipCAVerification|disabled|append|strict|force|forceUpgrade|dryRun|cleanupTmpDir|printConfig|allow\w+Upgrades|useExperimentalRetryJoin|insecureSkipTLSVerify|provideClusterInfo)$/;
+  /(^|\.)(readOnly|unsafeSkipCAVerification|disabled|append|strict|force|forceUpgrade|dryRun|cleanupTmpDir|printConfig|allow\w+Upgrades|useExperimentalRetryJoin|insecureSkipTLSVerify|provideClusterInfo|bindAddressHardFail|enableProfiling|masqueradeAll|strictARP|tcpBeLiberal|enableDSR|forwardHealthCheckVip)$/;
+const ZERO_UNLESS_SET = /(\.bindPort|^clientConnection\.(burst|qps)|^logging\..*)$/;
+const COMPONENTS = ['KubeletConfiguration', 'KubeProxyConfiguration'];
+/** The components take a zero duration for an absent one, except in these. */
+const ZERO_DURATION_COUNTS = /^(conntrack\.tcp\w+Timeout|cpuCFSQuotaPeriod)$/;
 const DURATIONS = /(^timeouts\.\w+|\.ttl|Period|Timeout|TTL|Frequency|Age|Interval|timeoutForControlPlane)$/;
 
 /** From older API versions to newer ones. */
@@ -45,7 +49,8 @@ export function fieldsOf(document: Mapping, prefix: string, origin: string): Fie
     const unset =
       (value === '' && !FREE_FORM.test(path)) ||
       (value === false && OFF_UNLESS_SET.test(path)) ||
-      (value === 0 && path.endsWith('.bindPort'));
+      (String(value) === '0' && ZERO_UNLESS_SET.test(path)) ||
+      (normal === '0s' && COMPONENTS.includes(prefix) && !ZERO_DURATION_COUNTS.test(path));
     if (!unset) fields.set(normalPath, { value: normal, written: `${prefix}.${path}` });
   };
   const walk = (path: string, value: Value | undefined): void => {

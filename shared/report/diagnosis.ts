@@ -81,8 +81,13 @@ function findingBlock(finding: Finding): Block {
   return group(
     [severity, ' ', finding.summary],
     [
+      {
+        type: 'paragraph',
+        text: [{ code: finding.id }, finding.hosts.length ? ` · ${listOf(finding.hosts)}` : ''],
+        quiet: true,
+      },
       ...evidenceBlocks(finding),
-      ...facts({ Repair: finding.repair, Hosts: listOf(finding.hosts), Finding: { code: finding.id } }),
+      ...facts({ Repair: finding.repair }),
       ...code('sh', finding.commands),
       ...symptoms,
     ],

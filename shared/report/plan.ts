@@ -5,7 +5,7 @@ import { countOf, listOf } from '../words';
 import { findingsSection, memberText, observedAt, quorumText } from './diagnosis';
 import { code, facts, group, list, paragraph, table } from './document';
 import type { Block, Document, Section, Span, Text } from './document';
-import { CLUSTER_NAMES, NONE, dateTime, figure, position } from './wording';
+import { CLUSTER_NAMES, NONE, dateTime, figure, position, stepLabel } from './wording';
 
 const FATES: Record<PlannedMember['fate'], string> = {
   kept: 'Kept',
@@ -59,14 +59,13 @@ export function runbookDocument(assessment: Assessment, choices: Choices, plan: 
 }
 
 function stepBlock(step: Step, index: number): Block {
-  const title = `${index + 1}. ${step.title}`;
+  const title = `${index + 1}. ${stepLabel(step)}`;
   if (step.skip) return group(title, facts({ 'Will be skipped': step.skip }));
   return group(title, [
     paragraph(step.why),
     ...facts({
-      Host: step.host,
       'Checked first': step.guards.map(({ text }) => text).join(' '),
-      'Way back': step.changes ? step.undo : 'It changes nothing.',
+      'Way back': step.changes ? step.undo : 'None is needed: the cluster stays as it is.',
       'If it fails': step.optional ? 'The run goes on.' : null,
     }),
     ...code('sh', step.commands),
@@ -115,10 +114,15 @@ export function risksSection({ risks, losesData, sources }: Plan): Section {
 }
 
 export function followUpBlocks(followUps: FollowUp[]): Block[] {
-  return followUps.flatMap(({ host, text, command }) => [
-    paragraph(host && !text.includes(host) ? `${host}: ${text}` : text),
-    ...code('sh', command ? [command] : []),
+  return followUps.flatMap(({ host, text, command }, index) => [
+    paragraph(host && !mentions(text, host) ? `${host}: ${text}` : text),
+    // Neighbours that share a command show it once, after the last of them.
+    ...code('sh', command && command !== followUps[index + 1]?.command ? [command] : []),
   ]);
+}
+
+function mentions(text: string, host: string): boolean {
+  return text.split(/[\s,:']+|\.(?!\S)/).includes(host);
 }
 
 /** A member on one side of a comparison. Members are matched by host, because a rejoin changes the ID. */

@@ -84,6 +84,15 @@ test('a resume has its own chart, and the interrupted attempt does not stretch t
   expect(text).toContain('Resumed, 2026-03-15 03:07:00 UTC');
 });
 
+test('a restore over a serving cluster counts the outage from the stop', () => {
+  const [created, ...rest] = structuredClone(journal);
+  created.assessment = anAssessment({ n2: 'serving' });
+  expect(report([created, ...rest])).not.toContain('Outage');
+  created.plan.strategy = 'restore';
+  created.plan.steps[0].action = { kind: 'stop', member: { cluster: 'main' } };
+  expect(report([created, ...rest])).toContain('Ended at 03:07:44 UTC, 3.7 s after the run stopped etcd');
+});
+
 test('an undone run is not called recovered', () => {
   const step = 'etcd/stop/n2';
   const undo = later(

@@ -106,7 +106,8 @@ function outageText(state: RunState): string | null {
   const outage = outageOf(state);
   if (!outage) return null;
   if (!outage.to) return 'Not seen to end';
-  return `Ended at ${clock(outage.to)} UTC, ${formatDuration(between(outage.from, outage.to))} after it was diagnosed`;
+  const start = outage.since === 'run' ? 'the run stopped etcd' : 'it was diagnosed';
+  return `Ended at ${clock(outage.to)} UTC, ${formatDuration(between(outage.from, outage.to))} after ${start}`;
 }
 
 function tally(steps: StepState[]): string {
@@ -145,7 +146,7 @@ function attemptBlock(attempt: TimedAttempt): Block {
     kind,
     text: (host && host !== step.host ? `[${host}] ` : '') + text.trimEnd(),
   }));
-  const details = [step.host, dateTime(startedAt), took(attempt)].filter(Boolean).join(' · ');
+  const details = `${dateTime(startedAt)} · ${took(attempt)}`;
   return group(
     [sitting === 'undo' ? 'Undo: ' : '', label, ' ', status],
     [

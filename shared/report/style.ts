@@ -63,6 +63,7 @@ table { width: 100%; border-collapse: collapse; font-size: 0.875rem; }
 th, td { padding: 0.4rem 1rem 0.4rem 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: baseline; }
 th { color: var(--muted); font-size: 0.8125rem; font-weight: 600; }
 td { min-width: 4.5rem; overflow-wrap: anywhere; }
+td code { word-break: break-all; }
 tr > :last-child { padding-right: 0; }
 tbody tr:last-child td { border-bottom: 0; }
 
@@ -70,16 +71,16 @@ code, .transcript { font: 0.8125rem/1.5 var(--mono); }
 pre, .transcript { padding: 0.6rem 0.8rem; border-radius: 6px; background: var(--panel); overflow-wrap: anywhere; }
 pre, .transcript div { white-space: pre-wrap; }
 .transcript div { padding-left: 15ch; text-indent: -15ch; }
-.transcript span { color: var(--muted); font-weight: 400; }
+.transcript span { color: var(--muted); }
 .transcript span::after { content: '  '; }
-.transcript .command { font-weight: 600; }
-.transcript .command span::after { content: '$ '; color: var(--accent); }
+.transcript .command { color: var(--accent); }
+.transcript .command span::after { content: '$ '; }
 .transcript .info { color: var(--muted); }
 .transcript .info span::after { content: '# '; }
 @media screen { .transcript { content-visibility: auto; contain-intrinsic-size: auto 6rem; } }
 
 .timeline { table-layout: fixed; font-size: 0.8125rem; }
-.timeline th:nth-child(1) { width: 36%; }
+.timeline th:nth-child(1) { width: 42%; }
 .timeline th:nth-child(2) { padding-right: 0; }
 .timeline th:nth-child(3) { width: 7.5rem; }
 .timeline th:nth-child(4) { width: 3.4rem; }
@@ -106,6 +107,6 @@ pre, .transcript div { white-space: pre-wrap; }
   body { max-width: none; padding: 0; }
   nav { display: none; }
   h2, h3, h4, .group > p { break-after: avoid; }
-  tr, .card, dl { break-inside: avoid; }
+  tr, .card, dl, .group > table:not(.timeline) { break-inside: avoid; }
 }
 `;

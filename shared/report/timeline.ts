@@ -4,20 +4,31 @@ import type { Step } from '../model/plan';
 import { formatDuration } from '../words';
 import { observedAt } from './diagnosis';
 import { group, type Block, type Status } from './document';
-import { OUTCOMES, STEP_STATUSES, between, clock, dateTime } from './wording';
+import { OUTCOMES, STEP_STATUSES, between, clock, dateTime, stepLabel } from './wording';
 
 const SITTINGS: Record<SittingKind, string> = { recover: 'Run', resume: 'Resumed', undo: 'Undo' };
 
-/** The time without a working etcd, as far as the run saw it. It began at some time before `from`. */
+/** The time in which etcd accepted no write, as far as the run saw it. */
 export interface Outage {
   from: string;
   /** Null while it lasts. */
   to: string | null;
+  /** `diagnosis`: it was found under way, so it began earlier. `run`: a serving cluster was stopped. */
+  since: 'diagnosis' | 'run';
 }
 
-export function outageOf({ assessment, createdAt, serviceRestoredAt }: RunState): Outage | null {
-  if (!assessment.clusters.some(({ key, quorum }) => key === 'main' && quorum === 'lost')) return null;
-  return { from: observedAt(assessment) ?? createdAt, to: serviceRestoredAt };
+export function outageOf({ assessment, createdAt, serviceRestoredAt: to, plan, steps }: RunState): Outage | null {
+  const main = assessment.clusters.find(({ key }) => key === 'main');
+  if (main?.quorum === 'lost' || (to && main?.quorum !== 'held')) {
+    return { from: observedAt(assessment) ?? createdAt, to, since: 'diagnosis' };
+  }
+  if (plan.strategy !== 'restore') return null;
+  const stops = [...steps.values()].flatMap(({ step: { action }, attempts: [first] }) => {
+    const began = first && first.result !== 'skipped';
+    return began && action.kind === 'stop' && action.member.cluster === 'main' ? [first.startedAt] : [];
+  });
+  const [from] = stops.sort();
+  return from ? { from, to, since: 'run' } : null;
 }
 
 export interface TimedAttempt extends Attempt {
@@ -32,7 +43,7 @@ export interface TimedAttempt extends Attempt {
 export function attemptsOf(state: RunState): TimedAttempt[] {
   const attempts = [...state.steps.values()].flatMap(({ step, status, attempts }) =>
     attempts.map((attempt, index): TimedAttempt => {
-      const label = index && attempt.sitting !== 'undo' ? `${step.title} (attempt ${index + 1})` : step.title;
+      const label = stepLabel(step) + (index && attempt.sitting !== 'undo' ? ` (attempt ${index + 1})` : '');
       const running = status === 'running' && attempt === attempts.at(-1);
       const lastSign = running ? state.updatedAt : (attempt.log.at(-1)?.at ?? attempt.startedAt);
       const result = attempt.result ?? (running ? 'running' : 'interrupted');
@@ -56,12 +67,12 @@ export function timelineBlocks(state: RunState, attempts: TimedAttempt[]): Block
     const end = endedAt ?? own.reduce((latest, { lastSeenAt }) => (lastSeenAt > latest ? lastSeenAt : latest), start);
     const length = Math.max(1, between(start, end));
     const place = (at: string): number => Math.min(1, between(start, at) / length);
-    const down = outage && (!outage.to || outage.to > start);
+    const down = outage && outage.from <= end && (!outage.to || outage.to > start);
     const label = outage?.to && outage.to <= end ? `Outage, until ${clock(outage.to)}` : 'Outage, not over';
     const chart: Block = {
       type: 'timeline',
       ticks: ['0 s', formatDuration(length / 2), formatDuration(length)],
-      outage: down ? { label, from: 0, to: place(outage.to ?? end) } : null,
+      outage: down ? { label, from: place(outage.from), to: place(outage.to ?? end) } : null,
       rows: own.map((attempt) => ({
         label: attempt.label,
         result: attempt.status,
