@@ -73,6 +73,9 @@ for (const [title, { user, shell: sh1, tag }] of Object.entries(LOGINS)) {
       const late = shell.exec('sleep 702 & timeout 900 sleep 703; touch /root/late', { timeoutMs: 1000 });
       await expect(late).rejects.toThrow('did not finish within 1.0 s');
       await until('the script to end', async () => !(await isRunning('sleep 70[23]')));
+      // This one expires before the host has even said that it started.
+      await expect(shell.exec('sleep 702', { timeoutMs: 0 })).rejects.toThrow('did not finish');
+      await until('the script to end', async () => !(await isRunning('sleep 702')));
       expect(await isRunning('sleep 701')).toBe(true);
       expect((await shell.exec('test -e /root/late')).code).toBe(1);
     });

@@ -318,6 +318,11 @@ test.describe("the system's ssh", () => {
     expect((await failureOf(ssh.connect({ privateKey: key, target: { port } }).shell)).cause).toBe('login-denied');
   });
 
+  test('a host that offers only algorithms that ssh2 lacks', async () => {
+    const port = await ssh.sshd([host('n1')], 'KexAlgorithms sntrup761x25519-sha512@openssh.com');
+    expect(await whoAmI(ssh.connect({ target: { port } }).shell)).toBe('root@n1');
+  });
+
   test('a FIDO key', async () => {
     const provider = join(await loginTools(), 'software-token.so');
     const privateKey = await authorize(await makeKey(local('fido'), { type: 'ed25519-sk', flags: ['-w', provider] }));

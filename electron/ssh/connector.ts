@@ -13,15 +13,19 @@ import { HostKeyRefused, logInWithSystemSsh } from './system-ssh';
 import { openTransport } from './transport';
 import { Trust, UnknownKey } from './trust';
 import { UnreachableError } from './types';
-import { Gate, remembered } from './waiting';
+import { Gate, ignore, remembered } from './waiting';
 
 const HANDSHAKES_AT_ONCE = 128;
+/** Below the ten of sshd's default MaxStartups. */
+const PROXY_COMMANDS_AT_ONCE = 8;
+const PROXY_TURN_MS = 3000;
 /** Pauses before trying again after a hang-up, as from an sshd that is over its MaxStartups. */
 const RETRY_PAUSES_MS = [100, 500];
 
 /** Turns routes into connections. All hosts behind a bastion share one connection to it. */
 export class Connector {
   private readonly handshakes = new Gate(HANDSHAKES_AT_ONCE);
+  private readonly proxyCommands = new Gate(PROXY_COMMANDS_AT_ONCE);
   private readonly token = new Gate(1);
   private readonly bastions = new Map<string, Promise<Connection>>();
   private readonly closing = new AbortController();
@@ -72,10 +76,15 @@ export class Connector {
   ): Promise<Connection> {
     const { prompts, trust } = this;
     const closing = this.closing.signal;
-    const dial = (): Promise<Duplex> => openTransport(route, bastion, closing);
+    const dial = (): Promise<Duplex> => this.dial(route, bastion);
     const known = trust.known(route);
     const hasAuthority = known.some(({ marker }) => marker === '@cert-authority');
-    if (!keys.needsSystemSsh && !hasAuthority) return logIn(route, await dial(), trust, authentication, closing);
+    try {
+      if (!keys.needsSystemSsh && !hasAuthority) return await logIn(route, await dial(), trust, authentication, closing);
+    } catch (error) {
+      // A hardened host may offer only algorithms that ssh2 lacks.
+      if (!(error instanceof HungUp && /no matching/i.test(error.message))) throw error;
+    }
     try {
       return await logInWithSystemSsh({
         route,
@@ -90,6 +99,19 @@ export class Connector {
       if (error instanceof HostKeyRefused) return logIn(route, await dial(), trust, null, closing);
       throw error;
     }
+  }
+
+  /** A proxy command may log in to a bastion of its own, so few start together. One to a dead host soon gives way. */
+  private dial(route: Route, bastion: Connection | null): Promise<Duplex> {
+    const open = (): Promise<Duplex> => openTransport(route, bastion, this.closing.signal);
+    if (!route.proxyCommand) return open();
+    return new Promise((resolve) => {
+      void this.proxyCommands.run(() => {
+        const opening = open();
+        resolve(opening);
+        return Promise.race([opening.catch(ignore), pause(PROXY_TURN_MS, undefined, { ref: false })]);
+      });
+    });
   }
 
   private async bastionOf(route: Route): Promise<Connection | null> {

@@ -13,13 +13,6 @@ export interface KnownKey {
   line: number;
 }
 
-interface Index {
-  version: string | null;
-  byName: Map<string, KnownKey[]>;
-  /** Hashed names and wildcards, which have to be tried one by one. */
-  others: { matches(name: string): boolean; known: KnownKey }[];
-}
-
 export function keyType(key: string): string {
   const blob = Buffer.from(key, 'base64');
   return blob.length < 4 ? '' : blob.toString('latin1', 4, 4 + blob.readUInt32BE(0));
@@ -33,23 +26,46 @@ function hashName(name: string, salt: string): string {
   return `|1|${salt}|${createHmac('sha1', Buffer.from(salt, 'base64')).update(name).digest('base64')}`;
 }
 
-function readIndex(file: string): Index {
-  const index: Index = { version: fileVersion(file), byName: new Map(), others: [] };
-  splitLines(readText(file) ?? '').forEach((text, at) => {
+/** One file. It grows by appending, and then only the new lines are read, and tried against each name. */
+class Index {
+  version: string | null = null;
+  text = '';
+  private lines = 0;
+  private readonly byName = new Map<string, KnownKey[]>();
+  /** Hashed names and wildcards, which have to be tried one by one. */
+  private readonly others: { matches(name: string): boolean; known: KnownKey }[] = [];
+  private readonly searches = new Map<string, { tried: number; found: KnownKey[] }>();
+
+  constructor(private readonly file: string) {}
+
+  extendTo(text: string): void {
+    const lines = splitLines(text.slice(this.text.length));
+    lines.forEach((line, at) => this.add(line, this.lines + at + 1));
+    this.lines += lines.length - 1;
+    this.text = text;
+  }
+
+  lookup(name: string): KnownKey[] {
+    const search = remembered(this.searches, name, () => ({ tried: 0, found: [] }));
+    for (const { matches, known } of this.others.slice(search.tried)) if (matches(name)) search.found.push(known);
+    search.tried = this.others.length;
+    return [...(this.byName.get(name) ?? []), ...search.found];
+  }
+
+  private add(text: string, line: number): void {
     const fields = text.split(/\s+/);
     const marker = text.startsWith('@') ? fields.shift()?.toLowerCase() : '';
     const [names, , key] = fields;
     // Like ssh, pass over lines that make no sense.
     if (!names || !key || names.startsWith('#')) return;
     if (marker !== '' && marker !== '@revoked' && marker !== '@cert-authority') return;
-    const known: KnownKey = { marker, key, file, line: at + 1 };
+    const known: KnownKey = { marker, key, file: this.file, line };
     const patterns = names.toLowerCase().split(',');
     const salt = /^\|1\|([^|]+)\|/.exec(names)?.[1];
-    if (salt) index.others.push({ known, matches: (name) => hashName(name, salt) === names });
-    else if (/[*?!]/.test(names)) index.others.push({ known, matches: (name) => matchesList(patterns, name) });
-    else for (const name of patterns) remembered(index.byName, name, () => []).push(known);
-  });
-  return index;
+    if (salt) this.others.push({ known, matches: (name) => hashName(name, salt) === names });
+    else if (/[*?!]/.test(names)) this.others.push({ known, matches: (name) => matchesList(patterns, name) });
+    else for (const name of patterns) remembered(this.byName, name, () => []).push(known);
+  }
 }
 
 /** known_hosts files. Each is read again when it changes, so a correction needs no restart. */
@@ -58,11 +74,19 @@ export class KnownHosts {
 
   /** `name` is `host`, or `[host]:port`, in lower case. */
   lookup(files: readonly string[], name: string): KnownKey[] {
-    return files.flatMap((file) => {
-      if (this.indexes.get(file)?.version !== fileVersion(file)) this.indexes.delete(file);
-      const { byName, others } = remembered(this.indexes, file, () => readIndex(file));
-      return [...(byName.get(name) ?? []), ...others.filter(({ matches }) => matches(name)).map(({ known }) => known)];
-    });
+    return files.flatMap((file) => this.current(file).lookup(name));
+  }
+
+  private current(file: string): Index {
+    const version = fileVersion(file);
+    const earlier = this.indexes.get(file);
+    if (earlier?.version === version) return earlier;
+    const text = readText(file) ?? '';
+    const index = earlier?.text.endsWith('\n') && text.startsWith(earlier.text) ? earlier : new Index(file);
+    index.extendTo(text);
+    index.version = version;
+    this.indexes.set(file, index);
+    return index;
   }
 }
 

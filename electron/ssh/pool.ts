@@ -145,10 +145,10 @@ export class ShellPool {
   }
 
   /** Ends a script from a shell of its own, since all the others may be stuck too. */
-  private async kill(session: number): Promise<void> {
+  private async kill(session: Promise<number>): Promise<void> {
     const killThrough = async (connection: Connection): Promise<void> => {
       const shell = await this.openShell(connection);
-      await shell.exec(endSessionScript(session), {}).finally(() => shell.close());
+      await session.then((id) => shell.exec(endSessionScript(id), {})).finally(() => shell.close());
     };
     const done = deferred();
     const patience = new Deadline(KILL_WAIT_MS, done.resolve);

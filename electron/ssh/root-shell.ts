@@ -26,8 +26,8 @@ export class NeedsTerminal extends Error {}
 export class RootShell {
   /** False once it can take no further script. */
   usable = true;
-  /** The host's session id of a script that has started and has not been seen to end. */
-  session: number | null = null;
+  /** Of a script that was sent and has not been seen to end: its session id on the host, once that is known. */
+  session: Promise<number> | null = null;
   private readonly output = new PassThrough();
   private readonly reader = new MarkerReader(this.output);
   /** The end of what was said outside any script, to explain a failure. */
@@ -141,9 +141,9 @@ export class RootShell {
   }
 
   private async receive(token: string, take: (chunk: Buffer) => Promise<void>): Promise<Omit<ExecResult, 'stdout'>> {
-    await this.reader.until([token], this.hear);
+    this.session = this.reader.until([token], this.hear).then(async () => Number(await this.reader.text('\n', 20)));
+    await this.session;
     this.chatter = '';
-    this.session = Number.parseInt(await this.reader.text('\n', 20)) || null;
     await this.reader.until([token], (chunk) => (this.abort === ignore ? undefined : take(chunk)));
     const ending = await this.reader.text(token, STDERR_LIMIT_BYTES);
     this.session = null;

@@ -1,7 +1,7 @@
 import { exec } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { isIP } from 'node:net';
-import { homedir } from 'node:os';
+import { devNull, homedir } from 'node:os';
 import { join } from 'node:path';
 import { RequorumError } from '../../shared/errors';
 import type { ConnectOptions } from '../../shared/model/connection';
@@ -136,7 +136,7 @@ export class Router {
 
     const home = join(homedir(), '.ssh');
     const filesOr = (keyword: string, folder: string, file: string): string[] =>
-      settings.word(keyword) ? settings.paths(keyword) : [join(folder, file), join(folder, `${file}2`)];
+      settings.word(keyword) ? [...settings.paths(keyword), devNull] : [join(folder, file), join(folder, `${file}2`)];
     const hostKeyAlias = settings.word('hostkeyalias');
     return {
       name,

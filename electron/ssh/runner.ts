@@ -26,6 +26,7 @@ export const LOGIN_COMMAND = `exec /bin/sh -c '${AS_USER}' requorum '${AS_ROOT}'
 
 /** Kills all that a script started. Tools like `timeout` leave its process group, but not its session. */
 const END_SESSION = `end_session() {
+  [ "$1" -gt 1 ] || return
   leader=$1 groups=
   for file in /proc/[0-9]*/stat; do
     read -r fields <"$file" || continue

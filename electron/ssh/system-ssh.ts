@@ -45,14 +45,14 @@ async function relay(transport: Duplex): Promise<string> {
 function failureOf(route: Route, said: string): Error {
   if (/Host key verification failed/.test(said)) return new HostKeyRefused(lastWords(said));
   if (/ENOENT/.test(said)) {
-    const message = `${route.name} needs a certificate or a security key, and so the ssh command, which was not found.`;
+    const message = `${route.name} can be reached only with the ssh command, which was not found.`;
     return unreachable(route.name, 'login-denied', message, 'Install OpenSSH, and put it on your PATH.');
   }
   if (!/Permission denied|authentication failures/.test(said)) return new HungUp(lastWords(said));
   return loginDenied(route, `ssh said: ${lastWords(said).replace('@127.0.0.1', '')}. A certificate may have expired.`);
 }
 
-/** Reaches a host through the system's ssh, for certificates and FIDO keys. */
+/** Reaches a host through the system's ssh, for certificates, FIDO keys and algorithms that ssh2 lacks. */
 export async function logInWithSystemSsh(login: SystemLogin): Promise<Connection> {
   const { route, closing } = login;
   // A socket's path must be short, and the temporary folder may be mounted noexec: hence two folders.

@@ -14,7 +14,12 @@ const HELPER_LIMIT_MS = 20_000;
 /** A child process as one stream. Destroying the stream ends the process. */
 export function processStream(child: ChildProcessWithoutNullStreams): Duplex {
   const stream = Duplex.from({ readable: child.stdout.pipe(new PassThrough()), writable: child.stdin });
-  return stream.on('error', ignore).on('close', () => child.kill());
+  return stream.on('error', ignore).on('close', () => {
+    child.kill();
+    // Its own children may hold these pipes, which would keep this program from ending.
+    child.stdout.destroy();
+    child.stderr.destroy();
+  });
 }
 
 /** Opens the byte stream to a host's SSH port: directly, through a bastion or through a command. */

@@ -27,6 +27,10 @@ function recordName({ hostKeyAlias, hostname, port }: Route): string {
   return (hostKeyAlias ?? (port === 22 ? hostname : `[${hostname}]:${port}`)).toLowerCase();
 }
 
+function isPlain({ marker }: KnownKey): boolean {
+  return marker === '';
+}
+
 function describe({ route, key }: Candidate): HostKey {
   return { host: route.name, address: recordName(route), type: keyType(key), fingerprint: fingerprint(key) };
 }
@@ -44,18 +48,16 @@ export class Trust {
     private readonly acceptNew: boolean,
   ) {}
 
+  /** Revocations, authorities and the keys that this host may show. */
   known(route: Route): KnownKey[] {
-    const name = recordName(route);
-    const recorded = this.files.lookup(route.knownHostsFiles, name);
-    const unsaved = this.unsaved.get(name);
-    if (unsaved) recorded.push(unsaved);
+    const recorded = this.recorded(route);
     if (route.port === 22 || route.hostKeyAlias) return recorded;
-    // As in ssh, authorities and revocations for the bare name hold on any port.
+    // As in ssh, the bare name serves on any port, until that port has a key of its own.
     const bare = this.files.lookup(route.knownHostsFiles, route.hostname.toLowerCase());
-    return [...recorded, ...bare.filter(({ marker }) => marker !== '')];
+    return [...recorded, ...bare.filter((entry) => !isPlain(entry) || !recorded.some(isPlain))];
   }
 
-  /** Throws unless the key is on record for this host. */
+  /** Throws unless the key is on record for this host, or is new and the operator has said to accept such keys. */
   verify(route: Route, key: string): void {
     const known = this.known(route);
     const shown = `${keyType(key)} ${fingerprint(key)}`;
@@ -64,10 +66,10 @@ export class Trust {
       const message = `The host key of ${route.name} (${shown}) is revoked in ${revoked.file}, line ${revoked.line}.`;
       throw unreachable(route.name, 'host-key-changed', message, 'Give the host a new key at its console.');
     }
-    const plain = known.filter(({ marker }) => marker === '');
-    if (plain.some((entry) => entry.key === key)) return;
+    if (known.some((entry) => isPlain(entry) && entry.key === key)) return;
     // Known types are asked for first, so a key of another type is a change too.
-    const [old] = plain;
+    const old = this.recorded(route).find(isPlain);
+    if (!old && this.acceptNew) return this.record([{ route, key }]);
     if (!old) throw new UnknownKey(key);
     const record = old.line > 0 ? `${old.file}, line ${old.line}` : 'the one accepted earlier';
     const forget = old.line > 0 ? `run: ssh-keygen -R ${quote(recordName(route))} -f ${quote(old.file)}` : 'start over';
@@ -81,7 +83,6 @@ export class Trust {
 
   /** Records a new key once the operator has confirmed it, or throws. */
   async confirm(route: Route, key: string): Promise<void> {
-    if (this.acceptNew) return this.record([{ route, key }]);
     const topic = `host key ${recordName(route)} ${key}`;
     if (!this.prompts.hasDeclined(topic) && (await this.joinBatch({ route, key }))) return;
     this.prompts.decline(topic);
@@ -91,6 +92,11 @@ export class Trust {
       `The host key of ${route.name} is not known: ${keyType(key)} ${fingerprint(key)}.`,
       'Compare that fingerprint with the host, then confirm it when asked, or pass --accept-new-host-keys.',
     );
+  }
+
+  private recorded(route: Route): KnownKey[] {
+    const unsaved = this.unsaved.get(recordName(route));
+    return [...this.files.lookup(route.knownHostsFiles, recordName(route)), ...(unsaved ? [unsaved] : [])];
   }
 
   private joinBatch(candidate: Candidate): Promise<boolean> {
@@ -123,7 +129,7 @@ export class Trust {
   private record(candidates: Candidate[]): void {
     const lines = new Map<string, Map<string, string>>();
     // Two names for one address may have raced here: the first key stands.
-    const fresh = candidates.filter(({ route }) => this.known(route).every(({ marker }) => marker !== ''));
+    const fresh = candidates.filter(({ route }) => !this.recorded(route).some(isPlain));
     for (const { route, key } of fresh) {
       const ofFile = remembered(lines, route.knownHostsFiles[0] ?? '', () => new Map<string, string>());
       remembered(ofFile, recordName(route), () => knownHostsLine(recordName(route), key, route.hashKnownHosts));
@@ -136,7 +142,7 @@ export class Trust {
       }
     }
     for (const { route, key } of fresh) {
-      const saved = this.known(route).some(({ marker }) => marker === '');
+      const saved = this.recorded(route).some(isPlain);
       if (!saved) this.unsaved.set(recordName(route), { marker: '', key, file: '', line: 0 });
     }
   }
