@@ -153,7 +153,7 @@ test('sudo runs once for a single script, and once for each shell after that', a
   expect(await sudoRuns()).toBe(8);
 });
 
-test('a host that allows one session, and no forwarding, still takes overlapping scripts and deadlines', async () => {
+test('a host that allows one session, and no forwarding, still takes overlapping scripts and deadlines @long', async () => {
   const port = await ssh.sshd([host()], 'MaxSessions 1', 'DisableForwarding yes');
   const { shell } = ssh.connect({ target: { port } });
   const echoes = ['a', 'b', 'c', 'd'].map((word) => run(shell, sh`cat`, { stdin: Readable.from([word]) }));
@@ -163,7 +163,7 @@ test('a host that allows one session, and no forwarding, still takes overlapping
   expect(await whoAmI(shell)).toBe('root@n1');
 });
 
-test('a silent connection is given up, and the next script reconnects with no new question', async () => {
+test('a silent connection is given up, and the next script reconnects with no new question @long', async () => {
   const { shell, questions } = ssh.connect({ user: 'strict', answers: ['pass word'] });
   const lost = failureOf(shell, 'touch /root/waiting; sleep 100');
   await appears('/root/waiting');

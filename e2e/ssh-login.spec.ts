@@ -81,7 +81,7 @@ test.describe('logins', () => {
     });
   });
 
-  test('one password serves login and sudo on all hosts, by either method', async () => {
+  test('one password serves login and sudo on all hosts, by either method @long', async () => {
     const user = await ssh.addUser(nodes(), 'typist', { password: 'pä$s "word', sudoers: 'ALL' });
     for (const method of ['PasswordAuthentication yes', 'KbdInteractiveAuthentication yes']) {
       const port = await ssh.sshd(nodes(), method, 'PubkeyAuthentication no', 'PasswordAuthentication no');
@@ -254,7 +254,7 @@ test.describe('bastions', () => {
     expect((await through({ bastion: closed })).advice).toContain('AllowTcpForwarding');
   });
 
-  test('silence at TCP level is given up early, but a slow login is waited for', async () => {
+  test('silence at TCP level is given up early, but a slow login is waited for @long', async () => {
     const port = await ssh.sshd([host('n2')]);
     await host('n2').block({ ports: [port] });
     const slow = await ssh.sshd([host('n1')]);

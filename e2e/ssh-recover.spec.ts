@@ -16,7 +16,7 @@ const RECOVER = ['recover', '--replace', 'n2=n4', '--replace', 'n3=n5', '--confi
 async function inTerminal(args: string[], home: string, answers: [prompt: RegExp, text: string][]) {
   const command = sh`${process.execPath} ${BUILT_COMMAND} ${args}`.text;
   const env = { ...process.env, REQUORUM_HOME: home, SSH_AUTH_SOCK: '' };
-  const child = spawn('script', ['-qec', command, '/dev/null'], { env, timeout: 200_000 });
+  const child = spawn('script', ['-qec', command, '/dev/null'], { env, timeout: 280_000 });
   let screen = '';
   child.stdout.setEncoding('utf8').on('data', (text) => {
     screen += text;

@@ -80,7 +80,8 @@ export class Connector {
     const known = trust.known(route);
     const hasAuthority = known.some(({ marker }) => marker === '@cert-authority');
     try {
-      if (!keys.needsSystemSsh && !hasAuthority) return await logIn(route, await dial(), trust, authentication, closing);
+      if (!keys.needsSystemSsh && !hasAuthority)
+        return await logIn(route, await dial(), trust, authentication, closing);
     } catch (error) {
       // A hardened host may offer only algorithms that ssh2 lacks.
       if (!(error instanceof HungUp && /no matching/i.test(error.message))) throw error;

@@ -30,7 +30,8 @@ export class ShellPool {
   private retry: Deadline | null = null;
   private refusalPauseMs = FIRST_REFUSAL_PAUSE_MS;
   private hadSession = false;
-  private scripts = 0;
+  private hasServed = false;
+  private warm = 0;
   private terminal = false;
   /** Shells open one at a time until sudo has worked, so that a wrong password counts against the account once. */
   private sudoWorks = false;
@@ -48,7 +49,8 @@ export class ShellPool {
     if (this.failure) throw this.failure;
     const turn = deferred<RootShell>();
     this.queue.push(turn);
-    this.scripts++;
+    // A host that is asked a second round of things will be asked many, so it gets shells ahead of need.
+    if (this.hasServed) this.warm = WARM_SHELLS;
     this.dispatch();
     const shell = await turn.promise;
     try {
@@ -58,6 +60,7 @@ export class ShellPool {
       if (shell.session !== null) await this.kill(shell.session);
       throw this.failure ?? error;
     } finally {
+      this.hasServed = true;
       this.free.push(shell);
       this.dispatch();
     }
@@ -78,8 +81,7 @@ export class ShellPool {
     this.free = this.free.filter((shell) => shell.usable);
     for (const shell of this.free.splice(0, this.queue.length)) this.queue.shift()?.resolve(shell);
 
-    // A host that is asked a second thing will be asked many, so it gets shells ahead of need.
-    const needed = Math.max(this.shells.size + this.queue.length, this.scripts > 1 ? WARM_SHELLS : 0);
+    const needed = Math.max(this.shells.size + this.queue.length, this.warm);
     const wanted = Math.min(needed, this.limit, this.sudoWorks ? MOST_SHELLS : 1);
     while (this.shells.size + this.opening < wanted) void this.grow();
   }

@@ -60,10 +60,17 @@ describe('precedence', () => {
 
 describe('what an inventory supplies', () => {
   test("Kubespray's ProxyCommand is a jump, and runs nothing here", async () => {
-    const command = 'ssh -F /dev/null -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -W %h:%p -p 2 me@gate -i /key';
+    const command =
+      'ssh -F /dev/null -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -W %h:%p -p 2 me@gate -i /key';
     expect(await routeOf('', { sshArguments: ['-o', `ProxyCommand=${command}`] })).toMatchObject({
       proxyCommand: null,
-      jump: { hostname: 'gate', port: 2, user: 'me', keyFiles: ['/key'], knownHostsFiles: expect.not.arrayContaining(['/dev/null']) },
+      jump: {
+        hostname: 'gate',
+        port: 2,
+        user: 'me',
+        keyFiles: ['/key'],
+        knownHostsFiles: expect.not.arrayContaining(['/dev/null']),
+      },
     });
   });
 
@@ -94,7 +101,8 @@ describe('what an inventory supplies', () => {
 describe('config files', () => {
   test('one saved on Windows or typed loosely reads as a clean one', async () => {
     const clean = await routeOf('Host n1\nHostName 192.0.2.1\nUser ops\nIdentityFile "C:\\My Keys\\id"\n');
-    const loose = '\uFEFFHOST\tn1 # first\r\n\r\n\thostname = 192.0.2.1  \r\n  user=ops\r\nIdentityFile C:\\My\\ Keys\\id';
+    const loose =
+      '\uFEFFHOST\tn1 # first\r\n\r\n\thostname = 192.0.2.1  \r\n  user=ops\r\nIdentityFile C:\\My\\ Keys\\id';
     expect(await routeOf(loose)).toEqual(clean);
     expect(clean.keyFiles).toEqual(['C:\\My Keys\\id']);
   });
@@ -116,16 +124,22 @@ describe('config files', () => {
     const patterns = fc.array(pattern, { minLength: 1, maxLength: 3 });
     const header = fc.oneof(
       patterns.map((list) => `Host ${list.join(' ')}`),
-      fc.tuple(fc.constantFrom('host', '!host', 'originalhost', 'final host'), patterns).map(([criterion, list]) => `Match ${criterion} ${list}`),
+      fc
+        .tuple(fc.constantFrom('host', '!host', 'originalhost', 'final host'), patterns)
+        .map(([criterion, list]) => `Match ${criterion} ${list}`),
       fc.constantFrom('Match all', 'Match user ann', 'Match exec "test %h = real1"'),
     );
     const line = fc.oneof(setting, setting, header);
-    const outer = fc.array(fc.oneof(line, line, fc.constant(`Include ${folder}/part*`)), { size: 'medium', maxLength: 14 });
+    const outer = fc.array(fc.oneof(line, line, fc.constant(`Include ${folder}/part*`)), {
+      size: 'medium',
+      maxLength: 14,
+    });
     const property = fc.asyncProperty(outer, fc.array(line), async (main, part) => {
       write('part', part.join('\n'));
       const route = await routeOf(main.join('\n'));
       const printed = execFileSync('ssh', ['-G', '-T', '-F', join(folder, 'config'), 'n1'], { encoding: 'utf8' });
-      const all = (keyword) => [...printed.matchAll(new RegExp(`^${keyword} (?!~)(.*)`, 'gm'))].map((match) => match[1]);
+      const all = (keyword) =>
+        [...printed.matchAll(new RegExp(`^${keyword} (?!~)(.*)`, 'gm'))].map((match) => match[1]);
       expect(route).toMatchObject({
         hostname: all('hostname')[0],
         user: all('user')[0],

@@ -73,7 +73,8 @@ export class Settings {
     // Which host keys to trust is the operator's decision alone.
     if (directive.fromInventory && keyword.endsWith('knownhostsfile')) return;
     const earlier = this.all(keyword);
-    if (earlier.length > 0 && (!ACCUMULATING.has(keyword) || earlier.some(({ text }) => text === directive.text))) return;
+    if (earlier.length > 0 && (!ACCUMULATING.has(keyword) || earlier.some(({ text }) => text === directive.text)))
+      return;
     this.values.set(keyword, [...earlier, directive]);
   }
 

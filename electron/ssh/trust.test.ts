@@ -13,7 +13,14 @@ afterAll(() => rmSync(folder, { recursive: true }));
 
 const aKey = (fill) => Buffer.from(`\0\0\0\x0bssh-ed25519\0\0\0\x20${fill.repeat(32)}`).toString('base64');
 const [KEY, OTHER] = [aKey('a'), aKey('b')];
-const aRoute = (more = {}) => ({ name: 'n1', hostname: 'Node1', port: 22, hostKeyAlias: null, knownHostsFiles: [file], ...more });
+const aRoute = (more = {}) => ({
+  name: 'n1',
+  hostname: 'Node1',
+  port: 22,
+  hostKeyAlias: null,
+  knownHostsFiles: [file],
+  ...more,
+});
 const aTrust = () => new Trust(new Prompts(async () => 'yes'), new Gate(1), false);
 
 function verdict(trust, route, key = KEY) {
