@@ -35,6 +35,7 @@ test('with no display, a drill is served to a browser, outlives the page and the
   await expect(wizard.title).toHaveText('The cluster is recovered');
 
   expect(await command.exited).toBe(0);
+  await expect(page.getByText('Requorum has ended.')).toBeVisible();
   expect(isDrillUp()).toBe(false);
   expect((await requorum(['report', '--json'])).json().outcome).toBe('recovered');
 });

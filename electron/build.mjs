@@ -1,12 +1,29 @@
 // Bundles the command, the desktop shell and the page into dist/. Nothing there needs node_modules, Electron aside.
 import { build } from 'esbuild';
-import { existsSync } from 'node:fs';
-import { cp } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { cp, readdir, readFile, writeFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const root = dirname(dirname(fileURLToPath(import.meta.url)));
-const common = { absWorkingDir: root, bundle: true, logLevel: 'warning' };
+
+/** Puts `contents` in the place of the modules that match. */
+const replace = (name, filter, contents) => ({
+  name,
+  setup(bundler) {
+    bundler.onResolve({ filter }, ({ path }) => ({ path, namespace: name }));
+    bundler.onLoad({ filter, namespace: name }, () => ({ contents }));
+  },
+});
+// ssh2 and ws fall back to JavaScript when their native helpers fail to load.
+const noNativeModules = replace(
+  'native',
+  /\.node$|^(cpu-features|bufferutil|utf-8-validate)$/,
+  'module.exports = {}; throw new Error("Native modules are left out.");',
+);
+// Half of zod is translations, which every start would have to parse.
+const noTranslations = replace('translations', /^\.\.\/locales\/index\.js$/, '');
+
+const common = { absWorkingDir: root, bundle: true, metafile: true, logLevel: 'warning' };
 const node = {
   ...common,
   platform: 'node',
@@ -14,26 +31,16 @@ const node = {
   minifyWhitespace: true,
   minifySyntax: true,
   external: ['electron'],
-  plugins: [
-    {
-      // ssh2 and ws fall back to JavaScript when their native helpers fail to load.
-      name: 'no-native-modules',
-      setup(bundler) {
-        const filter = /\.node$|^(cpu-features|bufferutil|utf-8-validate)$/;
-        bundler.onResolve({ filter }, ({ path }) => ({ path, namespace: 'absent' }));
-        bundler.onLoad({ filter, namespace: 'absent' }, () => ({
-          contents: 'module.exports = {}; throw new Error("Native modules are left out.");',
-        }));
-      },
-    },
-  ],
+  plugins: [noNativeModules, noTranslations],
 };
 const page = {
   ...common,
   target: 'chrome114',
   minify: true,
   define: { 'process.env.NODE_ENV': '"production"' },
-  loader: { '.svg': 'dataurl', '.png': 'dataurl', '.woff2': 'file' },
+  loader: { '.woff2': 'file' },
+  assetNames: '[name]',
+  plugins: [noTranslations],
 };
 
 const bundles = [
@@ -49,12 +56,26 @@ const copies = [
   ['assets/sample-run.jsonl', 'dist/sample-run.jsonl'],
 ];
 
-const present = (path) => existsSync(join(root, path));
-await Promise.all([
-  ...bundles.filter(({ entryPoints }) => entryPoints.every(present)).map((options) => build(options)),
-  ...copies.filter(([from]) => present(from)).map(([from, to]) => cp(join(root, from), join(root, to))),
-]).catch((error) => {
+/** The licences of the libraries that were bundled, which must travel with them. */
+async function writeLicences(results) {
+  const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
+  const texts = [...folders].sort().map(async (folder) => {
+    const read = (name) => readFile(resolve(root, folder, name), 'utf8');
+    const { name, license } = JSON.parse(await read('package.json'));
+    const file = (await readdir(resolve(root, folder))).find((name) => /^licen[cs]e/i.test(name));
+    return `=== ${name} ===\n\n${file ? await read(file) : license}\n`;
+  });
+  await writeFile(join(root, 'dist/THIRD-PARTY-LICENSES.txt'), (await Promise.all(texts)).join('\n'));
+}
+
+try {
+  await Promise.all([
+    Promise.all(bundles.map((options) => build(options))).then(writeLicences),
+    ...copies.map(([from, to]) => cp(join(root, from), join(root, to))),
+  ]);
+} catch (error) {
   // esbuild has printed its own errors.
   if (!error.errors) console.error(error);
   process.exitCode = 1;
-});
+}

@@ -10,6 +10,7 @@ declare global {
 }
 
 const RETRY_MS = 500;
+const NORMAL_CLOSURE = 1000;
 const bridge = window.requorum;
 
 /** False in a browser, which has no menu, native dialogs or paths for dropped files. */
@@ -18,7 +19,7 @@ export const isDesktop = bridge !== undefined;
 export interface Subscriber {
   /** The first notice, and the first after each reconnection, is a snapshot. */
   onNotices(notices: Notice[]): void;
-  /** Why the browser cannot reach `requorum serve`, or null once it does again. It keeps trying by itself. */
+  /** Why the browser cannot reach `requorum serve`, or null once it does again. */
   onLink(problem: Problem | null): void;
 }
 
@@ -26,6 +27,11 @@ const linkLost = new RequorumError(
   'failed',
   'This page is not connected to Requorum.',
   'Check that "requorum serve" still runs, and open the whole address that it printed. A run carries on meanwhile.',
+);
+const serverEnded = new RequorumError(
+  'failed',
+  'Requorum has ended.',
+  'Start it again, and open the address that it prints.',
 );
 
 let subscriber: Subscriber | undefined;
@@ -61,8 +67,10 @@ export const api = new Proxy(calls, { get: (made, name: keyof Api) => (made[name
 /** Opens the connection. Call it once. */
 export function subscribe(to: Subscriber): void {
   subscriber = to;
-  if (bridge) bridge.listen(receive);
-  else openSocket(takeToken());
+  if (bridge) return bridge.listen(receive);
+  openSocket(takeToken());
+  // Pasting a new launch's address over the old one changes only the fragment.
+  addEventListener('hashchange', () => location.hash.startsWith('#token=') && location.reload());
 }
 
 /** Moves the token out of the address bar, where a shared screen would show it, to where a reload finds it. */
@@ -79,10 +87,12 @@ function openSocket(token: string): void {
   socket = new WebSocket(`ws://${location.host}/api?${new URLSearchParams({ token })}`);
   socket.onopen = () => subscriber?.onLink(null);
   socket.onmessage = ({ data }: MessageEvent<string>) => receive(data);
-  socket.onclose = () => {
-    rpc.$rejectPendingCalls(({ reject }) => reject(linkLost));
-    subscriber?.onLink(linkLost);
-    setTimeout(() => openSocket(takeToken()), RETRY_MS);
+  socket.onclose = ({ code }) => {
+    const problem = code === NORMAL_CLOSURE ? serverEnded : linkLost;
+    rpc.$rejectPendingCalls(({ reject }) => reject(problem));
+    subscriber?.onLink(problem);
+    // Once the server has ended, whoever takes its port next is a stranger.
+    if (problem === linkLost) setTimeout(() => openSocket(token), RETRY_MS);
   };
 }
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { callSchemas, type Notice } from '../../shared/api';
@@ -38,6 +38,7 @@ function setUp() {
       return foldJournal(journal);
     }),
     command: vi.fn(({ kind }) => kind === 'stop' && running.finish()),
+    resume: vi.fn(async () => foldJournal(journal)),
     readRun: vi.fn(async () => journal),
     close: vi.fn(async () => undefined),
   };
@@ -168,6 +169,36 @@ test('secrets from the command line reach the engine, also after an edit, but ne
 
   await page.call('connect', { inventory: '/other' });
   expect(engine.connect).toHaveBeenLastCalledWith({ inventory: '/other' });
+});
+
+test('paths typed with a tilde, or relative ones, are made absolute', async () => {
+  const { page, engine } = setUp();
+  await page.call('connect', { inventory: 'hosts.ini', privateKey: '~/.ssh/ops', extraVars: ['@~/vars.yml'] });
+  expect(engine.connect).toHaveBeenCalledWith({
+    inventory: join(process.cwd(), 'hosts.ini'),
+    privateKey: join(homedir(), '.ssh/ops'),
+    extraVars: [`@${join(homedir(), 'vars.yml')}`],
+  });
+});
+
+test("resuming another cluster's run turns the session to that cluster, and passes it none of this one's options", async () => {
+  const { backend, page, engine } = setUp();
+  await page.call('connect', { inventory: '/other', user: 'ops' });
+  await page.call('diagnose');
+  const connect = { inventory: '/prod', user: 'admin' };
+  const { run } = foldJournal(journal);
+  engine.readRun.mockResolvedValue([{ ...journal[0], connect } as never]);
+  await page.call('resume', run, pace);
+  expect(engine.resume).toHaveBeenLastCalledWith(run, expect.anything(), undefined);
+  expect(backend.feed.session).toMatchObject({ connect, assessment: null });
+
+  await page.call('connect', { ...connect, user: 'corrected' });
+  await page.call('resume', run, pace);
+  expect(engine.resume).toHaveBeenLastCalledWith(
+    run,
+    expect.anything(),
+    expect.objectContaining({ user: 'corrected' }),
+  );
 });
 
 test('a failure crosses with its kind and advice, and stays for a reloaded page', async () => {

@@ -5,6 +5,7 @@ import type { JournalEvent } from '../../shared/journal/events';
 import { foldJournal, summarize, type RunState, type RunSummary } from '../../shared/journal/fold';
 import type { ConnectOptions } from '../../shared/model/connection';
 import type { Inventory } from '../../shared/model/inventory';
+import { withAbsolutePaths } from '../home';
 import { withoutSecrets } from '../inventory/extra-vars';
 import type { Engine, Operator } from '../run/engine';
 import { renderDocument, type Document } from './documents';
@@ -135,8 +136,8 @@ export class Backend {
       onHost: (facts) => isCurrent() && this.feed.addHost(facts),
       onEvent: (event) => {
         this.feed.addEvent(event);
-        if (this.isClosing && (event.type === 'step-started' || event.type === 'paused'))
-          setImmediate(() => this.stopRun());
+        const canStop = event.type === 'step-started' || event.type === 'paused';
+        if (this.isClosing && canStop) setImmediate(() => this.stopRun());
       },
     });
     return engine;
@@ -146,7 +147,7 @@ export class Backend {
     this.refuseDuringRun();
     this.questions.declineAll();
     return this.inTurn('connecting', async () => {
-      const options = this.withKeptSecrets(given);
+      const options = this.withKeptSecrets(withAbsolutePaths(given));
       const connect = withoutSecrets(options);
       this.options = options;
       this.feed.update({ connect, inventory: null, assessment: null, choices: null, plan: null, run: null });

@@ -1,10 +1,11 @@
 import { readdir, stat } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Folder } from '../../shared/api';
 import { RequorumError, toProblem } from '../../shared/errors';
+import { absolutePath } from '../home';
 
 export async function listFolder(given: string): Promise<Folder> {
-  const path = resolve(given);
+  const path = absolutePath(given);
   const found = await readdir(path, { withFileTypes: true }).catch((error: unknown) => {
     throw new RequorumError(
       'input',

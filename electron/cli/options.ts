@@ -1,13 +1,10 @@
-import { homedir } from 'node:os';
-import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { RequorumError } from '../../shared/errors';
 import { parsePlace, type Choices } from '../../shared/model/choices';
 import type { ConnectOptions } from '../../shared/model/connection';
+import { absolutePath, withAbsolutePaths } from '../home';
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-/** A shell leaves the tilde in `--flag=~/file` as it is. */
-const absolute = (path: string): string => resolve(path.replace(/^~(?=$|[/\\])/, () => homedir()));
 
 export interface ConnectFlags extends Omit<ConnectOptions, 'askSudoPassword' | 'hostEdits'> {
   askBecomePass?: boolean;
@@ -16,15 +13,15 @@ export interface ConnectFlags extends Omit<ConnectOptions, 'askSudoPassword' | '
 export function addConnectOptions(command: Command): Command {
   return command
     .optionsGroup('Connection:')
-    .option('-i, --inventory <path>', 'a Kubespray inventory: a file or a folder', absolute)
+    .option('-i, --inventory <path>', 'a Kubespray inventory: a file or a folder')
     .option('--host <address>', 'one reachable node, where there is no inventory')
     .option('-u, --user <user>', 'the SSH user')
-    .option('--private-key <file>', 'the SSH key', absolute)
+    .option('--private-key <file>', 'the SSH key')
     .option('-K, --ask-become-pass', 'ask for the sudo password')
     .option('-e, --extra-vars <key=value>', 'an inventory variable; repeatable', collect)
-    .option('--vault-password-file <file>', 'the Ansible Vault password', absolute)
-    .option('--ssh-config <file>', 'in place of ~/.ssh/config', absolute)
-    .option('--known-hosts <file>', 'in place of ~/.ssh/known_hosts', absolute)
+    .option('--vault-password-file <file>', 'the Ansible Vault password')
+    .option('--ssh-config <file>', 'in place of ~/.ssh/config')
+    .option('--known-hosts <file>', 'in place of ~/.ssh/known_hosts')
     .option('--accept-new-host-keys', 'trust hosts that were never seen; a changed key is still refused')
     .optionsGroup('Options:');
 }
@@ -36,9 +33,9 @@ export function toConnectOptions(flags: ConnectFlags): ConnectOptions {
   const options: ConnectOptions = {
     ...{ inventory, host, user, privateKey, vaultPasswordFile, sshConfig, knownHosts, acceptNewHostKeys },
     askSudoPassword: flags.askBecomePass,
-    extraVars: flags.extraVars?.map((value) => (value.startsWith('@') ? `@${absolute(value.slice(1))}` : value)),
+    extraVars: flags.extraVars,
   };
-  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
+  return Object.fromEntries(Object.entries(withAbsolutePaths(options)).filter(([, value]) => value !== undefined));
 }
 
 export interface ChoiceFlags extends Pick<Choices, 'confirmOff' | 'keep' | 'acceptDataLoss' | 'endpoint' | 'context'> {
@@ -72,7 +69,7 @@ export function addChoiceOptions(command: Command): Command {
 function placeOf(text: string | undefined): Choices['snapshot'] {
   if (text === undefined) return undefined;
   const place = parsePlace(text);
-  return place.host === null ? { ...place, path: absolute(place.path) } : place;
+  return place.host === null ? { ...place, path: absolutePath(place.path) } : place;
 }
 
 export function toChoices(flags: ChoiceFlags): Choices {

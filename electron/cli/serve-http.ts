@@ -10,6 +10,7 @@ import { reply, type Reply, type Site } from '../api/site';
 const ADDRESS = '127.0.0.1';
 /** Any port, because `ssh -L` may forward a different one. Any other name is DNS rebinding. */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost)(:\d{1,5})?$/;
+const NORMAL_CLOSURE = 1000;
 const MAX_MESSAGE_BYTES = 4 * 1024 * 1024;
 
 export interface WizardServer {
@@ -34,6 +35,8 @@ export async function startServer(
       .then(({ status, headers, body }) => response.writeHead(status, headers).end(body));
   });
   server.on('upgrade', (request, stream, head) => {
+    // A browser that never answers must not hold up the exit.
+    request.socket.unref();
     stream.on('error', () => stream.destroy());
     if (!mayUseApi(request, token)) return void stream.end('HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\n');
     sockets.handleUpgrade(request, stream, head, (socket) => {
@@ -53,7 +56,7 @@ export async function startServer(
     url: `http://${ADDRESS}:${bound}/#token=${token}`,
     port: bound,
     close() {
-      for (const socket of sockets.clients) socket.terminate();
+      for (const socket of sockets.clients) socket.close(NORMAL_CLOSURE);
       server.close();
       server.closeAllConnections();
     },

@@ -1,4 +1,5 @@
 import { app, type BrowserWindow } from 'electron';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Backend } from '../api/backend';
 import { takeLaunch, type Launch } from '../api/launch';
@@ -15,15 +16,18 @@ import { linkWindow, openWindow } from './window';
 const launch = takeLaunch();
 
 // The single-instance lock lives here too, so there is one window for each state folder.
-app.setPath('userData', join(stateFolder(), 'window'));
+const userData = join(stateFolder(), 'window');
+mkdirSync(userData, { recursive: true, mode: 0o700 });
+app.setPath('userData', userData);
 app.setAppUserModelId('org.requorum.app');
 hardenApp();
 
-if (app.requestSingleInstanceLock({ launch })) {
+// A drill lasts only as long as the command that made it, so it is not handed over: that command serves it instead.
+if (app.requestSingleInstanceLock({ launch: launch?.drill ? null : launch })) {
   void app.whenReady().then(start);
 } else {
   console.error('Requorum is open already, so its window was brought forward.');
-  app.exit();
+  app.exit(launch?.drill ? 1 : 0);
 }
 
 function start(): void {
