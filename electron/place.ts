@@ -30,7 +30,7 @@ export function placeBeside(place: Place, reference: string): Place {
 }
 
 /** A shell does not expand the tilde in local:~/file. */
-function localPath(file: string): string {
+export function localPath(file: string): string {
   return path.resolve(file.replace(/^~(?=[/\\])/, () => homedir()));
 }
 
@@ -41,25 +41,35 @@ async function readLocal(given: string): Promise<Buffer> {
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ENOENT')
       throw unreadable(file, 'this machine', toProblem(error).message);
-    const advice = `No host was searched. For a file on a host, write HOST:${given}.`;
-    throw new RequorumError('input', `There is no ${file} on this machine.`, advice);
+    throw noSuchFile({ host: null, path: given });
   }
 }
 
+export function noSuchFile({ host, path: file }: Place): RequorumError {
+  const advice =
+    host === null
+      ? `No host was searched. For a file on a host, write HOST:${file}.`
+      : `Only ${host} was searched. For a file on this machine, write local:${file}.`;
+  const where = host === null ? `${localPath(file)} on this machine` : `${file} on ${host}`;
+  return new RequorumError('input', `There is no ${where}.`, advice);
+}
+
+export function requireWholePath(host: string, file: string): void {
+  if (file.startsWith('/')) return;
+  const message = `${host}:${file} could be in the home of your user or of root.`;
+  throw new RequorumError('input', message, 'Give the whole path, starting with /.');
+}
+
 async function readRemote(host: string, file: string, hosts: Hosts): Promise<Buffer> {
-  if (!file.startsWith('/')) {
-    const message = `${host}:${file} could be in the home of your user or of root.`;
-    throw new RequorumError('input', message, 'Give the whole path, starting with /.');
-  }
+  requireWholePath(host, file);
   const script = sh`[ -e ${file} ] || exit ${ABSENT}; head -c ${MAX_FILE_BYTES + 1} ${file}`;
   const { code, stdout, stderr } = await hosts.shell(host).exec(script.text);
   if (code === 0) return stdout;
   if (code !== ABSENT) throw unreadable(file, host, stderr.trim());
-  const advice = `Only ${host} was searched. For a file on this machine, write local:${file}.`;
-  throw new RequorumError('input', `There is no ${file} on ${host}.`, advice);
+  throw noSuchFile({ host, path: file });
 }
 
-function unreadable(file: string, machine: string, why: string): RequorumError {
+export function unreadable(file: string, machine: string, why: string): RequorumError {
   return new RequorumError(
     'input',
     `${file} on ${machine} cannot be read: ${why}`,

@@ -11,6 +11,7 @@ import type { HostFacts } from '../../shared/model/facts';
 import type { Inventory } from '../../shared/model/inventory';
 import { choicesNeeded, type Plan } from '../../shared/model/plan';
 import { loadInventory, withoutSecrets, type LoadedInventory } from '../inventory/load';
+import { withSnapshots } from '../snapshots/for-plan';
 import { createFleet } from '../ssh/fleet';
 import type { Fleet } from '../ssh/types';
 import { awaitElection, surveyHosts } from '../survey/survey';
@@ -44,6 +45,7 @@ class Session implements Engine {
   private connection?: Connection;
   private assessment?: Assessment;
   private planned?: { run: string; assessment: Assessment; choices: Choices; plan: Plan };
+  private plansAsked = 0;
   private active?: { journal?: Journal; runner?: Runner };
 
   constructor(private readonly operator: Operator) {}
@@ -79,10 +81,14 @@ class Session implements Engine {
   }
 
   async plan(choices: Choices): Promise<Plan> {
-    const assessment = need(this.assessment, 'Diagnose');
+    const asked = ++this.plansAsked;
+    const { fleet } = need(this.connection, 'Connect');
+    const assessment = await withSnapshots(need(this.assessment, 'Diagnose'), choices, fleet);
     const run = newRunId();
-    this.planned = { run, assessment, choices, plan: makePlan(assessment, choices, run) };
-    return this.planned.plan;
+    const plan = makePlan(assessment, choices, run);
+    // Reading a snapshot takes a while, and the choices may have changed since.
+    if (asked === this.plansAsked) this.planned = { run, assessment, choices, plan };
+    return plan;
   }
 
   recover(planId: string, pace: Pace): Promise<RunState> {

@@ -52,7 +52,7 @@ export async function recheck(
   now = await refresh(fleet, now, [...new Set(booted.flatMap(({ host }) => host ?? []))], watch);
   if (before.clusters.every(({ quorum }) => quorum === 'held')) now = await awaitElection(fleet, now, watch);
 
-  const again = planRecovery(now, choices);
+  const again = planRecovery({ ...now, snapshot: before.snapshot }, choices);
   if (planId(now, again) === plan.id) return;
   const reason = again.refusals[0] ?? choicesNeeded(again)[0]?.question ?? describeChange(before, now);
   throw refusal(`The cluster has changed since this plan was made. ${reason}`.trim());

@@ -1,11 +1,13 @@
 import type { Action } from '../../shared/model/actions';
 import { retire, setAsideData, snapshot, swap } from './data';
+import { fetchSnapshot } from './fetch-snapshot';
 import { configure, copyFiles, removeForceFlag, setAsideFiles } from './files';
 import { installService, issueCertificates } from './install';
 import { addLearner, promote, removeMember } from './membership';
 import { awaitServingStep, catchUp, dropTemporary, restart, start, stop } from './process';
 import { check, proveCluster, proveWrite } from './prove';
 import { forceCopy, rank } from './rebuild';
+import { stageRestore } from './restore';
 import type { Executor, Scope, Work } from './work';
 
 const executors: { [Kind in Action['kind']]: Executor<Kind> } = {
@@ -19,6 +21,8 @@ const executors: { [Kind in Action['kind']]: Executor<Kind> } = {
   'await-serving': awaitServingStep,
   rank,
   'force-copy': forceCopy,
+  'fetch-snapshot': fetchSnapshot,
+  'stage-restore': stageRestore,
   swap,
   'set-aside-data': setAsideData,
   'remove-member': removeMember,

@@ -1,17 +1,11 @@
-import {
-  comparePositions,
-  dataPaths,
-  formatPosition,
-  type DataPaths,
-  type Instance,
-} from '../../shared/model/instance';
+import { comparePositions, dataPaths, formatPosition } from '../../shared/model/instance';
 import { commitTail, readDisk } from '../etcd/disk';
-import { localClientUrl, parseMembership, parseReply, requests } from '../etcd/gateway';
-import { layoutOf } from '../layouts';
-import { run, sh, type Script } from '../ssh/script';
+import { parseMembership, parseReply, requests } from '../etcd/gateway';
+import { run, sh } from '../ssh/script';
 import { linesOf } from '../survey/sections';
 import { asideData, hasOwnWal, makeFolder, NEED_ROOM } from './aside';
 import { revisionLedger } from './data';
+import { oneShotOf } from './one-shot';
 import { LONG, refusal, type Executor } from './work';
 
 export const rank: Executor<'rank'> = ({ member, lastEntry, notFresher }, scope) => ({
@@ -34,41 +28,10 @@ export const rank: Executor<'rank'> = ({ member, lastEntry, notFresher }, scope)
   },
 });
 
-/** Long enough to open the largest database that etcd supports. */
-const ONE_SHOT_SECONDS = 900;
-
-/** The member as the one-shot process: the same certificates, but loopback ports that no peer or client knows. */
-function onLoopback(member: Instance): Instance {
-  const port = member.cluster === 'main' ? 23790 : 23792;
-  const peerScheme = member.settings['peer-cert-file'] ? 'https' : 'http';
-  const settings = {
-    ...member.settings,
-    'listen-client-urls': `${new URL(localClientUrl(member)).protocol}//127.0.0.1:${port}`,
-    'listen-peer-urls': `${peerScheme}://127.0.0.1:${port + 1}`,
-  };
-  return { ...member, settings };
-}
-
-function forceCommand(oneShot: Instance, copy: DataPaths): Script {
-  const carried =
-    /^(name|listen-(client|peer)-urls|advertise-client-urls|quota-backend-bytes|(peer-)?(cert|key|trusted-ca)-file)$/;
-  const flags = Object.entries({
-    ...Object.fromEntries(Object.entries(oneShot.settings).filter(([setting]) => carried.test(setting))),
-    'data-dir': copy.dataDir,
-    ...(hasOwnWal(copy) && { 'wal-dir': copy.walDir }),
-    // Alone, it elects itself as soon as its timer lets it.
-    'heartbeat-interval': 2,
-    'election-timeout': 10,
-  }).map(([setting, value]) => `--${setting}=${value}`);
-  const clientAuth = oneShot.settings['trusted-ca-file'] ? ['--client-cert-auth'] : [];
-  return sh`timeout -s KILL ${ONE_SHOT_SECONDS} etcd --force-new-cluster ${flags} ${clientAuth}`;
-}
-
 export const forceCopy: Executor<'force-copy'> = ({ member, clusterId, memberId }, scope) => {
   const { host } = member;
   const [live, copy] = [dataPaths(member), asideData(scope, member, 'staged')];
-  const oneShot = onLoopback(member);
-  const log = `${copy.dataDir}.log`;
+  const oneShot = oneShotOf(member, copy, { 'force-new-cluster': 'true' });
   const copyData = sh`
     cp -a --reflink=auto ${live.dataDir}/member ${copy.dataDir}/
     ${hasOwnWal(live) ? sh`cp -a --reflink=auto ${live.walDir} ${copy.walDir}` : sh``}`;
@@ -77,19 +40,9 @@ export const forceCopy: Executor<'force-copy'> = ({ member, clusterId, memberId 
     rm -rf ${copy.dataDir}; ${makeFolder(copy.dataDir)}
     need_room ${copy.dataDir} "$(du -skc ${live.dataDir}/member ${live.walDir} | tail -n 1 | cut -f1)"
     ${copyData}`;
-  // The script ends the process itself, so that it cannot outlive a lost connection.
-  const force = sh`
-    ${layoutOf(member).useTools}
-    ${forceCommand(oneShot, copy)} >${log} 2>&1 &
-    forced=$!; trap 'kill $forced 2>/dev/null' EXIT
-    until answer=$(${requests.read(oneShot)} 2>/dev/null) && [ -z "\${answer##*revision*}" ]; do
-      kill -0 $forced 2>/dev/null || { tail -n 5 ${log} >&2; exit 1; }
-      sleep 0.02
-    done
-    echo "$answer"; ${requests.members(oneShot)}
-    trap - EXIT; kill $forced; wait $forced || true`;
+  const force = oneShot.around(requests.members(oneShot.instance));
   return {
-    commands: [copyData, forceCommand(oneShot, copy)],
+    commands: [copyData, oneShot.command],
     async apply() {
       const shell = scope.shell(host);
       await scope.run(host, prepare, LONG);

@@ -1,6 +1,7 @@
 import { toProblem } from '../../shared/errors';
 import type { HostFacts } from '../../shared/model/facts';
 import { detectLayouts } from '../layouts';
+import { findBackups } from '../snapshots/backups';
 import { UnreachableError, type Shell } from '../ssh/types';
 import { readEtcd, type Prober } from './etcd';
 import type { Look } from './sections';
@@ -26,6 +27,7 @@ export async function surveyHost(name: string, shell: Shell, { onHost, prober }:
       return fallback;
     });
 
+  const backups = look('backups', [], () => findBackups(shell));
   const [system, detected] = await Promise.all([
     look('the system', null, () => readSystem(shell)),
     look('how etcd is installed', null, () => detectLayouts(shell)),
@@ -40,5 +42,6 @@ export async function surveyHost(name: string, shell: Shell, { onHost, prober }:
     facts.etcd = members.map(({ etcd }) => etcd);
     facts.certificates.push(...members.flatMap(({ certificates }) => certificates));
   }
+  facts.backups = await backups;
   return facts.failure ? { ...blank(), failure: facts.failure } : { ...facts, observedAt: new Date().toISOString() };
 }

@@ -1,5 +1,6 @@
 import type { EtcdSettings, LogPosition } from './facts';
 import type { Instance } from './instance';
+import type { RestoreSource, SnapshotFile } from './snapshot';
 
 /** Settings to write. Null removes one. */
 export type SettingChanges = Record<string, string | null>;
@@ -23,6 +24,8 @@ type EtcdAction =
   | { kind: 'await-serving'; member: Instance }
   | { kind: 'rank'; member: Instance; lastEntry: LogPosition | null; notFresher: Instance[] }
   | { kind: 'force-copy'; member: Instance; clusterId: string; memberId: string }
+  | { kind: 'fetch-snapshot'; member: Instance; file: SnapshotFile }
+  | { kind: 'stage-restore'; member: Instance; source: RestoreSource }
   /** Puts the staged data in place of the member's own. */
   | { kind: 'swap'; member: Instance }
   | { kind: 'set-aside-data'; member: Instance }

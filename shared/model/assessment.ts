@@ -1,5 +1,6 @@
 import type { ClusterKey, HostFacts, LogPosition, Member } from './facts';
 import type { Inventory } from './inventory';
+import type { SnapshotReading } from './snapshot';
 
 export type MemberState =
   /** Part of a working quorum. */
@@ -80,4 +81,6 @@ export interface Assessment extends Observation {
   findings: Finding[];
   /** What is wrong, whether data is at risk, and what to do. */
   headline: string;
+  /** The file that the operator chose to restore. It is read when a plan is made. */
+  snapshot?: SnapshotReading;
 }

@@ -26,6 +26,10 @@ export function dataPaths({ settings }: Pick<Instance, 'settings'>): DataPaths {
   return { dataDir, walDir: settings['wal-dir']?.replace(/\/+$/, '') || `${dataDir}/member/wal` };
 }
 
+export function databasePath({ dataDir }: DataPaths): string {
+  return `${dataDir}/member/snap/db`;
+}
+
 export function urlsOf({ settings }: Pick<Instance, 'settings'>, setting: string): string[] {
   return (settings[setting] ?? '').split(',').filter(Boolean);
 }

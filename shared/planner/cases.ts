@@ -1,6 +1,7 @@
 import { disksMakeQuorum, etcdOn, instanceOn, labelOf, membersIn, nameOfCluster } from '../diagnosis/lookup';
 import type { EtcdCluster, MemberView } from '../model/assessment';
 import type { Instance } from '../model/instance';
+import type { RestoreSource } from '../model/snapshot';
 import { listOf } from '../words';
 import type { Draft } from './draft';
 import { formerMembers } from './former';
@@ -24,6 +25,8 @@ export interface Case {
   gone: { member: MemberView; replacement: string | null }[];
   /** Members that cannot be reached, and that the plan leaves as they are. */
   untouched: MemberView[];
+  /** Set once a restore has its source. */
+  restoring?: { on: Resident; source: RestoreSource };
   /** Filled in as the steps are planned. */
   result: CaseResult | null;
 }

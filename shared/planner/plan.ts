@@ -10,7 +10,7 @@ import { removeForceFlags } from './force-flag';
 import { checkGoneChoices } from './gone';
 import { planMend, planSnapshot } from './mend';
 import { planRebuild } from './rebuild';
-import { planRestore } from './restore';
+import { listBackups, planRestore, prepareRestore } from './restore';
 import { missingTools } from './tools';
 
 const checkAgain: Phase = (draft, after) =>
@@ -45,11 +45,11 @@ const proveEtcd: Phase = (draft, after) =>
   });
 
 /** The one runbook. A phase with nothing to do adds no step. */
-const phases: readonly Phase[] = [checkAgain, snapshots, removeForceFlags, recoverEtcd, proveEtcd];
+const phases: readonly Phase[] = [checkAgain, snapshots, prepareRestore, removeForceFlags, recoverEtcd, proveEtcd];
 
 /** The least destructive repair. The engine adds the plan's id, and each step's commands. */
 export function planRecovery(seen: Assessment, choices: Choices): Plan {
-  const assessment = choices.keep ? assess(seen.inventory, seen.hosts, choices.keep) : seen;
+  const assessment = choices.keep ? { ...seen, ...assess(seen.inventory, seen.hosts, choices.keep) } : seen;
   const draft = new Draft(assessment, choices);
   checkGoneChoices(draft);
   for (const { id, summary, repair } of assessment.findings) {
@@ -57,6 +57,7 @@ export function planRecovery(seen: Assessment, choices: Choices): Plan {
   }
   if (canRun(draft.plan)) draft.cases.push(...assessment.clusters.map((cluster) => openCase(draft, cluster)));
   phases.reduce((after: string[], phase) => phase(draft, after), []);
+  listBackups(draft);
   refuseMissingTools(draft);
   noteUntouched(draft);
 

@@ -1,7 +1,145 @@
-import type { Case } from './cases';
-import type { Draft } from './draft';
+import { etcdOn } from '../diagnosis/lookup';
+import { formatPlace, type Place } from '../model/choices';
+import type { DataSource } from '../model/plan';
+import { isUsableOn, type RestoreSource, type SnapshotFile } from '../model/snapshot';
+import { formatBytes } from '../words';
+import type { Case, Resident } from './cases';
+import type { Draft, Phase } from './draft';
+import { planFromStaged, stopAll } from './rebuild';
+import { backupsIn, databasesIn, holdsData, isAt, lossFrom, lossFromDatabase, type Database } from './restore-sources';
 
+type Restoring = NonNullable<Case['restoring']>;
+
+/** Comes before every phase that changes a host: a file that does not restore must cost nothing. */
+export const prepareRestore: Phase = (draft, after) =>
+  draft.cases.flatMap((found) => {
+    if (found.course !== 'restore') return after;
+    const restoring = (found.restoring = chooseSource(draft, found));
+    return restoring && restoring.source.kind !== 'database' ? stage(draft, found, restoring, after) : after;
+  });
+
+/** Starts a new cluster from the staged data on one host, and joins the others to it. */
 export function planRestore(draft: Draft, found: Case, after: string[]): string[] {
-  draft.refuse(`No voter of the ${found.cluster.key} cluster has intact data to rebuild from.`);
-  return after;
+  const { restoring } = found;
+  if (!restoring) return after;
+  const stopped = stopAll(draft, found, after);
+  // A member's own database can be read only once its etcd has let go of it.
+  const staged = restoring.source.kind === 'database' ? stage(draft, found, restoring, stopped) : stopped;
+  return planFromStaged(draft, found, restoring.on, { began: after, staged, guards: [] });
+}
+
+/** Wherever a plan starts again from one copy of the data, the backups are shown beside it. */
+export function listBackups({ plan, cases, assessment }: Draft): void {
+  if (!cases.some(({ course, cluster }) => course !== 'mend' && cluster.key === 'main')) return;
+  plan.sources.push(...backupsIn(assessment).filter((backup) => !plan.sources.some((one) => isAt(one, backup.place))));
+}
+
+function stage(draft: Draft, { path }: Case, { on, source }: Restoring, after: string[]): string[] {
+  const member = on.instance;
+  const fetched =
+    source.kind !== 'file' || isUsableOn(member.host, source.file)
+      ? after
+      : draft.check({
+          id: `${path}/fetch-snapshot`,
+          host: member.host,
+          title: source.file.place.host === member.host ? 'Unpack the snapshot' : `Copy the snapshot to ${member.host}`,
+          why: `It is restored there. ${formatPlace(source.file.place)} stays as it is.`,
+          after,
+          action: { kind: 'fetch-snapshot', member, file: source.file },
+        });
+  const what = { file: 'the snapshot', database: 'a copy of the database', empty: 'an empty database' }[source.kind];
+  return draft.check({
+    id: `${path}/stage-restore`,
+    host: member.host,
+    title: `Restore ${what} into a staging directory`,
+    why: 'It must start there and accept a write. Its revision is raised and marked compacted, so that no watcher misses an event, and its alarms are cleared.',
+    after: fetched,
+    action: { kind: 'stage-restore', member, source },
+  });
+}
+
+function chooseSource(draft: Draft, found: Case): Restoring | undefined {
+  const isMain = found.cluster.key === 'main';
+  const databases = databasesIn(draft.assessment, found);
+  const backups = isMain ? backupsIn(draft.assessment) : [];
+  const given = isMain ? draft.choices.snapshot : undefined;
+  // A surviving database is the default, unless a backup may hold more.
+  const [freshest] = databases.filter(holdsData);
+  const isBest = backups.every(({ revision }) => (revision ?? 0) <= (freshest?.revision ?? 0));
+  const place = given ?? (isBest ? freshest?.place : undefined);
+
+  const listed = databases.map(({ on, ...source }) => ({ ...source, chosen: !!place && isAt(source, place) }));
+  draft.plan.sources.push(...listed);
+  if (isMain) askForSnapshot(draft, found, [...listed, ...backups], place);
+  const database = place && databases.find((one) => isAt(one, place));
+  if (database) return fromDatabase(draft, database, [...listed, ...backups]);
+  if (isMain) return place && fromFile(draft, found, place);
+
+  const on = chooseHost(draft, found, null);
+  draft.act('restore', 'start the events etcd empty');
+  draft.risk('No data of the events etcd survives, so it starts empty. Kubernetes keeps events for only an hour.');
+  return on && { on, source: { kind: 'empty' } };
+}
+
+function askForSnapshot(draft: Draft, { cluster }: Case, sources: DataSource[], place: Place | undefined): void {
+  const offered = sources.filter(({ kind }) => kind === 'backup' || cluster.quorum !== 'held');
+  const best =
+    offered.find((source) => source.chosen) ?? offered.find((one) => one.kind === 'backup' && holdsData(one));
+  const fallback = offered.length > 0 ? 'No backup on the hosts is known to hold keys.' : 'The hosts hold no backup.';
+  draft.ask({
+    kind: 'snapshot',
+    backups: offered,
+    question: 'Which snapshot should be restored?',
+    advice: best
+      ? `${formatPlace(best.place)} is at revision ${best.revision}. A file of your own can be given too.`
+      : `${fallback} Give a file of your own.`,
+    flag: '--snapshot local:PATH or --snapshot HOST:PATH',
+    answered: draft.choices.snapshot !== undefined,
+    optional: place !== undefined,
+  });
+}
+
+function fromDatabase(draft: Draft, database: Database, others: DataSource[]): Restoring {
+  const { on, place } = database;
+  if (on.state === 'serving') {
+    draft.refuse(`${formatPlace(place)} is the live database of a member that serves. Give a snapshot instead.`);
+  }
+  draft.act('restore', `restore the database of ${place.host}`);
+  draft.loseData(lossFromDatabase(database, others));
+  return { on, source: { kind: 'database' } };
+}
+
+function fromFile(draft: Draft, found: Case, place: Place): Restoring | undefined {
+  const { snapshot } = draft.assessment;
+  if (!snapshot || 'problem' in snapshot) {
+    const { message, advice } = snapshot?.problem ?? { message: `${formatPlace(place)} has not been read.` };
+    draft.refuse(`${message} ${advice ?? ''}`.trim());
+    return undefined;
+  }
+  const { file, revision, keyCount, modifiedAt } = snapshot;
+  draft.plan.sources.push({ kind: 'backup', place, lastEntry: null, revision, keyCount, modifiedAt, chosen: true });
+  draft.act('restore', 'restore the snapshot');
+  draft.loseData(lossFrom(snapshot, draft.assessment, found.cluster));
+  if (!file.hasChecksum) {
+    draft.risk(
+      `${formatPlace(place)} has no checksum. Its structure is checked, but a changed value would go unnoticed.`,
+    );
+  }
+  const on = chooseHost(draft, found, file);
+  return on && { on, source: { kind: 'file', file } };
+}
+
+/** The host that has the file, if it has room: that saves a copy over the operator's link. */
+function chooseHost(draft: Draft, { cluster, intact, emptied }: Case, file: SnapshotFile | null): Resident | undefined {
+  const needs = ({ instance }: Resident): number => (file ? file.bytes * (isUsableOn(instance.host, file) ? 1 : 2) : 0);
+  const residents = [...intact, ...emptied].sort(
+    (a, b) => Number(b.host === file?.place.host) - Number(a.host === file?.place.host),
+  );
+  const chosen = residents.find(
+    (one) => (etcdOn(draft.assessment, cluster.key, one.host)?.disk.freeBytes ?? 0) >= needs(one),
+  );
+  const [first] = residents;
+  if (first && !chosen)
+    draft.refuse(`No member's host has the ${formatBytes(needs(first))} that the restore needs. Make room first.`);
+  return chosen;
 }

@@ -6,10 +6,17 @@ export type ReadBlocks = (size: number, first: number, count: number) => Promise
 export interface Item {
   key: Buffer;
   value: Buffer;
+  /** Where the value is in the file. */
+  offset: number;
+}
+
+interface Page {
+  bytes: Buffer;
+  offset: number;
 }
 
 /** A page's number, or the page itself for a bucket that is small enough to sit inside its parent. */
-export type Bucket = number | Buffer;
+export type Bucket = number | Page;
 
 interface Meta {
   pageSize: number;
@@ -38,11 +45,9 @@ export class Bolt {
 
   /** Two headers take turns. The valid one with the later transaction counts. */
   static async open(read: ReadBlocks): Promise<Bolt> {
-    const head = await read(65_536 + 4096, 0, 1);
-    const metas = [0, ...PAGE_SIZES].flatMap((offset) => {
-      const meta = parseMeta(head.subarray(offset + HEADER_BYTES, offset + HEADER_BYTES + META_BYTES));
-      return meta && (offset === 0 || offset === meta.pageSize) ? [meta] : [];
-    });
+    let metas = metasIn(await read(4096, 0, 2));
+    // Pages are larger on some Arm and POWER hosts.
+    if (metas[0]?.pageSize !== 4096) metas = metasIn(await read(65_536, 0, 2));
     const [meta] = metas.sort((a, b) => Number(b.transaction - a.transaction));
     if (!meta) throw new Unreadable('It has no valid header.');
     return new Bolt(read, meta);
@@ -60,9 +65,10 @@ export class Bolt {
   async buckets(): Promise<Map<string, Bucket>> {
     const items = await this.items(this.meta.root);
     return new Map(
-      items.map(({ key, value }) => {
+      items.map(({ key, value, offset }) => {
         if (value.length < HEADER_BYTES) throw badPage();
-        return [key.toString(), Number(value.readBigUInt64LE()) || value.subarray(HEADER_BYTES)];
+        const inline = { bytes: value.subarray(HEADER_BYTES), offset: offset + HEADER_BYTES };
+        return [key.toString(), Number(value.readBigUInt64LE()) || inline];
       }),
     );
   }
@@ -91,7 +97,7 @@ export class Bolt {
   }
 
   private async node(bucket: Bucket): Promise<{ items: Item[]; children: number[] }> {
-    const page = typeof bucket === 'number' ? await this.page(bucket) : bucket;
+    const { bytes: page, offset: pageOffset } = typeof bucket === 'number' ? await this.page(bucket) : bucket;
     if (page.length < HEADER_BYTES) throw badPage();
     const flags = page.readUInt16LE(8);
     const offsets = Array.from({ length: page.readUInt16LE(10) }, (_, at) => HEADER_BYTES + at * ELEMENT_BYTES);
@@ -105,24 +111,32 @@ export class Bolt {
       const value = key + page.readUInt32LE(offset + 8);
       const end = value + page.readUInt32LE(offset + 12);
       if (end > page.length) throw badPage();
-      return { key: page.subarray(key, value), value: page.subarray(value, end) };
+      return { key: page.subarray(key, value), value: page.subarray(value, end), offset: pageOffset + value };
     });
     return { items, children: [] };
   }
 
-  private async page(id: number): Promise<Buffer> {
+  private async page(id: number): Promise<Page> {
     const { pageSize, pageCount } = this.meta;
     if (id >= pageCount) throw badPage();
     const first = await this.read(pageSize, id, 1);
     if (first.length < pageSize || Number(first.readBigUInt64LE()) !== id) throw badPage();
     const overflow = first.readUInt32LE(12);
     if (id + overflow >= pageCount || overflow * pageSize > MAX_PAGE_BYTES) throw badPage();
-    return overflow === 0 ? first : Buffer.concat([first, await this.read(pageSize, id + 1, overflow)]);
+    const rest = overflow === 0 ? [] : [await this.read(pageSize, id + 1, overflow)];
+    return { bytes: Buffer.concat([first, ...rest]), offset: id * pageSize };
   }
 }
 
 function badPage(): Unreadable {
   return new Unreadable('A page is malformed.');
+}
+
+function metasIn(head: Buffer): Meta[] {
+  return [0, ...PAGE_SIZES].flatMap((offset) => {
+    const meta = parseMeta(head.subarray(offset + HEADER_BYTES, offset + HEADER_BYTES + META_BYTES));
+    return meta && (offset === 0 || offset === meta.pageSize) ? [meta] : [];
+  });
 }
 
 function parseMeta(meta: Buffer): Meta | null {

@@ -50,17 +50,20 @@ function leadingNumber(bytes: Buffer | null | undefined): number {
   return number;
 }
 
-export async function readDatabase(session: Session, path: string): Promise<DatabaseReading> {
-  const read: ReadBlocks = async (size, first, count) => {
+export function blocksOf(session: Session, path: string): ReadBlocks {
+  return async (size, first, count) => {
     const bytes = await session.output(blocks(path, size, first, count));
     if (!bytes) throw new Unreadable('The disk cannot read it.');
     return bytes;
   };
+}
+
+export async function readDatabase(session: Session, path: string): Promise<DatabaseReading> {
   let failedAt: bigint | null = null;
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     let transaction = -1n;
     try {
-      const bolt = await Bolt.open(read);
+      const bolt = await Bolt.open(blocksOf(session, path));
       transaction = bolt.transaction;
       const bytes = session.output(sh`stat -L -c %s ${path}`).then((size) => Number(size?.toString() ?? 0));
       return { state: 'read', ...(await databaseFacts(bolt, bytes)) };

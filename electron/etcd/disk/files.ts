@@ -1,13 +1,8 @@
 import { RequorumError } from '../../../shared/errors';
 import type { LogPosition } from '../../../shared/model/facts';
+import type { DataPaths } from '../../../shared/model/instance';
 import { sh } from '../../ssh/script';
 import type { Session } from './session';
-
-export interface DiskPaths {
-  dataDir: string;
-  /** `dataDir/member/wal`, unless etcd has a directory of its own for it. */
-  walDir: string;
-}
 
 export interface FileInfo {
   name: string;
@@ -30,11 +25,7 @@ export interface Files {
   receivedDatabases: (FileInfo & { index: number })[];
 }
 
-export function databasePath({ dataDir }: DiskPaths): string {
-  return `${dataDir}/member/snap/db`;
-}
-
-export async function listFiles(session: Session, { dataDir, walDir }: DiskPaths): Promise<Files> {
+export async function listFiles(session: Session, { dataDir, walDir }: DataPaths): Promise<Files> {
   const list = async (folder: string): Promise<FileInfo[]> => {
     // A running member may purge a file between the glob and stat, so only a failure to look at all counts.
     const listing = await session.output(sh`

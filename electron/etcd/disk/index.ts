@@ -1,14 +1,12 @@
 import { RequorumError } from '../../../shared/errors';
 import type { LogPosition, Membership } from '../../../shared/model/facts';
+import { databasePath, type DataPaths } from '../../../shared/model/instance';
 import { run, sh } from '../../ssh/script';
 import type { Shell } from '../../ssh/types';
-import { databasePath, type DiskPaths } from './files';
 import { encodeFrame, FrameReader, RecordType } from './frames';
 import { inspect } from './inspect';
 import { encode, Unreadable } from './protobuf';
 import { parseIdentity, type Identity } from './raft-log';
-
-export type { DiskPaths, Identity };
 
 export interface DiskReading {
   membership: Membership | null;
@@ -20,7 +18,7 @@ export interface DiskReading {
 }
 
 /** Quick and read-only, on a running member too. It checks the newest segment and the pages that it needs, not all. */
-export async function readDisk(shell: Shell, paths: DiskPaths): Promise<DiskReading> {
+export async function readDisk(shell: Shell, paths: DataPaths): Promise<DiskReading> {
   const { log, files, database, members, damage } = await inspect(shell, paths, 'newest');
   const identity = log.identity ?? (damage ? await readIdentity(shell, paths) : null);
   const newest = files.segments.at(-1);
@@ -34,7 +32,7 @@ export async function readDisk(shell: Shell, paths: DiskPaths): Promise<DiskRead
 }
 
 /** Every segment starts with the IDs. Null if there is no log, or no segment whose start can be read. */
-export async function readIdentity(shell: Shell, { walDir }: DiskPaths): Promise<Identity | null> {
+export async function readIdentity(shell: Shell, { walDir }: DataPaths): Promise<Identity | null> {
   const headBytes = 128;
   const { stdout } = await shell.exec(
     sh`for file in ${walDir}/*.wal; do dd if="$file" bs=${headBytes} count=1 conv=sync 2>/dev/null; done`.text,
@@ -58,7 +56,7 @@ export async function readIdentity(shell: Shell, { walDir }: DiskPaths): Promise
  */
 export async function commitTail(
   shell: Shell,
-  paths: DiskPaths,
+  paths: DataPaths,
 ): Promise<{ lastEntry: LogPosition; committedBefore: number }> {
   const { log, tail, keep, members, damage } = await inspect(shell, paths, 'replay');
   const refuse = (reason: string): RequorumError =>

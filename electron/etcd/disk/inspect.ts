@@ -1,7 +1,8 @@
 import type { LogPosition, Member } from '../../../shared/model/facts';
+import { databasePath, type DataPaths } from '../../../shared/model/instance';
 import type { Shell } from '../../ssh/types';
 import { readDatabase, type DatabaseReading } from './database';
-import { databasePath, listFiles, type DiskPaths, type Files } from './files';
+import { listFiles, type Files } from './files';
 import { applyChanges } from './members';
 import type { RaftLog } from './raft-log';
 import { readRaftSnapshot, type RaftSnapshot } from './raft-snapshot';
@@ -24,7 +25,7 @@ export interface Inspection extends Scan {
 const ORIGIN: RaftSnapshot = { term: 0, index: 0, members: [] };
 
 /** Pieces a data directory together the way etcd does when it starts: a raft snapshot, then the log after it. */
-export function inspect(shell: Shell, paths: DiskPaths, depth: Depth): Promise<Inspection> {
+export function inspect(shell: Shell, paths: DataPaths, depth: Depth): Promise<Inspection> {
   return Session.use(shell, async (session) => {
     const database = Session.use(shell, (second) => readDatabase(second, databasePath(paths)));
     const [first] = await Promise.all([
@@ -41,7 +42,7 @@ export function inspect(shell: Shell, paths: DiskPaths, depth: Depth): Promise<I
 
 async function inspectFiles(
   session: Session,
-  paths: DiskPaths,
+  paths: DataPaths,
   depth: Depth,
   files: Files,
   ownDatabase: Promise<DatabaseReading> | DatabaseReading,
@@ -131,7 +132,7 @@ function lastToKeep(log: RaftLog, database: DatabaseReading): LogPosition | null
 
 /** Each file may be sound, and etcd still unable to start from them together. */
 function mismatch(
-  paths: DiskPaths,
+  paths: DataPaths,
   files: Files,
   log: RaftLog,
   base: RaftSnapshot | null,

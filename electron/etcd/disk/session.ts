@@ -2,9 +2,11 @@ import { randomBytes } from 'node:crypto';
 import { PassThrough } from 'node:stream';
 import { RequorumError } from '../../../shared/errors';
 import { run, sh, type Script } from '../../ssh/script';
-import type { Shell } from '../../ssh/types';
+import type { ExecOptions, Shell } from '../../ssh/types';
 
 const STATUS_DIGITS = 3;
+
+type Deadline = Pick<ExecOptions, 'timeoutMs'>;
 
 interface Request {
   onData: (chunk: Buffer) => void;
@@ -21,7 +23,7 @@ export class Session {
   private held: Buffer = Buffer.alloc(0);
   private ended: Error | null = null;
 
-  private constructor(shell: Shell) {
+  private constructor(shell: Shell, options: Deadline) {
     const loop = sh`
       set +e
       newline='
@@ -30,7 +32,7 @@ export class Session {
         (eval "eval $request") </dev/null
         printf '%s%03d' ${this.boundary} $?
       done`;
-    void run(shell, loop, { stdin: this.input, onStdout: (chunk) => this.receive(chunk) })
+    void run(shell, loop, { ...options, stdin: this.input, onStdout: (chunk) => this.receive(chunk) })
       .then(
         () => new RequorumError('failed', 'The shell on the host ended in the middle of a read.'),
         (error: Error) => error,
@@ -41,8 +43,8 @@ export class Session {
       });
   }
 
-  static async use<T>(shell: Shell, work: (session: Session) => Promise<T>): Promise<T> {
-    const session = new Session(shell);
+  static async use<T>(shell: Shell, work: (session: Session) => Promise<T>, options: Deadline = {}): Promise<T> {
+    const session = new Session(shell, options);
     try {
       return await work(session);
     } finally {

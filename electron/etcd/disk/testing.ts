@@ -1,7 +1,7 @@
 // Writes data directories for tests, from the formats alone.
 import { mkdirSync, truncateSync, writeFileSync } from 'node:fs';
 import type { LogPosition } from '../../../shared/model/facts';
-import type { DiskPaths } from './files';
+import type { DataPaths } from '../../../shared/model/instance';
 import { checksum, encodeFrame, RecordType } from './frames';
 import { encode } from './protobuf';
 
@@ -58,7 +58,7 @@ export class LogWriter {
   }
 
   /** Returns the newest segment's path. As with etcd, only that one has zeros after its records. */
-  save({ walDir }: DiskPaths, bytes = 1_000_000): string {
+  save({ walDir }: DataPaths, bytes = 1_000_000): string {
     mkdirSync(walDir, { recursive: true });
     for (const { name, frames } of this.segments) writeFileSync(`${walDir}/${name}`, Buffer.concat(frames));
     const newest = `${walDir}/${this.segments.at(-1)?.name}`;
@@ -67,7 +67,7 @@ export class LogWriter {
   }
 }
 
-export function saveRaftSnapshot({ dataDir }: DiskPaths, { term, index }: LogPosition, ids: string[]): void {
+export function saveRaftSnapshot({ dataDir }: DataPaths, { term, index }: LogPosition, ids: string[]): void {
   const member = (id: string): unknown => ({
     Children: { raftAttributes: { Value: JSON.stringify({ peerURLs: [`https://${id}:2380`] }) } },
   });

@@ -1,0 +1,75 @@
+import { instanceOn, sightings } from '../../shared/diagnosis/lookup';
+import { toProblem } from '../../shared/errors';
+import type { Assessment } from '../../shared/model/assessment';
+import { formatPlace, type Choices, type Place } from '../../shared/model/choices';
+import { databasePath, dataPaths } from '../../shared/model/instance';
+import type { SnapshotReading } from '../../shared/model/snapshot';
+import { planRecovery } from '../../shared/planner/plan';
+import { holdsData } from '../../shared/planner/restore-sources';
+import { Unreadable } from '../etcd/disk/protobuf';
+import { layoutOf } from '../layouts';
+import type { Hosts } from '../place';
+import { sh } from '../ssh/script';
+import { countKeys } from './backups';
+import { withFile } from './stored-file';
+import { cannotRestore, verifySnapshot } from './verify';
+
+/** Each answer in the wizard makes a new plan, but a file is read whole only once for each diagnosis. */
+const memories = new WeakMap<Assessment, Map<string, Promise<unknown>>>();
+
+function once<T>(assessment: Assessment, key: unknown[], work: () => Promise<T>): Promise<T> {
+  const memory = memories.get(assessment) ?? new Map<string, Promise<unknown>>();
+  const name = JSON.stringify(key);
+  if (!memory.has(name)) {
+    memories.set(assessment, memory.set(name, work()));
+    memory.get(name)?.catch(() => memory.delete(name));
+  }
+  return memory.get(name) as Promise<T>;
+}
+
+/** Adds what a restore needs and a diagnosis has no time for: the chosen file verified, and the backups' key counts. */
+export async function withSnapshots(seen: Assessment, choices: Choices, hosts: Hosts): Promise<Assessment> {
+  if (choices.snapshot) return { ...seen, snapshot: await readChosen(seen, choices.snapshot, hosts) };
+  const isAsked = planRecovery(seen, choices).decisions.some(({ kind, optional }) => kind === 'snapshot' && !optional);
+  if (!isAsked) return seen;
+  const counted = seen.hosts.map(async (host) => {
+    const backups = host.backups.map(async (backup) => {
+      return { ...backup, keyCount: await keysIn(seen, { host: host.name, path: backup.path }, backup, hosts) };
+    });
+    return { ...host, backups: await Promise.all(backups) };
+  });
+  return { ...seen, hosts: await Promise.all(counted) };
+}
+
+async function readChosen(seen: Assessment, place: Place, hosts: Hosts): Promise<SnapshotReading | undefined> {
+  // A member's own database may be in use. What the survey read of it has to do.
+  const own = sightings(seen, 'main').find(
+    (etcd) => etcd.host === place.host && databasePath(dataPaths(etcd)) === place.path,
+  );
+  if (own && (own.status || own.disk.revision !== null)) return undefined;
+  try {
+    const facts = await withFile(place, hosts, (file) =>
+      once(seen, [formatPlace(place), file.storedBytes, file.modifiedAt], () => verifySnapshot(place, file)),
+    );
+    return { ...facts, keyCount: facts.file.isGzipped ? null : await keysIn(seen, place, facts, hosts) };
+  } catch (error) {
+    return { problem: toProblem(error instanceof Unreadable ? cannotRestore(place, error) : error) };
+  }
+}
+
+async function keysIn(
+  seen: Assessment,
+  { host, path }: Place,
+  facts: { revision: number | null },
+  hosts: Hosts,
+): Promise<number | null> {
+  if (facts.revision === null) return null;
+  // etcd's tool counts its own bookkeeping too, which would hide that a backup is empty.
+  if (!holdsData(facts)) return 0;
+  if (host === null) return null;
+  // A static pod that does not run has to have its tools copied out, and planning changes nothing.
+  const member = instanceOn(seen, 'main', host);
+  const isRunning = sightings(seen, 'main').some((etcd) => etcd.host === host && etcd.process === 'running');
+  const useTools = member && (isRunning || member.install.layout === 'systemd') ? layoutOf(member).useTools : sh``;
+  return once(seen, [host, path, facts.revision], () => countKeys(hosts.shell(host), path, useTools));
+}

@@ -1,0 +1,43 @@
+import { RequorumError } from '../../shared/errors';
+import { formatPlace, type Place } from '../../shared/model/choices';
+import type { SnapshotFacts } from '../../shared/model/snapshot';
+import { Bolt } from '../etcd/disk/bolt';
+import { databaseFacts } from '../etcd/disk/database';
+import { Unreadable } from '../etcd/disk/protobuf';
+import { CHECKSUM_BYTES, type StoredFile } from './stored-file';
+
+/** etcd's makers advise at most 8 GiB. */
+const MAX_BYTES = 256 * 1024 ** 3;
+const SMALLEST_PAGE_BYTES = 4096;
+
+/** Reads the whole file where it lies. Throws Unreadable unless it is a whole etcd database. */
+export async function verifySnapshot(place: Place, stored: StoredFile): Promise<SnapshotFacts> {
+  const { storedBytes, isGzipped, modifiedAt } = stored;
+  if (storedBytes === 0) throw new Unreadable('It is empty.');
+  const bolt = await Bolt.open(stored.read).catch((error: unknown) => {
+    const isOther = error instanceof Unreadable && !isGzipped;
+    throw isOther ? new Unreadable('It does not start as an etcd snapshot or database does.') : error;
+  });
+  const { bytes } = bolt;
+  if (Math.max(bytes, storedBytes) > MAX_BYTES) throw new Unreadable('It is larger than 256 GiB.');
+
+  const { sha256, following, totalBytes } = await stored.digest(bytes);
+  const extra = totalBytes - bytes;
+  const hasChecksum = extra === CHECKSUM_BYTES;
+  if (extra < CHECKSUM_BYTES && extra !== 0) {
+    throw new Unreadable(`It is cut short: ${totalBytes} of ${bytes + CHECKSUM_BYTES} bytes are there.`);
+  }
+  if (hasChecksum && following !== sha256) throw new Unreadable('Its content does not match its checksum.');
+  // A raw database may end in pages that are not in use yet.
+  if (!hasChecksum && extra % SMALLEST_PAGE_BYTES !== 0) throw new Unreadable('It has stray bytes at its end.');
+
+  const { revision, members } = await databaseFacts(bolt, totalBytes);
+  const file = { place, isGzipped, storedBytes, bytes, sha256, hasChecksum };
+  return { file, modifiedAt, revision, keyCount: null, members };
+}
+
+export function cannotRestore(place: Place, { message }: Unreadable): RequorumError {
+  const advice =
+    'Choose another backup, or copy this one again. An archive must be unpacked first, unless it is plain gzip.';
+  return new RequorumError('refused', `${formatPlace(place)} cannot be restored. ${message}`, advice);
+}
