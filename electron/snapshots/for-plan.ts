@@ -2,10 +2,9 @@ import { instanceOn, sightings } from '../../shared/diagnosis/lookup';
 import { toProblem } from '../../shared/errors';
 import type { Assessment } from '../../shared/model/assessment';
 import { formatPlace, type Choices, type Place } from '../../shared/model/choices';
-import { databasePath, dataPaths } from '../../shared/model/instance';
 import type { SnapshotReading } from '../../shared/model/snapshot';
 import { planRecovery } from '../../shared/planner/plan';
-import { holdsData } from '../../shared/planner/restore-sources';
+import { holdsData, isAt } from '../../shared/planner/restore-sources';
 import { Unreadable } from '../etcd/disk/protobuf';
 import { layoutOf } from '../layouts';
 import type { Hosts } from '../place';
@@ -29,9 +28,14 @@ function once<T>(assessment: Assessment, key: unknown[], work: () => Promise<T>)
 
 /** Adds what a restore needs and a diagnosis has no time for: the chosen file verified, and the backups' key counts. */
 export async function withSnapshots(seen: Assessment, choices: Choices, hosts: Hosts): Promise<Assessment> {
-  if (choices.snapshot) return { ...seen, snapshot: await readChosen(seen, choices.snapshot, hosts) };
-  const isAsked = planRecovery(seen, choices).decisions.some(({ kind, optional }) => kind === 'snapshot' && !optional);
-  if (!isAsked) return seen;
+  const { sources, decisions } = planRecovery(seen, choices);
+  if (choices.snapshot) {
+    // A member's own database may be in use. What the survey read of it has to do.
+    const place = choices.snapshot;
+    const isMembers = sources.some((source) => source.kind === 'survivor' && isAt(source, place));
+    return isMembers ? seen : { ...seen, snapshot: await readChosen(seen, place, hosts) };
+  }
+  if (!decisions.some(({ kind, optional }) => kind === 'snapshot' && !optional)) return seen;
   const counted = seen.hosts.map(async (host) => {
     const backups = host.backups.map(async (backup) => {
       return { ...backup, keyCount: await keysIn(seen, { host: host.name, path: backup.path }, backup, hosts) };
@@ -41,12 +45,7 @@ export async function withSnapshots(seen: Assessment, choices: Choices, hosts: H
   return { ...seen, hosts: await Promise.all(counted) };
 }
 
-async function readChosen(seen: Assessment, place: Place, hosts: Hosts): Promise<SnapshotReading | undefined> {
-  // A member's own database may be in use. What the survey read of it has to do.
-  const own = sightings(seen, 'main').find(
-    (etcd) => etcd.host === place.host && databasePath(dataPaths(etcd)) === place.path,
-  );
-  if (own && (own.status || own.disk.revision !== null)) return undefined;
+async function readChosen(seen: Assessment, place: Place, hosts: Hosts): Promise<SnapshotReading> {
   try {
     const facts = await withFile(place, hosts, (file) =>
       once(seen, [formatPlace(place), file.storedBytes, file.modifiedAt], () => verifySnapshot(place, file)),

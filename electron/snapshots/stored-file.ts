@@ -109,12 +109,14 @@ async function openLocal(place: Place): Promise<StoredFile> {
 
 async function openRemote(session: Session, place: Place): Promise<StoredFile> {
   const { path } = place;
-  const [info, start] = await Promise.all([
+  const [info, start, isLocked] = await Promise.all([
     session.output(sh`stat -L -c '%s %Y %F' ${path} 2>/dev/null`),
     session.output(sh`[ -f ${path} ] && head -c ${GZIP_MAGIC.length} ${path}`),
+    session.output(sh`[ -f ${path} ] && { flock -ns ${path} true; [ $? = 1 ]; }`),
   ]);
   if (!info) throw noSuchFile(place);
   if (!start) throw notAFile();
+  if (isLocked) throw new Unreadable('An etcd has it open.');
   const [storedBytes = 0, seconds = 0] = info.toString().split(' ').map(Number);
   const isGzipped = GZIP_MAGIC.equals(start);
   const content: Script = sh`${isGzipped ? sh`gzip -dc` : sh`cat`} <${path} 2>/dev/null`;

@@ -14,9 +14,11 @@ const SMALLEST_PAGE_BYTES = 4096;
 export async function verifySnapshot(place: Place, stored: StoredFile): Promise<SnapshotFacts> {
   const { storedBytes, isGzipped, modifiedAt } = stored;
   if (storedBytes === 0) throw new Unreadable('It is empty.');
-  const bolt = await Bolt.open(stored.read).catch((error: unknown) => {
-    const isOther = error instanceof Unreadable && !isGzipped;
-    throw isOther ? new Unreadable('It does not start as an etcd snapshot or database does.') : error;
+  const bolt = await Bolt.open(stored.read).catch(async (error: unknown) => {
+    if (!(error instanceof Unreadable)) throw error;
+    // A broken gzip stream is the better reason, if that is what it is.
+    if (isGzipped) await stored.digest(0);
+    throw new Unreadable('It does not start as an etcd snapshot or database does.');
   });
   const { bytes } = bolt;
   if (Math.max(bytes, storedBytes) > MAX_BYTES) throw new Unreadable('It is larger than 256 GiB.');

@@ -1,4 +1,5 @@
-import { comparePositions, dataPaths, formatPosition } from '../../shared/model/instance';
+import { toProblem } from '../../shared/errors';
+import { comparePositions, databasePath, dataPaths, formatPosition } from '../../shared/model/instance';
 import { commitTail, readDisk } from '../etcd/disk';
 import { parseMembership, parseReply, requests } from '../etcd/gateway';
 import { run, sh } from '../ssh/script';
@@ -46,7 +47,11 @@ export const forceCopy: Executor<'force-copy'> = ({ member, clusterId, memberId 
     async apply() {
       const shell = scope.shell(host);
       await scope.run(host, prepare, LONG);
-      const { lastEntry, committedBefore } = await commitTail(shell, copy);
+      const { lastEntry, committedBefore } = await commitTail(shell, copy).catch((error: unknown) => {
+        const { kind, message } = toProblem(error);
+        const advice = `Make a new plan from another member, from a backup, or from this member's database: --snapshot ${host}:${databasePath(live)}`;
+        throw kind === 'refused' ? refusal(message, advice) : error;
+      });
       scope.info(`The copy's log was committed up to entry ${committedBefore}, and now is up to ${lastEntry.index}.`);
 
       const [read = '', listed = ''] = linesOf(await scope.run(host, force, LONG));

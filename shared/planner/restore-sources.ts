@@ -27,15 +27,18 @@ export function backupsIn({ hosts }: Assessment): DataSource[] {
         return { kind: 'backup', place, lastEntry: null, revision, keyCount, modifiedAt, chosen: false };
       }),
     )
-    .sort((a, b) => (b.modifiedAt ?? '').localeCompare(a.modifiedAt ?? ''));
+    .sort((a, b) => (b.modifiedAt ?? '').localeCompare(a.modifiedAt ?? '') || (b.revision ?? 0) - (a.revision ?? 0));
 }
 
 export type Database = DataSource & { on: Resident };
 
 /** The members' own databases that still open, the most advanced first. */
 export function databasesIn(assessment: Assessment, { cluster, intact, emptied }: Case): Database[] {
+  // A process can outlive its files, so its revision alone does not show that there is a database to read.
+  const opens = ({ host, state }: Resident): boolean =>
+    state === 'serving' || (state !== 'stray' && !!etcdOn(assessment, cluster.key, host)?.disk.revision);
   return [...intact, ...emptied]
-    .filter(({ revision, state }) => revision !== null && state !== 'wiped')
+    .filter(opens)
     .map((on): Database => {
       const place = { host: on.instance.host, path: databasePath(dataPaths(on.instance)) };
       const modifiedAt = etcdOn(assessment, cluster.key, on.host)?.disk.modifiedAt ?? null;

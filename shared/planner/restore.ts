@@ -29,9 +29,26 @@ export function planRestore(draft: Draft, found: Case, after: string[]): string[
 }
 
 /** Wherever a plan starts again from one copy of the data, the backups are shown beside it. */
-export function listBackups({ plan, cases, assessment }: Draft): void {
-  if (!cases.some(({ course, cluster }) => course !== 'mend' && cluster.key === 'main')) return;
-  plan.sources.push(...backupsIn(assessment).filter((backup) => !plan.sources.some((one) => isAt(one, backup.place))));
+export function listBackups(draft: Draft): void {
+  const { sources } = draft.plan;
+  const main = draft.cases.find(({ cluster }) => cluster.key === 'main');
+  if (!main || main.course === 'mend') return;
+  const backups = backupsIn(draft.assessment).filter((backup) => !sources.some((one) => isAt(one, backup.place)));
+  const survivor = main.course === 'rebuild' ? sources.find(({ chosen }) => chosen) : undefined;
+  const newer = survivor && backups.find((backup) => isNewer(backup, survivor));
+  if (newer) {
+    draft.loseData(
+      `${survivor.place.host} is at revision ${survivor.revision}, behind the backup ${formatPlace(newer.place)} ` +
+        `at revision ${newer.revision}. Restore that backup instead, or the writes in between will be lost.`,
+    );
+  }
+  sources.push(...backups);
+}
+
+/** A survivor's revision is only a lower bound, so the backup must also be younger than the survivor's last write. */
+function isNewer(backup: DataSource, survivor: DataSource): boolean {
+  const isAhead = (backup.revision ?? 0) > (survivor.revision ?? Infinity);
+  return isAhead && (backup.modifiedAt ?? '') >= (survivor.modifiedAt ?? '');
 }
 
 function stage(draft: Draft, { path }: Case, { on, source }: Restoring, after: string[]): string[] {
@@ -64,7 +81,8 @@ function chooseSource(draft: Draft, found: Case): Restoring | undefined {
   const backups = isMain ? backupsIn(draft.assessment) : [];
   const given = isMain ? draft.choices.snapshot : undefined;
   // A surviving database is the default, unless a backup may hold more.
-  const [freshest] = databases.filter(holdsData);
+  const { keep } = draft.choices;
+  const freshest = databases.find((one) => holdsData(one) && (!keep || one.place.host === keep));
   const isBest = backups.every(({ revision }) => (revision ?? 0) <= (freshest?.revision ?? 0));
   const place = given ?? (isBest ? freshest?.place : undefined);
 

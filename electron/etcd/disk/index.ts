@@ -1,6 +1,6 @@
 import { RequorumError } from '../../../shared/errors';
 import type { LogPosition, Membership } from '../../../shared/model/facts';
-import { databasePath, type DataPaths } from '../../../shared/model/instance';
+import type { DataPaths } from '../../../shared/model/instance';
 import { run, sh } from '../../ssh/script';
 import type { Shell } from '../../ssh/types';
 import { encodeFrame, FrameReader, RecordType } from './frames';
@@ -59,12 +59,7 @@ export async function commitTail(
   paths: DataPaths,
 ): Promise<{ lastEntry: LogPosition; committedBefore: number }> {
   const { log, tail, keep, members, damage } = await inspect(shell, paths, 'replay');
-  const refuse = (reason: string): RequorumError =>
-    new RequorumError(
-      'refused',
-      reason,
-      `Rebuild from another member, or restore a backup or this member's database (${databasePath(paths)}) as a snapshot.`,
-    );
+  const refuse = (reason: string): RequorumError => new RequorumError('refused', reason);
   if (damage) throw refuse(damage);
   if (!tail || !keep) throw refuse(`There is no log entry in ${paths.walDir}.`);
   // etcd cannot make a voter of such a member: it would remove all voters, and panic.
