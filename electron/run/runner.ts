@@ -138,7 +138,7 @@ export class Runner {
     } catch (error) {
       const problem = { ...toProblem(error), message: this.sitting.redact(toProblem(error).message) };
       if (step.optional && error instanceof UnreachableError && error.host === step.host) {
-        return this.end(step, 'skipped', `${error.host} is unreachable. ${problem.message}`);
+        return this.end(step, 'skipped', `It is unreachable. ${problem.message}`);
       }
       this.failed.set(step, step.optional ? { ...problem, kind: 'failed' } : problem);
       this.end(step, 'failed', problem.message, problem.advice);

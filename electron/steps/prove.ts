@@ -32,8 +32,11 @@ async function write(scope: Scope, member: Instance, onAccepted?: () => void): P
 export const proveWrite: Executor<'prove-write'> = ({ member, restoresService }, scope) => ({
   commands: [requests.put(member), requests.delete(member)],
   async apply() {
-    await write(scope, member, () => restoresService && scope.serviceRestored());
-    scope.sawMembers(member, await gatewayOf(scope, member).membership());
+    const [, membership] = await Promise.all([
+      write(scope, member, () => restoresService && scope.serviceRestored()),
+      waitForMember(scope, member, 'the member list', () => gatewayOf(scope, member).membership()),
+    ]);
+    scope.sawMembers(member, membership);
     scope.sawState(member, 'serving');
   },
 });

@@ -104,7 +104,7 @@ function retire(
     after,
     action: { kind: 'retire', host, via: anchor, oldClusterId: found.cluster.id },
     optional: true,
-    skip: failure ? `${host} is unreachable, and was declared gone. ${failure.message}` : null,
+    skip: failure ? `It is unreachable, and was declared gone. ${failure.message}` : null,
     followUp: { host, text, command: 'requorum resume', urgent },
     undo: 'Its data is put back.',
   });
