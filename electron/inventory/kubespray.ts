@@ -7,6 +7,7 @@ const ROLE_GROUPS: [Role, string][] = [
   ['worker', 'kube_node'],
   ['bastion', 'bastion'],
 ];
+export const ROLES = ROLE_GROUPS.map(([role]) => role);
 const CLUSTER_GROUPS = ['kube_control_plane', 'kube_node', 'calico_rr'];
 const RENAMED_GROUPS = [...CLUSTER_GROUPS, 'k8s_cluster', 'no_floating', 'etcd'];
 

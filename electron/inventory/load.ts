@@ -5,6 +5,7 @@ import type { HostFacts } from '../../shared/model/facts';
 import type { Inventory, InventoryHost } from '../../shared/model/inventory';
 import type { SshTarget } from '../ssh/types';
 import { certificateNames, clusterName } from './cluster';
+import { Discovery } from './discover';
 import { parseExtraVars } from './extra-vars';
 import { Graph } from './graph';
 import { cleanEdit } from './hosts';
@@ -55,6 +56,7 @@ export async function loadInventory(options: ConnectOptions, ask: Ask): Promise<
   const folder = path && baseFolder(path);
   const store = new VariableStore(graph, vault, folder, parseExtraVars(options.extraVars ?? []));
   const roster = new Roster(store, edits);
+  const discovery = first && new Discovery(roster, first);
   const targets = new Targets(roster, options, ask);
 
   const controlPlane = roster.hosts.filter(({ roles }) => roles.includes('control-plane'));
@@ -68,6 +70,6 @@ export async function loadInventory(options: ConnectOptions, ask: Ask): Promise<
     inventory: { path, name, hosts: roster.hosts, certificateNames: names },
     targetOf: (host) => targets.of(host),
     secrets: () => [...vault.passwords, ...targets.secrets],
-    discover: () => [],
+    discover: (hosts) => discovery?.discover(hosts) ?? [],
   };
 }

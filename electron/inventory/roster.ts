@@ -11,6 +11,8 @@ export interface Listing {
   description: InventoryHost;
 }
 
+const byName = (a: InventoryHost, b: InventoryHost): number => (a.name < b.name ? -1 : 1);
+
 /** The hosts of an inventory, together with those that the operator added or that were discovered. */
 export class Roster {
   readonly hosts: InventoryHost[] = [];
@@ -21,26 +23,23 @@ export class Roster {
     edits: HostEdit[],
   ) {
     for (const host of store.graph.hosts.values()) this.list(host, undefined);
-    this.put(edits);
+    this.hosts.sort(byName);
+    for (const edit of edits) this.put(edit);
   }
 
   get(name: string): Listing | undefined {
     return this.listings.get(name);
   }
 
-  /** Adds hosts, or corrects those of the same name. A new one gets the variables of the group `all`. */
-  put(edits: HostEdit[]): InventoryHost[] {
-    const descriptions = edits.map((edit) => {
-      const host = this.get(edit.name)?.host ?? {
-        name: edit.name,
-        source: null,
-        groups: new Set(),
-        variables: new Map(),
-      };
-      return this.list(host, edit);
-    });
-    this.hosts.sort((a, b) => (a.name < b.name ? -1 : 1));
-    return descriptions;
+  /** Adds a host, or corrects the one of that name. A new one gets the variables of the group `all`. */
+  put(edit: HostEdit): InventoryHost {
+    const { name } = edit;
+    const description = this.list(
+      this.get(name)?.host ?? { name, source: null, groups: new Set(), variables: new Map() },
+      edit,
+    );
+    this.hosts.sort(byName);
+    return description;
   }
 
   remove(name: string): void {

@@ -31,7 +31,8 @@ function address(text: string): string | null {
 }
 
 function port(text: string): string | null {
-  return /^\d+$/.test(word(text)) && Number(word(text)) >= 1 && Number(word(text)) <= 65535 ? word(text) : null;
+  const number = Number(/^\d+(?=(\.0)?$)/.exec(word(text))?.[0]);
+  return number >= 1 && number <= 65535 ? String(number) : null;
 }
 
 function sshArguments(text: string): string | null {

@@ -34,7 +34,7 @@ export function inventoryFiles(path: string): string[] {
 /** The content decides, since files are often named `hosts`, or keep an extension that no longer fits. */
 export function isStructured(text: string): boolean {
   const first = /^[^\S\r\n]*([^\s#;].*)/m.exec(text)?.[1] ?? '';
-  return /^(---|%YAML|\{|- |[^\s=[]*[^\s=:]\s*:(\s|$))/.test(first);
+  return /^(---|%YAML|```|\/\/|\{|- |[^\s=[]*[^\s=:]\s*:(\s|$))/.test(first);
 }
 
 async function runScript(file: string, text: string, graph: Graph, ask: Ask): Promise<void> {

@@ -107,7 +107,11 @@ export class Targets {
       this.answers.get(key) ??
       this.ask({ kind: 'text', title, detail: problem ?? '' }).then((text) => (text ? clean(text) : null));
     this.answers.set(key, answer);
-    return answer;
+    // A question that got no usable answer is put again at the next diagnosis.
+    return answer.then((text) => {
+      if (text === null) this.answers.delete(key);
+      return text;
+    });
   }
 
   /** Ansible takes a relative path from where it runs: usually Kubespray's folder, two above the inventory. */

@@ -13,12 +13,19 @@ function remember<K, V>(cache: Map<K, V>, key: K, make: () => V): V {
   return cache.get(key) as V;
 }
 
+/** `Ansible_Host` means nothing to Ansible, but is plain enough where `ansible_host` is set nowhere. */
+function recase(variables: Variables): Variables[] {
+  const odd = [...variables].filter(([name]) => /[A-Z]/.test(name) && /^ansible_/i.test(name));
+  return odd.map(([name, entry]) => new Map([[name.toLowerCase(), entry]]));
+}
+
 /** Knows which variables apply to each host, in Ansible's order of precedence. */
 export class VariableStore {
   private readonly groupVars: (group: string) => Layer[];
   private readonly hostVars: (host: string) => Layer[];
   private readonly stacks = new Map<Host, { groups: string[]; layers: Layer[] }>();
   private readonly opened = new Map<Sealed, Variables>();
+  private readonly recased = new Map<Variables, Variables[]>();
   private readonly templates = new Map<string, Expression>();
   private readonly members = new Map<string, string[] | undefined>();
 
@@ -43,12 +50,15 @@ export class VariableStore {
         ...this.hostVars(host.name),
         ...this.extra,
       ];
+      const fallbacks = layers.flatMap((layer) =>
+        layer instanceof Sealed ? [] : remember(this.recased, layer, () => recase(layer)),
+      );
       return {
         groups: groups
           .slice(1)
           .map((group) => group.name)
           .sort(),
-        layers: layers.filter((layer) => layer instanceof Sealed || layer.size > 0).reverse(),
+        layers: [...fallbacks, ...layers].filter((layer) => layer instanceof Sealed || layer.size > 0).reverse(),
       };
     });
   }

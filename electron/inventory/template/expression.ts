@@ -4,7 +4,8 @@ import { isTrue, itemOf, itemsOf, numberOf, Unresolved, type Value } from './val
 export type Scope = (name: string) => Value;
 export type Expression = (scope: Scope) => Value;
 
-const TOKEN = /'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|not\s+in\b|(?:ansible\.builtin\.)?\w+|[=!<>]=|\/\/|\S/gs;
+/** Ansible keeps the backslashes in a string, so there are no escapes. */
+const TOKEN = /'[^']*'|"[^"]*"|not\s+in\b|(?:ansible\.builtin\.)?\w+|[=!<>]=|\/\/|\S/gs;
 const MOST_TOKENS = 500;
 const CONSTANTS = new Map<string, Value>([
   ['true', true],
@@ -123,7 +124,7 @@ export function compileExpression(text: string): Expression {
       return (scope) => all(items, scope);
     }
     const constant = /^['"]./s.test(token)
-      ? token.slice(1, -1).replace(/\\(['"\\])/g, '$1')
+      ? token.slice(1, -1)
       : /^\d+$/.test(token)
         ? Number(token)
         : CONSTANTS.get(token.toLowerCase());

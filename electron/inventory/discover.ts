@@ -1,0 +1,102 @@
+import type { HostEdit } from '../../shared/model/connection';
+import type { HostFacts } from '../../shared/model/facts';
+import type { InventoryHost, Role } from '../../shared/model/inventory';
+import { meansThisMachine } from './hosts';
+import { ROLES } from './kubespray';
+import { leadsIn, nameInCertificate, type Lead } from './leads';
+import { isHostName } from './parse/patterns';
+import type { Roster } from './roster';
+
+const isUsable = (name: string | null | undefined): name is string =>
+  Boolean(name && isHostName(name) && !meansThisMachine(name));
+
+function addRoles(host: InventoryHost, roles: Role[]): void {
+  host.roles = ROLES.filter((role) => roles.includes(role) || host.roles.includes(role));
+}
+
+/** Grows a roster from one node, by what each survey shows. */
+export class Discovery {
+  /** Hosts whose name is a guess, until they answer. Each is renamed at most once, so discovery ends. */
+  private readonly guessed = new Set<string>();
+  private readonly byAddress = new Map<string, InventoryHost>();
+  private readonly found = new Set<InventoryHost>();
+
+  /** The others are reached with the user and port of the `first` host. */
+  constructor(
+    private readonly roster: Roster,
+    private readonly first: HostEdit,
+  ) {
+    this.guessed.add(first.name);
+  }
+
+  /** Returns the hosts that are new, or newly named. */
+  discover(hosts: HostFacts[]): InventoryHost[] {
+    this.found.clear();
+    for (const host of this.roster.hosts) if (!this.byAddress.has(host.address)) this.byAddress.set(host.address, host);
+    const leads = leadsIn(hosts);
+    for (const facts of hosts)
+      this.learnFrom(
+        facts,
+        leads.filter(({ owner }) => owner === facts.name),
+      );
+    for (const lead of leads) this.follow(lead);
+    return this.roster.hosts.filter((host) => this.found.has(host));
+  }
+
+  private learnFrom(facts: HostFacts, own: Lead[]): void {
+    const { system, kubernetes, etcd } = facts;
+    let host = this.roster.get(facts.name)?.description;
+    if (!host || !system) return;
+    const certified = nameInCertificate(facts);
+    if (this.guessed.delete(host.name)) {
+      const name = [certified, system.hostname.split('.')[0]].find(isUsable);
+      // Machines cloned from one image share a hostname, so only a better name may join two entries.
+      const other = name && this.roster.get(name)?.description;
+      if (name && (!other || name === certified || system.addresses.includes(other.address)))
+        host = this.rename(host, name);
+    }
+    for (const address of system.addresses) if (!this.byAddress.has(address)) this.byAddress.set(address, host);
+    for (const { address } of own) this.byAddress.set(address, host);
+    if (etcd.length > 0) addRoles(host, ['etcd']);
+    if (kubernetes) addRoles(host, [kubernetes.isControlPlane ? 'control-plane' : 'worker']);
+  }
+
+  private follow({ address, role, name, memberName }: Lead): void {
+    let host = this.byAddress.get(address) ?? (isUsable(name) ? this.roster.get(name)?.description : undefined);
+    if (!host) {
+      const free = [name, memberName].filter(isUsable).find((candidate) => !this.roster.get(candidate)) ?? address;
+      host = this.add({ ...this.first, name: free, address });
+      this.guessed.add(free);
+    } else if (
+      isUsable(name) &&
+      [host.address, host.memberName].includes(host.name) &&
+      !this.roster.get(name) &&
+      this.guessed.delete(host.name)
+    ) {
+      host = this.rename(host, name);
+    }
+    this.byAddress.set(address, host);
+    addRoles(host, [role]);
+    host.memberName ??= memberName;
+    if (role === 'etcd' && address !== host.address) host.accessAddress ??= address;
+  }
+
+  private add(edit: HostEdit): InventoryHost {
+    const host = this.roster.put(edit);
+    this.found.add(host);
+    return host;
+  }
+
+  /** If the name is taken, the two entries are one machine, and the named one stays. */
+  private rename(old: InventoryHost, name: string): InventoryHost {
+    if (name === old.name) return old;
+    const { address, port, user, roles, memberName, accessAddress } = old;
+    const host = this.roster.get(name)?.description ?? this.add({ name, address, port, user });
+    this.roster.remove(old.name);
+    addRoles(host, roles);
+    host.memberName ??= memberName;
+    host.accessAddress ??= accessAddress;
+    for (const [known, owner] of this.byAddress) if (owner === old) this.byAddress.set(known, host);
+    return host;
+  }
+}

@@ -1,0 +1,82 @@
+import { isIP } from 'node:net';
+import type { HostFacts } from '../../shared/model/facts';
+import type { Role } from '../../shared/model/inventory';
+import { meansThisMachine } from './hosts';
+import { SETTINGS } from './settings';
+
+/** A machine that some host knows of. */
+export interface Lead {
+  address: string;
+  role: Role;
+  /** Its name, where a Node or a certificate gives it. */
+  name: string | null;
+  memberName: string | null;
+  /** The surveyed host that says it is this member. */
+  owner: string | null;
+}
+
+const SERVICE_NAME = /^(localhost|etcd|etcd\.kube-system(\..*)?)$/;
+
+function addressIn(url: string): string {
+  return /^\w+:\/\/(?:\[(.*)\]|([^:/]*))/.exec(url)?.slice(1).join('') ?? '';
+}
+
+/** Kubespray names the certificate after the host's name in the inventory. */
+export function nameInCertificate({ etcd }: HostFacts): string | undefined {
+  return etcd.map(({ settings }) => /\/member-([^/]+)\.pem$/.exec(settings['cert-file'] ?? '')?.[1]).find(Boolean);
+}
+
+function memberLeads({ name: host, etcd }: HostFacts): Lead[] {
+  return etcd.flatMap(({ membership, settings }) => {
+    const configured = [...(settings['initial-cluster'] ?? '').matchAll(/([^,=]+)=([^,]+)/g)];
+    const members = membership
+      ? membership.members.map(({ id, name, peerUrls }) => ({
+          name,
+          url: peerUrls[0],
+          own: id === membership.memberId,
+        }))
+      : configured.map(([, name, url]) => ({ name, url, own: name === settings.name }));
+    return members.map(({ name, url = '', own }): Lead => {
+      const memberName = name?.replace(/-events$/, '') || null;
+      return { address: addressIn(url), role: 'etcd', name: null, memberName, owner: own ? host : null };
+    });
+  });
+}
+
+/**
+ * Kubespray's certificates list the etcd hosts' names, and then their addresses in the same order. That names even
+ * a host that is off. A certificate counts only if the lists line up and agree with every host that answered.
+ */
+function namesByAddress(hosts: HostFacts[], members: Lead[]): Map<string, string | null> {
+  const proven = members.flatMap(({ address, owner }) => {
+    const facts = hosts.find(({ name }) => name === owner);
+    const name = facts && nameInCertificate(facts);
+    return name ? { address, name } : [];
+  });
+  const result = new Map<string, string | null>();
+  for (const certificate of hosts.flatMap((host) => host.certificates)) {
+    if (!/\/member-[^/]+\.pem$/.test(certificate.path)) continue;
+    const names = certificate.names.filter((name) => !isIP(name) && !SERVICE_NAME.test(name));
+    const all = certificate.names.filter((name) => isIP(name) && !meansThisMachine(name));
+    const addresses =
+      all.length === names.length ? all : all.filter((ip) => members.some(({ address }) => address === ip));
+    const agrees = proven.every(({ address, name }) => addresses.indexOf(address) === names.indexOf(name));
+    if (addresses.length !== names.length || proven.length === 0 || !agrees) continue;
+    for (const [index, address] of addresses.entries()) {
+      const name = names[index] ?? null;
+      result.set(address, result.has(address) && result.get(address) !== name ? null : name);
+    }
+  }
+  return result;
+}
+
+/** A loopback address means the host that spoke. From here it would mean the operator's machine, so it is dropped. */
+export function leadsIn(hosts: HostFacts[]): Lead[] {
+  const listed = hosts.filter(({ etcd }) => etcd.some(({ membership }) => membership));
+  // Configuration files go stale, so they count only while no member list is known.
+  const members = (listed.length > 0 ? listed : hosts).flatMap(memberLeads);
+  const names = namesByAddress(hosts, members);
+  return members
+    .filter(({ address }) => SETTINGS.address.clean(address) === address && !meansThisMachine(address))
+    .map((lead) => ({ ...lead, name: names.get(lead.address) ?? null }));
+}
