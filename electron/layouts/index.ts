@@ -1,10 +1,12 @@
 import type { Instance } from '../../shared/model/instance';
 import type { Shell } from '../ssh/types';
 import type { Detected, Detector, Layout } from './layout';
+import { staticPodLayout } from './static-pod';
+import { detectStaticPod } from './static-pod-detect';
 import { systemdLayout } from './systemd';
 import { detectSystemd } from './systemd-detect';
 
-const detectors: readonly Detector[] = [detectSystemd];
+const detectors: readonly Detector[] = [detectSystemd, detectStaticPod];
 
 export async function detectLayouts(shell: Shell): Promise<Detected> {
   const found = await Promise.all(detectors.map((detect) => detect(shell)));
@@ -15,6 +17,5 @@ export async function detectLayouts(shell: Shell): Promise<Detected> {
 }
 
 export function layoutOf({ install }: Instance): Layout {
-  if (install.layout !== 'systemd') throw new Error(`No layout drives ${install.layout}.`);
-  return systemdLayout(install);
+  return install.layout === 'systemd' ? systemdLayout(install) : staticPodLayout(install);
 }

@@ -11,6 +11,7 @@ import type { HostFacts } from '../../shared/model/facts';
 import type { Inventory } from '../../shared/model/inventory';
 import { choicesNeeded, type Plan } from '../../shared/model/plan';
 import { loadInventory, withoutSecrets, type LoadedInventory } from '../inventory/load';
+import { checkKubeconfig } from '../kubernetes/check-kubeconfig';
 import { withSnapshots } from '../snapshots/for-plan';
 import { createFleet } from '../ssh/fleet';
 import type { Fleet } from '../ssh/types';
@@ -84,6 +85,7 @@ class Session implements Engine {
     const asked = ++this.plansAsked;
     const { fleet } = need(this.connection, 'Connect');
     const assessment = await withSnapshots(need(this.assessment, 'Diagnose'), choices, fleet);
+    await checkKubeconfig(assessment, choices, fleet);
     const run = newRunId();
     const plan = makePlan(assessment, choices, run);
     // Reading a snapshot takes a while, and the choices may have changed since.

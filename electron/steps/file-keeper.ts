@@ -1,3 +1,4 @@
+import { presentPath } from '../layouts/static-pod-shell';
 import { sh, run, type Script } from '../ssh/script';
 import { makeFolder, MOVE } from './aside';
 import type { Scope } from './work';
@@ -38,8 +39,9 @@ export class FileKeeper {
   }
 
   /** Never recorded, since files can hold secrets. */
-  read(path: string): Promise<string> {
-    return run(this.scope.shell(this.host), sh`cat ${path}`);
+  async read(path: string): Promise<string> {
+    const shell = this.scope.shell(this.host);
+    return run(shell, sh`cat ${await presentPath(shell, path)}`);
   }
 
   /** An existing file keeps its owner and mode. `then` runs in the same round trip. */
@@ -56,7 +58,8 @@ export class FileKeeper {
   }
 
   /** Resolves to false if `change` leaves the text as it is. */
-  async edit(path: string, change: (text: string) => string, then?: Script): Promise<boolean> {
+  async edit(usualPath: string, change: (text: string) => string, then?: Script): Promise<boolean> {
+    const path = await presentPath(this.scope.shell(this.host), usualPath);
     const before = await this.read(path);
     const after = change(before);
     if (after === before) return false;

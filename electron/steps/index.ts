@@ -1,4 +1,5 @@
 import type { Action } from '../../shared/model/actions';
+import { kubernetesExecutors } from '../kubernetes/executors';
 import { retire, setAsideData, snapshot, swap } from './data';
 import { fetchSnapshot } from './fetch-snapshot';
 import { configure, copyFiles, removeForceFlag, setAsideFiles } from './files';
@@ -37,6 +38,7 @@ const executors: { [Kind in Action['kind']]: Executor<Kind> } = {
   retire,
   'prove-write': proveWrite,
   'prove-cluster': proveCluster,
+  ...kubernetesExecutors,
 };
 
 export function workOf(scope: Scope): Work {

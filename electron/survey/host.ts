@@ -1,5 +1,6 @@
 import { toProblem } from '../../shared/errors';
 import type { HostFacts } from '../../shared/model/facts';
+import { readNode } from '../kubernetes/survey';
 import { detectLayouts } from '../layouts';
 import { findBackups } from '../snapshots/backups';
 import { UnreachableError, type Shell } from '../ssh/types';
@@ -28,19 +29,23 @@ export async function surveyHost(name: string, shell: Shell, { onHost, prober }:
     });
 
   const backups = look('backups', [], () => findBackups(shell));
-  const [system, detected] = await Promise.all([
+  const [system, detected, node] = await Promise.all([
     look('the system', null, () => readSystem(shell)),
     look('how etcd is installed', null, () => detectLayouts(shell)),
+    look('how Kubernetes is installed', null, () => readNode(shell)),
   ]);
   // Without knowing what is installed, a member's host would pass for a blank one.
-  if (system && detected) {
+  if (system && detected && node) {
     facts.system = { ...system, unsupportedLayout: detected.unsupported };
     onHost(structuredClone(facts));
-    const members = await Promise.all(
-      detected.installed.map((installed) => readEtcd(shell, name, installed, look, prober)),
+    const reading = Promise.all(detected.installed.map((installed) => readEtcd(shell, name, installed, look, prober)));
+    const hasQuorum = reading.then((all) =>
+      all.every(({ etcd }) => etcd.process !== 'running' || etcd.status?.leaderId),
     );
+    const [members, { certificates, ...kubernetes }] = await Promise.all([reading, node.complete(look, hasQuorum)]);
+    Object.assign(facts, kubernetes);
     facts.etcd = members.map(({ etcd }) => etcd);
-    facts.certificates.push(...members.flatMap(({ certificates }) => certificates));
+    facts.certificates.push(...members.flatMap(({ certificates }) => certificates), ...certificates);
   }
   facts.backups = await backups;
   return facts.failure ? { ...blank(), failure: facts.failure } : { ...facts, observedAt: new Date().toISOString() };

@@ -1,4 +1,9 @@
 import type { Rule } from './rule';
+import { configDrift } from './rules/config-drift';
+import { controlPlaneDown } from './rules/control-plane-down';
+import { discoveryFileMissing } from './rules/discovery-file-missing';
+import { invalidCertSan } from './rules/invalid-cert-san';
+import { staleAddress } from './rules/stale-address';
 import { forceFlagLeft } from './rules/force-flag-left';
 import { hostUnreachable } from './rules/host-unreachable';
 import { memberDown } from './rules/member-down';
@@ -16,4 +21,9 @@ export const rules: readonly Rule[] = [
   staleMember,
   memberWiped,
   memberDown,
+  staleAddress,
+  controlPlaneDown,
+  invalidCertSan,
+  discoveryFileMissing,
+  configDrift,
 ];

@@ -1,5 +1,6 @@
 import type { EtcdSettings, LogPosition } from './facts';
 import type { Instance } from './instance';
+import type { KubernetesAction } from './kubernetes';
 import type { RestoreSource, SnapshotFile } from './snapshot';
 
 /** Settings to write. Null removes one. */
@@ -44,7 +45,7 @@ type EtcdAction =
   | { kind: 'prove-cluster'; members: Instance[]; voters: number };
 
 /** What a step does. Each kind has one executor in electron/steps. */
-export type Action = EtcdAction;
+export type Action = EtcdAction | KubernetesAction;
 
 export type MembershipChange =
   | { kind: 'remove'; peerUrls: string[] }

@@ -1,5 +1,5 @@
 import type { ReachFailure } from './connection';
-import type { KubernetesFacts } from './kubernetes';
+import type { KubernetesFacts, NodeSoftware } from './kubernetes';
 
 /** What one host showed. Facts enter the renderer and the journal, so they hold no secret. Times are ISO 8601. */
 export interface HostFacts {
@@ -10,6 +10,7 @@ export interface HostFacts {
   /** One entry for each etcd that is installed here. */
   etcd: EtcdFacts[];
   kubernetes: KubernetesFacts | null;
+  nodeSoftware?: NodeSoftware;
   certificates: CertificateFacts[];
   backups: BackupFacts[];
   /** What could not be seen. */

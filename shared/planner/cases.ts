@@ -38,8 +38,6 @@ export interface CaseResult {
   serving: string[];
   /** Every member that Requorum can reach and drives itself, at the end. */
   members: Instance[];
-  /** Replacements that kubeadm must join, since their etcd is a static pod. */
-  leftToKubeadm: string[];
 }
 
 export function openCase(draft: Draft, cluster: EtcdCluster): Case {

@@ -4,7 +4,7 @@ import type { Decision, Plan, Step } from '../model/plan';
 import type { Case } from './cases';
 
 export type StepInput = Pick<Step, 'id' | 'host' | 'title' | 'why' | 'after' | 'action'> &
-  Partial<Pick<Step, 'guards' | 'optional' | 'skip' | 'followUp' | 'undo'>>;
+  Partial<Pick<Step, 'guards' | 'optional' | 'skip' | 'followUp' | 'undo' | 'diffs'>>;
 
 /** Adds steps that wait for `after`, and returns the steps that whatever comes next must wait for. */
 export type Phase = (draft: Draft, after: string[]) => string[];

@@ -31,6 +31,7 @@ export function peerOf(instance: Instance): Peer {
 export function planGrowth(draft: Draft, found: Case, growth: Growth): string[] {
   const { anchor, kept, rejoining } = growth;
   const everyNewcomer = deriveNewcomers(draft, found, anchor);
+  // A static pod needs a kubelet that has joined, so kubeadm adds those members.
   const newcomers = anchor.install.layout === 'systemd' ? everyNewcomer : [];
   const peers: Peer[] = [...kept, ...found.untouched];
 
@@ -61,8 +62,7 @@ export function planGrowth(draft: Draft, found: Case, growth: Growth): string[] 
   const settled = growth.hasTemporary ? dropTemporary(draft, found, anchor, joined) : joined;
   const tidied = planTidy(draft, found, { anchor, members, peers, newcomers, after: joined });
 
-  const leftToKubeadm = everyNewcomer.filter((one) => !newcomers.includes(one)).map(({ instance }) => instance.host);
-  found.result = { anchor, serving: growth.serving, members, leftToKubeadm };
+  found.result = { anchor, serving: growth.serving, members };
   draft.plan.after.push({ cluster: found.cluster.key, members: outline(draft, found, growth, everyNewcomer) });
   return [...settled, ...installed, ...tidied];
 }

@@ -38,7 +38,7 @@ export function deriveNewcomers(draft: Draft, found: Case, anchor: Instance): Ne
     if (!host) return [];
     const name = chooseName(host, member, donor, found, takenNames);
     takenNames.push(name);
-    const bind = chooseAddress(draft, host, donor);
+    const bind = chooseAddress(draft, host, addressIn(urlsOf(donor, 'initial-advertise-peer-urls')[0] ?? ''));
     const access = host.accessAddress ?? bind;
     const settings = { ...rehost(donor, host.name, bind, access), name };
     const addresses = [...new Set([host.name, access, bind])];
@@ -64,15 +64,14 @@ function chooseName(host: InventoryHost, old: MemberView, donor: Instance, found
   return `etcd${Math.max(0, ...numbers) + 1}${suffix}`;
 }
 
-/** The inventory's `ip`, or else the host's own address that lies nearest to the donor's. */
-function chooseAddress(draft: Draft, host: InventoryHost, donor: Instance): string {
+/** The inventory's `ip`, or else the host's own address that lies nearest to `model`, the donor's. */
+export function chooseAddress(draft: Draft, host: InventoryHost, model: string): string {
   const own = factsOf(draft.assessment, host.name)?.system?.addresses ?? [];
   const unresolved = host.unresolved.bindAddress ?? host.unresolved.accessAddress;
   if (unresolved) draft.refuse(`The address of ${host.name} is not known: ${unresolved} Set "ip" for it.`);
   if (host.bindAddress && !own.includes(host.bindAddress)) {
     draft.refuse(`The inventory gives ${host.name} the address ${host.bindAddress}, which it lacks. Correct its "ip".`);
   }
-  const model = addressIn(urlsOf(donor, 'initial-advertise-peer-urls')[0] ?? '');
   const nearness = (address: string): number => [...`${address}$`].findIndex((letter, at) => letter !== model[at]);
   const usable = own.filter((address) => isIpAddress(address) && address.includes(':') === model.includes(':'));
   const preferred = (address: string): number => Number(address === host.address);
@@ -80,7 +79,7 @@ function chooseAddress(draft: Draft, host: InventoryHost, donor: Instance): stri
   return host.bindAddress ?? usable[0] ?? host.address;
 }
 
-function rehost(donor: Instance, host: string, bind: string, access: string): EtcdSettings {
+export function rehost(donor: Instance, host: string, bind: string, access: string): EtcdSettings {
   const label = certificateLabel(donor);
   const entries = Object.entries(donor.settings).map(([setting, value]): [string, string] => {
     if (setting.endsWith('-urls')) {

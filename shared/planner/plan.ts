@@ -8,6 +8,9 @@ import { openCase } from './cases';
 import { Draft, type Phase } from './draft';
 import { removeForceFlags } from './force-flag';
 import { checkGoneChoices } from './gone';
+import { exportInventory } from './kubernetes/export';
+import { stopControlPlanes } from './kubernetes/restart';
+import { recoverKubernetes } from './kubernetes/runbook';
 import { planMend, planSnapshot } from './mend';
 import { planRebuild } from './rebuild';
 import { listBackups, planRestore, prepareRestore } from './restore';
@@ -45,7 +48,17 @@ const proveEtcd: Phase = (draft, after) =>
   });
 
 /** The one runbook. A phase with nothing to do adds no step. */
-const phases: readonly Phase[] = [checkAgain, snapshots, prepareRestore, removeForceFlags, recoverEtcd, proveEtcd];
+const phases: readonly Phase[] = [
+  checkAgain,
+  snapshots,
+  prepareRestore,
+  removeForceFlags,
+  stopControlPlanes,
+  recoverEtcd,
+  exportInventory,
+  recoverKubernetes,
+  proveEtcd,
+];
 
 /** The least destructive repair. The engine adds the plan's id, and each step's commands. */
 export function planRecovery(seen: Assessment, choices: Choices): Plan {

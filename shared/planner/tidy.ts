@@ -1,4 +1,5 @@
 import { etcdOn, factsOf, labelOf } from '../diagnosis/lookup';
+import { controlPlanesIn } from '../kubernetes/lookup';
 import type { MemberView } from '../model/assessment';
 import { fileNameOf, formatInitialCluster, type Instance, type Peer } from '../model/instance';
 import { listOf } from '../words';
@@ -46,7 +47,8 @@ function updateCertificates(draft: Draft, found: Case, member: Instance, { newco
   const { host } = member;
   const isNew = newcomers.some(({ instance }) => instance.host === host);
   const present = etcdOn(draft.assessment, member.cluster, host)?.certificateFiles ?? [];
-  const inUse = Object.values(member.settings);
+  const clients = controlPlanesIn(draft.assessment).flatMap(({ etcdClientFiles }) => etcdClientFiles);
+  const inUse = [...Object.values(member.settings), ...clients];
   const goneNames = found.gone.map((choice) => labelOf(choice.member));
   const stale = goneNames
     .flatMap((name) => certificatePaths(name, member))

@@ -1,3 +1,4 @@
+import { isInControlPlane } from '../../kubernetes/lookup';
 import { evidence, type Rule } from '../rule';
 
 export const hostUnreachable: Rule = {
@@ -12,7 +13,7 @@ export const hostUnreachable: Rule = {
       const matters = member ?? (!membershipKnown && roles.get(name)?.includes('etcd'));
       const alive = member?.state === 'alive-to-peers';
       return {
-        severity: matters || roles.get(name)?.includes('control-plane') ? 'problem' : 'warning',
+        severity: matters || isInControlPlane(observation, name) ? 'problem' : 'warning',
         hosts: [name],
         summary: alive
           ? `${name} cannot be reached over SSH, but its etcd still answers its peers.`

@@ -1,0 +1,69 @@
+import { withPort } from '../../shared/kubernetes/addresses';
+import { isIpAddress } from '../../shared/model/instance';
+import { countOf, listOf } from '../../shared/words';
+import { CURL } from '../etcd/gateway';
+import { sh, succeeds } from '../ssh/script';
+import { refusal, type Executor, type Scope } from '../steps/work';
+import { Api, shown, type KubeObject } from './api';
+import { keepObject } from './stored';
+
+export interface Lease extends KubeObject {
+  spec: { holderIdentity?: string; renewTime?: string };
+}
+
+export const leasesIn = (namespace: string): string => `/apis/coordination.k8s.io/v1/namespaces/${namespace}/leases`;
+
+/** Resolves to false if the Node was absent already. */
+export async function removeNode(scope: Scope, api: Api, name: string): Promise<boolean> {
+  const path = `/api/v1/nodes/${encodeURIComponent(name)}`;
+  const attempt = async (): Promise<{ existed: boolean }> => {
+    const node = await api.get<KubeObject>(path);
+    if (!node) return { existed: false };
+    await keepObject(scope, api.server.host, `Node ${name}`, node);
+    await api.delete(path);
+    scope.info(`Deleted the Node ${name}.`);
+    return { existed: true };
+  };
+  return (await scope.waitFor(`the Node ${name} to be deleted`, attempt)).existed;
+}
+
+export const deleteNode: Executor<'delete-node'> = ({ api: server, name, addresses }, scope) => ({
+  commands: [shown(server, sh`delete node --ignore-not-found ${name}`)],
+  async apply() {
+    const api = await Api.open(server, scope);
+    const nodes = await scope.waitFor('the list of Nodes', () => api.nodes());
+    const node =
+      nodes.find((one) => one.name === name.toLowerCase()) ?? nodes.find((one) => addresses.includes(one.address));
+    if (!node) return 'unchanged';
+    // A Node's status says Ready long after its host has died, so the kubelet itself is asked.
+    const kubelet = sh`${CURL} -gk -m 1 -o /dev/null https://${withPort(node.address, '10250')}/healthz`;
+    if (isIpAddress(node.address) && (await succeeds(scope.shell(server.host), kubelet))) {
+      throw refusal(
+        `The Node ${node.name} is not gone: its kubelet answers ${server.host}.`,
+        'Power it off, then resume.',
+      );
+    }
+    return (await removeNode(scope, api, node.name)) ? undefined : 'unchanged';
+  },
+});
+
+export const awaitNodes: Executor<'await-nodes'> = ({ api: server, nodes }, scope) => ({
+  commands: [shown(server, sh`get nodes`), shown(server, sh`-n kube-node-lease get leases`)],
+  async apply() {
+    const api = await Api.open(server, scope);
+    const renewals = async (): Promise<Map<string, string | undefined>> => {
+      const { items = [] } = (await api.get<{ items: Lease[] }>(leasesIn('kube-node-lease'))) ?? {};
+      return new Map(items.map(({ metadata, spec }) => [metadata.name, spec.renewTime]));
+    };
+    const first = await scope.waitFor("the nodes' leases", renewals);
+    const attempt = async (): Promise<true> => {
+      const [now, listed] = await Promise.all([renewals(), api.nodes()]);
+      const ready = new Set(listed.filter((node) => node.ready).map((node) => node.name));
+      const late = nodes.filter((name) => !ready.has(name) || now.get(name) === first.get(name));
+      if (late.length === 0) return true;
+      throw new Error(`not Ready, or silent: ${listOf(late.slice(0, 10))}${late.length > 10 ? ' and more' : ''}.`);
+    };
+    await scope.waitFor('every node to be Ready and renew its lease', attempt, 120_000);
+    scope.info(`Ready, with a renewed lease: ${countOf(nodes.length, 'node')}.`);
+  },
+});

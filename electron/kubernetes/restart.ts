@@ -1,0 +1,143 @@
+import { COMPONENTS, MANIFESTS, type Component } from '../../shared/model/kubernetes';
+import { listOf } from '../../shared/words';
+import {
+  endProcesses,
+  HELD,
+  isParked,
+  manifestOf,
+  park,
+  pidsOf,
+  podLog,
+  podRuns,
+  RESTART_KUBELET,
+  unpark,
+} from '../layouts/static-pod-shell';
+import { lines, run, sh, Script, succeeds } from '../ssh/script';
+import { scriptWork, type Executor, type Scope } from '../steps/work';
+import { linesOf } from '../survey/sections';
+import { Api } from './api';
+import { PROXIES } from './files';
+
+/** Long enough to finish requests in flight. Watches would hold an API server up for a minute. */
+const GRACE_SECONDS = 2;
+/** A container that starts may have to be pulled, on a host that is busy. */
+const START_MS = 300_000;
+/** An API server that runs gets this long to find its etcd again before it is restarted. */
+const RECOVERY_MS = 15_000;
+
+export interface Pod {
+  container: string;
+  program: string;
+}
+
+export const podsOf = (components: readonly Component[]): Pod[] =>
+  components.map((name) => ({ container: name, program: name }));
+const pidsOfAll = (pods: Pod[]): Script =>
+  lines([sh`:`, ...pods.map(({ container, program }) => pidsOf(container, program))]);
+
+/** Ends these pods' containers, and has a new kubelet start them again. */
+export function restartScript(pods: Pod[]): Script {
+  return pods.length === 0 ? RESTART_KUBELET : lines([endProcesses(pidsOfAll(pods), GRACE_SECONDS), RESTART_KUBELET]);
+}
+
+/** The old processes have ended by now, so any that runs is in a new container. */
+async function awaitContainers(scope: Scope, host: string, pods: Pod[]): Promise<void> {
+  for (const { container, program } of pods) {
+    const script = sh`
+      [ -n "$(${pidsOf(container, program)})" ] || exit 0
+      ls -t /var/log/containers/*_kube-system_${container}-*.log | head -n 1`;
+    const log = await explained(scope, host, container, () =>
+      scope.waitFor(`a new ${container} container on ${host}`, () => run(scope.shell(host), script), START_MS),
+    );
+    scope.info(`${container} runs in the new container ${/-([\da-f]{12})[\da-f]*\.log/.exec(log)?.[1] ?? ''}.`);
+  }
+}
+
+/** If the wait fails, the ends of the container's and the kubelet's logs go into the journal. */
+async function explained<Result>(
+  scope: Scope,
+  host: string,
+  container: string,
+  wait: () => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await wait();
+  } catch (error) {
+    const logs = lines([podLog(container, 10), sh`timeout 3 journalctl -q -u kubelet -n 10 -o cat --no-pager`]);
+    await scope.run(host, logs).catch(() => {});
+    throw error;
+  }
+}
+
+export async function awaitReady(scope: Scope, api: Api): Promise<void> {
+  const { host } = api.server;
+  await explained(scope, host, 'kube-apiserver', () =>
+    scope.waitFor(`the API server on ${host} to be ready`, () => api.checkReady(), START_MS),
+  );
+  scope.info(`The API server on ${host} is ready.`);
+}
+
+export async function restartPods(scope: Scope, host: string, pods: Pod[]): Promise<void> {
+  await scope.run(host, restartScript(pods), { timeoutMs: 120_000 });
+  await awaitContainers(scope, host, pods);
+  const pid = await run(scope.shell(host), sh`systemctl -q is-active kubelet; systemctl show -p MainPID kubelet`).catch(
+    () => {
+      throw new Error(`The kubelet on ${host} did not start. Read "journalctl -u kubelet" there.`);
+    },
+  );
+  scope.info(`The kubelet runs as the new process ${pid.trim().replace('MainPID=', '')}.`);
+}
+
+/** The proxies that have a manifest on this host. */
+export async function proxiesOn(scope: Scope, host: string): Promise<Pod[]> {
+  const names = linesOf(await run(scope.shell(host), sh`ls ${MANIFESTS} 2>/dev/null || true`));
+  return PROXIES.filter(({ container }) => names.some((name) => name.replace(/\.ya?ml$/, '') === container));
+}
+
+/** The script that finds a static pod's processes is long, so the plan says in a comment which they are. */
+const shownKill = (names: readonly string[]): Script => new Script(`kill PIDS  # of ${listOf(names)}`);
+
+const STOP = lines([...COMPONENTS.map(park), endProcesses(pidsOfAll(podsOf(COMPONENTS)), 0)]);
+
+export const stopControlPlane: Executor<'stop-control-plane'> = ({ host }, scope) => ({
+  ...scriptWork(scope, host, {
+    done: sh`${COMPONENTS.map((name) => sh`! ${podRuns(name)} &&`)} ${isParked('kube-apiserver')}`,
+    apply: STOP,
+  }),
+  commands: [sh`mv ${COMPONENTS.map(manifestOf)} ${HELD}/`, shownKill(COMPONENTS)],
+  undo: async () => void (await scope.run(host, lines([...COMPONENTS.map(unpark), RESTART_KUBELET]))),
+});
+
+export const restartControlPlane: Executor<'restart-control-plane'> = ({ api: server, components, stopped }, scope) => {
+  const { host } = server;
+  const [first, ...rest] = COMPONENTS;
+  const pods = podsOf(components.length > 0 ? components : COMPONENTS);
+  const isWell = async (api: Api): Promise<boolean> => {
+    const all = sh`${COMPONENTS.map((name) => sh`${podRuns(name)} &&`)} systemctl -q is-active kubelet`;
+    if (!(await succeeds(scope.shell(host), all))) return false;
+    return scope
+      .waitFor(`the API server on ${host} to recover`, () => api.checkReady(5), RECOVERY_MS)
+      .catch(() => false);
+  };
+  return {
+    commands: stopped
+      ? [sh`mv ${HELD}/kube-*.yaml ${MANIFESTS}/`, sh`systemctl restart kubelet`]
+      : [shownKill(pods.map(({ container }) => container)), sh`systemctl restart kubelet`],
+    async apply() {
+      const api = await Api.open(server, scope);
+      if (components.length === 0 && (await isWell(api))) return 'unchanged';
+      // The API server starts first and alone: it ends the outage, and the others could only wait for it.
+      await scope.run(host, lines([unpark(first), restartScript(pods)]), { timeoutMs: 120_000 });
+      await awaitReady(scope, api);
+      await scope.run(host, lines(rest.map(unpark)));
+      await awaitContainers(scope, host, pods);
+      return undefined;
+    },
+    undo: stopped ? async () => void (await scope.run(host, STOP)) : undefined,
+  };
+};
+
+export const restartKubelet: Executor<'restart-kubelet'> = ({ host, proxy }, scope) => ({
+  commands: [...(proxy ? [shownKill(['the local proxy'])] : []), sh`systemctl restart kubelet`],
+  apply: async () => restartPods(scope, host, proxy ? await proxiesOn(scope, host) : []),
+});

@@ -1,0 +1,134 @@
+import { parseConfiguration, selectContext } from '../../shared/kubeadm';
+import { clusterWideFacts } from '../../shared/kubeadm/cluster-wide';
+import type { Mapping } from '../../shared/kubeadm/yaml';
+import { toHolder, withPort } from '../../shared/kubernetes/addresses';
+import type { CertificateFacts } from '../../shared/model/facts';
+import { addressIn, folderOf, isIpAddress } from '../../shared/model/instance';
+import {
+  ADMIN_KUBECONFIG,
+  COMPONENTS,
+  CONFIG_MAPS,
+  KUBEADM_FILE,
+  KUBERNETES_FOLDER,
+} from '../../shared/model/kubernetes';
+import type { ConfigurationFacts, ControlPlaneFacts, StoredFacts } from '../../shared/model/kubernetes';
+import { CURL } from '../etcd/gateway';
+import { onHost, parseManifest } from '../layouts/static-pod-manifest';
+import { HELD, isParked, manifestOf, podRuns } from '../layouts/static-pod-shell';
+import { lines, sh, type Script } from '../ssh/script';
+import type { Shell } from '../ssh/types';
+import { parseCertificates, printCertificates } from '../survey/certificates';
+import { linesOf, readSections, type Look } from '../survey/sections';
+import { complaintIn, configMapPath, kubeFunction, NODE_TABLE, parseNodeTable } from './api';
+
+/** An API server that has its etcd answers well within this, even on a host that is short of CPU. */
+const ANSWER_SECONDS = 6;
+const ANONYMOUS_BINDING =
+  '/apis/rbac.authorization.k8s.io/v1/namespaces/kube-public/rolebindings/kubeadm:bootstrap-signer-clusterinfo';
+
+const onControlPlane = (script: Script): Script => sh`
+  [ -e ${manifestOf('kube-apiserver')} ] || [ -e ${HELD}/kube-apiserver.yaml ] || exit 0
+  ${script}`;
+
+export const CONTROL_PLANE_SECTIONS = {
+  admin: onControlPlane(sh`cat ${ADMIN_KUBECONFIG}`),
+  kubeadmFile: onControlPlane(sh`cat ${KUBEADM_FILE}`),
+  running: onControlPlane(lines(COMPONENTS.map((name) => sh`! ${podRuns(name)} || echo ${name}`))),
+  held: sh`! ${isParked('kube-apiserver')} || echo held`,
+  certificates: onControlPlane(
+    sh`cd ${KUBERNETES_FOLDER}/pki || cd ${KUBERNETES_FOLDER}/ssl || exit; ${printCertificates(sh`"$(pwd -P)"/*.crt`)}`,
+  ),
+};
+
+type Sections = Record<keyof typeof CONTROL_PLANE_SECTIONS | 'manifest', string>;
+type Answer = Pick<ControlPlaneFacts, 'complaint' | 'stored'>;
+
+export async function readControlPlane(
+  shell: Shell,
+  seen: Sections,
+  look: Look,
+  hasQuorum: Promise<boolean>,
+): Promise<{ facts: ControlPlaneFacts; ready: boolean; certificates: CertificateFacts[] }> {
+  const manifest = parseManifest(seen.manifest, manifestOf('kube-apiserver'));
+  const { flags, image } = manifest;
+  const fileFor = (flag: string): string | null => onHost(manifest, flags.get(flag) ?? '');
+  const url = `https://${withPort(flags.get('advertise-address') ?? '127.0.0.1', flags.get('secure-port') ?? '6443')}`;
+  const certificatesDir = folderOf(fileFor('tls-cert-file') ?? `${KUBERNETES_FOLDER}/pki/apiserver.crt`);
+  const running = COMPONENTS.filter((name) => linesOf(seen.running).includes(name));
+  const admin = await look('the admin kubeconfig', null, async () => selectContext(seen.admin, ADMIN_KUBECONFIG));
+
+  const noQuorum: Answer = { complaint: 'etcd has no leader.', stored: null };
+  const asking = running.includes('kube-apiserver')
+    ? askServer(shell, { url, certificatesDir }, admin?.user ?? {}, flags.get('anonymous-auth') !== 'false')
+    : Promise.resolve({ complaint: 'nothing listens.', stored: null });
+  const [{ complaint, stored }, endpoint, configuration] = await Promise.all([
+    look('the API server', { complaint: 'it could not be asked.', stored: null }, () =>
+      Promise.race([asking, hasQuorum.then((has) => (has ? asking : noQuorum))]),
+    ),
+    admin && look('the endpoint', null, () => probeEndpoint(shell, admin.server)),
+    seen.kubeadmFile ? look(KUBEADM_FILE, null, async () => describe(seen.kubeadmFile, KUBEADM_FILE)) : null,
+  ]);
+  const certificates = parseCertificates(seen.certificates);
+  const facts = {
+    ...{ url, certificatesDir, running, complaint, endpoint, configuration, stored, held: seen.held !== '' },
+    version: /:(v\d[^/:@]*)/.exec(image)?.[1] ?? null,
+    servedNames: certificates.find(({ path }) => path.endsWith('/apiserver.crt'))?.names ?? [],
+    etcdClientFiles: ['etcd-certfile', 'etcd-keyfile'].flatMap((flag) => fileFor(flag) ?? []),
+  };
+  return { facts, ready: complaint === null, certificates };
+}
+
+function describe(text: string, origin: string): ConfigurationFacts {
+  const configuration = parseConfiguration(text, origin);
+  return { certSans: configuration.certSans, fields: clusterWideFacts(configuration) };
+}
+
+/** Only a connection is tried, so nothing is sent to whatever has that address now. */
+async function probeEndpoint(shell: Shell, server: string): Promise<ControlPlaneFacts['endpoint']> {
+  const address = addressIn(server).toLowerCase();
+  const port = /:(\d+)(\/|$)/.exec(server)?.[1] ?? '443';
+  const seen = await readSections(shell, {
+    addresses: isIpAddress(address) ? sh`:` : sh`timeout 2 getent ahosts ${address} | cut -d' ' -f1 | sort -u`,
+    connected: sh`${CURL} -g -m 1 -o /dev/null -w '%{time_connect}' http://${withPort(address, port)}/`,
+  });
+  return { address, port, resolvesTo: linesOf(seen.addresses), answers: Number(seen.connected) > 0 };
+}
+
+async function askServer(
+  shell: Shell,
+  server: Pick<ControlPlaneFacts, 'url' | 'certificatesDir'>,
+  user: Mapping,
+  allowsAnonymous: boolean,
+): Promise<Answer> {
+  const names = Object.values(CONFIG_MAPS);
+  const get = (path: string, ...options: string[]): Script =>
+    sh`kube ${path} -m ${ANSWER_SECONDS} ${options}; printf '\\0'`;
+  // With expired or missing credentials, readiness can still be asked without any.
+  const script = sh`
+    ${kubeFunction(server, user)}
+    ready=$(kube /readyz -m ${ANSWER_SECONDS} 2>&1)
+    case $ready in *Unauthorized* | *alert*) ready=$(${CURL} -g -m ${ANSWER_SECONDS} --cacert ${server.certificatesDir}/ca.crt ${server.url}/readyz 2>&1) ;; esac
+    printf '%s\\0' "$ready"; [ "$ready" = ok ] || exit 0
+    ${lines([get(NODE_TABLE.path, '-H', `Accept: ${NODE_TABLE.accept}`), get(ANONYMOUS_BINDING)])}
+    ${lines(names.map((name) => get(configMapPath(name))))}`;
+  const [ready = '', table = '', binding = '', ...maps] = (await shell.exec(script.text, { timeoutMs: 45_000 })).stdout
+    .toString()
+    .split('\0');
+  if (ready !== 'ok') return { complaint: complaintIn(ready), stored: null };
+  try {
+    const data = names.map(
+      (_, index) => (JSON.parse(maps[index] ?? '') as { data?: Record<string, string> }).data ?? {},
+    );
+    const cluster = data[names.indexOf(CONFIG_MAPS.kubeadm)]?.ClusterConfiguration;
+    const stored: StoredFacts = {
+      holders: names.map((name, index) => toHolder(name, Object.values(data[index] ?? {}).join('\n'))),
+      configuration: cluster ? describe(cluster, CONFIG_MAPS.kubeadm) : null,
+      anonymousAccess: allowsAnonymous && (JSON.parse(binding) as { kind: string }).kind === 'RoleBinding',
+      nodes: parseNodeTable(JSON.parse(table)).map(({ ready, ...node }) => node),
+    };
+    return { complaint: null, stored };
+  } catch {
+    // The server is ready, but these credentials may not read it.
+    return { complaint: null, stored: null };
+  }
+}

@@ -1,0 +1,46 @@
+import type { EtcdInstall } from '../../shared/model/facts';
+import { lines, sh, type Script } from '../ssh/script';
+import { ASIDE_ROOT } from '../steps/aside';
+import type { Layout } from './layout';
+import { editFlags } from './static-pod-manifest';
+import { endProcesses, isParked, park, pidsOf, podLog, podRuns, RESTART_KUBELET, unpark } from './static-pod-shell';
+
+type StaticPodInstall = Extract<EtcdInstall, { layout: 'static-pod' }>;
+
+/** The host has no etcd tools. They are run from the container if it runs, or else copied out of its image, once. */
+function useTools(image: string): Script {
+  return sh`
+    tools=/proc/$({ ${pidsOf('etcd')}; } | head -n 1)/root/usr/local/bin
+    if [ ! -x "$tools/etcd" ]; then
+      tools=${ASIDE_ROOT}/tools/${image.replace(/\W/g, '-')}
+      [ -d "$tools" ] || (
+        umask 077; mounted=$tools.$$; mkdir -p "$mounted" "$mounted.copy"
+        trap 'ctr -n k8s.io images unmount --rm "$mounted" >/dev/null; rm -rf "$mounted.copy"; rmdir "$mounted"' EXIT
+        ctr -n k8s.io images mount ${image} "$mounted" >/dev/null
+        for tool in etcd etcdctl etcdutl; do
+          [ ! -e "$mounted/usr/local/bin/$tool" ] || cp "$mounted/usr/local/bin/$tool" "$mounted.copy/"
+        done
+        mv -T "$mounted.copy" "$tools" || [ -d "$tools" ]
+      )
+    fi
+    PATH=$tools:$PATH`;
+}
+
+/** etcd as kubeadm runs it. It takes no temporary settings: they would have to enter the manifest. */
+export function staticPodLayout({ image }: StaticPodInstall): Layout {
+  const end = (graceSeconds: number): Script => endProcesses(pidsOf('etcd'), graceSeconds);
+  return {
+    isRunning: podRuns('etcd'),
+    isHeld: isParked('etcd'),
+    hold: (graceSeconds) => lines([park('etcd'), end(graceSeconds)]),
+    release: unpark('etcd'),
+    start: () => lines([unpark('etcd'), RESTART_KUBELET]),
+    restart: (graceSeconds) => lines([end(graceSeconds), RESTART_KUBELET]),
+    reload: sh`:`,
+    useTools: useTools(image),
+    version: sh`echo ${/:v?([^/:@]+)(?:@|$)/.exec(image)?.[1] ?? ''}`,
+    logTail: (count) => podLog('etcd', count),
+    configure: editFlags,
+    spell: (setting, value) => `    - --${setting}=${value}`,
+  };
+}

@@ -1,0 +1,33 @@
+import { compareClusterWide } from '../../kubeadm/cluster-wide';
+import { addressesOf } from '../../kubernetes/lookup';
+import { configurationsIn } from '../../kubernetes/sans';
+import { countOf, listOf } from '../../words';
+import { evidence, type Found, type Rule } from '../rule';
+
+export const configDrift: Rule = {
+  id: 'config-drift',
+  find(observation) {
+    const copies = configurationsIn(observation);
+    const [reference, ...others] = copies;
+    if (!reference) return [];
+    // Kubespray writes each host's own address and certificate into its copy.
+    const hostNames = observation.inventory.hosts
+      .filter(({ name, roles }) => roles.includes('control-plane') || copies.some(({ host }) => host === name))
+      .flatMap(({ name }) => [name, ...addressesOf(observation, name)]);
+    const byDifference = new Map<string, { hosts: string[]; lines: string[] }>();
+    for (const { host, fields } of others) {
+      const lines = compareClusterWide(reference.fields, fields, hostNames).map(
+        ({ path, left, right }) => `${path}: ${right}, against ${left}`,
+      );
+      const group = byDifference.get(lines.join()) ?? { hosts: [], lines };
+      if (host && lines.length > 0) byDifference.set(lines.join(), { lines, hosts: [...group.hosts, host] });
+    }
+    return [...byDifference.values()].map(({ hosts, lines }): Found => ({
+      severity: 'warning',
+      hosts,
+      summary: `The kubeadm configuration on ${listOf(hosts)} differs from ${reference.place} in ${countOf(lines.length, 'field')}.`,
+      evidence: lines.map((line) => evidence(observation, hosts[0] ?? null, line)),
+      repair: 'Decide which is right, and bring the other into line. A host that joins gets what the ConfigMap says.',
+    }));
+  },
+};

@@ -1,0 +1,22 @@
+import { badSansIn, configurationsIn } from '../../kubernetes/sans';
+import { listOf } from '../../words';
+import { evidence, type Rule } from '../rule';
+
+export const invalidCertSan: Rule = {
+  id: 'invalid-cert-san',
+  find: (observation) =>
+    badSansIn(observation).map(({ name, problem, sources, corrected }) => {
+      const copies = configurationsIn(observation).filter(({ certSans }) => certSans.includes(name));
+      const instead = corrected.length > 0 ? `Write ${listOf(corrected)} instead` : 'Leave it out';
+      return {
+        severity: 'warning',
+        hosts: [...new Set([...sources, ...copies].flatMap(({ host }) => host ?? []))],
+        summary: `kubeadm rejects ${JSON.stringify(name)} as a name for the API server's certificate: it ${problem}.`,
+        evidence: [
+          ...sources.map(({ host, text }) => evidence(observation, host, text)),
+          ...copies.map(({ host, place }) => evidence(observation, host, `It is in apiServer.certSANs of ${place}.`)),
+        ],
+        repair: `${instead}, before a control-plane host joins or Kubespray runs.`,
+      };
+    }),
+};

@@ -1,0 +1,55 @@
+import { addressesIn, withPort } from '../../kubernetes/addresses';
+import { addressesOf, controlPlanesIn, holdersIn, leftoverAddresses } from '../../kubernetes/lookup';
+import type { Evidence, Observation } from '../../model/assessment';
+import { agree, countOf, listOf } from '../../words';
+import { evidence, type Found, type Rule } from '../rule';
+
+export const staleAddress: Rule = {
+  id: 'stale-address',
+  find(observation) {
+    const dead = controlPlanesIn(observation).find(({ endpoint }) => endpoint?.answers === false)?.endpoint;
+    const aliases = dead ? [dead.address, ...dead.resolvesTo] : [];
+    const owner = observation.hosts.find(
+      ({ name }) => dead && addressesOf(observation, name).some((one) => aliases.includes(one)),
+    );
+    // An endpoint on a live host, or on a virtual address, is down only because the API servers are.
+    const someServes = controlPlanesIn(observation).some(({ apiServerReady }) => apiServerReady);
+    const isEndpointStale = dead && (owner ? !owner.kubernetes?.isControlPlane : someServes);
+    const leftovers = [
+      ...new Set([...leftoverAddresses(observation, 'etcd'), ...leftoverAddresses(observation, 'apiServers')]),
+    ];
+
+    const found: Found[] = [];
+    if (isEndpointStale) {
+      const places = placesOf(observation, [dead.address]);
+      found.push({
+        ...{ severity: 'problem', hosts: hostsOf(places), evidence: places },
+        summary: `The control-plane endpoint ${withPort(dead.address, dead.port)}${owner ? `, which is ${owner.name},` : ''} does not answer.`,
+        repair: owner
+          ? `Bring ${owner.name} back, or replace or remove it. The endpoint then moves to a survivor.`
+          : 'Repair the load balancer or the DNS record, or choose a new endpoint with --endpoint.',
+      });
+    }
+    if (leftovers.length > 0) {
+      const places = placesOf(observation, leftovers);
+      found.push({
+        ...{ severity: 'warning', hosts: hostsOf(places), evidence: places },
+        summary: `${listOf(leftovers)} ${agree(leftovers, 'has', 'have')} left the cluster, but ${agree(leftovers, 'is', 'are')} still in ${countOf(places.length, 'place')}.`,
+        repair: 'Rewrite these places.',
+      });
+    }
+    return found;
+  },
+};
+
+function placesOf(observation: Observation, addresses: string[]): Evidence[] {
+  return holdersIn(observation).flatMap(({ host, path, lines }) =>
+    lines
+      .filter((line) => addressesIn(line)?.addresses.some((address) => addresses.includes(address)))
+      .map((line) => evidence(observation, host, `${host ? path : `ConfigMap ${path}`}: ${line.trim()}`)),
+  );
+}
+
+function hostsOf(places: Evidence[]): string[] {
+  return [...new Set(places.flatMap(({ host }) => host ?? []))];
+}

@@ -1,0 +1,105 @@
+import { labelOf } from '../../diagnosis/lookup';
+import { withoutPort, withPort } from '../../kubernetes/addresses';
+import { leftoverAddresses, type ControlPlane } from '../../kubernetes/lookup';
+import { addressIn, isIpAddress, urlsOf } from '../../model/instance';
+import type { Move, Moves } from '../../model/kubernetes';
+import type { Draft } from '../draft';
+import type { Arrivals } from './joiners';
+import type { GoneHost, Roster } from './roster';
+
+const ENDPOINT = /^(?:https:\/\/)?(\[[\da-f:.]+\]|[a-z\d](?:[a-z\d.-]*[a-z\d])?)(?::(\d{1,5}))?\/?$/;
+
+/** Where each address of a gone host leads from now on. */
+export function planMoves(draft: Draft, roster: Roster, lead: ControlPlane, { joiners }: Arrivals): Moves {
+  const dropped = (purpose: 'etcd' | 'apiServers'): Move[] =>
+    leftoverAddresses(draft.assessment, purpose).map((address) => ({ from: [address], to: null }));
+  const apiServerFor = ({ name, replacement }: GoneHost): Move['to'] => {
+    const joined = roster.survivors.find(({ host }) => host === replacement);
+    const address = joined ? addressIn(joined.url) : joiners.get(name)?.address;
+    return replacement && address ? { name: replacement, address } : null;
+  };
+  return {
+    endpoint: moveEndpoint(draft, roster, lead),
+    etcd: [...roster.gone.map((gone) => ({ from: gone.addresses, to: memberFor(draft, gone) })), ...dropped('etcd')],
+    apiServers: [
+      ...roster.gone.map((gone) => ({ from: gone.addresses, to: apiServerFor(gone) })),
+      ...dropped('apiServers'),
+    ],
+  };
+}
+
+function memberFor({ cases }: Draft, { name, replacement }: GoneHost): Move['to'] {
+  const member = cases[0]?.result?.members.find(({ host }) => host === replacement);
+  const wasMember = cases[0]?.gone.some((gone) => labelOf(gone.member) === name);
+  const [url] = member && wasMember ? urlsOf(member, 'advertise-client-urls') : [];
+  return replacement && url ? { name: replacement, address: addressIn(url).toLowerCase() } : null;
+}
+
+function moveEndpoint(draft: Draft, roster: Roster, lead: ControlPlane): Moves['endpoint'] {
+  const chosen = draft.choices.endpoint;
+  const current = lead.endpoint;
+  const from = roster.gone.flatMap(({ addresses }) => addresses);
+  const leadsToGone = current?.resolvesTo.length && current.resolvesTo.every((address) => from.includes(address));
+  const isGone = current !== null && (from.includes(current.address) || Boolean(leadsToGone));
+  const own = lead.url.replace('https://', '');
+
+  if (current && (isGone || (chosen !== undefined && !current.answers))) {
+    const to = chosen === undefined ? own : checkEndpoint(draft, roster, chosen, own, from);
+    draft.ask({
+      kind: 'endpoint',
+      recommended: own,
+      question: `Which address replaces ${withPort(current.address, current.port)} as the control-plane endpoint?`,
+      advice: `${lead.host} survives, and its certificate has its own address. A load balancer would outlast it.`,
+      flag: '--endpoint ADDRESS',
+      answered: chosen !== undefined,
+      optional: true,
+    });
+    const text = `Point kubeconfigs outside the cluster at https://${to}, and any DNS record or load balancer that led to ${current.address}.`;
+    draft.plan.followUps.push({ host: null, text, command: null, urgent: false });
+    return { from: [...from, current.address], to };
+  }
+
+  const to = current ? withPort(current.address, current.port) : own;
+  if (chosen !== undefined && withoutPort(chosen.replace('https://', '')) !== current?.address) {
+    draft.refuse(
+      `The endpoint ${to} still answers, so it is not replaced. Leave the new endpoint out of your choices.`,
+    );
+  }
+  if (current && roster.gone.some((gone) => gone.hadControlPlane) && !isSurvivor(roster, current.address)) {
+    const text = `Update the servers behind ${to}. Requorum cannot change DNS or an outside load balancer.`;
+    draft.plan.followUps.push({ host: null, text, command: null, urgent: false });
+  }
+  return from.length > 0 ? { from, to } : null;
+}
+
+function isSurvivor({ survivors }: Roster, address: string): boolean {
+  return survivors.some(({ url }) => addressIn(url) === address);
+}
+
+/** The operator's endpoint as "address:port". */
+function checkEndpoint(draft: Draft, roster: Roster, chosen: string, own: string, gone: string[]): string {
+  const text = chosen.trim().toLowerCase();
+  const isBareIpv6 = /^[\da-f:]+$/.test(text) && text.split(':').length > 2;
+  const [, authority, port = own.slice(own.lastIndexOf(':') + 1)] =
+    ENDPOINT.exec(isBareIpv6 ? `[${text}]` : text) ?? [];
+  if (!authority || Number(port) < 1 || Number(port) > 65535) {
+    draft.refuse(
+      `"${chosen}" cannot be an endpoint. Give a name or an address, with a port if it differs, such as ${own}.`,
+    );
+    return own;
+  }
+  const address = withoutPort(authority);
+  const covers = (name: string): boolean =>
+    name.toLowerCase() === address || (!isIpAddress(address) && name === address.replace(/^[^.]+/, '*'));
+  const servers = isSurvivor(roster, address) ? [] : roster.survivors;
+  const lacking = servers.find(({ servedNames }) => !servedNames.some(covers));
+  if (gone.includes(address))
+    draft.refuse(`${address} belongs to a host that is gone. Choose another endpoint, such as ${own}.`);
+  else if (lacking) {
+    draft.refuse(
+      `The API server's certificate on ${lacking.host} does not name ${address}, so no client would trust it there. ` +
+        `Use ${own} now, and add ${address} to certSANs afterwards.`,
+    );
+  }
+  return withPort(address, port);
+}

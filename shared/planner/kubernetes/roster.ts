@@ -1,0 +1,73 @@
+import { labelOf } from '../../diagnosis/lookup';
+import { addressesOf, controlPlanesIn, hadControlPlane, isInControlPlane, nodesIn } from '../../kubernetes/lookup';
+import type { ControlPlane, NodeSighting } from '../../kubernetes/lookup';
+import { ADMIN_KUBECONFIG, type ApiServer } from '../../model/kubernetes';
+import type { Draft } from '../draft';
+
+export interface GoneHost {
+  name: string;
+  replacement: string | null;
+  addresses: string[];
+  hadControlPlane: boolean;
+}
+
+/** Who is who on the Kubernetes side, given the operator's choices. */
+export interface Roster {
+  /** Control-plane hosts that answer and stay. */
+  survivors: ControlPlane[];
+  workers: NodeSighting[];
+  gone: GoneHost[];
+  /** Hosts that may run Kubernetes, that SSH did not reach, and that nobody declared gone. */
+  unreached: { name: string; why: string; hadControlPlane: boolean }[];
+}
+
+export function rosterOf({ assessment, choices }: Draft): Roster {
+  const leaving = new Set(choices.gone.map(({ host }) => host));
+  const arriving = new Set(choices.gone.map(({ replacement }) => replacement));
+  const nodes = nodesIn(assessment).filter(({ host }) => !leaving.has(host));
+  // An address that a host which stays has too is not stale.
+  const staying = assessment.hosts.filter(({ name }) => !leaving.has(name) && !arriving.has(name));
+  const inUse = new Set(staying.flatMap(({ system }) => system?.addresses ?? []));
+  const roles = new Map(assessment.inventory.hosts.map((host) => [host.name, host.roles]));
+  return {
+    // A replacement whose join broke off has manifests too.
+    survivors: controlPlanesIn(assessment).filter(
+      ({ host, apiServerReady }) => !leaving.has(host) && (apiServerReady || !arriving.has(host)),
+    ),
+    workers: nodes.filter(({ isControlPlane }) => !isControlPlane),
+    gone: choices.gone.map(({ host, replacement }) => ({
+      name: host,
+      replacement,
+      addresses: addressesOf(assessment, host).filter((address) => !inUse.has(address)),
+      hadControlPlane: hadControlPlane(assessment, host),
+    })),
+    unreached: assessment.hosts.flatMap(({ name, failure }) => {
+      if (!failure || leaving.has(name)) return [];
+      const isControlPlane = isInControlPlane(assessment, name);
+      const isNode = isControlPlane || roles.get(name)?.includes('worker');
+      return isNode ? { name, why: failure.message, hadControlPlane: isControlPlane } : [];
+    }),
+  };
+}
+
+export function apiOf(
+  { choices }: Draft,
+  { host, url, certificatesDir }: Pick<ControlPlane, 'host' | 'url' | 'certificatesDir'>,
+): ApiServer {
+  const kubeconfig = choices.kubeconfig ?? { host, path: ADMIN_KUBECONFIG };
+  return { host, url, certificatesDir, kubeconfig, context: choices.context ?? null };
+}
+
+/** The control-plane host that the cluster is asked through: the first that is to be ready. */
+export function leadOf(draft: Draft, { survivors }: Roster): ControlPlane | undefined {
+  return survivors.find(({ host }) => host === draft.cases[0]?.result?.anchor.host) ?? survivors[0];
+}
+
+export function isMember({ assessment }: Draft, name: string): boolean {
+  return assessment.clusters.some(({ members }) => members.some((member) => labelOf(member) === name));
+}
+
+/** The data goes back to one copy, so every cache of it must go. */
+export function startsOver(draft: Draft): boolean {
+  return draft.cases.some(({ course }) => course !== 'mend');
+}

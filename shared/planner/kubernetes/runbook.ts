@@ -1,0 +1,86 @@
+import { withPort } from '../../kubernetes/addresses';
+import { isIpAddress } from '../../model/instance';
+import type { ApiServer, Joiner } from '../../model/kubernetes';
+import type { Draft, Phase } from '../draft';
+import { planCertSans } from './cert-sans';
+import { planDiscovery } from './discovery';
+import { askAboutControlPlanes, deleteNode, noteLeftovers } from './gone';
+import { handOver, planJoins, sortArrivals } from './joiners';
+import { planMoves } from './moves';
+import { findLeftovers, readdressConfigMaps } from './readdress';
+import { noteControllers, restartSurvivors, restartWorkers } from './restart';
+import { apiOf, leadOf, rosterOf, type Roster } from './roster';
+
+/** The Kubernetes half of the runbook. `etcdDone` ends etcd's, though API servers start as soon as it takes writes. */
+export const recoverKubernetes: Phase = (draft, etcdDone) => {
+  const roster = rosterOf(draft);
+  const lead = leadOf(draft, roster);
+  if (!draft.cases[0]?.result) return etcdDone;
+  if (!lead) {
+    noteNoSurvivor(draft, roster);
+    return etcdDone;
+  }
+  askAboutControlPlanes(draft, roster);
+  const api = apiOf(draft, lead);
+  const arrivals = sortArrivals(draft, roster, lead);
+  const moves = planMoves(draft, roster, lead, arrivals);
+  const joiners = [...arrivals.joiners.values()];
+
+  const survivors = restartSurvivors(draft, roster, lead, moves, etcdDone);
+  const stored = readdressConfigMaps(draft, api, lead, moves, survivors.first);
+  const workers = restartWorkers(draft, roster, moves, survivors.first);
+  const deleted = roster.gone.flatMap((gone) => deleteNode(draft, api, gone, survivors.first));
+  const named = planCertSans(draft, api, roster, [...stored, ...survivors.all]);
+  const joined = planJoins(draft, api, arrivals, [...etcdDone, ...stored, ...deleted, ...named]);
+  const discoverable = planDiscovery(draft, api, roster, [...stored, ...workers, ...survivors.all]);
+  const done = [...etcdDone, ...survivors.all, ...stored, ...workers, ...deleted, ...named, ...joined, ...discoverable];
+
+  const reused = joiners.map(({ address }) => address);
+  const old = roster.gone
+    .filter(({ name, replacement }) => name !== replacement)
+    .flatMap(({ addresses }) => addresses.filter((address) => isIpAddress(address) && !reused.includes(address)));
+  const searched = old.length === 0 ? [] : [...roster.survivors, ...roster.workers];
+  for (const { host } of searched) findLeftovers(draft, host, old, done);
+
+  handOver(draft, arrivals, lead);
+  noteControllers(draft);
+  for (const gone of roster.gone) if (gone.hadControlPlane) noteLeftovers(draft, gone);
+  prove(draft, roster, api, joiners, done);
+  return done;
+};
+
+function prove(draft: Draft, roster: Roster, api: ApiServer, joiners: Joiner[], after: string[]): void {
+  const port = api.url.slice(api.url.lastIndexOf(':') + 1);
+  const joined = joiners.map(({ host, address }) => ({ ...api, host, url: `https://${withPort(address, port)}` }));
+  const proved = draft.check({
+    id: 'kubernetes/prove',
+    host: null,
+    title: 'Prove that the control plane works',
+    why: 'Every API server must read an old Secret and a new object, and the controllers must renew their leases.',
+    after,
+    action: {
+      kind: 'prove-kubernetes',
+      servers: [...roster.survivors, ...joined].map((server) => apiOf(draft, server)),
+    },
+  });
+  const running = [...roster.survivors, ...roster.workers.filter(({ kubeletRuns }) => kubeletRuns)];
+  draft.check({
+    id: 'kubernetes/nodes',
+    host: api.host,
+    title: 'Wait until the nodes are Ready',
+    why: "A Node's status can outlive its kubelet, so each must also renew its lease.",
+    after: proved,
+    action: { kind: 'await-nodes', api, nodes: [...running, ...joiners].flatMap(({ nodeName }) => nodeName ?? []) },
+    optional: true,
+    followUp: { host: null, text: 'Find out why a node is not Ready.', command: 'kubectl get nodes', urgent: false },
+  });
+}
+
+function noteNoSurvivor(draft: Draft, { gone, unreached, workers }: Roster): void {
+  // Hosts that show no sign of Kubernetes run etcd alone, whatever groups the inventory puts them in.
+  const hostsAreApart = [...gone, ...unreached].some(({ hadControlPlane }) => hadControlPlane) && workers.length > 0;
+  if (!hostsAreApart) return;
+  draft.risk('No control-plane host can be reached, so only etcd is recovered.');
+  const text = 'Restart every API server, or install the control plane again with Kubespray.';
+  draft.plan.followUps.push({ host: null, text, command: null, urgent: true });
+}
