@@ -3,6 +3,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { baseImage, etcdLayer } from '../../electron/drill/images';
+import { kubernetesLayer } from '../../electron/drill/kubeadm/image';
 import { Lab } from '../../electron/drill/lab';
 import { electronFolder } from './electron-runtime';
 import { exitWith } from './exit';
@@ -28,6 +29,7 @@ async function main() {
     etcdLayer('3.4', console.log),
     etcdLayer('3.5', console.log),
     loginTools(),
+    kubernetesLayer(console.log),
   ]);
 
   const command = `ip link set lo up && exec xvfb-run -a -s '-screen 0 1600x1200x24' "$@"`;

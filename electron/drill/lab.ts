@@ -16,7 +16,7 @@ const HOST_NAME = /^(?=.{1,63}$)[a-z0-9][a-z0-9-]*(\.[a-z0-9][a-z0-9-]*)*$/i;
 const SUBNET =
   /^(10\.(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)|172\.(1[6-9]|2\d|3[01])|192\.168)\.(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)$/;
 const MAX_HOSTS = 240;
-const DEFAULT_SUBNET = '10.77.0';
+export const DEFAULT_SUBNET = '10.77.0';
 
 export interface LabOptions {
   /** The first three numbers of a private /24. Hosts are .11, .12 and so on, in the order they are added. */

@@ -114,6 +114,18 @@ async function installCertificates(host: LabHost, folder: string, isFirst: boole
     cat ca.pem >>/etc/ssl/certs/ca-certificates.crt`);
 }
 
+export async function adminTls(host: LabHost): Promise<ClientTls> {
+  const files = adminFiles(host);
+  return { ca: await host.read(files.ca), cert: await host.read(files.cert), key: await host.read(files.key) };
+}
+
+/** Gives every host the certificates of all. */
+export async function certify(hosts: [LabHost, ...LabHost[]]): Promise<ClientTls> {
+  const certificates = await certificatesFor(hosts);
+  await together(hosts.map((host) => installCertificates(host, certificates, host === hosts[0])));
+  return adminTls(hosts[0]);
+}
+
 /** Kubespray's first install leaves a backup on every host: one of the still empty cluster. */
 async function leaveFirstBackup(etcd: KubesprayEtcd): Promise<void> {
   const [first, ...others] = etcd.members;
@@ -130,10 +142,7 @@ export async function installEtcd(
 ): Promise<{ etcd: KubesprayEtcd; events: KubesprayEtcd | null }> {
   const [first, ...others] = hosts;
   if (!first) throw new RequorumError('input', 'A drill needs at least one etcd member.');
-  const certificates = await certificatesFor(hosts);
-  await together(hosts.map((host) => installCertificates(host, certificates, host === first)));
-  const files = adminFiles(first);
-  const tls = { ca: await first.read(files.ca), cert: await first.read(files.cert), key: await first.read(files.key) };
+  const tls = await certify([first, ...others]);
 
   const extra = { ...settings, ...(walDirectory && { ETCD_WAL_DIR: walDirectory }) };
   const mainSettings = (host: LabHost): Settings => ({ ...settingsOf(MAIN, host, hosts), ...extra });

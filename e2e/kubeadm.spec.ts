@@ -1,0 +1,133 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { sh } from '../electron/ssh/script';
+import { expect, test } from './support/app';
+import { membersOf } from './support/fixtures';
+import {
+  configurationOf,
+  expectControlPlane,
+  expectForgotten,
+  expectNoToken,
+  expectOutcome,
+} from './support/kubernetes';
+import { KUBERNETES_TIMEOUT, statusOf } from './support/kubernetes';
+import { WizardPage } from './support/wizard';
+
+const YES = ['--yes', '--json'];
+test.setTimeout(KUBERNETES_TIMEOUT);
+
+test('the window recovers from the loss of the endpoint and a second node', async ({
+  startDrill,
+  openDesktop,
+  home,
+}, info) => {
+  const drill = await startDrill('kubeadm-quorum-lost');
+  const inventory = readFileSync(drill.connect.inventory, 'utf8');
+  const { page, exported } = await openDesktop(drill.connect);
+  const wizard = new WizardPage(page);
+  await expect(
+    page.getByText('The control-plane endpoint 10.77.0.11:6443, which is n1, does not answer.'),
+  ).toBeVisible();
+  await wizard.choose({ n1: 'n4', n2: 'n5' }, { confirmOff: true });
+  await expect(page.getByText('Which address replaces 10.77.0.11:6443')).toBeVisible();
+  await page.screenshot({ path: info.outputPath('choose.png') });
+  await wizard.review();
+  await page.screenshot({ path: info.outputPath('review.png') });
+  await wizard.start();
+  await wizard.expectRecovered(KUBERNETES_TIMEOUT);
+  await page.screenshot({ path: info.outputPath('run.png') });
+
+  const report = JSON.parse(readFileSync(await exported(() => wizard.exportReport('JSON')), 'utf8'));
+  expect(report.steps.filter(({ status }) => status === 'skipped').map(({ host }) => host)).toEqual(['n1', 'n2']);
+  await expectControlPlane(drill, ['n3', 'n4', 'n5']);
+  await expectForgotten(drill, ['n1', 'n2'], ['n3', 'n4', 'n5', 'w1']);
+
+  expect(readFileSync(drill.connect.inventory, 'utf8')).toBe(inventory);
+  const corrected = readFileSync(join(home, 'inventories', report.run, 'inventory.ini'), 'utf8');
+  expect(corrected).toMatch(/\[kube_control_plane\]\nn3\nn4\nn5\n/);
+  expect(corrected).toMatch(/^n3 .*etcd_member_name=n3/m);
+  const journal = readdirSync(join(home, 'runs')).map((name) => readFileSync(join(home, 'runs', name), 'utf8'));
+  expect(journal.join()).not.toMatch(/PRIVATE KEY|LS0tLS1CRUdJTiBSU0Eg|\b[a-f0-9]{6}\.[a-f0-9]{16}\b/);
+});
+
+test('one of three is replaced, after a join that fails and one that is cut off @long', async ({ startDrill }) => {
+  const drill = await startDrill('kubeadm-one-lost');
+  const { lab, etcd, requorum } = drill;
+  const [n1, n4] = [lab.host('n1'), lab.host('n4')];
+  // This kubeadm adds the learner and then fails, as when the host runs out of something midway.
+  const wrapper = await n4.read('/usr/local/sbin/kubeadm');
+  await n4.write('/usr/local/sbin/kubeadm-real', wrapper, { mode: 0o755 });
+  const breaking = `#!/bin/sh
+    [ "$1" = join ] || exec kubeadm-real "$@"
+    kubeadm-real "$@" & until [ -e /etc/kubernetes/manifests/etcd.yaml ]; do sleep 0.05; done; kill $!; exit 1`;
+  await n4.write('/usr/local/sbin/kubeadm', breaking, { mode: 0o755 });
+  const failed = (await requorum(['recover', '--replace', 'n3=n4', ...YES])).json();
+  expect([failed.outcome, statusOf(failed, 'kubernetes/join/n4')]).toEqual(['failed', 'failed']);
+  expect((await membersOf(etcd, n1)).map(({ name }) => name).sort()).toEqual(['n1', 'n2']);
+  expect(await n4.run(sh`find /etc/kubernetes/manifests /etc/kubernetes/pki -type f`)).toBe('');
+  expect(await drill.kubectl(sh`get nodes -o name`)).not.toContain('n4');
+  await expectNoToken(drill, n1);
+
+  await n4.write('/usr/local/sbin/kubeadm', wrapper, { mode: 0o755 });
+  const cutOff = requorum(['resume', ...YES]);
+  await expect.poll(() => n4.run(sh`ls /etc/kubernetes/manifests`), { intervals: [100] }).toContain('kube-apiserver');
+  cutOff.child.kill('SIGKILL');
+  await cutOff;
+  await expectOutcome(requorum(['resume', ...YES]));
+  await expectControlPlane(drill, ['n1', 'n2', 'n4']);
+});
+
+test('a static-pod member is started, and a wiped one rejoined, with no etcdctl on the hosts @long', async ({
+  startDrill,
+}) => {
+  const drill = await startDrill('kubeadm-healthy');
+  const { lab, requorum } = drill;
+  const diagnosis = await requorum(['diagnose', '--json']);
+  expect([diagnosis.code, diagnosis.json().findings]).toEqual([0, []]);
+  expect((await requorum(['plan', '--json'])).json().steps).toEqual([]);
+
+  const n3 = lab.host('n3');
+  await n3.run(sh`systemctl stop kubelet; pkill -KILL -x etcd`);
+  expect((await requorum(['diagnose', '--json'])).json().findings[0].id).toBe('member-down');
+  await expectOutcome(requorum(['recover', ...YES]));
+
+  await n3.run(sh`systemctl stop kubelet; pkill -KILL -x etcd; rm -r /var/lib/etcd/member`);
+  expect((await requorum(['diagnose', '--json'])).json().findings[0].id).toBe('member-wiped');
+  await expectOutcome(requorum(['recover', ...YES]));
+  await expectControlPlane(drill, ['n1', 'n2', 'n3']);
+});
+
+test('a replacement without kubeadm is handed to Kubespray, and service is restored anyway @long', async ({
+  startDrill,
+}) => {
+  const drill = await startDrill('kubeadm-quorum-lost');
+  const { lab, requorum } = drill;
+  await lab.host('n4').reinstall();
+  const choices = ['--replace', 'n1=n4', '--remove', 'n2', '--confirm-off'];
+  expect((await requorum(['plan', ...choices])).stdout).toContain(
+    'n4 will not be joined to Kubernetes, because it lacks',
+  );
+  const report = await expectOutcome(requorum(['recover', ...choices, ...YES]), 'partial');
+  expect(report.followUps.map(({ command }) => command)).toContain(
+    `ansible-playbook -i ${drill.connect.inventory} --become cluster.yml`,
+  );
+  await expectControlPlane(drill, ['n3']);
+});
+
+test('a rebuild that fails before the swap is undone, and the control plane runs again @long', async ({
+  startDrill,
+}) => {
+  const drill = await startDrill('kubeadm-quorum-lost');
+  const { lab, requorum } = drill;
+  const n3 = lab.host('n3');
+  const files = async () => (await configurationOf([n3]))[0].replace(/.*\/var\/lib\/requorum.*\n/g, '');
+  const before = await files();
+  await n3.write('/usr/local/sbin/ctr', '#!/bin/sh\necho the image is gone >&2; exit 1', { mode: 0o755 });
+  const failed = (await requorum(['recover', '--remove', 'n1', '--remove', 'n2', '--confirm-off', ...YES])).json();
+  expect(['etcd/force-copy', 'kubernetes/addresses/n3'].map((id) => statusOf(failed, id))).toEqual(['failed', 'done']);
+  expect(await n3.run(sh`ls /etc/kubernetes/manifests`)).toBe('');
+
+  expect((await requorum(['undo', ...YES])).code).toBe(0);
+  expect(await files()).toBe(before);
+  await expect.poll(() => n3.run(sh`pgrep -cx 'etcd|kube-scheduler'`).catch(() => '')).toBe('2\n');
+});

@@ -1,0 +1,61 @@
+import type { Script } from '../../ssh/script';
+import type { Entry } from '../gateway';
+import type { LabHost } from '../host';
+import { adminTls, KubesprayEtcd } from '../kubespray/cluster';
+import { MAIN } from '../kubespray/files';
+import type { Lab } from '../lab';
+import { together, type Progress } from '../machine';
+import { writeInventory, type Drill, type Scenario } from '../scenario';
+import { addHosts, savedCluster, type Topology } from './cluster';
+import { bootNode } from './disks';
+import { kubectl, untilReady, type Nodes } from './install';
+import { stackedEtcd } from './stacked';
+
+/** Control-plane hosts n1 to n3, the worker w1, and the spares n4 and n5, which have Kubernetes' programs only. */
+export interface KubernetesDrill extends Drill, Nodes {
+  /** Runs kubectl against one host's API server. Default: the first of n1 to n3 that is on. */
+  kubectl(words: Script, host?: LabHost): Promise<string>;
+  /** Writes the inventory again, with every host of the lab and these variables. */
+  setVariables(variables: object): Promise<void>;
+}
+
+export type Fault = (drill: KubernetesDrill) => Promise<unknown>;
+
+async function build(lab: Lab, topology: Topology, progress: Progress): Promise<KubernetesDrill> {
+  const saved = await savedCluster(topology, lab.subnet, progress);
+  progress('Starting Kubernetes');
+  const nodes = await addHosts(lab, topology, saved);
+  const { controlPlanes, worker } = nodes;
+  const [first] = controlPlanes;
+  await together(lab.hosts.map(bootNode));
+  await untilReady(nodes);
+
+  const etcd =
+    topology === 'stacked' ? await stackedEtcd(nodes) : new KubesprayEtcd(controlPlanes, MAIN, await adminTls(first));
+  const entries = Array.from({ length: 100 }, (_, number): Entry => [`/drill/${number}`, `value ${number}`]);
+  await etcd.gateway.put(first, entries);
+  await etcd.gateway.caughtUp(controlPlanes);
+  for (const [key, value] of entries) etcd.keys.set(key, value);
+
+  const groups = { kube_control_plane: controlPlanes, etcd: controlPlanes, kube_node: [worker] };
+  const usual = { etcd_deployment_type: topology === 'stacked' ? 'kubeadm' : 'host' };
+  return {
+    ...{ lab, etcd, ...nodes },
+    connect: await writeInventory(lab, groups, usual),
+    kubectl: (words, host) => kubectl(host ?? controlPlanes.find(({ isOn }) => isOn) ?? first, words),
+    setVariables: async (variables) => void (await writeInventory(lab, groups, { ...usual, ...variables })),
+  };
+}
+
+/** A scenario on a whole Kubernetes cluster, started from saved disks. */
+export function kubernetes(description: string, topology: Topology, ...faults: Fault[]): Scenario<KubernetesDrill> {
+  return {
+    description,
+    async start(lab, progress) {
+      const drill = await build(lab, topology, progress);
+      if (faults.length > 0) progress('Breaking the cluster');
+      for (const fault of faults) await fault(drill);
+      return drill;
+    },
+  };
+}

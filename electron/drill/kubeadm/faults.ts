@@ -1,0 +1,29 @@
+import { DISCOVERY_FILE, KUBEADM_FILE } from '../../../shared/model/kubernetes';
+import { sh } from '../../ssh/script';
+import { together } from '../machine';
+import type { Fault } from './drill';
+import { CLIENT_FILE, clientConfiguration, SPENT_TOKEN } from './kubespray';
+
+export function lose(...names: string[]): Fault {
+  return ({ lab }) => together(names.map((name) => lab.host(name).powerOff()));
+}
+
+/** As after `remove_anonymous_access: true` on a Kubespray cluster whose worker had joined already. */
+export const removeAnonymousAccess: Fault = async (drill) => {
+  const discovery = { file: { kubeConfigPath: DISCOVERY_FILE }, tlsBootstrapToken: SPENT_TOKEN };
+  await drill.kubectl(sh`-n kube-public delete rolebinding kubeadm:bootstrap-signer-clusterinfo`);
+  await drill.worker.write(CLIENT_FILE, clientConfiguration(drill.worker, discovery), { mode: 0o640 });
+  await drill.setVariables({ remove_anonymous_access: true });
+};
+
+/** Puts two names that kubeadm rejects into a Kubespray cluster's certSANs: one from the inventory, one from n2. */
+export const addBadCertificateNames: Fault = async (drill) => {
+  const [supplied, fullName] = ['node1,', 'kube-master.k8s_cluster'];
+  const addNames = `s/^\\( *\\)- kubernetes$/&\\n\\1- ${supplied}\\n\\1- ${fullName}/`;
+  for (const host of drill.controlPlanes) await host.run(sh`sed -i ${addNames} ${KUBEADM_FILE}`);
+  await drill.lab.host('n2').run(sh`sed -i ${`s/ n2$/ ${fullName} n2/`} /etc/hosts`);
+  await drill.kubectl(sh`
+    -n kube-system get configmap kubeadm-config -o yaml | sed ${addNames} |
+      kubectl --kubeconfig /etc/kubernetes/admin.conf replace -f -`);
+  await drill.setVariables({ supplementary_addresses_in_ssl_keys: [supplied] });
+};
