@@ -4,7 +4,7 @@ import type { JournalEvent, Outcome } from '../../shared/journal/events';
 import { foldJournal, type RunState, type RunSummary } from '../../shared/journal/fold';
 import { canRun, choicesNeeded, type Plan, type Step } from '../../shared/model/plan';
 import { renderDiagnosis, renderReport, renderRunbook, type ReportFormat } from '../../shared/report';
-import { stepLabel } from '../../shared/report/wording';
+import { stepLabel } from '../../shared/words';
 import { createEngine } from '../run/create-engine';
 import type { Engine } from '../run/engine';
 import { toChoices, toConnectOptions, type ChoiceFlags, type ConnectFlags } from './options';

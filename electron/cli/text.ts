@@ -5,9 +5,8 @@ import { formatPlace } from '../../shared/model/choices';
 import { formatPosition } from '../../shared/model/instance';
 import type { Inventory } from '../../shared/model/inventory';
 import { choicesNeeded, type Plan, type Step } from '../../shared/model/plan';
-import { stepLabel } from '../../shared/report/wording';
 import { quorumInWords } from '../../shared/quorum';
-import { countOf, formatDuration } from '../../shared/words';
+import { countOf, formatDuration, stepLabel } from '../../shared/words';
 import { table } from './terminal';
 
 const indent = (text: string, spaces = 2): string => text.replace(/^(?=.)/gm, ' '.repeat(spaces));

@@ -52,6 +52,7 @@ describe('equal', () => {
       cluster('apiServer: {certSANs: [a, B]}'),
       cluster('apiServer: {certSANs: [b, a, a]}'),
     ],
+    ['lone carriage returns', cluster('clusterName: a'), cluster('clusterName: a').replaceAll('\n', '\r')],
     ['old booleans', cluster('featureGates: {A: yes}'), cluster('featureGates: {A: true}')],
     [
       'an address that looks like base 60',
@@ -322,6 +323,8 @@ describe('bad input', () => {
     [cluster('a: canary\na: b'), 'line 4: this key is already set'],
     [cluster('a:\n\tb: canary'), 'line 4: YAML cannot be indented with tabs'],
     [cluster('a: "canary\nb: c'), 'not valid YAML'],
+    [cluster('a:\u00a0canary\nb: c'), 'line 3: it has a no-break space'],
+    [cluster(`a: ${']'.repeat(1_000_000)}`), 'more than 200,000 YAML tokens'],
     [cluster('a: *canary'), 'line 3: an alias names no complete anchor'],
     [cluster('a: &a [*a]'), 'line 3: an alias names no complete anchor'],
     [cluster('a: &a 1\nb: &a [*a, *canary]'), 'line 4: an alias names no complete anchor'],

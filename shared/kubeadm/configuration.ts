@@ -58,11 +58,11 @@ export function parseConfiguration(text: string, origin: string): Configuration 
   if (plain.length) found.push({ kind: PLAIN_FILE, name: '', sources: plainSources(plain, origin) });
   for (const document of documents) {
     const [kind, name] = [textOf(document.kind), textOf(mappingOf(document.metadata).name)];
-    const stored = kind === 'ConfigMap' && textOf(mappingOf(document.data).ClusterConfiguration);
+    const stored = textOf(mappingOf(document.data).ClusterConfiguration);
     if (stored) {
       const inner = `The ClusterConfiguration in ${origin}`;
       const embedded = documentsIn(stored, inner).filter(({ kind }) => kind === 'ClusterConfiguration');
-      if (embedded.length) found.push({ kind, name, sources: plainSources(embedded, inner) });
+      if (embedded.length) found.push({ kind: 'ConfigMap', name, sources: plainSources(embedded, inner) });
     } else if (API_VERSIONS.has(kind) && kind.startsWith('Kubeadm')) {
       found.push({ kind, name, sources: clusterApiSources(kind, document) });
     }

@@ -1,5 +1,6 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, type ScalarTag } from 'yaml';
+import { isAlias, isMap, isNode, isScalar, isSeq, Lexer, LineCounter, parseAllDocuments, type ScalarTag } from 'yaml';
 import { RequorumError } from '../errors';
+import { countOf } from '../words';
 
 export type Value = string | number | boolean | null | Value[] | Mapping;
 export interface Mapping {
@@ -9,6 +10,8 @@ export interface Mapping {
 /** Kubernetes itself stores no object over 1.5 MiB. */
 export const MAX_FILE_BYTES = 2 * 1024 * 1024;
 const MAX_DEPTH = 64;
+/** Words, signs and gaps. A line has about eight. */
+const MAX_TOKENS = 200_000;
 /** With aliases expanded. A value weighs its length and a fixed share, so that some 200,000 small ones fit. */
 const MAX_WEIGHT = 8 * 1024 * 1024;
 const VALUE_WEIGHT = 32;
@@ -81,17 +84,32 @@ export function parseDocuments(text: string, origin: string): Value[] {
     return Object.fromEntries([...merged.reverse().flatMap(Object.entries), ...own]) as Mapping;
   }
 
-  const documents = parseAllDocuments(text, {
+  // YAML takes a lone carriage return for a line end too. The library does not.
+  const source = text.replace(/\r\n?/g, '\n');
+  checkTokenCount(source, origin);
+  const documents = parseAllDocuments(source, {
     ...{ lineCounter, schema: 'core', merge: false, resolveKnownTags: false, uniqueKeys: false, prettyErrors: false },
     customTags: (tags) => [...OLD_SCALARS, ...tags],
   });
   return documents.map(({ errors: [error], contents }) => {
     if (error?.code === 'RESOURCE_EXHAUSTION') tooComplex(error.pos[0]);
     if (error?.code === 'TAB_AS_INDENT') refuse(error.pos[0], 'YAML cannot be indented with tabs', 'Use spaces.');
+    const stray = error ? source.search(/\u00a0|^```/m) : -1;
+    if (stray >= 0) refuse(stray, 'it has a no-break space or a Markdown fence, as pasted text may');
     if (error) refuse(error.pos[0], `this is not valid YAML (${error.code.toLowerCase().replaceAll('_', ' ')})`);
     anchors.clear();
     return convert(contents, 0);
   });
+}
+
+/** Parsing costs far more for each token than counting does. */
+function checkTokenCount(source: string, origin: string): void {
+  const tokens = new Lexer().lex(source);
+  for (let count = 0; !tokens.next().done; count++) {
+    if (count < MAX_TOKENS) continue;
+    const message = `${origin} has more than ${countOf(MAX_TOKENS, 'YAML token')}, which no configuration file has.`;
+    throw new RequorumError('input', message, 'Check that this is the right file.');
+  }
 }
 
 export function tooLarge(origin: string): RequorumError {

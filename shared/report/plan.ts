@@ -1,11 +1,11 @@
 import type { Assessment, EtcdCluster } from '../model/assessment';
 import { formatPlace, type Choices } from '../model/choices';
 import { canRun, choicesNeeded, type FollowUp, type Plan, type PlannedMember, type Step } from '../model/plan';
-import { countOf, listOf } from '../words';
+import { countOf, listOf, stepLabel } from '../words';
 import { findingsSection, memberText, observedAt, quorumText } from './diagnosis';
 import { code, facts, group, list, paragraph, table } from './document';
 import type { Block, Document, Section, Span, Text } from './document';
-import { CLUSTER_NAMES, NONE, dateTime, figure, position, stepLabel } from './wording';
+import { CLUSTER_NAMES, NONE, dateTime, figure, position } from './wording';
 
 const FATES: Record<PlannedMember['fate'], string> = {
   kept: 'Kept',

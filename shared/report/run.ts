@@ -1,6 +1,6 @@
 import type { Outcome } from '../journal/events';
 import { openFollowUps, type RunState, type StepState } from '../journal/fold';
-import { countOf, formatDuration } from '../words';
+import { countOf, formatDuration, stepLabel } from '../words';
 import { findingsSection, hostsSection, quorumText } from './diagnosis';
 import { facts, group, paragraph, table, type Block, type Document } from './document';
 import { choicesSection, comparisonBlock, followUpBlocks, memberSides, risksSection } from './plan';
@@ -88,8 +88,8 @@ function result(state: RunState): string {
   if (wasUndone(state)) return "The run's changes were undone.";
   const subject = state.sittings.at(-1)?.kind === 'undo' ? 'undo' : 'run';
   if (!state.outcome) {
-    const paused = state.paused && state.steps.get(state.paused.step)?.step.title;
-    return `The ${subject} has not ended: ${paused ? `it was last paused at "${paused}"` : 'it is under way, or was interrupted'}.`;
+    const paused = state.paused && state.steps.get(state.paused.step)?.step;
+    return `The ${subject} has not ended: ${paused ? `it was last paused at "${stepLabel(paused)}"` : 'it is under way, or was interrupted'}.`;
   }
   if (subject === 'undo') return "An undo was tried. Some or all of the run's changes are still in place.";
   const stopped = state.outcome !== 'healthy' && state.outcome !== 'recovered';
@@ -134,7 +134,7 @@ function stepsTable(steps: StepState[]): Block[] {
       step.title,
       step.host ?? NONE,
       STEP_STATUSES[status],
-      [reason ?? waiting?.what, advice].filter(Boolean).join(' ') || NONE,
+      [reason ?? (waiting && `Waiting for ${waiting.what}.`), advice].filter(Boolean).join(' ') || NONE,
     ]),
   );
 }

@@ -1,10 +1,10 @@
 import type { SittingKind } from '../journal/events';
 import type { Attempt, RunState } from '../journal/fold';
 import type { Step } from '../model/plan';
-import { formatDuration } from '../words';
+import { formatDuration, stepLabel } from '../words';
 import { observedAt } from './diagnosis';
 import { group, type Block, type Status } from './document';
-import { OUTCOMES, STEP_STATUSES, between, clock, dateTime, stepLabel } from './wording';
+import { OUTCOMES, STEP_STATUSES, between, clock, dateTime } from './wording';
 
 const SITTINGS: Record<SittingKind, string> = { recover: 'Run', resume: 'Resumed', undo: 'Undo' };
 

@@ -2,7 +2,6 @@ import type { Outcome } from '../journal/events';
 import type { StepState } from '../journal/fold';
 import type { Finding, HostState, MemberState } from '../model/assessment';
 import type { ClusterKey, LogPosition } from '../model/facts';
-import type { Step } from '../model/plan';
 import type { Status } from './document';
 
 export const OUTCOMES: Record<Outcome | 'unfinished', Status> = {
@@ -50,10 +49,6 @@ export const MEMBER_STATES: Record<MemberState, Status> = {
 };
 
 export const CLUSTER_NAMES: Record<ClusterKey, string> = { main: 'etcd', events: 'etcd for events' };
-
-export function stepLabel({ host, title }: Step): string {
-  return host ? `${host}: ${title}` : title;
-}
 
 /** Stands in a table for what is not known or does not apply. */
 export const NONE = '–';
