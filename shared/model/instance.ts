@@ -89,7 +89,7 @@ export function comparePositions(a: LogPosition | null, b: LogPosition | null): 
 }
 
 export function formatPosition(position: LogPosition | null): string {
-  return position ? `term ${position.term}, entry ${position.index}` : 'no entry';
+  return position ? `term ${position.term}, index ${position.index}` : 'no entry';
 }
 
 /** Paths on hosts are POSIX, whatever the operator's machine is. */
