@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
+import { isDrillUp } from '../electron/drill';
 import { expect, test, type Desktop } from './support/app';
 import { electronFolder, ROOT } from './support/electron-runtime';
 import { expectHealthy, membersOf } from './support/fixtures';
@@ -217,4 +218,17 @@ test('a run keeps the machine awake, outlives its page, asks before closing and 
 
   const pdf = readFileSync(await second.exported(() => wizard.exportReport('PDF')), 'latin1');
   expect(pdf).toMatch(/^%PDF-[^]*\/Type \/Page\b[^]*%%EOF/);
+});
+
+test('a drill started in the window goes when the window does @long', async ({ openDesktop }) => {
+  const { app, page, menu } = await openDesktop();
+  const wizard = new WizardPage(page);
+  await expect(wizard.button('Open an inventory')).toBeVisible();
+  await menu('start-drill');
+  await page.getByRole('radio', { name: 'member-down' }).check();
+  await wizard.button('Start the drill').click();
+  await expect(wizard.button('Review the plan')).toBeVisible({ timeout: 200_000 });
+  expect(isDrillUp()).toBe(true);
+  await app.close();
+  expect(isDrillUp()).toBe(false);
 });
