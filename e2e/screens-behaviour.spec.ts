@@ -1,6 +1,7 @@
 // What the page asks of the privileged side, and when it must not ask.
 import type { Plan } from '../shared/model/plan';
 import { journalUntil, outage, planRebuild } from './screens/incidents';
+import { LARGE } from './screens/large';
 import { expect, test } from './screens/stage';
 import { chosen, reach, restoreChosen, restoring } from './screens/states';
 
@@ -104,3 +105,12 @@ test('Escape declines a question', async ({ stage, page }) => {
   await page.keyboard.press('Escape');
   await expect.poll(() => stage.argumentsOf('answer')).toEqual([[1, null]]);
 });
+
+for (const [name, prepare] of Object.entries(LARGE)) {
+  test(`${name} can be reached and searched on a page that stays small`, async ({ stage, page }) => {
+    for (const [move, perform] of Object.entries(await prepare(stage))) {
+      await perform();
+      expect(await page.locator('*').count(), move).toBeLessThan(1500);
+    }
+  });
+}

@@ -91,13 +91,14 @@ function Members({ cluster, picture }: { cluster: EtcdCluster; picture: Picture 
       <ul aria-label={`Members of ${CLUSTER_NAMES[cluster.key]}`}>
         {byName(cluster.members).map((member) => {
           const host = picture.hosts.get(member.host ?? '');
-          const lag = member.lag ? `${figure(member.lag)} behind` : '';
+          const apiDown = !picture.inRun && host?.facts?.kubernetes?.apiServerReady === false;
+          const aside = member.lag ? `${figure(member.lag)} behind` : apiDown ? 'API not ready' : '';
           const detail = host
             ? describe({ ...host.lead, roles: [...new Set(['etcd' as const, ...host.lead.roles])] })
             : 'Not in the inventory';
           return (
             <li key={member.id}>
-              <Node name={nameOf(member)} known={!!host} look={memberLook(member)} detail={detail} aside={lag}>
+              <Node name={nameOf(member)} known={!!host} look={memberLook(member)} detail={detail} aside={aside}>
                 {member.isLeader && (
                   <Badge tone="accent">
                     <Crown /> Leader

@@ -57,7 +57,7 @@ export function HostDialog({ name }: { name: string }): ReactNode {
   );
 }
 
-function Overview({ facts: { failure, system, etcd, kubernetes, unknown } }: { facts: HostFacts }): ReactNode {
+function Overview({ facts: { failure, system, etcd, kubernetes, backups, unknown } }: { facts: HostFacts }): ReactNode {
   const clock =
     system && `${formatDuration(system.clockOffsetMs)} ${system.clockOffsetMs < 0 ? 'behind' : 'ahead of'} yours`;
   return (
@@ -74,6 +74,15 @@ function Overview({ facts: { failure, system, etcd, kubernetes, unknown } }: { f
             ['Addresses', system.addresses.join(', ')],
             ['Clock', Math.abs(system.clockOffsetMs) < 1000 ? 'Within a second of yours' : clock],
             ['Free space', formatBytes(system.freeBytes)],
+            [
+              'Backups',
+              backups.length > 0 &&
+                backups.map(({ path, modifiedAt }) => (
+                  <p key={path}>
+                    <code>{path}</code> <Age of={modifiedAt} />
+                  </p>
+                )),
+            ],
             ['API server', kubernetes?.isControlPlane && (kubernetes.apiServerReady ? 'Ready' : 'Not ready')],
           ]}
         />

@@ -11,13 +11,8 @@ import { outcomeLooks, stepLooks } from '../components/looks';
 import { Status } from '../components/Status';
 import { useLoaded } from '../components/useLoaded';
 import { Screen } from '../shell/Screen';
-import { openRun, show } from '../state/actions';
+import { goBack, openRun } from '../state/actions';
 import { isRunning, useWizard } from '../state/store';
-
-function goBack(): void {
-  const { run, session } = useWizard.getState();
-  show(run ? { screen: 'run', recorded: null } : { screen: session.inventory ? 'diagnose' : 'connect' });
-}
 
 export function HistoryScreen(): ReactNode {
   const runs = useLoaded(api.listRuns);

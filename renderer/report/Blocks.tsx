@@ -50,7 +50,7 @@ function OneBlock({ block, level, label }: Omit<Props, 'blocks'> & { block: Bloc
   switch (block.type) {
     case 'paragraph':
       return (
-        <p className="lines">
+        <p className={block.quiet ? 'lines muted small' : 'lines'}>
           <Spans text={block.text} />
         </p>
       );

@@ -3,7 +3,7 @@ import { useState, type ReactNode } from 'react';
 import { SAMPLE_RUN } from '../../shared/api';
 import { summarize, type RunState } from '../../shared/journal/fold';
 import { Button } from '../components/Button';
-import { openDialog, refresh, show, tellRun } from '../state/actions';
+import { goBack, openDialog, refresh, show, tellRun } from '../state/actions';
 import { isRunning, useWizard, type Recorded } from '../state/store';
 import { SkipDialog } from './dialogs';
 import { isUndoing, touchedSteps, type Phase } from './phase';
@@ -96,7 +96,7 @@ export function RunActions({ run, phase, recorded }: Props): ReactNode {
 /** What can still be done with a run that is over. */
 export function AfterRun({ run, recorded }: Omit<Props, 'phase'>): ReactNode {
   const busy = useWizard(isRunning);
-  if (recorded?.id === SAMPLE_RUN) return <Button onClick={() => show({ screen: 'connect' })}>Leave the sample</Button>;
+  if (recorded?.id === SAMPLE_RUN) return <Button onClick={goBack}>Leave the sample</Button>;
   if (busy) return null;
   return (
     <>

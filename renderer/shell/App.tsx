@@ -39,6 +39,8 @@ function CurrentScreen(): ReactNode {
   const ready = useWizard((state) => state.ready);
   const view = useWizard((state) => state.view);
   const run = useWizard(shownRun);
+  const cluster = useWizard((state) => (run?.assessment ?? state.session).inventory?.name);
+  useEffect(() => void (document.title = cluster ? `${cluster} – Requorum` : 'Requorum'), [cluster]);
   if (!ready) {
     return (
       <Screen title="Requorum">

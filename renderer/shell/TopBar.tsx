@@ -1,11 +1,11 @@
-import { Check, History, SunMoon } from 'lucide-react';
+import { Activity, Check, History, SunMoon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import { Button } from '../components/Button';
 import { MenuButton } from '../components/MenuButton';
-import { refresh, show } from '../state/actions';
+import { goBack, refresh, show } from '../state/actions';
 import { planToApprove } from '../state/planning';
-import { isRunning, useWizard, type Wizard } from '../state/store';
+import { isRunning, shownRun, useWizard, type Wizard } from '../state/store';
 import { themes, useTheme } from './theme';
 
 const stages = ['connect', 'diagnose', 'choose', 'review', 'run', 'report'] as const;
@@ -30,6 +30,7 @@ function visit(stage: Stage): void {
 }
 
 export function TopBar(): ReactNode {
+  const awayFromRun = useWizard((state) => isRunning(state) && !!state.run && shownRun(state) !== state.run);
   const theme = useTheme((state) => state.theme);
   return (
     <header className="top-bar">
@@ -39,9 +40,15 @@ export function TopBar(): ReactNode {
       </div>
       <Rail />
       <div className="top-tools row">
-        <Button variant="quiet" icon={History} aria-label="Past runs" onClick={() => show({ screen: 'history' })}>
-          Past runs
-        </Button>
+        {awayFromRun ? (
+          <Button icon={Activity} onClick={goBack}>
+            Back to the run
+          </Button>
+        ) : (
+          <Button variant="quiet" icon={History} aria-label="Past runs" onClick={() => show({ screen: 'history' })}>
+            Past runs
+          </Button>
+        )}
         <MenuButton
           label="Theme"
           icon={SunMoon}

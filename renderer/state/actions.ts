@@ -19,6 +19,12 @@ export function show(view: View): void {
   setState({ view, problem: null, dialog: null });
 }
 
+/** Leaves past runs for wherever this session stands. */
+export function goBack(): void {
+  const { run, session } = getState();
+  show(run ? { screen: 'run', recorded: null } : { screen: session.inventory ? 'diagnose' : 'connect' });
+}
+
 export function openDialog(dialog: OpenDialog): void {
   setState({ dialog });
 }

@@ -10,7 +10,7 @@ export function receive(state: Wizard, notice: Notice): Wizard {
     case 'snapshot': {
       const { session } = notice;
       const { choices, plan, problem } = session;
-      const draft = choices && plan ? { choices, plan, status: { kind: 'ready' as const } } : blankDraft;
+      const draft = choices ? { ...blankDraft, choices, plan } : blankDraft;
       const fresh = { ...state, ready: true, session, draft, problem, hosts: new Map(), run: null };
       return withEvents(withHosts({ ...fresh, view: viewOf(session) }, notice.hosts), notice.events);
     }
