@@ -1,8 +1,7 @@
 // Whole recoveries through the window, on real hosts.
 import type { Locator, Page } from '@playwright/test';
-import { readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { stringify } from 'yaml';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { ConnectOptions } from '../shared/model/connection';
 import { expect, test, type Wizard } from './support/app';
 import { expectHealthy, fingerprint, membersOf } from './support/fixtures';
@@ -17,15 +16,14 @@ const skippedHosts = (report) => [
   ...new Set(report.steps.filter(({ status }) => status === 'skipped').map(({ host }) => host)),
 ];
 
-/** As most real inventories do, it then says how to log in. None of its hosts is known yet. */
-function putLoginInInventory({ inventory, user, privateKey, sshConfig }: ConnectOptions) {
-  const folder = dirname(inventory!);
-  const login = {
-    ansible_user: user,
-    ansible_ssh_private_key_file: privateKey,
-    ansible_ssh_common_args: `-F ${sshConfig} -o UserKnownHostsFile=${join(folder, 'known_hosts')}`,
-  };
-  writeFileSync(join(folder, 'group_vars/all/login.yml'), stringify(login));
+const { HOME } = process.env;
+test.afterEach(() => void (process.env.HOME = HOME));
+
+/** Gives apps started from now on a home of their own, whose SSH configuration logs in. It knows no host key yet. */
+function useOwnHome({ user, privateKey }: ConnectOptions) {
+  process.env.HOME = test.info().outputPath('operator');
+  mkdirSync(join(process.env.HOME, '.ssh'), { recursive: true });
+  writeFileSync(join(process.env.HOME, '.ssh/config'), `User ${user}\nIdentityFile ${privateKey}\n`);
 }
 
 async function tabTo(page: Page, target: Locator) {
@@ -74,7 +72,7 @@ test('two of three are replaced in at most eight clicks from launch, host keys i
   openDesktop,
 }) => {
   const { etcd, member, spares, connect } = await startDrill('quorum-lost');
-  putLoginInInventory(connect);
+  useOwnHome(connect);
   const app = await openDesktop();
   const wizard = new WizardPage(app.page);
   await app.willPick(connect.inventory!);
@@ -103,7 +101,7 @@ test('two of three are replaced in at most eight clicks from launch, host keys i
 
 test('the same recovery works in a browser, by keyboard alone', async ({ startDrill, openBrowser }) => {
   const { etcd, member, spares, connect } = await startDrill('quorum-lost');
-  putLoginInInventory(connect);
+  useOwnHome(connect);
   const { page, exported } = await openBrowser();
   const wizard = new WizardPage(page);
   const use = async (target: Locator, key = 'Enter') => {
@@ -181,7 +179,12 @@ test('a member alive to its peers is not replaced, and a survivor that drops out
   await wizard.start();
   await expect(wizard.title).toHaveText('The run was refused', { timeout: 120_000 });
   await expect(app.page.getByRole('main')).toContainText('Nothing was changed.');
-  expect(await fingerprint(running)).toEqual(approved);
+  // The lock's two empty files stay, in memory.
+  const after = Object.entries(await fingerprint(running)).map(([host, entries]) => [
+    host,
+    (entries as string[]).filter((entry) => !entry.startsWith('/run/requorum/')),
+  ]);
+  expect(Object.fromEntries(after)).toEqual(approved);
   expect(await membersOf(etcd, member(1))).toHaveLength(3);
   const report = await jsonReport(app);
   expect(report).toMatchObject({ outcome: 'refused', problem: { message: expect.stringContaining('n2') } });

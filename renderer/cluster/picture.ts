@@ -1,4 +1,3 @@
-import { useMemo } from 'react';
 import type { Assessment, EtcdCluster, MemberView } from '../../shared/model/assessment';
 import type { HostFacts } from '../../shared/model/facts';
 import type { Inventory, InventoryHost } from '../../shared/model/inventory';
@@ -29,28 +28,33 @@ export function usePicture(): Picture | null {
   const inventory = useWizard((state) => assessment?.inventory ?? state.session.inventory);
   const liveClusters = useWizard((state) => shownRun(state)?.clusters);
   const answered = useWizard((state) => (assessment ? null : state.hosts));
-  const hosts = useMemo(
-    () => inventory && hostViews(inventory, assessment, answered),
-    [inventory, assessment, answered],
-  );
+  const hosts = inventory && hostViews(inventory, assessment, answered);
   const clusters = liveClusters ?? assessment?.clusters ?? [];
   return inventory && hosts && { inventory, assessment, hosts, clusters, inRun };
 }
+
+/** The panel, the screen and a dialog all ask for these, and there may be thousands. */
+const knownViews = new WeakMap<object, Map<string, HostView>>();
 
 function hostViews(
   inventory: Inventory,
   assessment: Assessment | null,
   answered: ReadonlyMap<string, HostFacts> | null,
 ): Map<string, HostView> {
+  const source = assessment ?? answered ?? inventory;
+  const known = knownViews.get(source);
+  if (known) return known;
   const seen = answered ?? new Map(assessment?.hosts.map((facts) => [facts.name, facts]));
   const states = new Map(assessment?.states.map(({ name, state }) => [name, state]));
-  return new Map(
+  const views = new Map(
     inventory.hosts.map((lead) => {
       const facts = seen.get(lead.name);
       const early = facts ? (facts.failure ? 'unreachable' : 'answered') : assessment ? 'unknown' : 'waiting';
       return [lead.name, { lead, facts, look: hostLooks[states.get(lead.name) ?? early] }];
     }),
   );
+  knownViews.set(source, views);
+  return views;
 }
 
 export function rolesOf({ roles }: InventoryHost): string {

@@ -17,17 +17,18 @@ interface Props<Item> {
 export function VirtualList<Item>(props: Props<Item>): ReactNode {
   const { label, items, rowHeight, maxRows, follow, className = '', children } = props;
   const viewport = useRef<HTMLDivElement>(null);
-  const atEnd = useRef(true);
+  const scroll = useRef({ top: 0, following: true });
   const count = items.length;
   // eslint-disable-next-line react-hooks/incompatible-library -- the window is not built with React Compiler
   const virtualizer = useVirtualizer({
-    count,
+    // It lays out every row again when its count changes, so a growing log is given room in doublings.
+    count: count && 2 ** Math.ceil(Math.log2(count)),
     getScrollElement: () => viewport.current,
     estimateSize: () => rowHeight,
     overscan: 6,
   });
   useLayoutEffect(() => {
-    if (follow && atEnd.current) viewport.current?.scrollTo({ top: count * rowHeight });
+    if (follow && scroll.current.following) viewport.current?.scrollTo({ top: count * rowHeight });
   }, [follow, count, rowHeight]);
 
   return (
@@ -39,15 +40,20 @@ export function VirtualList<Item>(props: Props<Item>): ReactNode {
       className={`virtual ${className}`}
       style={{ maxHeight: maxRows && maxRows * rowHeight + 16 }}
       onScroll={({ currentTarget: list }) => {
-        atEnd.current = list.scrollHeight - list.scrollTop - list.clientHeight < 2 * rowHeight;
+        const { top, following } = scroll.current;
+        const atEnd = list.scrollHeight - list.scrollTop - list.clientHeight < rowHeight / 2;
+        scroll.current = { top: list.scrollTop, following: atEnd || (following && list.scrollTop >= top) };
       }}
     >
       <ul style={{ height: count * rowHeight }}>
-        {virtualizer.getVirtualItems().map(({ index, start }) => (
-          <li key={index} aria-posinset={index + 1} aria-setsize={count} style={{ top: start, height: rowHeight }}>
-            {children(items[index] as Item)}
-          </li>
-        ))}
+        {virtualizer
+          .getVirtualItems()
+          .filter(({ index }) => index < count)
+          .map(({ index, start }) => (
+            <li key={index} aria-posinset={index + 1} aria-setsize={count} style={{ top: start, height: rowHeight }}>
+              {children(items[index] as Item)}
+            </li>
+          ))}
       </ul>
     </div>
   );
