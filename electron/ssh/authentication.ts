@@ -30,7 +30,10 @@ class OneKeyAgent extends BaseAgent<ParsedKey> {
   }
 
   sign(_key: ParsedKey, data: Buffer, options: SigningRequestOptions | SignCallback, done?: SignCallback): void {
-    this.signer(data, options as SigningRequestOptions).then((signature) => done?.(undefined, signature), done);
+    this.signer(data, options as SigningRequestOptions).then(
+      (signature) => done?.(undefined, signature),
+      (error: Error) => done?.(error),
+    );
   }
 }
 

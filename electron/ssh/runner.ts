@@ -24,30 +24,31 @@ const AS_USER =
 /** The only command line. It has no backslash, newline or `!`, so that fish and csh read it as sh does. */
 export const LOGIN_COMMAND = `exec /bin/sh -c '${AS_USER}' requorum '${AS_ROOT}'`;
 
-/** Kills all that a script started. Tools like `timeout` leave its process group, but not its session. */
-const END_SESSION = `end_session() {
-  [ "$1" -gt 1 ] || return
-  leader=$1 groups=
-  for file in /proc/[0-9]*/stat; do
-    read -r fields <"$file" || continue
-    set -- \${fields##*) }
-    [ "$4" != "$leader" ] || [ "$3" = "$leader" ] || groups="$groups -$3"
-  done 2>/dev/null
-  kill -s KILL -- $groups "-$leader"
-}`;
+// Kills session $1: all that a script started. Tools like `timeout` leave its process group, but not its session.
+// Everything is stopped first, or a shell would see its child die and go on to its next command.
+const END_SESSION = `leader=$1 groups=-$1
+[ "$leader" -gt 1 ] || exit
+kill -s STOP -- $groups
+for file in /proc/[0-9]*/stat; do
+  read -r fields <"$file" || continue
+  set -- \${fields##*) }
+  [ "$4" != "$leader" ] || groups="$groups -$3"
+done
+kill -s STOP -- $groups
+kill -s KILL -- $groups`;
 
 // Serves one request, in a session of its own, where no hang-up reaches it.
 // - `read` fails on a line that was cut short, so half a script never starts.
 // - The second `cat` takes the output once the connection is gone, so the script gets no SIGPIPE.
+// - When a stream breaks off, the script is killed while its input is still held open.
 // - A stream ends the loop: whatever the script left unread must never be taken for a request.
-const SERVE_ONE = String.raw`${END_SESSION}
-feed() {
+const SERVE_ONE = String.raw`feed() {
   printf %b "$input"
   [ "$mode" = stream ] || return 0
   while read -r length; do
     [ "$length" != 0 ] && head -c "$length" || return 0
   done
-  end_session $$
+  setsid /bin/sh -c "$(printf %b '${encode(END_SESSION)}')" sh $$
 }
 read -r token mode && IFS= read -r script && IFS= read -r input || exit 1
 echo "$token$$"
@@ -76,5 +77,5 @@ export const SERVE_LOOP =
   `while setsid /bin/sh -c "$serve" sh; do :; done\n`;
 
 export function endSessionScript(session: number): string {
-  return `${END_SESSION}\nend_session ${session}`;
+  return `set -- ${session}\n${END_SESSION}`;
 }
