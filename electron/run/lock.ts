@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
+import { Readable } from 'node:stream';
 import { z } from 'zod';
 import { RequorumError } from '../../shared/errors';
-import { run, sh } from '../ssh/script';
+import { run, sh, type Script } from '../ssh/script';
 import type { Fleet, Shell } from '../ssh/types';
 import { ASIDE_ROOT } from '../steps/aside';
 import { linesOf } from '../survey/sections';
@@ -81,10 +82,13 @@ export class HostLock {
   shell(host: string): Shell {
     const shell = this.fleet.shell(host);
     if (!this.hosts.includes(host)) return shell;
-    const fence = sh`{ ${this.isOurs()} && exec 9>${BUSY} && flock -s 9 && ${this.isOurs()}; } || exit ${LOCK_LOST}`;
+    const fence = sh`${this.isOurs()} || exit ${LOCK_LOST}`;
+    const busy = sh`${fence}; exec 9>${BUSY}; flock -s 9; ${fence}`;
     return {
       async exec(script, options) {
-        const result = await shell.exec(`${fence.text}\n${script}`, options);
+        // A stream whose other end has died would wait for ever, and keep the next run out. It can change nothing more.
+        const isStream = options?.stdin instanceof Readable || options?.onStdout !== undefined;
+        const result = await shell.exec(`${(isStream ? fence : busy).text}\n${script}`, options);
         if (result.code !== LOCK_LOST) return result;
         const message = `This run no longer holds ${host}: the host rebooted, or another run took over.`;
         throw new RequorumError('refused', message, 'Retry or resume, which looks at the hosts again.');
@@ -98,7 +102,7 @@ export class HostLock {
     this.held.clear();
   }
 
-  private isOurs(): ReturnType<typeof sh> {
+  private isOurs(): Script {
     return sh`[ -e ${LOCK} ] && IFS= read -r holder <${LOCK} && [ "$holder" = ${this.token} ]`;
   }
 

@@ -2,7 +2,7 @@ import { dataPaths, instanceOf, peerUrls, shareUrl, type Instance } from '../../
 import { readDisk, readIdentity } from '../etcd/disk';
 import { localClientUrl, tlsOptions } from '../etcd/gateway';
 import { detectLayouts, layoutOf } from '../layouts';
-import { lines, run, sh, type Script } from '../ssh/script';
+import { lines, run, sh, succeeds, type Script } from '../ssh/script';
 import { asideData, makeFolder, memberFolder, MOVE, moveData, NEED_ROOM } from './aside';
 import { gatewayOf } from './process';
 import { LONG, scriptWork, type Executor, type Scope, type Work } from './work';
@@ -90,6 +90,14 @@ export function revisionLedger(scope: Scope, member: Instance): string {
   return `${memberFolder(scope, member)}/revisions`;
 }
 
+/** Zero for a member that has none of the run's data yet. */
+async function revisionOn(scope: Scope, member: Instance): Promise<number> {
+  const shell = scope.shell(member.host);
+  if (await succeeds(shell, layoutOf(member).isHeld)) return 0;
+  const status = gatewayOf(scope, member).status();
+  return (await status.catch(() => readDisk(shell, dataPaths(member)))).revision ?? 0;
+}
+
 export const swap: Executor<'swap'> = ({ member }, scope) => ({
   ...replaceData(scope, member, true),
   async undoBlocker() {
@@ -98,10 +106,12 @@ export const swap: Executor<'swap'> = ({ member }, scope) => ({
     const ledger = await run(shell, sh`[ -e ${returned} ] || cat ${revisionLedger(scope, member)}`);
     if (!ledger) return null;
     const [staged, ...ownWrites] = ledger.trim().split('\n');
-    const revision = await gatewayOf(scope, member)
-      .revision()
-      .catch(async () => (await readDisk(shell, dataPaths(member))).revision ?? 0);
-    const newer = revision - Number(staged) - ownWrites.length;
+    // The others may have gone on without this member.
+    const started = scope.plan.steps.flatMap(({ action }) =>
+      action.kind === 'start' && action.member.cluster === member.cluster ? action.member : [],
+    );
+    const revisions = await Promise.all(started.map((one) => revisionOn(scope, one)));
+    const newer = Math.max(...revisions) - Number(staged) - ownWrites.length;
     return newer > 0 ? `The cluster has accepted ${newer} newer writes, which the old data lacks.` : null;
   },
 });
