@@ -20,3 +20,18 @@ test('one address leads to every member, and names the one that is off, which is
   expect(recovery.json().outcome, recovery.stderr).toBe('recovered');
   await expectHealthy(etcd, [member(1), member(2)]);
 });
+
+test('one control-plane address leads to every node @long', async ({ startDrill, requorum }) => {
+  const { lab, controlPlanes, connect } = await startDrill('kubeadm-healthy');
+  const { inventory, ...login } = connect;
+  const diagnosis = await requorum([
+    'diagnose',
+    ...connectFlags(login),
+    '--host',
+    `${lab.login.user}@${controlPlanes[1].address}`,
+    '--json',
+  ]);
+  expect(diagnosis.json().hosts, diagnosis.stderr).toMatchObject(
+    ['n1', 'n2', 'n3', 'w1'].map((name) => ({ name, state: 'healthy' })),
+  );
+});

@@ -43,6 +43,18 @@ test('a certificate in another order names nobody', async () => {
   ]);
 });
 
+test('an API server leads to its nodes, and to etcd on other hosts', async () => {
+  const nodes = ['c4', 'w5'].map((name) => ({ name, address: addressOf(name), isControlPlane: name === 'c4' }));
+  const holders = [{ lines: ['    - --etcd-servers=https://192.0.2.11:2379,https://127.0.0.1:2379'] }];
+  const kubernetes = { isControlPlane: true, nodeName: 'c4', holders, controlPlane: { stored: { nodes } } };
+  const world = { '192.0.2.14': { system: system('c4'), kubernetes }, '192.0.2.11': member('n1') };
+  expect(await explore({ host: '192.0.2.14' }, world)).toEqual([
+    'c4 192.0.2.14 control-plane',
+    ...ALL.map((name) => `${name} ${addressOf(name)} etcd`),
+    'w5 192.0.2.15 worker',
+  ]);
+});
+
 test('a peer on loopback is never taken for a host, and what the operator entered stays', async () => {
   const members = [aMember('n1'), aMember('n2', 'serving', { peerUrls: ['http://localhost:2380'] }), aMember('n3')];
   const hostEdits = [{ name: 'n3', address: '198.51.100.3', port: null, user: null }];

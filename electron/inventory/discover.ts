@@ -34,29 +34,27 @@ export class Discovery {
     this.found.clear();
     for (const host of this.roster.hosts) if (!this.byAddress.has(host.address)) this.byAddress.set(host.address, host);
     const leads = leadsIn(hosts);
-    for (const facts of hosts)
-      this.learnFrom(
-        facts,
-        leads.filter(({ owner }) => owner === facts.name),
-      );
+    const owned = leads.filter(({ owner }) => owner);
+    for (const facts of hosts) this.learnFrom(facts, owned);
     for (const lead of leads) this.follow(lead);
+    this.roster.sort();
     return this.roster.hosts.filter((host) => this.found.has(host));
   }
 
-  private learnFrom(facts: HostFacts, own: Lead[]): void {
+  private learnFrom(facts: HostFacts, owned: Lead[]): void {
     const { system, kubernetes, etcd } = facts;
     let host = this.roster.get(facts.name)?.description;
     if (!host || !system) return;
     const certified = nameInCertificate(facts);
     if (this.guessed.delete(host.name)) {
-      const name = [certified, system.hostname.split('.')[0]].find(isUsable);
+      const name = [certified, kubernetes?.nodeName, system.hostname.split('.')[0]].find(isUsable);
       // Machines cloned from one image share a hostname, so only a better name may join two entries.
       const other = name && this.roster.get(name)?.description;
       if (name && (!other || name === certified || system.addresses.includes(other.address)))
         host = this.rename(host, name);
     }
     for (const address of system.addresses) if (!this.byAddress.has(address)) this.byAddress.set(address, host);
-    for (const { address } of own) this.byAddress.set(address, host);
+    for (const { address, owner } of owned) if (owner === facts.name) this.byAddress.set(address, host);
     if (etcd.length > 0) addRoles(host, ['etcd']);
     if (kubernetes) addRoles(host, [kubernetes.isControlPlane ? 'control-plane' : 'worker']);
   }

@@ -43,6 +43,19 @@ function memberLeads({ name: host, etcd }: HostFacts): Lead[] {
   });
 }
 
+function kubernetesLeads({ kubernetes }: HostFacts, withEtcd: boolean): Lead[] {
+  const unknown = { name: null, memberName: null, owner: null };
+  const nodes = (kubernetes?.controlPlane?.stored?.nodes ?? []).map(({ name, address, isControlPlane }): Lead => ({
+    ...unknown,
+    name,
+    address,
+    role: isControlPlane ? 'control-plane' : 'worker',
+  }));
+  const lines = withEtcd ? (kubernetes?.holders ?? []).flatMap((holder) => holder.lines) : [];
+  const urls = lines.flatMap((line) => /--etcd-servers=([^\s'"]+)/.exec(line)?.[1]?.split(',') ?? []);
+  return [...urls.map((url): Lead => ({ ...unknown, address: addressIn(url), role: 'etcd' })), ...nodes];
+}
+
 /**
  * Kubespray's certificates list the etcd hosts' names, and then their addresses in the same order. That names even
  * a host that is off. A certificate counts only if the lists line up and agree with every host that answered.
@@ -75,8 +88,10 @@ export function leadsIn(hosts: HostFacts[]): Lead[] {
   const listed = hosts.filter(({ etcd }) => etcd.some(({ membership }) => membership));
   // Configuration files go stale, so they count only while no member list is known.
   const members = (listed.length > 0 ? listed : hosts).flatMap(memberLeads);
+  const others = hosts.flatMap((host) => kubernetesLeads(host, listed.length === 0));
   const names = namesByAddress(hosts, members);
-  return members
+  for (const { address, name } of others) if (name && !names.get(address)) names.set(address, name);
+  return [...members, ...others]
     .filter(({ address }) => SETTINGS.address.clean(address) === address && !meansThisMachine(address))
     .map((lead) => ({ ...lead, name: names.get(lead.address) ?? null }));
 }

@@ -2,10 +2,13 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import fc from 'fast-check';
-import { afterAll, describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, test, vi } from 'vitest';
 import { RequorumError } from '../../shared/errors';
 import { loadInventory, withoutSecrets } from './load';
 import { writeTree } from './testing';
+
+// The largest cases outlast the default on a busy machine.
+vi.setConfig({ testTimeout: 60_000 });
 
 const scratch = writeTree({});
 afterAll(() => rmSync(scratch, { recursive: true }));

@@ -11,8 +11,6 @@ export interface Listing {
   description: InventoryHost;
 }
 
-const byName = (a: InventoryHost, b: InventoryHost): number => (a.name < b.name ? -1 : 1);
-
 /** The hosts of an inventory, together with those that the operator added or that were discovered. */
 export class Roster {
   readonly hosts: InventoryHost[] = [];
@@ -23,8 +21,8 @@ export class Roster {
     edits: HostEdit[],
   ) {
     for (const host of store.graph.hosts.values()) this.list(host, undefined);
-    this.hosts.sort(byName);
     for (const edit of edits) this.put(edit);
+    this.sort();
   }
 
   get(name: string): Listing | undefined {
@@ -34,12 +32,11 @@ export class Roster {
   /** Adds a host, or corrects the one of that name. A new one gets the variables of the group `all`. */
   put(edit: HostEdit): InventoryHost {
     const { name } = edit;
-    const description = this.list(
-      this.get(name)?.host ?? { name, source: null, groups: new Set(), variables: new Map() },
-      edit,
-    );
-    this.hosts.sort(byName);
-    return description;
+    return this.list(this.get(name)?.host ?? { name, source: null, groups: new Set(), variables: new Map() }, edit);
+  }
+
+  sort(): void {
+    this.hosts.sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
   remove(name: string): void {

@@ -89,11 +89,10 @@ export interface Reading {
 
 export function readSetting(store: VariableStore, host: Host, name: SettingName): Reading {
   const { variables, label, clean } = SETTINGS[name];
-  let locked: Sealed[] = [];
+  const evaluation = new Evaluation(store);
   for (const variable of variables) {
-    const evaluation = new Evaluation(store);
+    evaluation.locked.clear();
     const entry = evaluation.find(host, variable);
-    locked = [...evaluation.locked];
     if (!entry) continue;
     const { source } = entry;
     try {
@@ -108,5 +107,5 @@ export function readSetting(store: VariableStore, host: Host, name: SettingName)
       return { text: null, source, problem, locked: [...evaluation.locked] };
     }
   }
-  return { text: null, source: null, problem: null, locked };
+  return { text: null, source: null, problem: null, locked: [...evaluation.locked] };
 }

@@ -15,8 +15,11 @@ function remember<K, V>(cache: Map<K, V>, key: K, make: () => V): V {
 
 /** `Ansible_Host` means nothing to Ansible, but is plain enough where `ansible_host` is set nowhere. */
 function recase(variables: Variables): Variables[] {
-  const odd = [...variables].filter(([name]) => /[A-Z]/.test(name) && /^ansible_/i.test(name));
-  return odd.map(([name, entry]) => new Map([[name.toLowerCase(), entry]]));
+  const recased: Variables[] = [];
+  for (const [name, entry] of variables) {
+    if (/[A-Z]/.test(name) && /^ansible_/i.test(name)) recased.push(new Map([[name.toLowerCase(), entry]]));
+  }
+  return recased;
 }
 
 /** Knows which variables apply to each host, in Ansible's order of precedence. */
