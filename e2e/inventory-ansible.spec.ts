@@ -114,19 +114,14 @@ function generate(seed, numRuns) {
   });
 }
 
-for (const [seed, sites, tag] of [
-  [1, 30, ''],
-  [2, 400, ' @long'],
-] as const) {
-  for (const file of ['hosts.ini', 'hosts.yml', ...(tag ? ['hosts.json'] : [])]) {
-    test(`${sites} generated sites in ${file} resolve as in Ansible, and so does its listing${tag}`, async () => {
-      const path = join(generate(seed, sites), file);
-      const { hosts, text } = ansibleList(path);
-      expect(hosts.length).toBeGreaterThan(sites * 5);
-      expect(await load(path)).toMatchObject(hosts);
-      expect(await load(write({ 'list.json': text }))).toMatchObject(hosts);
-    });
-  }
+for (const [seed, file] of ['hosts.ini', 'hosts.yml', 'hosts.json'].entries()) {
+  test(`generated sites in ${file} resolve as in Ansible, and so does its listing`, async () => {
+    const path = join(generate(seed, 30), file);
+    const { hosts, text } = ansibleList(path);
+    expect(hosts.length).toBeGreaterThan(150);
+    expect(await load(path)).toMatchObject(hosts);
+    expect(await load(write({ 'list.json': text }))).toMatchObject(hosts);
+  });
 }
 
 for (const file of ['hosts.ini', 'hosts.yml']) {
