@@ -55,7 +55,7 @@ test('lost quorum is recovered through a bastion, with a passphrase and a sudo p
   expect(screen + (await run(machine, sh`find ${home} -type f -exec cat {} +`))).not.toMatch(/open sesame|sudo-Secret/);
 });
 
-test('lost quorum is recovered where only certificates may log in', async ({ startDrill }) => {
+test('lost quorum is recovered where only certificates may log in @long', async ({ startDrill }) => {
   const { lab, etcd, member, spares, requorum } = await startDrill('quorum-lost');
   const authority = await makeKey(join(lab.folder, 'authority'));
   await run(machine, sh`ssh-keygen -q -s ${authority} -I operator -n ops ${lab.privateKey}.pub`);
