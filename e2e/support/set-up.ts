@@ -6,6 +6,8 @@ import { exitWith } from './exit';
 const PACKAGES = [
   ...['xvfb', 'xauth', 'chromium', 'fonts-dejavu-core'],
   'zip',
+  // Slows a drill's disk.
+  'strace',
   // Electron's libraries.
   ...['libgtk-3-0', 'libnss3', 'libasound2', 'libgbm1'],
   // The reference that inventories are compared with.

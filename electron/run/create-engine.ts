@@ -15,6 +15,7 @@ import { checkKubeconfig } from '../kubernetes/check-kubeconfig';
 import { withSnapshots } from '../snapshots/for-plan';
 import { createFleet } from '../ssh/fleet';
 import type { Fleet } from '../ssh/types';
+import { examine } from '../survey/examine';
 import { awaitElection, surveyHosts } from '../survey/survey';
 import type { Engine, Operator, Pace } from './engine';
 import { Journal, listRunIds, newRunId, readJournal } from './journal';
@@ -78,7 +79,8 @@ class Session implements Engine {
         .map(({ name }) => name);
       for (const facts of await surveyHosts(fleet, names, watch)) seen.set(facts.name, facts);
     }
-    return (this.assessment = await awaitElection(fleet, assess(structuredClone(loaded.inventory), known()), watch));
+    const settled = await awaitElection(fleet, assess(structuredClone(loaded.inventory), known()), watch);
+    return (this.assessment = await examine(fleet, settled, watch));
   }
 
   async plan(choices: Choices): Promise<Plan> {

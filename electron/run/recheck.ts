@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { assess } from '../../shared/diagnosis/assess';
 import { labelOf, sightings } from '../../shared/diagnosis/lookup';
 import type { RunState } from '../../shared/journal/fold';
 import type { Assessment } from '../../shared/model/assessment';
@@ -9,6 +10,7 @@ import { planRecovery } from '../../shared/planner/plan';
 import type { Fleet } from '../ssh/types';
 import { refusal } from '../steps/work';
 import type { Prober } from '../survey/etcd';
+import { examine, isDisputed } from '../survey/examine';
 import { awaitElection, refresh } from '../survey/survey';
 import { planId } from './seal';
 
@@ -51,6 +53,7 @@ export async function recheck(
   );
   now = await refresh(fleet, now, [...new Set(booted.flatMap(({ host }) => host ?? []))], watch);
   if (before.clusters.every(({ quorum }) => quorum === 'held')) now = await awaitElection(fleet, now, watch);
+  if (isDisputed(before) || isDisputed(now)) now = await examine(fleet, now, watch);
 
   const again = planRecovery({ ...now, snapshot: before.snapshot }, choices);
   if (planId(now, again) === plan.id) return;
@@ -68,10 +71,11 @@ function describeChange(before: Assessment, now: Assessment): string {
 }
 
 /** Once the run has changed things, the cluster may differ from the plan's, but only in the ways that it planned. */
-function refuseForeignChanges({ assessment: before, plan }: RunState, now: Assessment): void {
+function refuseForeignChanges({ assessment, choices, plan }: RunState, now: Assessment): void {
+  const before = assess(assessment.inventory, assessment.hosts, choices.keep);
   const added = plan.steps.flatMap(({ action }) => (action.kind === 'add-learner' ? peerUrls(action.member) : []));
   const joining = plan.after.flatMap(({ members }) => members.filter(({ fate }) => fate === 'added'));
-  for (const cluster of now.clusters.filter(({ quorum }) => quorum === 'held')) {
+  for (const cluster of assess(now.inventory, now.hosts, choices.keep).clusters.filter(({ quorum }) => quorum === 'held')) {
     const old = before.clusters.find(({ key }) => key === cluster.key);
     if (plan.strategy !== 'restore' && old?.id && old.id !== cluster.id) {
       throw refusal(`The hosts now serve cluster ${cluster.id}, not ${old.id}.`);

@@ -1,5 +1,6 @@
 import type { Action } from '../../shared/model/actions';
 import { kubernetesExecutors } from '../kubernetes/executors';
+import { compact, defragment, disarm, handOver } from './alarms';
 import { retire, setAsideData, snapshot, swap } from './data';
 import { fetchSnapshot } from './fetch-snapshot';
 import { configure, copyFiles, removeForceFlag, setAsideFiles } from './files';
@@ -30,6 +31,10 @@ const executors: { [Kind in Action['kind']]: Executor<Kind> } = {
   'add-learner': addLearner,
   'catch-up': catchUp,
   promote,
+  'hand-over': handOver,
+  compact,
+  defragment,
+  disarm,
   configure,
   'install-service': installService,
   'issue-certificates': issueCertificates,

@@ -1,4 +1,4 @@
-import type { CertificateFacts, DiskFacts, EtcdFacts } from '../../shared/model/facts';
+import type { CertificateFacts, DiskFacts, EtcdFacts, FileSystemFacts } from '../../shared/model/facts';
 import { dataPaths, folderOf, instanceOf, parseInitialCluster, peerUrls } from '../../shared/model/instance';
 import type { Instance } from '../../shared/model/instance';
 import { readDisk } from '../etcd/disk';
@@ -9,6 +9,7 @@ import type { Installed } from '../layouts/layout';
 import { sh } from '../ssh/script';
 import type { Shell } from '../ssh/types';
 import { parseCertificates, printCertificates } from './certificates';
+import { parseFileSystems, printFileSystems, readDamageInLog, withLargest } from './disk';
 import { linesOf, readSections, type Look } from './sections';
 
 const LOG_LINES = 40;
@@ -36,22 +37,33 @@ export async function readEtcd(
     look("etcd's files", null, () => readFiles(shell, instance)),
     installed.process === 'running' ? look("etcd's status", null, () => askMember(shell, instance)) : null,
   ]);
-  const stored =
-    live?.quorumProved || files?.hasData === false
-      ? null
-      : await look("etcd's data", null, () => readDisk(shell, dataPaths(instance)));
+  const isRead = !live?.quorumProved && files?.hasData !== false;
+  const [stored, crash, fileSystems] = await Promise.all([
+    isRead ? look("etcd's data", null, () => readDisk(shell, dataPaths(instance))) : null,
+    isRead && !live ? look("etcd's log", null, () => readDamageInLog(shell, instance)) : null,
+    Promise.all(
+      (files?.fileSystems ?? []).map((disk) =>
+        look('what fills the disk', disk, () => withLargest(shell, disk, live?.status ?? null)),
+      ),
+    ),
+  ]);
+  // A wiped member dies like one whose log was cut, but has no entry to show for it.
+  const damage = stored?.damage ?? (stored?.lastEntry?.index ? crash : null);
   const membership = live?.membership ?? stored?.membership ?? null;
 
   const listed = membership?.members.flatMap((member) => member.peerUrls).filter((url) => !own.includes(url));
   const lateProbes = probe((listed ?? []).filter((url) => !configured.includes(url)));
-  const state = stored ? (stored.damage ? 'damaged' : 'intact') : files?.hasData === false ? 'empty' : 'unread';
+  const state = stored ? (damage ? 'damaged' : 'intact') : files?.hasData === false ? 'empty' : 'unread';
   const disk: DiskFacts = {
     state,
-    damage: stored?.damage ?? null,
+    damage,
     lastEntry: stored?.lastEntry ?? null,
     revision: stored?.revision ?? null,
     modifiedAt: stored?.modifiedAt ?? null,
-    ...(files?.space ?? { usedBytes: 0, freeBytes: 0, freeInodes: null }),
+    usedBytes: files?.usedBytes ?? 0,
+    freeBytes: fileSystems[0]?.freeBytes ?? 0,
+    freeInodes: fileSystems[0]?.freeInodes ?? null,
+    fileSystems,
   };
   return {
     etcd: {
@@ -81,13 +93,15 @@ async function askMember(shell: Shell, instance: Instance): Promise<Live | null>
   if (!answer) return null;
   const { version, isLearner, ...status } = answer;
   // A learner refuses linearizable reads. It follows a leader, and that is all that can be asked of it.
-  const quorumProved = status.leaderId !== null && (isLearner || (await gateway.hasQuorum()));
-  return { version, status, membership, quorumProved };
+  const agreed = status.leaderId === null || isLearner ? null : await gateway.revision().catch(() => null);
+  const quorumProved = status.leaderId !== null && (isLearner || agreed !== null);
+  return { version, status: { ...status, revision: agreed ?? status.revision }, membership, quorumProved };
 }
 
 interface Files {
   hasData: boolean;
-  space: Pick<DiskFacts, 'usedBytes' | 'freeBytes' | 'freeInodes'>;
+  usedBytes: number;
+  fileSystems: FileSystemFacts[];
   version: string | null;
   log: string[];
   certificateFiles: string[];
@@ -103,7 +117,7 @@ async function readFiles(shell: Shell, instance: Instance): Promise<Files> {
   const seen = await readSections(shell, {
     data: sh`ls ${walDir}/*.wal ${dataDir}/member/snap/db`,
     used: sh`du -skc ${dataDir}/member ${walDir} | tail -n 1`,
-    free: sh`stat -f -c '%a %S %d %c' ${dataDir} || stat -f -c '%a %S %d %c' ${folderOf(dataDir)}`,
+    free: printFileSystems(instance),
     version: layout.version,
     log: layout.logTail(LOG_LINES),
     files: sh`ls ${folder}`,
@@ -111,15 +125,11 @@ async function readFiles(shell: Shell, instance: Instance): Promise<Files> {
       sh`${inUse.map((setting) => settings[setting] ?? '')} ${folder}/admin-*.pem ${folder}/*.crt`,
     ),
   });
-  const [blocks = 0, blockBytes = 0, freeInodes = 0, inodes = 0] = seen.free.split(' ').map(Number);
   const certificates = parseCertificates(seen.certificates).map((one) => [one.path + one.fingerprint, one] as const);
   return {
     hasData: seen.data !== '',
-    space: {
-      usedBytes: (Number.parseInt(seen.used) || 0) * 1024,
-      freeBytes: blocks * blockBytes,
-      freeInodes: inodes > 0 ? freeInodes : null,
-    },
+    usedBytes: (Number.parseInt(seen.used) || 0) * 1024,
+    fileSystems: parseFileSystems(seen.free),
     version: /\d+\.\d+\.\d+/.exec(seen.version)?.[0] ?? null,
     log: linesOf(seen.log).map((line) => line.slice(0, LOG_LINE_LENGTH)),
     certificateFiles: linesOf(seen.files).filter((name) => /\.(pem|crt|key)$/.test(name)),

@@ -1,8 +1,10 @@
 import type { SystemFacts } from '../../shared/model/facts';
+import { MANIFESTS } from '../../shared/model/kubernetes';
 import { REQUIRED_TOOLS } from '../../shared/planner/tools';
 import { sh } from '../ssh/script';
 import type { Shell } from '../ssh/types';
 import { parseCertificates, printCertificates } from './certificates';
+import { parseManifests, printManifests } from './manifests';
 import { linesOf, readSections } from './sections';
 
 const TOOLS = [...REQUIRED_TOOLS, 'gzip', 'containerd', 'crio', 'ctr', 'crictl', 'kubelet', 'kubeadm', 'kubectl'];
@@ -18,6 +20,7 @@ export async function readSystem(shell: Shell): Promise<Omit<SystemFacts, 'unsup
     space: sh`stat -f -c '%a %S' /var/lib`,
     data: sh`for dir in /var/lib/etcd /var/lib/etcd-events; do [ ! -d "$dir/member" ] || echo "$dir"; done`,
     authorities: printCertificates(AUTHORITIES),
+    manifests: printManifests(MANIFESTS),
     clock: sh`date +%s`,
   });
   // The host read its clock somewhere between these two moments, and rounded it down to a second.
@@ -32,6 +35,7 @@ export async function readSystem(shell: Shell): Promise<Omit<SystemFacts, 'unsup
     clockOffsetMs: clock - Math.min(latest, Math.max(earliest, clock)),
     tools: linesOf(seen.tools),
     freeBytes: blocks * blockBytes,
+    manifests: parseManifests(seen.manifests),
     leftovers: {
       dataDirs: linesOf(seen.data),
       authorities: [...new Set(parseCertificates(seen.authorities).map(({ fingerprint }) => fingerprint))],

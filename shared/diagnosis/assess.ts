@@ -2,11 +2,13 @@ import type { Assessment, EtcdCluster, Finding, HostState, Observation } from '.
 import type { HostFacts } from '../model/facts';
 import type { Inventory } from '../model/inventory';
 import { quorumInWords } from '../quorum';
-import { countOf } from '../words';
+import { countOf, listOf } from '../words';
 import { buildClusters } from './clusters';
+import { copiesOf } from './copies';
 import { disksMakeQuorum, membersIn } from './lookup';
 import type { Rule } from './rule';
 import { rules } from './rules';
+import { isEmpty, splitOf } from './sides';
 
 export function assess(inventory: Inventory, hosts: HostFacts[], keep?: string): Assessment {
   const observation = { inventory, hosts, clusters: buildClusters({ inventory, hosts }, keep) };
@@ -15,7 +17,7 @@ export function assess(inventory: Inventory, hosts: HostFacts[], keep?: string):
     ...observation,
     findings,
     states: hostStates(observation, findings),
-    headline: headline(observation.clusters, findings),
+    headline: headline(observation, findings),
   };
 }
 
@@ -38,6 +40,7 @@ function diagnose(observation: Observation): Finding[] {
       const finding: Finding = { id: rule.id, cluster: null, commands: [], symptoms: [], ...found };
       const root = causes.find(({ rule, cause }) => rule.explains?.(finding, cause, observation));
       (root?.cause.symptoms ?? findings).push(finding);
+      if (root && finding.severity === 'critical') root.cause.severity = 'critical';
       if (!root && rule.explains) causes.push({ rule, cause: finding });
     }
   }
@@ -51,14 +54,17 @@ function hostStates({ inventory, hosts, clusters }: Observation, findings: reado
   const stateOf = (host: HostFacts): HostState => {
     if (host.failure) return 'unreachable';
     const own = members.filter((member) => member.host === host.name);
-    if (blamed.has(host.name) || own.some((member) => member.state !== 'serving')) return 'broken';
     if (!host.system) return 'unknown';
+    if (blamed.has(host.name)) return 'broken';
+    if (own.some(({ state }) => state === 'running') && !host.system.tools.includes('curl')) return 'unknown';
+    if (own.some(({ state }) => state !== 'serving')) return 'broken';
     return own.length > 0 || host.kubernetes || workers.has(host.name) ? 'healthy' : 'spare';
   };
   return hosts.map((host) => ({ name: host.name, state: stateOf(host) }));
 }
 
-function headline(clusters: EtcdCluster[], findings: Finding[]): string {
+function headline(observation: Observation, findings: Finding[]): string {
+  const { clusters, hosts } = observation;
   const [main] = clusters;
   const [first] = problemsIn(findings);
   if (!main || main.members.length === 0) {
@@ -66,16 +72,22 @@ function headline(clusters: EtcdCluster[], findings: Finding[]): string {
       ? `${first.summary} ${first.repair}`
       : 'No etcd member could be seen, so nothing is known about the cluster. Check the connection and the inventory.';
   }
-  if (first) return `${first.summary} ${dataRisk(clusters)} ${first.repair}`;
+  if (first) return `${first.summary} ${dataRisk(observation)} ${first.repair}`;
   if (!isHealthy({ clusters, findings })) {
-    return `Not every member could be proved to serve: ${quorumInWords(main)}. ${dataRisk(clusters)} Look again in a moment.`;
+    const unseen = hosts.filter(({ unknown }) => unknown.length > 0).map(({ name }) => name);
+    const next = unseen.length > 0 ? `Read what could not be seen on ${listOf(unseen)}.` : 'Look again in a moment.';
+    return `Not every member could be proved to serve: ${quorumInWords(main)}. ${dataRisk(observation)} ${next}`;
   }
   const warnings = findings.length > 0 ? ` Read the ${countOf(findings.length, 'warning')} when you have time.` : '';
   return `The cluster is healthy: ${quorumInWords(main)}. There is nothing to repair.${warnings}`;
 }
 
-function dataRisk(clusters: readonly EtcdCluster[]): string {
-  if (clusters.some((cluster) => membersIn(cluster, 'stray').length > 0)) return "One side's data is at risk.";
+function dataRisk(observation: Observation): string {
+  const { clusters } = observation;
+  const splits = clusters.map(({ key }) => splitOf(observation, key));
+  if (splits.some((sides) => sides.filter((side) => !isEmpty(side)).length > 1)) return "One side's data is at risk.";
+  if (splits.some((sides) => sides.some(({ serves }) => serves))) return 'Writes that reach the wrong side will be lost.';
+  if (clusters.some((cluster) => copiesOf(observation, cluster).length > 1)) return 'Clients may be reading wrong data.';
   const stranded = clusters.filter((cluster) => cluster.quorum !== 'held' && !disksMakeQuorum(cluster));
   if (stranded.length === 0) return 'No data is at risk.';
   return stranded.every((cluster) => membersIn(cluster, 'running', 'stopped').length > 0)

@@ -1,9 +1,10 @@
 import type { EtcdCluster, MemberState, MemberView, Observation } from '../model/assessment';
 import type { ClusterKey, Member, PeerProbe } from '../model/facts';
-import { comparePositions, parseInitialCluster } from '../model/instance';
+import { parseInitialCluster } from '../model/instance';
 import { majorityOf } from '../quorum';
-import { membersIn, sightings, votersAmong, type Sighting } from './lookup';
+import { membersIn, revisionOf, sightings, votersAmong, type Sighting } from './lookup';
 import { findMemberHosts } from './member-hosts';
+import { hostsOf, isForeignTo, sidesOf } from './sides';
 
 type Survey = Omit<Observation, 'clusters'>;
 
@@ -13,24 +14,8 @@ export function buildClusters(survey: Survey, keep?: string): EtcdCluster[] {
   return keys.map((key) => buildCluster(survey, key, keep));
 }
 
-export function revisionOf(etcd: Sighting): number | null {
-  return etcd.status?.revision ?? etcd.disk.revision;
-}
-
 export function isAlive(probe: PeerProbe): boolean {
   return probe.answer === 'answers' || probe.answer === 'tls-error';
-}
-
-/** The member whose list is believed: on the side with the most data, one in a quorum, or else the freshest. */
-function chooseReference(seen: readonly Sighting[], keep?: string): Sighting | undefined {
-  const views = seen.filter((etcd) => etcd.membership && etcd.membership.members.length > 0);
-  const richest = [...views].sort((a, b) => (revisionOf(b) ?? 0) - (revisionOf(a) ?? 0))[0];
-  const clusterId = (views.find((etcd) => etcd.host === keep) ?? richest)?.membership?.clusterId;
-  return views
-    .filter((etcd) => etcd.membership?.clusterId === clusterId)
-    .sort(
-      (a, b) => Number(b.quorumProved) - Number(a.quorumProved) || comparePositions(b.disk.lastEntry, a.disk.lastEntry),
-    )[0];
 }
 
 /** With every disk lost, only the configuration remembers who the members were. */
@@ -41,22 +26,26 @@ function configuredMembers(seen: readonly Sighting[]): Member[] {
 
 function buildCluster(survey: Survey, key: ClusterKey, keep?: string): EtcdCluster {
   const seen = sightings(survey, key);
-  const reference = chooseReference(seen, keep);
+  const [side, ...others] = sidesOf(survey, key, keep);
+  const reference = side?.reference;
+  const strays = others.flatMap((other) => (side && isForeignTo(other, side) ? hostsOf(other) : []));
   const id = reference?.membership?.clusterId ?? null;
   const listed = reference?.membership?.members ?? configuredMembers(seen);
   const hostOf = findMemberHosts(survey, listed, seen);
-  const newest = Math.max(0, ...seen.filter((etcd) => etcd.membership?.clusterId === id).map(indexOf));
+  const newest = Math.max(0, ...(side?.views ?? []).map(indexOf));
 
   const members = listed.map((member): MemberView => {
     const host = hostOf.get(member.id) ?? null;
     const etcd = seen.find((candidate) => candidate.host === host);
-    const state = etcd ? stateOfInstalled(etcd, member, id) : stateOfUnseen(survey, member, host, seen);
+    const state = etcd
+      ? stateOfInstalled(etcd, member, strays.includes(etcd.host), side?.serves ?? false)
+      : stateOfUnseen(survey, member, host, seen);
     const own = state === 'stray' ? undefined : etcd;
     return {
       ...member,
       host,
       state,
-      isLeader: Boolean(reference?.quorumProved) && reference?.status?.leaderId === member.id,
+      isLeader: Boolean(side?.serves) && state !== 'stray' && reference?.status?.leaderId === member.id,
       lag: own && indexOf(own) > 0 ? newest - indexOf(own) : null,
       lastEntry: own?.disk.lastEntry ?? null,
       revision: own ? revisionOf(own) : null,
@@ -86,10 +75,10 @@ function indexOf(etcd: Sighting): number {
   return etcd.disk.lastEntry?.index ?? etcd.status?.raftIndex ?? 0;
 }
 
-function stateOfInstalled(etcd: Sighting, member: Member, clusterId: string | null): MemberState {
+function stateOfInstalled(etcd: Sighting, member: Member, isForeign: boolean, sideServes: boolean): MemberState {
   const { membership, disk } = etcd;
-  if (membership && (membership.clusterId !== clusterId || membership.memberId !== member.id)) return 'stray';
-  if (etcd.quorumProved) return 'serving';
+  if (isForeign || (membership && membership.memberId !== member.id)) return 'stray';
+  if (etcd.quorumProved) return sideServes || member.isLearner ? 'serving' : 'running';
   // A wiped member that tried to start leaves a log without entries behind.
   if (disk.state === 'empty' || (disk.state === 'intact' && !disk.lastEntry?.index)) return 'wiped';
   if (disk.state === 'damaged' && !etcd.status) return 'damaged';

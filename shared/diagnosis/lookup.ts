@@ -1,5 +1,5 @@
 import type { EtcdCluster, MemberView, Observation } from '../model/assessment';
-import type { ClusterKey, EtcdFacts, HostFacts } from '../model/facts';
+import type { Alarm, ClusterKey, EtcdFacts, HostFacts, PeerProbe } from '../model/facts';
 import { instanceOf, type Instance } from '../model/instance';
 
 type Hosts = Pick<Observation, 'hosts'>;
@@ -47,4 +47,44 @@ export function votersAmong(members: readonly MemberView[]): MemberView[] {
 export function disksMakeQuorum(cluster: EtcdCluster): boolean {
   const usable = membersIn(cluster, 'serving', 'running', 'alive-to-peers', 'stopped');
   return cluster.voters > 0 && votersAmong(usable).length >= cluster.votersNeeded;
+}
+
+export function revisionOf(etcd: EtcdFacts): number | null {
+  return etcd.status?.revision ?? etcd.disk.revision;
+}
+
+/** The etcd of each member, less those that run another cluster in its place. */
+export function ownSightings(observation: Hosts, { key, members }: EtcdCluster): Sighting[] {
+  return sightings(observation, key).filter(({ host }) =>
+    members.some((member) => member.host === host && member.state !== 'stray'),
+  );
+}
+
+export function hasAlarm({ status }: EtcdFacts, alarm: Alarm): boolean {
+  return status?.errors.some((error) => error.includes(alarm)) ?? false;
+}
+
+export function alarmed(observation: Hosts, cluster: EtcdCluster, alarm: Alarm): Sighting[] {
+  return ownSightings(observation, cluster).filter((etcd) => hasAlarm(etcd, alarm));
+}
+
+/** A learner that never started, and has nothing on any host to start from. */
+export function isAbandoned(observation: Hosts, { key }: EtcdCluster, member: MemberView): boolean {
+  const { isLearner, name, state, host } = member;
+  return isLearner && name === '' && state !== 'alive-to-peers' && !etcdOn(observation, key, host);
+}
+
+/** The broken links on which no connection is made at all. A failed handshake is a matter of certificates. */
+export function blockedLinks(
+  observation: Hosts,
+  { key, members, brokenLinks }: EtcdCluster,
+): { from: string; to: string; probe: PeerProbe }[] {
+  return brokenLinks.flatMap(({ from, to }) => {
+    const urls = members.find(({ host }) => host === to)?.peerUrls ?? [];
+    const probes = etcdOn(observation, key, from)?.peers.filter(({ url }) => urls.includes(url)) ?? [];
+    const [probe] = probes;
+    // A process that has only just started refuses connections too.
+    const isStarting = probe?.answer === 'refused' && !etcdOn(observation, key, to)?.status;
+    return probe && !isStarting && probes.every(({ answer }) => answer !== 'tls-error') ? { from, to, probe } : [];
+  });
 }

@@ -1,21 +1,45 @@
 import type { Rule } from './rule';
 import { configDrift } from './rules/config-drift';
 import { controlPlaneDown } from './rules/control-plane-down';
+import { dataDamaged } from './rules/data-damaged';
+import { dataDiverged } from './rules/data-diverged';
 import { discoveryFileMissing } from './rules/discovery-file-missing';
-import { invalidCertSan } from './rules/invalid-cert-san';
-import { staleAddress } from './rules/stale-address';
+import { diskFull } from './rules/disk-full';
+import { diskSlow } from './rules/disk-slow';
+import { duplicateManifest } from './rules/duplicate-manifest';
+import { etcdVersionBug } from './rules/etcd-version-bug';
+import { evenMembers } from './rules/even-members';
 import { forceFlagLeft } from './rules/force-flag-left';
 import { hostUnreachable } from './rules/host-unreachable';
+import { invalidCertSan } from './rules/invalid-cert-san';
+import { leftoverData } from './rules/leftover-data';
 import { memberDown } from './rules/member-down';
 import { memberWiped } from './rules/member-wiped';
+import { noRecentBackup } from './rules/no-recent-backup';
+import { peerBlocked } from './rules/peer-blocked';
 import { quorumLost } from './rules/quorum-lost';
+import { quotaExceeded } from './rules/quota-exceeded';
+import { quotaNear } from './rules/quota-near';
+import { splitCluster } from './rules/split-cluster';
+import { staleAddress } from './rules/stale-address';
 import { staleMember } from './rules/stale-member';
+import { stuckLearner } from './rules/stuck-learner';
+import { toolMissing } from './rules/tool-missing';
 import { unsupportedLayout } from './rules/unsupported-layout';
 
 /** Causes come before their effects. */
 export const rules: readonly Rule[] = [
   unsupportedLayout,
   forceFlagLeft,
+  diskFull,
+  duplicateManifest,
+  splitCluster,
+  dataDiverged,
+  quotaExceeded,
+  dataDamaged,
+  peerBlocked,
+  stuckLearner,
+  leftoverData,
   quorumLost,
   hostUnreachable,
   staleMember,
@@ -26,4 +50,10 @@ export const rules: readonly Rule[] = [
   invalidCertSan,
   discoveryFileMissing,
   configDrift,
+  diskSlow,
+  quotaNear,
+  toolMissing,
+  evenMembers,
+  etcdVersionBug,
+  noRecentBackup,
 ];

@@ -1,4 +1,4 @@
-import type { EtcdSettings, LogPosition } from './facts';
+import type { Alarm, EtcdSettings, LogPosition } from './facts';
 import type { Instance } from './instance';
 import type { KubernetesAction } from './kubernetes';
 import type { RestoreSource, SnapshotFile } from './snapshot';
@@ -34,6 +34,11 @@ type EtcdAction =
   | { kind: 'add-learner'; via: Instance; member: Instance }
   | { kind: 'catch-up'; member: Instance }
   | { kind: 'promote'; via: Instance; member: Instance }
+  /** Makes another member the leader, if this one leads. */
+  | { kind: 'hand-over'; member: Instance; heirId: string }
+  | { kind: 'compact'; via: Instance }
+  | { kind: 'defragment'; members: Instance[] }
+  | { kind: 'disarm'; via: Instance; alarm: Alarm; members: Instance[] }
   | { kind: 'configure'; member: Instance; changes: SettingChanges }
   | { kind: 'install-service'; donor: Instance; member: Instance }
   | { kind: 'issue-certificates'; host: string; authority: string; requests: CertificateRequest[]; names: string[] }

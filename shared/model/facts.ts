@@ -31,6 +31,14 @@ export interface SystemFacts {
   unsupportedLayout: string | null;
   /** etcd data, and fingerprints of certificate authorities, at the usual paths. A replacement must have none foreign. */
   leftovers: { dataDirs: string[]; authorities: string[] };
+  /** The files that the kubelet takes static pods from. */
+  manifests?: ManifestFacts[];
+}
+
+export interface ManifestFacts {
+  path: string;
+  pod: string;
+  checksum: string;
 }
 
 /** Kubespray can keep Kubernetes events in a second etcd cluster. */
@@ -66,7 +74,28 @@ export interface EtcdFacts {
   certificateFiles?: string[];
   /** The end of its log. */
   log: string[];
+  /** Only where the members' data was compared. */
+  copy?: CopyFacts;
+  syncs?: SyncFacts;
 }
+
+export interface CopyFacts {
+  /** The revision that every member was hashed at. */
+  revision: number;
+  hash: string | null;
+  /** Even after a linearizable read, it lacked a revision that another member had. */
+  isBehind: boolean;
+}
+
+/** How long the syncs of the write-ahead log have taken since etcd started. */
+export interface SyncFacts {
+  count: number;
+  over128Ms: number;
+  overOneSecond: number;
+  leaderChanges: number;
+}
+
+export type Alarm = 'NOSPACE' | 'CORRUPT';
 
 /** All IDs are 64-bit numbers in unpadded hexadecimal, as etcdctl prints them. */
 export interface Member {
@@ -113,6 +142,16 @@ export interface DiskFacts {
   usedBytes: number;
   freeBytes: number;
   freeInodes: number | null;
+  /** That of the data, then that of the log if it is another. Missing where they could not be read. */
+  fileSystems?: FileSystemFacts[];
+}
+
+export interface FileSystemFacts {
+  mount: string;
+  freeBytes: number;
+  freeInodes: number | null;
+  /** What takes the most room. Looked for only where room is short. */
+  largest: { path: string; bytes: number }[];
 }
 
 export interface PeerProbe {

@@ -1,11 +1,13 @@
-import { disksMakeQuorum, etcdOn, instanceOn, labelOf, membersIn, nameOfCluster } from '../diagnosis/lookup';
+import { disksMakeQuorum, etcdOn, instanceOn, isAbandoned, labelOf, membersIn, nameOfCluster } from '../diagnosis/lookup';
 import type { EtcdCluster, MemberView } from '../model/assessment';
 import type { Instance } from '../model/instance';
 import type { RestoreSource } from '../model/snapshot';
 import { listOf } from '../words';
+import { settleDivergence, settleSplit } from './disputes';
 import type { Draft } from './draft';
 import { formerMembers } from './former';
 import { askAboutGone, goneChoice } from './gone';
+import { weighHindrances } from './hindrances';
 
 /** A member on a host that answers, with its etcd installed. */
 export type Resident = MemberView & { instance: Instance };
@@ -23,10 +25,14 @@ export interface Case {
   emptied: Resident[];
   /** Members that the operator declared gone. */
   gone: { member: MemberView; replacement: string | null }[];
-  /** Members that cannot be reached, and that the plan leaves as they are. */
+  /** Members that cannot be reached or cannot be helped, and that the plan leaves as they are. */
   untouched: MemberView[];
   /** Set once a restore has its source. */
   restoring?: { on: Resident; source: RestoreSource };
+  /** Learners that never started. They have no data and no vote, so they go without a question. */
+  abandoned: MemberView[];
+  /** Hosts on the other side of a split, for which the kept side has no place. */
+  outsiders: Resident[];
   /** Filled in as the steps are planned. */
   result: CaseResult | null;
 }
@@ -45,20 +51,24 @@ export function openCase(draft: Draft, cluster: EtcdCluster): Case {
     cluster,
     path: cluster.key === 'main' ? 'etcd' : 'etcd-events',
     course: courseFor(draft, cluster),
-    ...{ intact: [], emptied: [], gone: [], untouched: [] },
+    ...{ intact: [], emptied: [], gone: [], untouched: [], abandoned: [], outsiders: [] },
     result: null,
   };
   for (const member of cluster.members) {
     const choice = goneChoice(draft, member);
     const instance = instanceOn(draft.assessment, cluster.key, member.host);
     if (choice) found.gone.push({ member, replacement: choice.replacement });
+    else if (isAbandoned(draft.assessment, cluster, member)) found.abandoned.push(member);
     else if (!instance) found.untouched.push(member);
     else if (['serving', 'running', 'stopped'].includes(member.state)) found.intact.push({ ...member, instance });
     else found.emptied.push({ ...member, instance });
   }
   found.gone.push(...formerMembers(draft, cluster));
+  settleSplit(draft, found);
+  settleDivergence(draft, found);
   askAboutGone(draft, found);
   refuseUnsafe(draft, found);
+  weighHindrances(draft, found);
   return found;
 }
 
@@ -86,9 +96,5 @@ function refuseUnsafe(draft: Draft, { cluster, course, intact, emptied }: Case):
           'Resume or undo that run first.',
       );
     }
-  }
-  for (const { state, instance } of emptied) {
-    if (state !== 'stray') continue;
-    draft.loseData(`${instance.host} holds the data of another etcd cluster, which will be replaced.`);
   }
 }

@@ -2,6 +2,7 @@ import { factsOf, instanceOn, labelOf, membersIn, votersAmong } from '../diagnos
 import type { MemberView } from '../model/assessment';
 import type { Choices } from '../model/choices';
 import { agree, listOf } from '../words';
+import { alarmsIn } from './alarms';
 import type { Case } from './cases';
 import type { Draft } from './draft';
 import { possibleReplacements, whyNotReplacement } from './replacements';
@@ -61,10 +62,10 @@ function askAbout(draft: Draft, found: Case, member: MemberView): void {
       : `If it can be brought back, do that first. ${otherwise}`,
     flag: `--replace ${host}=NEW or --remove ${host}`,
     answered: goneChoice(draft, member) !== undefined,
-    // Starting members needs no decision about the others, but etcd adds no member while one is missing.
+    // Starting members or lifting an alarm needs no decision about the others, but etcd adds no member while one is missing.
     optional:
       found.course === 'mend' &&
-      membersIn(found.cluster, 'stopped').length > 0 &&
+      membersIn(found.cluster, 'stopped').length + alarmsIn(draft, found).length > 0 &&
       found.emptied.length + found.gone.length === 0,
   });
 }

@@ -67,7 +67,8 @@ export function planGrowth(draft: Draft, found: Case, growth: Growth): string[] 
   return [...settled, ...installed, ...tidied];
 }
 
-function planJoin(draft: Draft, { path }: Case, via: Instance, member: Instance, after: string[]): string[] {
+function planJoin(draft: Draft, found: Case, via: Instance, member: Instance, after: string[]): string[] {
+  const { path } = found;
   const { host } = member;
   const added = draft.change({
     id: `${path}/join/${host}/add`,
@@ -86,12 +87,17 @@ function planJoin(draft: Draft, { path }: Case, via: Instance, member: Instance,
     action: { kind: 'start', member, data: 'new' },
     undo: 'It is stopped, and what it copied is set aside.',
   });
+  return planPromotion(draft, found, via, member, started);
+}
+
+export function planPromotion(draft: Draft, { path }: Case, via: Instance, member: Instance, after: string[]): string[] {
+  const { host } = member;
   const caughtUp = draft.check({
     id: `${path}/join/${host}/catch-up`,
     host,
     title: 'Wait until it has caught up',
     why: 'A voter that does not answer would count against the quorum.',
-    after: started,
+    after,
     action: { kind: 'catch-up', member },
   });
   return draft.change({

@@ -3,9 +3,11 @@ import type { MemberView } from '../model/assessment';
 import type { Instance } from '../model/instance';
 import { quorumInWords } from '../quorum';
 import { listOf } from '../words';
-import type { Case } from './cases';
+import { alarmsIn, liftAlarms } from './alarms';
+import type { Case, Resident } from './cases';
 import type { Draft } from './draft';
 import { planGrowth } from './grow';
+import { promoteLearners } from './learners';
 import { proveWrite, quorumGuard, silenceGuards, stopStep } from './member-steps';
 
 /** Repairs a cluster that has a quorum, or whose disks can make one. */
@@ -23,19 +25,44 @@ export function planMend(draft: Draft, found: Case, after: string[]): string[] {
   const changesMembers = emptied.length + gone.length > 0;
   const healthy = cluster.quorum !== 'held' && changesMembers ? takeSnapshot(draft, found, anchor, revived) : revived;
 
-  const stopped = emptied.flatMap(({ instance }) =>
-    draft.change(stopStep(found, instance, 'It must not start again on the data that it has.', healthy)),
-  );
-  let removed = [...healthy, ...stopped];
-  const listed = gone.map((choice) => choice.member).filter((member) => cluster.members.includes(member));
-  for (const member of [...listed, ...emptied]) {
-    removed = removeMember(draft, found, anchor, member, removed);
+  const stop = ({ instance }: Resident, previous: string[]): string[] =>
+    draft.change(stopStep(found, instance, 'It must not start again on the data that it has.', previous));
+  const diverged = emptied.filter(({ state }) => state === 'serving');
+  const broken = emptied.filter((member) => !diverged.includes(member));
+  let removed = [...healthy, ...broken.flatMap((member) => stop(member, healthy))];
+  for (const member of [...found.abandoned, ...gone.map((choice) => choice.member), ...broken]) {
+    const isListed = cluster.members.some(({ id, host }) => id === member.id && host === member.host);
+    if (isListed) removed = removeMember(draft, found, anchor, member, removed);
   }
+  // The quorum may need a diverged member's vote for its own removal, so it is stopped only afterwards.
+  for (const member of diverged) {
+    removed = stop(member, removeMember(draft, found, anchor, member, handOver(draft, found, member, removed)));
+  }
+  for (const learner of found.abandoned) draft.act('repair', `remove the learner ${labelOf(learner)}`);
   if (emptied.length > 0) draft.act('repair', `rejoin ${listOf(emptied.map(labelOf))}`);
   for (const { member, replacement } of gone) {
     draft.act('repair', replacement ? `replace ${labelOf(member)} with ${replacement}` : `remove ${labelOf(member)}`);
   }
-  return planGrowth(draft, found, { anchor, kept: intact, rejoining: emptied, began: after, serving, open: removed });
+  const running = voters.map(({ instance }) => instance);
+  const unblocked =
+    alarmsIn(draft, found).length > 0 &&
+    proveWrite(draft, found, anchor, liftAlarms(draft, found, anchor, running, removed));
+  const open = promoteLearners(draft, found, anchor, unblocked || removed);
+  const growth = { anchor, kept: intact, rejoining: emptied, began: after, serving: unblocked || serving, open };
+  return planGrowth(draft, found, growth);
+}
+
+function handOver(draft: Draft, { path, intact }: Case, { instance: member }: Resident, after: string[]): string[] {
+  const heir = intact.find(({ state, isLearner }) => state === 'serving' && !isLearner);
+  if (!heir) return after;
+  return draft.change({
+    id: `${path}/hand-over/${member.host}`,
+    host: member.host,
+    title: `Hand the lead to ${labelOf(heir)}, if it has it`,
+    why: 'The cluster then needs no election when this member leaves.',
+    after,
+    action: { kind: 'hand-over', member, heirId: heir.id },
+  });
 }
 
 function startStopped(
@@ -82,6 +109,10 @@ function startStopped(
   }
   // None of them can serve until a majority runs, so they start together.
   const started = stopped.flatMap(({ instance }) => start(instance, after));
+  if (alarmsIn(draft, found).length > 0) {
+    const healthy = intact.flatMap(({ instance }) => awaitServing(instance, [...after, ...started]));
+    return { serving: healthy, healthy };
+  }
   const serving = proveWrite(draft, found, anchor, [...after, ...started]);
   return { serving, healthy: [...serving, ...stopped.flatMap(({ instance }) => awaitServing(instance, serving))] };
 }

@@ -5,12 +5,15 @@ import type { Choices } from '../model/choices';
 import { canRun, type Plan } from '../model/plan';
 import { listOf } from '../words';
 import { openCase } from './cases';
+import { retireOutsiders } from './disputes';
 import { Draft, type Phase } from './draft';
+import { removeDuplicateManifests } from './duplicates';
 import { removeForceFlags } from './force-flag';
 import { checkGoneChoices } from './gone';
 import { exportInventory } from './kubernetes/export';
 import { stopControlPlanes } from './kubernetes/restart';
 import { recoverKubernetes } from './kubernetes/runbook';
+import { noteAdvice } from './hindrances';
 import { planMend, planSnapshot } from './mend';
 import { planRebuild } from './rebuild';
 import { listBackups, planRestore, prepareRestore } from './restore';
@@ -53,6 +56,8 @@ const phases: readonly Phase[] = [
   snapshots,
   prepareRestore,
   removeForceFlags,
+  removeDuplicateManifests,
+  retireOutsiders,
   stopControlPlanes,
   recoverEtcd,
   exportInventory,
@@ -73,6 +78,7 @@ export function planRecovery(seen: Assessment, choices: Choices): Plan {
   listBackups(draft);
   refuseMissingTools(draft);
   noteUntouched(draft);
+  noteAdvice(draft);
 
   const { plan } = draft;
   const hasWork = plan.steps.some((step) => step.changes);
@@ -91,7 +97,7 @@ function refuseMissingTools(draft: Draft): void {
 }
 
 function noteUntouched(draft: Draft): void {
-  const names = draft.cases.flatMap(({ untouched }) => untouched.filter(({ state }) => state !== 'alive-to-peers'));
+  const names = draft.cases.flatMap(({ untouched }) => untouched.filter(({ state }) => state === 'unreachable' || state === 'wiped'));
   for (const name of canRun(draft.plan) ? new Set(names.map(labelOf)) : []) {
     draft.plan.incomplete = true;
     draft.risk(`${name} stays a member and stays down, so the cluster will not be whole.`);

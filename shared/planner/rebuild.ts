@@ -3,6 +3,7 @@ import type { Guard } from '../model/actions';
 import type { EtcdSettings } from '../model/facts';
 import { comparePositions, dataPaths, formatPosition, type Instance } from '../model/instance';
 import { formatBytes } from '../words';
+import { liftAlarms } from './alarms';
 import type { Case, Resident } from './cases';
 import type { Draft } from './draft';
 import { planGrowth } from './grow';
@@ -80,7 +81,8 @@ export function planFromStaged(
     action: { kind: 'start', member, data: 'new', temporary },
     undo: 'It is stopped.',
   });
-  const serving = proveWrite(draft, found, member, started);
+  const writable = found.course === 'rebuild' ? liftAlarms(draft, found, member, [member], started) : started;
+  const serving = proveWrite(draft, found, member, writable);
   // Forcing leaves behind a learner that a raft snapshot recorded.
   const learners = found.course === 'rebuild' ? found.cluster.members.filter((other) => other.isLearner) : [];
   const open = learners.reduce((previous, learner) => removeMember(draft, found, member, learner, previous), serving);

@@ -1,4 +1,5 @@
 import { etcdOn, nameOfCluster } from '../diagnosis/lookup';
+import { EMPTY_REVISION } from '../diagnosis/sides';
 import type { Assessment, EtcdCluster } from '../model/assessment';
 import { formatPlace, type Place } from '../model/choices';
 import { databasePath, dataPaths, shareUrl } from '../model/instance';
@@ -6,9 +7,6 @@ import type { DataSource } from '../model/plan';
 import type { SnapshotFacts } from '../model/snapshot';
 import { countOf, formatDuration, listOf } from '../words';
 import type { Case, Resident } from './cases';
-
-/** A cluster that nothing was ever written to stands at this revision. */
-const EMPTY_REVISION = 1;
 
 export function isAt({ place }: Pick<DataSource, 'place'>, other: Place): boolean {
   return formatPlace(place) === formatPlace(other);

@@ -44,7 +44,9 @@ export function aSurvey(conditions: Record<string, Condition>, lastIndex: Record
     const [isUp, isWiped, index] = [condition === 'up', condition === 'wiped', lastIndex[host] ?? 100];
     const isRead = !isWiped && !(isUp && hasQuorum);
     const leaderId = hasQuorum ? listed(alive[0] ?? host).id : null;
-    const counters = { raftTerm: 2, raftIndex: index, revision: index, dbBytes: 2 ** 24, dbBytesInUse: 2 ** 24 };
+    // No member is ahead of a quorum.
+    const revision = hasQuorum && isUp ? Math.max(...names.map((one) => lastIndex[one] ?? 100)) : index;
+    const counters = { raftTerm: 2, raftIndex: index, revision, dbBytes: 2 ** 24, dbBytesInUse: 2 ** 24 };
     const unit = { unit: 'etcd.service', unitFile: '/etc/systemd/system/etcd.service' };
     return {
       cluster: 'main',

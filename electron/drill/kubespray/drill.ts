@@ -51,14 +51,14 @@ async function build(lab: Lab, options: KubesprayOptions, progress: Progress): P
 export function kubespray(
   description: string,
   layout: KubesprayOptions,
-  fault?: Fault,
+  ...faults: Fault[]
 ): Scenario<KubesprayDrill, KubesprayOptions> {
   return {
     description,
     async start(lab, progress, overrides) {
       const drill = await build(lab, { ...layout, ...overrides }, progress);
-      if (fault) progress('Breaking the cluster');
-      await fault?.(drill);
+      if (faults.length > 0) progress('Breaking the cluster');
+      for (const fault of faults) await fault(drill);
       return drill;
     },
   };

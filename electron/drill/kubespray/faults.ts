@@ -1,8 +1,22 @@
-import { sh } from '../../ssh/script';
-import { together, until } from '../machine';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { run, sh, type Script } from '../../ssh/script';
+import type { LabHost } from '../host';
+import { installPackages, machine, together, until } from '../machine';
 import type { Fault } from './drill';
 
 // Members are given by their place in the inventory, from 1. The first one leads when a fault begins.
+
+function untilCrashed(host: LabHost): Promise<void> {
+  const state = sh`systemctl show --value --property SubState etcd`;
+  return until(`etcd on ${host.name} to fail`, async () => (await host.run(state)) === 'auto-restart\n');
+}
+
+function setInEnvironment(variable: string, value: string): Script {
+  return sh`sed -i ${`/^${variable}=/d`} /etc/etcd.env; echo ${`${variable}=${value}`} >>/etc/etcd.env`;
+}
+
+const WIPE = sh`rm -rf /var/lib/etcd/member`;
 
 export const powerOff =
   (...places: number[]): Fault =>
@@ -16,8 +30,7 @@ export const wipeThird: Fault = async ({ etcd, member }) => {
   await etcd.stop(host);
   await host.run(sh`. /etc/etcd.env; rm -rf "$ETCD_DATA_DIR"/* \${ETCD_WAL_DIR:+"$ETCD_WAL_DIR"}`);
   await etcd.start(host);
-  const state = sh`systemctl show --value --property SubState etcd`;
-  await until('the wiped member to fail', async () => (await host.run(state)) === 'auto-restart\n');
+  await untilCrashed(host);
 };
 
 export const loseFirst: Fault = async ({ etcd, member }) => {
@@ -45,3 +58,105 @@ export const blockSshOnThird: Fault = ({ member }) => member(3).block({ ports: [
 
 export const leaveForceFlag: Fault = ({ member }) =>
   member(1).run(sh`echo ETCD_FORCE_NEW_CLUSTER=true >>/etc/etcd.env`);
+
+export const SMALL_QUOTA = { ETCD_QUOTA_BACKEND_BYTES: String(4 * 2 ** 20) };
+
+export const leaveThirdALearner: Fault = async ({ etcd, member }) => {
+  const host = member(3);
+  const ID = (await etcd.gateway.status(host)).header.member_id;
+  const change = (path: string, body: object): Promise<void> =>
+    until(`etcd to accept ${path}`, () => etcd.gateway.call(member(1), `cluster/${path}`, body).then(() => true));
+  await etcd.stop(host);
+  await change('member/remove', { ID });
+  await change('member/add', { peerURLs: [`https://${host.address}:2380`], isLearner: true });
+  await host.run(sh`${WIPE}; systemctl start etcd`, { timeoutMs: 100_000 });
+};
+
+/** As when the first host is set up again with the configuration that it once founded the cluster with. */
+export const restartFirstAlone: Fault = async ({ etcd, member }) => {
+  const host = member(1);
+  await etcd.lead(member(2));
+  await etcd.stop(host);
+  await host.run(sh`
+    ${WIPE}
+    ${setInEnvironment('ETCD_INITIAL_CLUSTER', `etcd1=https://${host.address}:2380`)}
+    ${setInEnvironment('ETCD_INITIAL_CLUSTER_STATE', 'new')}`);
+  await etcd.start(host);
+  await etcd.gateway.caughtUp([host]);
+};
+
+export const formEmptyMajority: Fault = async (drill) => {
+  const { etcd, member } = drill;
+  const wiped = [member(2), member(3)];
+  await stopAll(drill);
+  await together(wiped.map((host) => host.run(sh`${WIPE}; ${setInEnvironment('ETCD_INITIAL_CLUSTER_STATE', 'new')}`)));
+  await together(wiped.map((host) => etcd.start(host)));
+  await etcd.gateway.caughtUp(wiped);
+};
+
+export const forceFirstWhileCutOff: Fault = async ({ lab, etcd, member }) => {
+  const host = member(1);
+  await etcd.lead(member(2));
+  await etcd.stop(host);
+  // Were it to reach the others, it would tell them that they were removed, and they would exit.
+  await lab.partition([host], [member(2), member(3)]);
+  await etcd.write(50, [member(2), member(3)]);
+  await host.run(setInEnvironment('ETCD_FORCE_NEW_CLUSTER', 'true'));
+  await etcd.start(host);
+  await etcd.gateway.caughtUp([host]);
+  await host.run(sh`sed -i /FORCE_NEW/d /etc/etcd.env`);
+  await etcd.gateway.put(host, [['/other-side', 'only on the first host']]);
+};
+
+/** As after its virtual machine was rolled back: its files agree with each other, but lack what it had promised. */
+export const rollBackThird: Fault = async ({ etcd, member }) => {
+  const host = member(3);
+  await etcd.stop(host);
+  await host.run(sh`cp -a /var/lib/etcd/member /var/tmp/member`);
+  await etcd.start(host);
+  await etcd.write(20);
+  await etcd.stop(host);
+  await host.run(sh`${WIPE}; mv /var/tmp/member /var/lib/etcd/`);
+  await etcd.start(host);
+  await untilCrashed(host);
+};
+
+export const FILLER = '/var/lib/etcd/old-dump.tar';
+
+export const fillThirdDisk: Fault = async ({ etcd, member }) => {
+  const host = member(3);
+  await etcd.stop(host);
+  await etcd.write(20, [member(1), member(2)]);
+  await host.run(sh`
+    mv /var/lib/etcd/member /var/tmp/member
+    mount -t tmpfs -o size=256m,mode=700 tmpfs /var/lib/etcd
+    cp -a --sparse=always /var/tmp/member /var/lib/etcd/; rm -r /var/tmp/member
+    fallocate -l "$(($(stat -f -c '%a * %S' /var/lib/etcd)))" ${FILLER}`);
+  await etcd.gateway.put(member(1), [['/large', 'x'.repeat(500_000)]]);
+  await etcd.start(host);
+  await untilCrashed(host);
+};
+
+/** Holds up each of etcd's syncs for a while. etcd's metrics remember it. */
+export const slowThirdDisk: Fault = async ({ etcd, member }) => {
+  await installPackages(['strace'], () => undefined);
+  const host = member(3);
+  const slowSyncs = async (): Promise<number> =>
+    Number(await host.run(sh`journalctl -u etcd | grep -c 'slow fdatasync' || true`));
+  const stop = join(host.folder, 'slow-disk-ends');
+  const tracing = run(
+    machine,
+    sh`
+      for pid in $(ip netns pids ${host.namespace}); do [ "$(cat "/proc/$pid/comm")" != etcd ] || etcd=$pid; done
+      timeout 100 strace -f -qq -o /dev/null -e trace=fdatasync -e inject=fdatasync:delay_enter=1100000 -p "$etcd" &
+      until [ -e ${stop} ]; do kill -0 $!; sleep 0.1; done
+      kill $!; wait`,
+    { timeoutMs: 120_000 },
+  );
+  const writing = until('slow writes', async () => {
+    await etcd.write(1, [member(1)]);
+    return (await slowSyncs()) >= 6;
+  }).finally(() => writeFile(stop, ''));
+  await together<unknown>([tracing, writing]);
+  await etcd.gateway.caughtUp(etcd.members);
+};

@@ -2,6 +2,7 @@ import { componentsReading, isProxyFile } from '../../kubernetes/readers';
 import { listOf } from '../../words';
 import { hasStackedEtcd, isWell, type ControlPlane } from '../../kubernetes/lookup';
 import { COMPONENTS, KUBELET_KUBECONFIG, type Component, type Moves } from '../../model/kubernetes';
+import { sawOtherData } from '../disputes';
 import type { Draft, Phase } from '../draft';
 import { readdressFiles } from './readdress';
 import { apiOf, rosterOf, startsOver, type Roster } from './roster';
@@ -50,7 +51,7 @@ export function restartSurvivors(
     const needsItsMember = hasStackedEtcd(draft.assessment, host) && host !== draft.cases[0]?.result?.anchor.host;
     const open = oneAtATime ? previous : needsItsMember ? etcdDone : serving;
     const { steps, paths } = readdressFiles(draft, server, moves, afresh ? [stopId(host)] : open);
-    const components = afresh ? [...COMPONENTS] : componentsReading(paths);
+    const components = afresh || sawOtherData(draft, host) ? [...COMPONENTS] : componentsReading(paths);
     previous = [...open, ...steps];
     if (components.length > 0 || hasOtherWork || !isWell(server))
       previous = restart(draft, server, components, previous);
@@ -67,7 +68,7 @@ function restart(draft: Draft, server: ControlPlane, components: Component[], af
   const [title, why] = stopped
     ? ['Start the control plane, and restart the kubelet', 'Nothing may keep a cache of the old cluster.']
     : components.length > 0
-      ? [`Restart ${listOf([...components, 'the kubelet'])}`, 'Addresses are read only at the start.']
+      ? [`Restart ${listOf([...components, 'the kubelet'])}`, sawOtherData(draft, host) ? 'It may have cached the data that was dropped.' : 'Addresses are read only at the start.']
       : ['Restart the control plane if it is down', 'A container that has failed waits minutes for its next try.'];
   return draft.change({
     ...{ id: `kubernetes/restart/${host}`, host, title, why: `${why} New containers prove the restart.`, after },

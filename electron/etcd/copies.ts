@@ -1,0 +1,62 @@
+import type { CopyFacts } from '../../shared/model/facts';
+import { peerUrls, type Instance } from '../../shared/model/instance';
+import { run, sh, type Script } from '../ssh/script';
+import type { Shell } from '../ssh/types';
+import { CURL, Gateway, tlsOptions } from './gateway';
+
+/** As the members ask each other. It needs no etcdctl, and the gateway of etcd 3.4 has no such call. */
+export function hashRequest(member: Instance, revision: number | string, seconds: number): Script {
+  return sh`${CURL} --http1.1 -f -m ${seconds} ${tlsOptions(member, 'peer-')} -X GET -d ${`{"revision":${revision}}`} \\
+    ${`${peerUrls(member)[0]}/members/hashkv`}`;
+}
+
+export interface Compared {
+  member: Instance;
+  /** A revision that it was seen to have, before the comparison began. */
+  revision: number;
+}
+
+/** `hashSeconds` of 0 compares the revisions alone. */
+async function compareOnce(
+  shellOf: (host: string) => Shell,
+  members: readonly Compared[],
+  hashSeconds: number,
+): Promise<{ copy: CopyFacts; reached: number; compacted?: number }[]> {
+  const revisions = members.map(({ revision }) => revision);
+  const [revision, newest] = [Math.min(...revisions), Math.max(...revisions)];
+  return Promise.all(
+    members.map(async ({ member }) => {
+      const shell = shellOf(member.host);
+      const hashing = async (): Promise<{ hash?: number; compact_revision?: number }> =>
+        JSON.parse(await run(shell, hashRequest(member, revision, hashSeconds), { timeoutMs: 2000 * hashSeconds })) as object;
+      const [reached, hashed] = await Promise.all([
+        // After a linearizable read, a member has every revision that any other had before.
+        new Gateway(shell, member).revision().catch(() => null),
+        hashSeconds > 0 ? hashing().catch(() => null) : null,
+      ]);
+      const copy = { revision, hash: hashed && String(hashed.hash ?? 0), isBehind: reached !== null && reached < newest };
+      return { copy, reached: reached ?? revision, compacted: hashed ? (hashed.compact_revision ?? 0) : undefined };
+    }),
+  );
+}
+
+const QUICK_SECONDS = 10;
+const THOROUGH_SECONDS = 300;
+
+/** Compares the members' data at one revision. A `large` database is hashed only if its revisions already disagree. */
+export async function compareCopies(
+  shellOf: (host: string) => Shell,
+  members: readonly Compared[],
+  size: 'small' | 'large' | 'suspect',
+): Promise<CopyFacts[]> {
+  const seconds = { small: QUICK_SECONDS, large: 0, suspect: THOROUGH_SECONDS }[size];
+  const first = await compareOnce(shellOf, members, seconds);
+  const differs = first.some(({ copy }) => copy.isBehind || copy.hash !== first[0]?.copy.hash);
+  if (!differs) return first.map(({ copy }) => copy);
+
+  // A compaction in between also makes hashes differ, so only a difference that stays is believed.
+  const later = members.map(({ member }, at) => ({ member, revision: first[at]?.reached ?? 0 }));
+  const second = await compareOnce(shellOf, later, size === 'small' ? QUICK_SECONDS : THOROUGH_SECONDS);
+  const areComparable = new Set(second.flatMap(({ compacted }) => compacted ?? [])).size <= 1;
+  return second.map(({ copy }) => (areComparable ? copy : { ...copy, hash: null }));
+}

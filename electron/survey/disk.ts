@@ -1,0 +1,77 @@
+import { isFull, lacksRoomForCopy } from '../../shared/diagnosis/space';
+import type { FileSystemFacts, MemberStatus } from '../../shared/model/facts';
+import { dataPaths, type Instance } from '../../shared/model/instance';
+import { layoutOf } from '../layouts';
+import { run, sh, type Script } from '../ssh/script';
+import type { Shell } from '../ssh/types';
+import { PROBE_TIMEOUT_MS } from './sections';
+
+/** The file systems of the data and of the log. For a folder that is missing, that of its nearest parent. */
+export function printFileSystems(instance: Instance): Script {
+  const { dataDir, walDir } = dataPaths(instance);
+  return sh`
+    for folder in ${dataDir} ${walDir}; do
+      until [ -e "$folder" ]; do folder=$(dirname "$folder"); done
+      echo "$(stat -f -c '%a %S %d %c' "$folder") $(stat -c %m "$folder/")"
+    done`;
+}
+
+export function parseFileSystems(output: string): FileSystemFacts[] {
+  const found = [...output.matchAll(/^(\d+) (\d+) (\d+) (\d+) (.*)$/gm)].map(
+    ([, blocks, blockBytes, freeInodes, inodes, mount = '']) => ({
+      mount,
+      freeBytes: Number(blocks) * Number(blockBytes),
+      // A file system that makes inodes as it needs them reports none.
+      freeInodes: Number(inodes) > 0 ? Number(freeInodes) : null,
+      largest: [],
+    }),
+  );
+  return found.filter(({ mount }, at) => at === 0 || mount !== found[0]?.mount);
+}
+
+const LARGEST = 5;
+
+/** Only where room is short. It gives what it has counted within 2 s. */
+export async function withLargest(
+  shell: Shell,
+  disk: FileSystemFacts,
+  status: MemberStatus | null,
+): Promise<FileSystemFacts> {
+  if (!isFull(disk) && !lacksRoomForCopy(disk, status)) return disk;
+  const script = sh`timeout -s KILL 2 du -xak -d 3 ${disk.mount} 2>/dev/null | awk '$1 >= 1024 && n++ < 5000'`;
+  return { ...disk, largest: parseLargest(await run(shell, script, { timeoutMs: PROBE_TIMEOUT_MS })) };
+}
+
+/** A folder is left out where one thing in it makes up most of it. */
+export function parseLargest(output: string): FileSystemFacts['largest'] {
+  const entries = [...output.matchAll(/^(\d+)\t(.+)$/gm)]
+    .map(([, kibibytes, path = '']) => ({ path, bytes: Number(kibibytes) * 1024 }))
+    .sort((a, b) => b.bytes - a.bytes)
+    .slice(0, 10 * LARGEST);
+  const isExplained = ({ path, bytes }: (typeof entries)[number]): boolean =>
+    entries.some((one) => one.path !== path && one.path.startsWith(path.replace(/\/?$/, '/')) && one.bytes > bytes / 2);
+  return entries.filter((entry) => !isExplained(entry)).slice(0, LARGEST);
+}
+
+/** What etcd dies with when its files are damaged, or hold other data than its peers'. */
+const DAMAGE = [
+  ...['invalid database', 'signal SIGBUS', 'assertion failed: Page expected', 'invalid page type'],
+  ...['failed to get all reachable pages', 'invalid freelist page', 'page [0-9]+ already freed'],
+  ...['failed to recover v3 backend', 'recovering backend from snapshot error', 'wal(pb)?: crc mismatch'],
+  ...['wal: max entry size limit exceeded', 'tocommit[(][0-9]+[)] is out of range', 'found data inconsistency'],
+];
+/** A crash can print the stack of every goroutine after its cause. */
+const CRASH_LINES = 3000;
+
+/** Filters a log down to the first sign of damage since etcd last started. Warnings can quote keys, so they do not count. */
+export const FIND_DAMAGE = sh`awk -v damage=${DAMAGE.join('|')} '
+  /"msg":"Running: "|etcd Version: / { found = "" }
+  found == "" && $0 ~ damage && !/"level":"(info|warn)"| [IW] [|] / { found = $0 }
+  END { print substr(found, 1, 600) }'`;
+
+/** The disk reader checks only the pages that it needs. etcd itself has tried them all. */
+export async function readDamageInLog(shell: Shell, instance: Instance): Promise<string | null> {
+  const script = sh`{\n${layoutOf(instance).logTail(CRASH_LINES)}\n} 2>/dev/null | ${FIND_DAMAGE}`;
+  const line = (await run(shell, script, { timeoutMs: PROBE_TIMEOUT_MS })).trim();
+  return line ? `Its last start ended with: ${line}` : null;
+}

@@ -1,0 +1,26 @@
+import type { EtcdCluster } from '../../model/assessment';
+import { disksMakeQuorum, etcdOn, labelOf, membersIn, nameOfCluster, votersAmong } from '../lookup';
+import { evidence, followsFrom, type Rule } from '../rule';
+
+function repairFor(cluster: EtcdCluster): string {
+  if (disksMakeQuorum(cluster)) return 'Set its data aside, and join it again as a learner.';
+  return votersAmong(membersIn(cluster, 'running', 'stopped')).length > 0
+    ? 'Rebuild from a copy of the freshest intact member, and join it again.'
+    : 'Restore a copy of a database that still opens, or a snapshot.';
+}
+
+export const dataDamaged: Rule = {
+  id: 'data-damaged',
+  find: (observation) =>
+    observation.clusters.flatMap((cluster) =>
+      membersIn(cluster, 'damaged').map((member) => ({
+        severity: 'problem',
+        cluster: cluster.key,
+        hosts: [labelOf(member)],
+        summary: `On ${labelOf(member)}, ${nameOfCluster(cluster)} cannot start because its data is damaged.`,
+        evidence: [evidence(observation, member.host, etcdOn(observation, cluster.key, member.host)?.disk.damage ?? '')],
+        repair: repairFor(cluster),
+      })),
+    ),
+  explains: followsFrom,
+};

@@ -1,0 +1,36 @@
+import { formatDuration } from '../../words';
+import { evidence, type Rule } from '../rule';
+import { EMPTY_REVISION } from '../sides';
+
+const RECENT_MS = 7 * 86_400_000;
+
+export const noRecentBackup: Rule = {
+  id: 'no-recent-backup',
+  find(observation) {
+    // A host that was not seen may hold one.
+    const sawAll = observation.hosts.every(({ system, unknown }) => system && unknown.length === 0);
+    if (!sawAll || observation.clusters[0]?.quorum !== 'held') return [];
+    const backups = observation.hosts
+      .flatMap(({ name, observedAt, backups }) =>
+        backups.map((backup) => ({ ...backup, name, age: Date.parse(observedAt) - Date.parse(backup.modifiedAt) })),
+      )
+      .map((backup) => ({ ...backup, isEmpty: (backup.revision ?? Infinity) <= EMPTY_REVISION }))
+      .sort((a, b) => Number(a.isEmpty) - Number(b.isEmpty) || a.age - b.age);
+    const [best] = backups;
+    if (best && !best.isEmpty && best.age < RECENT_MS) return [];
+    const seen = best
+      ? `${best.path} ${best.isEmpty ? 'holds no keys' : `is ${formatDuration(best.age)} old`}.`
+      : 'The usual backup folders hold no snapshot.';
+    return [
+      {
+        severity: 'warning',
+        cluster: 'main',
+        hosts: [],
+        summary: 'No backup of etcd from the last 7 days was found on the hosts.',
+        evidence: [evidence(observation, best?.name ?? null, seen)],
+        repair: 'Unless your backups are kept elsewhere, take a snapshot daily and copy it off the cluster.',
+        commands: ['etcdctl snapshot save "/var/backups/etcd-$(date +%F).db"'],
+      },
+    ];
+  },
+};
