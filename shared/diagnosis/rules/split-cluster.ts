@@ -21,5 +21,9 @@ export const splitCluster: Rule = {
         repair: `Choose by data, not by head count or health: keep ${richest.reference.host}. The other side's data is then set aside.`,
       };
     }),
-  explains: followsFrom,
+  // Starting a stopped member of either side would mix the two histories.
+  explains(symptom, cause, observation) {
+    const hosts = splitOf(observation, cause.cluster ?? 'main').flatMap(hostsOf);
+    return followsFrom(symptom, { ...cause, hosts }, observation);
+  },
 };
