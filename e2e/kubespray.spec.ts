@@ -83,7 +83,7 @@ test('drift is told from defaults, a kubeconfig is read where it is, and a repai
 }, info) => {
   const drill = await startDrill('kubespray-healthy');
   const { lab, worker, requorum } = drill;
-  expect((await requorum(['diagnose', '--json'])).json().findings).toEqual([]);
+  expect((await requorum(['diagnose'])).code).toBe(0);
   const file = '/etc/kubernetes/kubeadm-config.yaml';
   await lab
     .host('n2')

@@ -5,9 +5,26 @@ import type { Shell } from '../ssh/types';
 import { CURL, Gateway, tlsOptions } from './gateway';
 
 /** As the members ask each other. It needs no etcdctl, and the gateway of etcd 3.4 has no such call. */
-export function hashRequest(member: Instance, revision: number | string, seconds: number): Script {
+function hashRequest(member: Instance, revision: number, seconds: number): Script {
   return sh`${CURL} --http1.1 -f -m ${seconds} ${tlsOptions(member, 'peer-')} -X GET -d ${`{"revision":${revision}}`} \\
     ${`${peerUrls(member)[0]}/members/hashkv`}`;
+}
+
+interface Hashed {
+  header: { revision: number };
+  hash?: number;
+  compact_revision?: number;
+}
+
+async function hashAt(shell: Shell, member: Instance, revision: number, seconds: number): Promise<Hashed> {
+  const ask = async (at: number): Promise<Hashed> =>
+    JSON.parse(await run(shell, hashRequest(member, at, seconds), { timeoutMs: 2000 * seconds })) as Hashed;
+  return ask(revision).catch(async (error: Error) => {
+    // An older etcd turns down the very revision that it compacted at, but hashes it as its current one.
+    const current = error.message.includes('error: 400') ? await ask(0) : null;
+    if (current?.header.revision !== revision) throw error;
+    return current;
+  });
 }
 
 export interface Compared {
@@ -27,14 +44,16 @@ async function compareOnce(
   return Promise.all(
     members.map(async ({ member }) => {
       const shell = shellOf(member.host);
-      const hashing = async (): Promise<{ hash?: number; compact_revision?: number }> =>
-        JSON.parse(await run(shell, hashRequest(member, revision, hashSeconds), { timeoutMs: 2000 * hashSeconds })) as object;
       const [reached, hashed] = await Promise.all([
         // After a linearizable read, a member has every revision that any other had before.
         new Gateway(shell, member).revision().catch(() => null),
-        hashSeconds > 0 ? hashing().catch(() => null) : null,
+        hashSeconds > 0 ? hashAt(shell, member, revision, hashSeconds).catch(() => null) : null,
       ]);
-      const copy = { revision, hash: hashed && String(hashed.hash ?? 0), isBehind: reached !== null && reached < newest };
+      const copy = {
+        revision,
+        hash: hashed && String(hashed.hash ?? 0),
+        isBehind: reached !== null && reached < newest,
+      };
       return { copy, reached: reached ?? revision, compacted: hashed ? (hashed.compact_revision ?? 0) : undefined };
     }),
   );

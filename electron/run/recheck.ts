@@ -75,7 +75,9 @@ function refuseForeignChanges({ assessment, choices, plan }: RunState, now: Asse
   const before = assess(assessment.inventory, assessment.hosts, choices.keep);
   const added = plan.steps.flatMap(({ action }) => (action.kind === 'add-learner' ? peerUrls(action.member) : []));
   const joining = plan.after.flatMap(({ members }) => members.filter(({ fate }) => fate === 'added'));
-  for (const cluster of assess(now.inventory, now.hosts, choices.keep).clusters.filter(({ quorum }) => quorum === 'held')) {
+  for (const cluster of assess(now.inventory, now.hosts, choices.keep).clusters.filter(
+    ({ quorum }) => quorum === 'held',
+  )) {
     const old = before.clusters.find(({ key }) => key === cluster.key);
     if (plan.strategy !== 'restore' && old?.id && old.id !== cluster.id) {
       throw refusal(`The hosts now serve cluster ${cluster.id}, not ${old.id}.`);

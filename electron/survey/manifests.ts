@@ -7,7 +7,7 @@ export function printManifests(folder: string): Script {
     for file in ${folder}/*; do
       [ -f "$file" ] || continue
       pod=$(awk '
-        /^[^ #]/ { within = /^metadata:/; depth = 0; next }
+        /^[^ #]/ { within = /^[^ a-z#]*metadata:/; depth = 0; next }
         within && !depth && /^ +[^ #]/ { depth = match($0, /[^ ]/) }
         within && $1 == "name:" && match($0, /[^ ]/) == depth { gsub(/[^a-z0-9.-]/, "", $2); print $2; exit }' "$file")
       [ -z "$pod" ] || printf '%s %s %s\\n' "$pod" "$(cksum <"$file" | tr ' ' -)" "$file"

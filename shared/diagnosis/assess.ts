@@ -86,8 +86,10 @@ function dataRisk(observation: Observation): string {
   const { clusters } = observation;
   const splits = clusters.map(({ key }) => splitOf(observation, key));
   if (splits.some((sides) => sides.filter((side) => !isEmpty(side)).length > 1)) return "One side's data is at risk.";
-  if (splits.some((sides) => sides.some(({ serves }) => serves))) return 'Writes that reach the wrong side will be lost.';
-  if (clusters.some((cluster) => copiesOf(observation, cluster).length > 1)) return 'Clients may be reading wrong data.';
+  if (splits.some((sides) => sides.some(({ serves }) => serves)))
+    return 'Writes that reach the wrong side will be lost.';
+  if (clusters.some((cluster) => copiesOf(observation, cluster).length > 1))
+    return 'Clients may be reading wrong data.';
   const stranded = clusters.filter((cluster) => cluster.quorum !== 'held' && !disksMakeQuorum(cluster));
   if (stranded.length === 0) return 'No data is at risk.';
   return stranded.every((cluster) => membersIn(cluster, 'running', 'stopped').length > 0)

@@ -43,11 +43,24 @@ const alone = (clusterId?) => (etcd) => {
   membership.clusterId = clusterId ?? membership.clusterId;
 };
 const alarm = (kind) => (etcd) => etcd.status?.errors.push(`memberID:1 alarm:${kind} `);
-const hash = (value, isBehind = false) => (etcd) => (etcd.copy = { revision: 100, hash: value, isBehind });
-const room = (freeBytes, freeInodes = 1e6) => (etcd) =>
-  (etcd.disk.fileSystems = [{ mount: '/var/lib', freeBytes, freeInodes, largest: [{ path: '/var/lib/dump', bytes: GIB }] }]);
-const learner = (fields = {}) => (etcd) =>
-  etcd.membership && Object.assign(etcd.membership.members.find(({ name }) => name === 'etcd4'), { isLearner: true, ...fields });
+const hash =
+  (value, isBehind = false) =>
+  (etcd) =>
+    (etcd.copy = { revision: 100, hash: value, isBehind });
+const room =
+  (freeBytes, freeInodes = 1e6) =>
+  (etcd) =>
+    (etcd.disk.fileSystems = [
+      { mount: '/var/lib', freeBytes, freeInodes, largest: [{ path: '/var/lib/dump', bytes: GIB }] },
+    ]);
+const learner =
+  (fields = {}) =>
+  (etcd) =>
+    etcd.membership &&
+    Object.assign(
+      etcd.membership.members.find(({ name }) => name === 'etcd4'),
+      { isLearner: true, ...fields },
+    );
 const probe = (number, answer) => (etcd) =>
   etcd.peers.filter(({ url }) => url.includes(`.1${number}:`)).forEach((one) => (one.answer = answer));
 
@@ -84,19 +97,28 @@ describe('split-cluster', () => {
 
   it('does not start an empty majority that is stopped', () => {
     const seen = survey({ n1: 'stopped', n2: 'stopped', n3: 'stopped' }, {}, { n2: 8, n3: 8 });
-    expect([problems(seen)[0], needed(planFor(seen))[0]]).toEqual([expect.stringMatching(/^split-cluster n2,n3/), 'keep']);
+    expect([problems(seen)[0], needed(planFor(seen))[0]]).toEqual([
+      expect.stringMatching(/^split-cluster n2,n3/),
+      'keep',
+    ]);
   });
 
   it('joins the old majority to a forced member, if that is kept', () => {
     const seen = survey(THREE, { n1: [alone(), revision(500)] });
     const plan = planFor(seen, { keep: 'n1', acceptDataLoss: true });
-    expect(plan.after[0].members.map(({ host, fate }) => `${host} ${fate}`)).toEqual(['n1 kept', 'n2 rejoined', 'n3 rejoined']);
+    expect(plan.after[0].members.map(({ host, fate }) => `${host} ${fate}`)).toEqual([
+      'n1 kept',
+      'n2 rejoined',
+      'n3 rejoined',
+    ]);
     expect(changes(plan).filter((id) => /remove|swap/.test(id))).toEqual([]);
   });
 
   it('retires a side that was replaced', () => {
-    const only = (...names) => (etcd) =>
-      (etcd.membership.members = etcd.membership.members.filter(({ name }) => names.includes(name)));
+    const only =
+      (...names) =>
+      (etcd) =>
+        (etcd.membership.members = etcd.membership.members.filter(({ name }) => names.includes(name)));
     const [old, rebuilt] = [only('etcd1', 'etcd2', 'etcd3'), [only('etcd1', 'etcd4', 'etcd5'), revision(500)]];
     const seen = survey({ ...THREE, n4: 'up', n5: 'up' }, { n1: rebuilt, n2: old, n3: old, n4: rebuilt, n5: rebuilt });
     expect(changes(planFor(seen, { keep: 'n1', acceptDataLoss: true }))).toEqual(['retire/n2', 'retire/n3']);
@@ -108,7 +130,10 @@ describe('split-cluster', () => {
   });
 
   it('is never found among members that only lag', () => {
-    const member = fc.record({ condition: fc.constantFrom('up', 'stopped', 'unreachable', 'damaged'), index: fc.integer({ min: 51, max: 100 }) });
+    const member = fc.record({
+      condition: fc.constantFrom('up', 'stopped', 'unreachable', 'damaged'),
+      index: fc.integer({ min: 51, max: 100 }),
+    });
     for (const members of fc.sample(fc.array(member, { minLength: 1, maxLength: 5 }), { seed: 2380, numRuns: 300 })) {
       const by = (field) => Object.fromEntries(members.map((one, at) => [`n${at + 1}`, one[field]]));
       expect(problems(survey(by('condition'), {}, by('index'))).join()).not.toMatch(/split|leftover|diverged|blocked/);
@@ -127,7 +152,11 @@ describe('leftover-data', () => {
   it('rejoins a member that still has the data of its earlier self', () => {
     const renumber = (etcd) => (etcd.membership.members[2].id = 'abc');
     const seen = survey({ ...THREE, n3: 'stopped' }, { n1: renumber, n2: renumber });
-    expect([problems(seen), planFor(seen).title, canRun(planFor(seen))]).toEqual([['leftover-data n3'], 'Rejoin n3', true]);
+    expect([problems(seen), planFor(seen).title, canRun(planFor(seen))]).toEqual([
+      ['leftover-data n3'],
+      'Rejoin n3',
+      true,
+    ]);
   });
 });
 
@@ -184,8 +213,16 @@ describe('quota-exceeded', () => {
 describe('data-damaged', () => {
   it.each([
     [{ ...THREE, n3: 'damaged' }, ['data-damaged n3'], 'Rejoin n3'],
-    [{ n1: 'up', n2: 'stopped', n3: 'damaged' }, ['data-damaged n3 (quorum-lost)', 'member-down n2'], 'Start n2, rejoin n3'],
-    [{ n1: 'up', n2: 'damaged', n3: 'damaged' }, ['data-damaged n2 (quorum-lost)', 'data-damaged n3'], 'Rebuild from n1'],
+    [
+      { n1: 'up', n2: 'stopped', n3: 'damaged' },
+      ['data-damaged n3 (quorum-lost)', 'member-down n2'],
+      'Start n2, rejoin n3',
+    ],
+    [
+      { n1: 'up', n2: 'damaged', n3: 'damaged' },
+      ['data-damaged n2 (quorum-lost)', 'data-damaged n3'],
+      'Rebuild from n1',
+    ],
   ])('%j', (conditions, found, title) => {
     const seen = survey(conditions);
     expect([problems(seen), planFor(seen).title]).toEqual([found, title]);
@@ -241,12 +278,23 @@ describe('findings with advice only', () => {
 
   it('the rest is repaired around a full disk, and the run is partial', () => {
     const plan = planFor(survey({ n1: 'up', n2: 'stopped', n3: 'stopped' }, { n3: room(0) }));
-    expect([changes(plan), plan.incomplete, plan.followUps.map(({ host }) => host)]).toEqual([['start/n2'], true, ['n3']]);
+    expect([changes(plan), plan.incomplete, plan.followUps.map(({ host }) => host)]).toEqual([
+      ['start/n2'],
+      true,
+      ['n3'],
+    ]);
   });
 
   it('full disks never lead to a rebuild', () => {
     const plan = planFor(survey({ n1: 'up', n2: 'stopped', n3: 'stopped' }, { n2: room(0), n3: room(0) }));
     expect([plan.steps, plan.refusals.length]).toEqual([[], 2]);
+  });
+
+  it('data whose manifest was moved away is not called lost, and leads to no rebuild', () => {
+    const seen = survey({ n1: 'up', n2: 'stopped', n3: 'stopped' });
+    const moved = assessSurvey(seen.hosts.map((host) => (host.name === 'n1' ? host : { ...host, etcd: [] })));
+    expect(problems(moved)).toEqual(['service-missing n2 (quorum-lost)', 'service-missing n3']);
+    expect(planFor(moved).refusals).toEqual([expect.stringContaining('Put that back')]);
   });
 
   it('a blocked port is named with its direction', () => {
@@ -297,8 +345,16 @@ describe('duplicate-manifest', () => {
 });
 
 describe('warnings', () => {
-  const backup = (days, revision = 50) => (_, host) =>
-    host.backups.push({ path: '/var/backups/a.db', bytes: 1, modifiedAt: secondsIn(-days * 86_400), revision, keyCount: null });
+  const backup =
+    (days, revision = 50) =>
+    (_, host) =>
+      host.backups.push({
+        path: '/var/backups/a.db',
+        bytes: 1,
+        modifiedAt: secondsIn(-days * 86_400),
+        revision,
+        keyCount: null,
+      });
 
   it('are none on a well-kept cluster', () => expect(survey(THREE, { n1: backup(1) }).findings).toEqual([]));
 

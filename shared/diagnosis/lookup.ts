@@ -88,3 +88,10 @@ export function blockedLinks(
     return probe && !isStarting && probes.every(({ answer }) => answer !== 'tls-error') ? { from, to, probe } : [];
   });
 }
+
+/** The data of a member whose unit or manifest was taken away, as when a static pod is stopped by hand. */
+export function dataWithoutService(observation: Hosts, { key }: EtcdCluster, member: MemberView): string | undefined {
+  if (member.state !== 'wiped' || etcdOn(observation, key, member.host)) return undefined;
+  const folders = factsOf(observation, member.host)?.system?.leftovers.dataDirs ?? [];
+  return folders.find((folder) => folder.endsWith('-events') === (key === 'events'));
+}

@@ -20,6 +20,7 @@ import { peerBlocked } from './rules/peer-blocked';
 import { quorumLost } from './rules/quorum-lost';
 import { quotaExceeded } from './rules/quota-exceeded';
 import { quotaNear } from './rules/quota-near';
+import { serviceMissing } from './rules/service-missing';
 import { splitCluster } from './rules/split-cluster';
 import { staleAddress } from './rules/stale-address';
 import { staleMember } from './rules/stale-member';
@@ -40,6 +41,7 @@ export const rules: readonly Rule[] = [
   peerBlocked,
   stuckLearner,
   leftoverData,
+  serviceMissing,
   quorumLost,
   hostUnreachable,
   staleMember,

@@ -1,4 +1,12 @@
-import { disksMakeQuorum, etcdOn, instanceOn, isAbandoned, labelOf, membersIn, nameOfCluster } from '../diagnosis/lookup';
+import {
+  disksMakeQuorum,
+  etcdOn,
+  instanceOn,
+  isAbandoned,
+  labelOf,
+  membersIn,
+  nameOfCluster,
+} from '../diagnosis/lookup';
 import type { EtcdCluster, MemberView } from '../model/assessment';
 import type { Instance } from '../model/instance';
 import type { RestoreSource } from '../model/snapshot';
@@ -7,7 +15,7 @@ import { settleDivergence, settleSplit } from './disputes';
 import type { Draft } from './draft';
 import { formerMembers } from './former';
 import { askAboutGone, goneChoice } from './gone';
-import { weighHindrances } from './hindrances';
+import { refuseWithoutService, weighHindrances } from './hindrances';
 
 /** A member on a host that answers, with its etcd installed. */
 export type Resident = MemberView & { instance: Instance };
@@ -69,6 +77,7 @@ export function openCase(draft: Draft, cluster: EtcdCluster): Case {
   askAboutGone(draft, found);
   refuseUnsafe(draft, found);
   weighHindrances(draft, found);
+  refuseWithoutService(draft, found);
   return found;
 }
 

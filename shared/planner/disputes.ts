@@ -49,7 +49,9 @@ export function settleSplit(draft: Draft, found: Case): void {
   const { members } = found.cluster;
   for (const side of sides.filter((one) => one !== kept)) {
     if (kept && !isEmpty(side)) {
-      draft.loseData(`The other side's data, on ${listOf(hostsOf(side))}, will be dropped. It is at revision ${side.revision}.`);
+      draft.loseData(
+        `The other side's data, on ${listOf(hostsOf(side))}, will be dropped. It is at revision ${side.revision}.`,
+      );
     }
     const unlisted = side.views.filter((view) => !members.some(({ host }) => host === view.host));
     // A side that has replaced them has no place for them any more.
@@ -80,7 +82,14 @@ function residentOf(view: View, { revision }: Side): Resident {
   const { host, membership, settings, disk } = view;
   const listed = membership.members.find(({ id }) => id === membership.memberId);
   return {
-    ...{ id: membership.memberId, name: settings.name ?? '', peerUrls: [], clientUrls: [], isLearner: false, ...listed },
+    ...{
+      id: membership.memberId,
+      name: settings.name ?? '',
+      peerUrls: [],
+      clientUrls: [],
+      isLearner: false,
+      ...listed,
+    },
     ...{ host, state: 'stray', isLeader: false, lag: null, lastEntry: disk.lastEntry, revision },
     instance: instanceOf(host, view),
   };
@@ -111,7 +120,11 @@ export function settleDivergence(draft: Draft, found: Case): void {
   if (copies.length < 2 || found.course !== 'mend') return;
   const hostsIn = ({ members }: Copy): string[] => members.map(labelOf);
   const majority = majorityCopy(copies, found.cluster);
-  const claims = copies.map((copy) => ({ hosts: hostsIn(copy), host: hostsIn(copy)[0] ?? '', detail: describeCopy(copy) }));
+  const claims = copies.map((copy) => ({
+    hosts: hostsIn(copy),
+    host: hostsIn(copy)[0] ?? '',
+    detail: describeCopy(copy),
+  }));
   const advice = 'No copy has a majority, and a hash cannot tell which is right. Read a key that you know from each.';
   const isAsked = !majority || draft.choices.keep !== undefined;
   const kept = isAsked ? copies[askWhoseData(draft, found, claims, advice)] : majority;

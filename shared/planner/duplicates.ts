@@ -18,7 +18,8 @@ export const removeDuplicateManifests: Phase = (draft, after) =>
       .filter(({ real, copies }) => copies.some(({ checksum }) => checksum !== real.checksum))
       .map(({ real }) => real.pod);
     const [main] = draft.cases;
-    const isServing = main?.course === 'mend' && main.intact.some((one) => one.host === host && one.state === 'serving');
+    const isServing =
+      main?.course === 'mend' && main.intact.some((one) => one.host === host && one.state === 'serving');
     const member = main?.intact.find((one) => one.host === host)?.instance;
     const restartsEtcd = isServing && member?.install.layout === 'static-pod' && changed.includes('etcd');
     // Where the others are no majority, no wait would make the restart safe, and the copy must still go.

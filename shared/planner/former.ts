@@ -1,4 +1,4 @@
-import { labelOf, sightings } from '../diagnosis/lookup';
+import { isAbandoned, labelOf, sightings } from '../diagnosis/lookup';
 import type { EtcdCluster } from '../model/assessment';
 import { addressIn, parseInitialCluster } from '../model/instance';
 import type { Case } from './cases';
@@ -6,11 +6,11 @@ import type { Draft } from './draft';
 
 /** Hosts to replace that were taken off the member list already, by hand or by a run that did not finish. */
 export function formerMembers({ assessment, choices }: Draft, cluster: EtcdCluster): Case['gone'] {
-  const listed = cluster.members.map(labelOf);
+  const listed = cluster.members.filter((member) => !isAbandoned(assessment, cluster, member)).map(labelOf);
   const configured = sightings(assessment, cluster.key).flatMap(parseInitialCluster);
   return choices.gone.flatMap(({ host: name, replacement }) => {
     const host = assessment.inventory.hosts.find((candidate) => candidate.name === name);
-    if (!host || !replacement || listed.includes(name) || listed.includes(replacement)) return [];
+    if (!host || !replacement || cluster.members.map(labelOf).includes(name) || listed.includes(replacement)) return [];
     const addresses = [host.accessAddress, host.bindAddress, host.address];
     const peer = configured.find(({ peerUrls }) => peerUrls.some((url) => addresses.includes(addressIn(url))));
     if (!peer && !host.roles.includes('etcd')) return [];

@@ -90,7 +90,13 @@ function planJoin(draft: Draft, found: Case, via: Instance, member: Instance, af
   return planPromotion(draft, found, via, member, started);
 }
 
-export function planPromotion(draft: Draft, { path }: Case, via: Instance, member: Instance, after: string[]): string[] {
+export function planPromotion(
+  draft: Draft,
+  { path }: Case,
+  via: Instance,
+  member: Instance,
+  after: string[],
+): string[] {
   const { host } = member;
   const caughtUp = draft.check({
     id: `${path}/join/${host}/catch-up`,

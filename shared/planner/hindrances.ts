@@ -1,8 +1,9 @@
 import { problemsIn } from '../diagnosis/assess';
-import { alarmed, blockedLinks, etcdOn, labelOf, membersIn, votersAmong } from '../diagnosis/lookup';
+import { alarmed, blockedLinks, dataWithoutService, etcdOn, labelOf, membersIn, votersAmong } from '../diagnosis/lookup';
 import { fullFileSystems } from '../diagnosis/space';
 import type { Finding } from '../model/assessment';
 import { canRun } from '../model/plan';
+import { listOf } from '../words';
 import type { Case, Resident } from './cases';
 import type { Draft } from './draft';
 
@@ -43,6 +44,15 @@ export function weighHindrances(draft: Draft, found: Case): void {
   }
 }
 
+/** Putting a file back is milder than anything that a plan could do without it. */
+export function refuseWithoutService(draft: Draft, { cluster, untouched, course }: Case): void {
+  const stranded = untouched.filter((member) => dataWithoutService(draft.assessment, cluster, member)).map(labelOf);
+  if (stranded.length === 0 || (course === 'mend' && membersIn(cluster, 'stopped').length > 0)) return;
+  draft.refuse(
+    `etcd's data is still on ${listOf(stranded)}, but its unit or manifest is missing. Put that back, then look again.`,
+  );
+}
+
 /** A problem that comes with commands has advice and no repair, so a run cannot end with the cluster whole. */
 export function noteAdvice(draft: Draft): void {
   if (!canRun(draft.plan) || !draft.plan.steps.some((step) => step.changes)) return;
@@ -51,6 +61,11 @@ export function noteAdvice(draft: Draft): void {
     if (commands.length === 0 || (hosts.length > 0 && hosts.every((host) => gone.includes(host)))) continue;
     draft.plan.incomplete = true;
     draft.risk(`This is left as it is: ${summary}`);
-    draft.plan.followUps.push({ host: hosts[0] ?? null, text: `${summary} ${repair}`, command: commands[0] ?? null, urgent: false });
+    draft.plan.followUps.push({
+      host: hosts[0] ?? null,
+      text: `${summary} ${repair}`,
+      command: commands[0] ?? null,
+      urgent: false,
+    });
   }
 }

@@ -97,7 +97,9 @@ function refuseMissingTools(draft: Draft): void {
 }
 
 function noteUntouched(draft: Draft): void {
-  const names = draft.cases.flatMap(({ untouched }) => untouched.filter(({ state }) => state === 'unreachable' || state === 'wiped'));
+  const names = draft.cases.flatMap(({ untouched }) =>
+    untouched.filter(({ state }) => state === 'unreachable' || state === 'wiped'),
+  );
   for (const name of canRun(draft.plan) ? new Set(names.map(labelOf)) : []) {
     draft.plan.incomplete = true;
     draft.risk(`${name} stays a member and stays down, so the cluster will not be whole.`);

@@ -31,7 +31,11 @@ export function whyNotReplacement(draft: Draft, found: Case, name: string, membe
 function objectionTo({ assessment }: Draft, found: Case, host: HostFacts, member: MemberView): string | null {
   const { system } = host;
   if (!system) return `it cannot be reached. ${host.failure?.advice ?? 'Look again.'}`;
-  if (found.cluster.members.some((other) => other.host === host.name && other !== member && !found.abandoned.includes(other))) {
+  if (
+    found.cluster.members.some(
+      (other) => other.host === host.name && other !== member && !found.abandoned.includes(other),
+    )
+  ) {
     return 'it is a member already. Choose another host.';
   }
   const missing = missingTools(host);

@@ -18,7 +18,9 @@ export const dataDamaged: Rule = {
         cluster: cluster.key,
         hosts: [labelOf(member)],
         summary: `On ${labelOf(member)}, ${nameOfCluster(cluster)} cannot start because its data is damaged.`,
-        evidence: [evidence(observation, member.host, etcdOn(observation, cluster.key, member.host)?.disk.damage ?? '')],
+        evidence: [
+          evidence(observation, member.host, etcdOn(observation, cluster.key, member.host)?.disk.damage ?? ''),
+        ],
         repair: repairFor(cluster),
       })),
     ),

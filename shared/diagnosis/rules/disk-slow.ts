@@ -24,7 +24,8 @@ export const diskSlow: Rule = {
           hosts: [host],
           summary: `The disk on ${host} is too slow for etcd.`,
           evidence: seen.map((text) => evidence(observation, host, text)),
-          repair: 'Find what else uses that disk, or give etcd a faster one. Removing the member or restoring cures nothing.',
+          repair:
+            'Find what else uses that disk, or give etcd a faster one. Removing the member or restoring cures nothing.',
           commands: [`findmnt -T ${quote(dataPaths(etcd).walDir)}`, 'cat /proc/pressure/io', 'iostat -x 1 5'],
         };
       }),

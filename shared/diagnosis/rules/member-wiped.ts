@@ -1,12 +1,13 @@
 import { dataPaths } from '../../model/instance';
-import { etcdOn, labelOf, membersIn, nameOfCluster } from '../lookup';
+import { dataWithoutService, etcdOn, labelOf, membersIn, nameOfCluster } from '../lookup';
 import { evidence, type Rule } from '../rule';
 
 export const memberWiped: Rule = {
   id: 'member-wiped',
   find: (observation) =>
     observation.clusters.flatMap((cluster) =>
-      membersIn(cluster, 'wiped').map((member) => {
+      membersIn(cluster, 'wiped').flatMap((member) => {
+        if (dataWithoutService(observation, cluster, member)) return [];
         const etcd = etcdOn(observation, cluster.key, member.host);
         const seen = etcd ? `${dataPaths(etcd).dataDir} holds no data.` : 'etcd is not installed on it.';
         return {

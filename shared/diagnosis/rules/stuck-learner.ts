@@ -1,5 +1,5 @@
 import type { MemberView } from '../../model/assessment';
-import { isAbandoned, labelOf, nameOfCluster } from '../lookup';
+import { factsOf, isAbandoned, labelOf, nameOfCluster } from '../lookup';
 import { evidence, followsFrom, type Rule } from '../rule';
 
 function repairFor(learner: MemberView, abandoned: boolean): string {
@@ -31,7 +31,10 @@ export const stuckLearner: Rule = {
             };
           }),
       ),
-  explains: (symptom, cause, observation) =>
-    followsFrom(symptom, cause, observation) ||
-    (['member-wiped', 'leftover-data'].includes(symptom.id) && symptom.hosts[0] === cause.hosts[0]),
+  explains(symptom, cause, observation) {
+    // A learner at an address that no host has is not a host that is gone.
+    const ids = ['member-wiped', 'leftover-data', ...(factsOf(observation, cause.hosts[0] ?? null) ? [] : ['stale-member'])];
+    const isOwn = ids.includes(symptom.id) && symptom.cluster === cause.cluster && symptom.hosts[0] === cause.hosts[0];
+    return isOwn || followsFrom(symptom, cause, observation);
+  },
 };

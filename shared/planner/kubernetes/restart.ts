@@ -68,7 +68,12 @@ function restart(draft: Draft, server: ControlPlane, components: Component[], af
   const [title, why] = stopped
     ? ['Start the control plane, and restart the kubelet', 'Nothing may keep a cache of the old cluster.']
     : components.length > 0
-      ? [`Restart ${listOf([...components, 'the kubelet'])}`, sawOtherData(draft, host) ? 'It may have cached the data that was dropped.' : 'Addresses are read only at the start.']
+      ? [
+          `Restart ${listOf([...components, 'the kubelet'])}`,
+          sawOtherData(draft, host)
+            ? 'It may have cached the data that was dropped.'
+            : 'Addresses are read only at the start.',
+        ]
       : ['Restart the control plane if it is down', 'A container that has failed waits minutes for its next try.'];
   return draft.change({
     ...{ id: `kubernetes/restart/${host}`, host, title, why: `${why} New containers prove the restart.`, after },
