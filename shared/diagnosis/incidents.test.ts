@@ -121,7 +121,12 @@ describe('split-cluster', () => {
         (etcd.membership.members = etcd.membership.members.filter(({ name }) => names.includes(name)));
     const [old, rebuilt] = [only('etcd1', 'etcd2', 'etcd3'), [only('etcd1', 'etcd4', 'etcd5'), revision(500)]];
     const seen = survey({ ...THREE, n4: 'up', n5: 'up' }, { n1: rebuilt, n2: old, n3: old, n4: rebuilt, n5: rebuilt });
-    expect(changes(planFor(seen, { keep: 'n1', acceptDataLoss: true }))).toEqual(['retire/n2', 'retire/n3']);
+    expect(changes(planFor(seen, { keep: 'n1', acceptDataLoss: true }))).toEqual([
+      'stop/n2',
+      'set-aside/n2',
+      'stop/n3',
+      'set-aside/n3',
+    ]);
   });
 
   it('refuses to keep a host that holds no side', () => {

@@ -6,6 +6,7 @@ import { instanceOf } from '../model/instance';
 import { agree, listOf } from '../words';
 import type { Case, Resident } from './cases';
 import type { Draft, Phase } from './draft';
+import { setAsideStep, stopStep } from './member-steps';
 
 /** Data that the operator could keep. */
 interface Claim {
@@ -98,17 +99,13 @@ function residentOf(view: View, { revision }: Side): Resident {
 /** Every write that the other side accepts is lost, so it is stopped first. */
 export const retireOutsiders: Phase = (draft, after) => [
   ...after,
-  ...draft.cases.flatMap(({ path, cluster, outsiders }) =>
-    outsiders.flatMap(({ id: memberId, instance: { host } }) => {
-      draft.act('repair', `stop the other cluster on ${listOf(outsiders.map(labelOf))}`);
+  ...draft.cases.flatMap((found) =>
+    found.outsiders.flatMap(({ instance }) => {
+      draft.act('repair', `stop the other cluster on ${listOf(found.outsiders.map(labelOf))}`);
+      const stopped = draft.change(stopStep(found, instance, 'It is no member of the cluster that is kept.', after));
       return draft.change({
-        id: `${path}/retire/${host}`,
-        host,
-        title: 'Stop the other cluster, and set its data aside',
-        why: 'It is no member of the cluster that is kept. It stays stopped through a reboot.',
-        after,
-        action: { kind: 'retire', host, cluster: cluster.key, memberId },
-        undo: 'Its data is put back. It is not started.',
+        ...setAsideStep(found, instance, stopped),
+        why: 'It must never start on that data again.',
       });
     }),
   ),

@@ -1,5 +1,13 @@
 import { problemsIn } from '../diagnosis/assess';
-import { alarmed, blockedLinks, dataWithoutService, etcdOn, labelOf, membersIn, votersAmong } from '../diagnosis/lookup';
+import {
+  alarmed,
+  blockedLinks,
+  dataWithoutService,
+  etcdOn,
+  labelOf,
+  membersIn,
+  votersAmong,
+} from '../diagnosis/lookup';
 import { fullFileSystems } from '../diagnosis/space';
 import type { Finding } from '../model/assessment';
 import { canRun } from '../model/plan';

@@ -8,7 +8,9 @@ export const noRecentBackup: Rule = {
   id: 'no-recent-backup',
   find(observation) {
     // A host that was not seen may hold one.
-    const sawAll = observation.hosts.every(({ system, unknown }) => system && unknown.every(({ what }) => what !== 'backups'));
+    const sawAll = observation.hosts.every(
+      ({ system, unknown }) => system && unknown.every(({ what }) => what !== 'backups'),
+    );
     if (!sawAll || observation.clusters[0]?.quorum !== 'held') return [];
     const backups = observation.hosts
       .flatMap(({ name, observedAt, backups }) =>

@@ -33,7 +33,11 @@ export const stuckLearner: Rule = {
       ),
   explains(symptom, cause, observation) {
     // A learner at an address that no host has is not a host that is gone.
-    const ids = ['member-wiped', 'leftover-data', ...(factsOf(observation, cause.hosts[0] ?? null) ? [] : ['stale-member'])];
+    const ids = [
+      'member-wiped',
+      'leftover-data',
+      ...(factsOf(observation, cause.hosts[0] ?? null) ? [] : ['stale-member']),
+    ];
     const isOwn = ids.includes(symptom.id) && symptom.cluster === cause.cluster && symptom.hosts[0] === cause.hosts[0];
     return isOwn || followsFrom(symptom, cause, observation);
   },
