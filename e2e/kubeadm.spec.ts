@@ -38,7 +38,12 @@ test('the window recovers from the loss of the endpoint and a second node', asyn
   await page.screenshot({ path: info.outputPath('run.png') });
 
   const report = JSON.parse(readFileSync(await exported(() => wizard.exportReport('JSON')), 'utf8'));
-  expect(report.steps.filter(({ status }) => status === 'skipped').map(({ host }) => host)).toEqual(['n1', 'n2']);
+  expect(report.steps.filter(({ status }) => status === 'skipped').map(({ host }) => host)).toEqual([
+    'n1',
+    'n2',
+    'n1',
+    'n2',
+  ]);
   await expectControlPlane(drill, ['n3', 'n4', 'n5']);
   await expectForgotten(drill, ['n1', 'n2'], ['n3', 'n4', 'n5', 'w1']);
 
@@ -75,6 +80,17 @@ test('one of three is replaced, after a join that fails and one that is cut off 
   await cutOff;
   await expectOutcome(requorum(['resume', ...YES]));
   await expectControlPlane(drill, ['n1', 'n2', 'n4']);
+
+  // The host that was off comes back. Its clean-up was skipped, and can be done now, twice over.
+  const n3 = lab.host('n3');
+  await n3.powerOn();
+  await expect.poll(() => n3.run(sh`pgrep -c kube-scheduler`).catch(() => '')).toBe('1\n');
+  const cleaned = await expectOutcome(requorum(['resume', ...YES]));
+  expect(['etcd/retire/n3', 'kubernetes/retire/n3'].map((id) => statusOf(cleaned, id))).toEqual(['done', 'done']);
+  await expectOutcome(requorum(['resume', ...YES]));
+  expect(await n3.run(sh`pgrep '^(etcd|kube)' || true`)).toBe('');
+  await expectControlPlane(drill, ['n1', 'n2', 'n4']);
+  expect((await requorum(['diagnose'])).code).toBe(0);
 });
 
 test('a static-pod member is started, and a wiped one rejoined, with no etcdctl on the hosts @long', async ({

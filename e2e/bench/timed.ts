@@ -37,5 +37,6 @@ export async function timedRecovery(requorum, home: string, drill, flags: string
     beforeApproval: (approved - launched) / 1000,
     peakMiB: peakKiB / 1024,
     until: (type: string, step?: RegExp) => since(last(type, step)),
+    untilLogged: (text: string) => since(events.find((event) => event.text === text)),
   };
 }

@@ -17,7 +17,8 @@ const NOT_WHOLE =
   /^\/(etc\/(ssl\/certs|ssl$|pki|ca-certificates)|usr\/(share|local\/share|libexec)\/|var\/(log|run)\b|run\b|dev\b)/;
 /** What kubeadm makes for each host, or is the donor's alone. */
 const PER_HOST = [
-  /^\/etc\/kubernetes\/(manifests\/|held-manifests\/|tmp\/|[\w-]+\.conf$|kubelet[.-][\w.]+$|kubeadm-[\w.-]+$)/,
+  /^\/etc\/kubernetes\/(manifests\/|held-manifests\/|tmp\/|kubelet[.-][\w.]+$|kubeadm-[\w.-]+$)/,
+  /^\/etc\/kubernetes\/((super-)?admin|bootstrap-kubelet|controller-manager|scheduler)\.conf$/,
   /\/(apiserver|apiserver-kubelet-client|front-proxy-client)\.(crt|key)$/,
   /\.log(\.\w+)*$/,
 ];

@@ -7,10 +7,13 @@ import { joinControlPlane } from './join';
 import { awaitNodes, deleteNode } from './nodes';
 import { proveKubernetes } from './prove';
 import { catchUpNode, findAddresses, readdressConfigMaps, readdressFiles } from './readdress';
-import { restartControlPlane, restartKubelet, stopControlPlane } from './restart';
+import { restartControlPlane, restartKubelet, startControlPlane, stopControlPlane } from './restart';
+import { retireControlPlane } from './retire';
 
 export const kubernetesExecutors: { [Kind in KubernetesAction['kind']]: Executor<Kind> } = {
   'stop-control-plane': stopControlPlane,
+  'start-control-plane': startControlPlane,
+  'retire-control-plane': retireControlPlane,
   'restart-control-plane': restartControlPlane,
   'restart-kubelet': restartKubelet,
   'catch-up-node': catchUpNode,

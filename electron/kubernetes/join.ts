@@ -23,6 +23,9 @@ const JOIN_SECONDS = 600;
 /** The cluster runs on this etcd already, and its data directory is often a mount point with lost+found in it. */
 const MOOT_CHECKS = 'ExternalEtcdVersion,DirAvailable--var-lib-etcd';
 
+/** kubeadm logs each try at promoting the learner, and ends an error with a hint that hides it. */
+const NOISE = '^(\\{"level":"warn"|To see the stack trace)';
+
 const VALIDATE = sh`kubeadm config validate --config ${JOIN_FILE}`;
 const JOIN = sh`timeout ${JOIN_SECONDS} kubeadm join --config ${JOIN_FILE} --ignore-preflight-errors ${MOOT_CHECKS}`;
 
@@ -37,10 +40,10 @@ export const joinControlPlane: Executor<'join-control-plane'> = ({ api: server, 
     const script = sh`
       trap 'rm -f ${JOIN_FILE}' EXIT
       (umask 077; cat >${JOIN_FILE}); ${makeFolder(joinFolder(scope))}
-      ${VALIDATE}
+      exec 3>&1; ${VALIDATE}
       systemctl -q enable kubelet
-      ${JOIN}
-      : >${marker}; sync`;
+      { ${JOIN} 2>&1 >&3 && : >${marker}; } | grep -vE ${NOISE} >&2 || true
+      [ -e ${marker} ]; sync`;
     const stdin = JSON.stringify(joinConfiguration(cluster, server, joiner, cargo, token, Number(port)));
     scope.progress(`kubeadm to join ${host}`, null);
     await scope.run(host, script, { stdin, timeoutMs: (JOIN_SECONDS + 60) * 1000 });

@@ -19,7 +19,7 @@ export async function removeNode(scope: Scope, api: Api, name: string): Promise<
   const attempt = async (): Promise<{ existed: boolean }> => {
     const node = await api.get<KubeObject>(path);
     if (!node) return { existed: false };
-    await keepObject(scope, api.server.host, `Node ${name}`, node);
+    await keepObject(scope, api.server.host, `node/${name}`, node);
     await api.delete(path);
     scope.info(`Deleted the Node ${name}.`);
     return { existed: true };

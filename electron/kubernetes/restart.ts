@@ -36,7 +36,7 @@ const pidsOfAll = (pods: Pod[]): Script =>
   lines([sh`:`, ...pods.map(({ container, program }) => pidsOf(container, program))]);
 
 /** Ends these pods' containers, and has a new kubelet start them again. */
-export function restartScript(pods: Pod[]): Script {
+function restartScript(pods: Pod[]): Script {
   return pods.length === 0 ? RESTART_KUBELET : lines([endProcesses(pidsOfAll(pods), GRACE_SECONDS), RESTART_KUBELET]);
 }
 
@@ -97,7 +97,9 @@ export async function proxiesOn(scope: Scope, host: string): Promise<Pod[]> {
 /** The script that finds a static pod's processes is long, so the plan says in a comment which they are. */
 const shownKill = (names: readonly string[]): Script => new Script(`kill PIDS  # of ${listOf(names)}`);
 
-const STOP = lines([...COMPONENTS.map(park), endProcesses(pidsOfAll(podsOf(COMPONENTS)), 0)]);
+export const STOP = lines([...COMPONENTS.map(park), endProcesses(pidsOfAll(podsOf(COMPONENTS)), 0)]);
+
+export const START = lines([...COMPONENTS.map(unpark), RESTART_KUBELET]);
 
 export const stopControlPlane: Executor<'stop-control-plane'> = ({ host }, scope) => ({
   ...scriptWork(scope, host, {
@@ -105,35 +107,44 @@ export const stopControlPlane: Executor<'stop-control-plane'> = ({ host }, scope
     apply: STOP,
   }),
   commands: [sh`mv ${COMPONENTS.map(manifestOf)} ${HELD}/`, shownKill(COMPONENTS)],
-  undo: async () => void (await scope.run(host, lines([...COMPONENTS.map(unpark), RESTART_KUBELET]))),
+  undo: async () => void (await scope.run(host, START)),
 });
 
-export const restartControlPlane: Executor<'restart-control-plane'> = ({ api: server, components, stopped }, scope) => {
-  const { host } = server;
+/** The API server starts first and alone: it ends the outage, and the others could only wait for it. */
+async function bringUp(scope: Scope, api: Api, pods: Pod[], restart: Script): Promise<void> {
+  const { host } = api.server;
   const [first, ...rest] = COMPONENTS;
+  await scope.run(host, lines([unpark(first), restart]), { timeoutMs: 120_000 });
+  await awaitReady(scope, api);
+  await scope.run(host, lines(rest.map(unpark)));
+  await awaitContainers(scope, host, pods);
+}
+
+export const startControlPlane: Executor<'start-control-plane'> = ({ api: server, kubelet }, scope) => {
+  const restart = kubelet ? RESTART_KUBELET : sh`systemctl start kubelet`;
+  return {
+    commands: [sh`mv ${HELD}/kube-*.yaml ${MANIFESTS}/`, ...(kubelet ? [sh`systemctl restart kubelet`] : [])],
+    apply: async () => bringUp(scope, await Api.open(server, scope), podsOf(COMPONENTS), restart),
+    undo: async () => void (await scope.run(server.host, STOP)),
+  };
+};
+
+export const restartControlPlane: Executor<'restart-control-plane'> = ({ api: server, components }, scope) => {
+  const { host } = server;
   const pods = podsOf(components.length > 0 ? components : COMPONENTS);
   const isWell = async (api: Api): Promise<boolean> => {
     const all = sh`${COMPONENTS.map((name) => sh`${podRuns(name)} &&`)} systemctl -q is-active kubelet`;
     if (!(await succeeds(scope.shell(host), all))) return false;
-    return scope
-      .waitFor(`the API server on ${host} to recover`, () => api.checkReady(5), RECOVERY_MS)
-      .catch(() => false);
+    const recovered = scope.waitFor(`the API server on ${host} to recover`, () => api.checkReady(5), RECOVERY_MS);
+    return recovered.catch(() => false);
   };
   return {
-    commands: stopped
-      ? [sh`mv ${HELD}/kube-*.yaml ${MANIFESTS}/`, sh`systemctl restart kubelet`]
-      : [shownKill(pods.map(({ container }) => container)), sh`systemctl restart kubelet`],
+    commands: [shownKill(pods.map(({ container }) => container)), sh`systemctl restart kubelet`],
     async apply() {
       const api = await Api.open(server, scope);
       if (components.length === 0 && (await isWell(api))) return 'unchanged';
-      // The API server starts first and alone: it ends the outage, and the others could only wait for it.
-      await scope.run(host, lines([unpark(first), restartScript(pods)]), { timeoutMs: 120_000 });
-      await awaitReady(scope, api);
-      await scope.run(host, lines(rest.map(unpark)));
-      await awaitContainers(scope, host, pods);
-      return undefined;
+      return bringUp(scope, api, pods, restartScript(pods));
     },
-    undo: stopped ? async () => void (await scope.run(host, STOP)) : undefined,
   };
 };
 

@@ -1,4 +1,4 @@
-import { isScalar, isSeq, parse, parseDocument } from 'yaml';
+import { isScalar, isSeq, parseAllDocuments, type Document } from 'yaml';
 import { z } from 'zod';
 import type { SettingChanges } from '../../shared/model/actions';
 
@@ -14,7 +14,7 @@ const containerSchema = z.object({
   command: list(z.coerce.string()),
   args: list(z.coerce.string()),
   env: list(z.object({ name: z.string(), value: z.coerce.string().optional() })),
-  volumeMounts: list(z.object({ name: z.string(), mountPath: z.string(), readOnly: z.boolean().optional() })),
+  volumeMounts: list(z.object({ name: z.string(), mountPath: z.string() })),
 });
 const podSchema = z.object({
   spec: z.object({
@@ -26,7 +26,6 @@ const podSchema = z.object({
 export interface Mount {
   hostPath: string;
   mountPath: string;
-  readOnly: boolean;
 }
 
 /** A static pod's first container. */
@@ -43,11 +42,18 @@ export interface Manifest {
 const FLAG = /^--?([\w-]+)(?:=(.*))?$/s;
 const withoutSlash = (path: string): string => path.replace(/(?<=.)\/+$/, '');
 
+/** The kubelet reads only the first document, and lets a key be repeated. */
+function podIn(text: string): Document {
+  const [document] = parseAllDocuments(text, { uniqueKeys: false, merge: true, logLevel: 'error' });
+  if (!document || document.errors.length > 0) throw new Error('The manifest is not valid YAML.');
+  return document;
+}
+
 /** Throws without quoting the text, which may hold secrets. */
 export function parseManifest(text: string, path: string): Manifest {
   let pod: z.output<typeof podSchema>;
   try {
-    pod = podSchema.parse(parse(text, { uniqueKeys: false, logLevel: 'error', merge: true }));
+    pod = podSchema.parse(podIn(text).toJS());
   } catch {
     throw new Error(`${path} is not a valid Pod manifest. Correct it, and look again.`);
   }
@@ -58,9 +64,9 @@ export function parseManifest(text: string, path: string): Manifest {
     const next = words[index + 1];
     return flag ? [[flag, value ?? (next === undefined || next.startsWith('-') ? 'true' : next)]] : [];
   });
-  const mounts = volumeMounts.flatMap(({ name, mountPath, readOnly = false }) => {
+  const mounts = volumeMounts.flatMap(({ name, mountPath }) => {
     const hostPath = pod.spec.volumes.find((volume) => volume.name === name)?.hostPath?.path;
-    return hostPath ? { hostPath: withoutSlash(hostPath), mountPath: withoutSlash(mountPath), readOnly } : [];
+    return hostPath ? { hostPath: withoutSlash(hostPath), mountPath: withoutSlash(mountPath) } : [];
   });
   const environment = new Map(env.map(({ name, value = '' }) => [name, value]));
   return { container: name, image, program, flags: new Map(flags), environment, mounts };
@@ -76,7 +82,7 @@ export function onHost({ mounts }: Manifest, path: string): string | null {
 
 /** Sets or removes flags of the first container. Comments and all other fields stay. */
 export function editFlags(text: string, changes: SettingChanges): string {
-  const document = parseDocument(text, { uniqueKeys: false });
+  const document = podIn(text);
   const lists = ['command', 'args'].map((key) => document.getIn(['spec', 'containers', 0, key])).filter(isSeq);
   const wordOf = (item: unknown): string => String(isScalar(item) ? item.value : item);
   const before = JSON.stringify(lists);

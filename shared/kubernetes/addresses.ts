@@ -7,7 +7,7 @@ export type Purpose = 'endpoint' | 'etcd' | 'apiServers';
 const ADDRESS = String.raw`\[[\da-fA-F:.]+\]|[\w.-]+`;
 /** Each pattern has the groups: what comes before, the address or list, and what comes after. */
 const ENDPOINT = new RegExp(
-  String.raw`^(\s*"?(?:server|controlPlaneEndpoint|apiServerEndpoint)"?: +["']?(?:https://)?)((?:${ADDRESS})(?::\d+)?)(.*)$`,
+  String.raw`^(\s*"?(?:server|controlPlaneEndpoint|apiServerEndpoint)"?:\s+["']?(?:https://)?)((?:${ADDRESS})(?::\d+)?)(.*)$`,
   's',
 );
 const ETCD_FLAG = /^(\s*- +["']?--etcd-servers(?:-overrides)?=)([^\s"']+)(.*)$/s;

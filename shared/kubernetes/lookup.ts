@@ -8,9 +8,11 @@ import { heldBy, type Purpose } from './addresses';
 export type NodeSighting = KubernetesFacts & { host: string };
 export type ControlPlane = NodeSighting & ControlPlaneFacts;
 
-/** The hosts that answered and have joined the cluster. */
+/** The hosts that answered, and have joined the cluster or run a part of its control plane. */
 export function nodesIn({ hosts }: Pick<Observation, 'hosts'>): NodeSighting[] {
-  return hosts.flatMap(({ name, kubernetes }) => (kubernetes?.nodeName ? { ...kubernetes, host: name } : []));
+  return hosts.flatMap(({ name, kubernetes }) =>
+    kubernetes?.nodeName || kubernetes?.controlPlane?.running.length ? { ...kubernetes, host: name } : [],
+  );
 }
 
 export function controlPlanesIn(observation: Pick<Observation, 'hosts'>): ControlPlane[] {

@@ -133,8 +133,12 @@ export interface Joiner {
 
 export type KubernetesAction =
   | { kind: 'stop-control-plane'; host: string }
-  /** With no `components`, all are restarted, but only if they are not well. `stopped` says that this run held them. */
-  | { kind: 'restart-control-plane'; api: ApiServer; components: Component[]; stopped: boolean }
+  /** Ends the stop. `kubelet` is false where starting etcd has just restarted it. */
+  | { kind: 'start-control-plane'; api: ApiServer; kubelet: boolean }
+  /** With no `components`, all are restarted, but only if they are not well. */
+  | { kind: 'restart-control-plane'; api: ApiServer; components: Component[] }
+  /** `returned` says that the host was away, and so may have been given another part since. */
+  | { kind: 'retire-control-plane'; api: ApiServer; host: string; addresses: string[]; returned: boolean }
   | { kind: 'restart-kubelet'; host: string; proxy: boolean }
   /** For a node that could not be surveyed: what it holds and runs is found out when it answers. */
   | { kind: 'catch-up-node'; host: string; moves: Moves }

@@ -65,6 +65,6 @@ function restartComponents(draft: Draft, host: string, pods: string[], after: st
     title: `Restart ${listOf(components)}`,
     why: 'It must be seen to work from the real manifest before the next host is touched.',
     after,
-    action: { kind: 'restart-control-plane', api: apiOf(draft, server), components, stopped: false },
+    action: { kind: 'restart-control-plane', api: apiOf(draft, server), components },
   });
 }

@@ -1,8 +1,15 @@
+import type { Difference } from '../../kubeadm';
 import { compareClusterWide } from '../../kubeadm/cluster-wide';
 import { addressesOf } from '../../kubernetes/lookup';
 import { configurationsIn } from '../../kubernetes/sans';
 import { countOf, listOf } from '../../words';
 import { evidence, type Found, type Rule } from '../rule';
+
+/** Under Kubespray each host's copy names its own etcd client certificate, and the ConfigMap the first host's. */
+function isOwnCertificate({ path, left, right }: Difference): boolean {
+  const withoutHost = (file: string): string => file.replace(/\/node-[^/]+\.pem/, '');
+  return /etcd\.external\.(cert|key)File$/.test(path) && withoutHost(left) === withoutHost(right);
+}
 
 export const configDrift: Rule = {
   id: 'config-drift',
@@ -10,15 +17,15 @@ export const configDrift: Rule = {
     const copies = configurationsIn(observation);
     const [reference, ...others] = copies;
     if (!reference) return [];
-    // Kubespray writes each host's own address and certificate into its copy.
+    // Kubespray writes each host's own address into its copy.
     const hostNames = observation.inventory.hosts
       .filter(({ name, roles }) => roles.includes('control-plane') || copies.some(({ host }) => host === name))
       .flatMap(({ name }) => [name, ...addressesOf(observation, name)]);
     const byDifference = new Map<string, { hosts: string[]; lines: string[] }>();
     for (const { host, fields } of others) {
-      const lines = compareClusterWide(reference.fields, fields, hostNames).map(
-        ({ path, left, right }) => `${path}: ${right}, against ${left}`,
-      );
+      const lines = compareClusterWide(reference.fields, fields, hostNames)
+        .filter((one) => !isOwnCertificate(one))
+        .map(({ path, left, right }) => `${path}: ${right}, against ${left}`);
       const group = byDifference.get(lines.join()) ?? { hosts: [], lines };
       if (host && lines.length > 0) byDifference.set(lines.join(), { lines, hosts: [...group.hosts, host] });
     }

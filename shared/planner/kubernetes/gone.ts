@@ -1,14 +1,14 @@
 import { factsOf } from '../../diagnosis/lookup';
 import { storedIn } from '../../kubernetes/lookup';
 import type { ApiServer } from '../../model/kubernetes';
-import { KUBERNETES_FOLDER, MANIFESTS } from '../../model/kubernetes';
 import type { Draft } from '../draft';
 import { isMember, type GoneHost, type Roster } from './roster';
 
 /** The etcd planner asks about members. This asks about control-plane hosts that run no etcd. */
 export function askAboutControlPlanes(draft: Draft, { gone, unreached }: Roster): void {
   const { assessment, choices } = draft;
-  for (const { name } of gone.filter((host) => !isMember(draft, host.name))) {
+  for (const { name, replacement } of gone.filter((host) => !isMember(draft, host.name))) {
+    draft.act('repair', replacement ? `replace ${name} with ${replacement}` : `remove ${name}`);
     if (!factsOf(assessment, name)?.kubernetes?.kubeletRuns) continue;
     draft.refuse(`${name} is not gone: it answers, and its kubelet runs. Leave it out of your choices.`);
   }
@@ -35,10 +35,9 @@ export function askAboutControlPlanes(draft: Draft, { gone, unreached }: Roster)
   }
 }
 
-export function deleteNode(draft: Draft, api: ApiServer, gone: GoneHost, after: string[]): string[] {
+function deleteNode(draft: Draft, api: ApiServer, gone: GoneHost, after: string[]): string[] {
   const { name, addresses } = gone;
   const node = storedIn(draft.assessment)?.nodes.find((node) => node.name === name || addresses.includes(node.address));
-  if (!isMember(draft, name) && gone.replacement === null) draft.act('repair', `remove ${name}`);
   const command = `kubectl delete node ${node?.name ?? name}`;
   return draft.change({
     id: `kubernetes/delete-node/${name}`,
@@ -53,13 +52,33 @@ export function deleteNode(draft: Draft, api: ApiServer, gone: GoneHost, after: 
   });
 }
 
-/** A gone host never blocks the run, so what is left on it becomes a follow-up. */
-export function noteLeftovers(draft: Draft, { name, replacement }: GoneHost): void {
-  if (replacement === name) return;
-  draft.plan.followUps.push({
-    host: name,
-    text: `If ${name} comes back, stop its control plane. It still holds the cluster's keys, so wipe it before reuse.`,
-    command: `systemctl disable --now kubelet && mv ${MANIFESTS} ${KUBERNETES_FOLDER}/manifests-retired && reboot`,
-    urgent: false,
+/** Takes a gone host out of Kubernetes. Returns the steps after which its Node's name is free. */
+export function dismiss(draft: Draft, api: ApiServer, gone: GoneHost, after: string[]): string[] {
+  const facts = factsOf(draft.assessment, gone.name);
+  // Joining again clears away what is left of the old self.
+  if (gone.replacement === gone.name) return facts?.kubernetes ? [] : deleteNode(draft, api, gone, after);
+  if (!facts || !gone.hadControlPlane) return deleteNode(draft, api, gone, after);
+  if (!facts.failure) return deleteNode(draft, api, gone, retire(draft, api, gone, null, after));
+  const deleted = deleteNode(draft, api, gone, after);
+  retire(draft, api, gone, `${gone.name} is unreachable, and was declared gone.`, deleted);
+  return deleted;
+}
+
+/** A gone host never blocks the run. Its step is skipped, and can be done once the host answers again. */
+function retire(
+  draft: Draft,
+  api: ApiServer,
+  { name: host, addresses }: GoneHost,
+  skip: string | null,
+  after: string[],
+): string[] {
+  const text = `If ${host} comes back, stop its control plane and its kubelet. It still holds the cluster's keys, so wipe it before reuse.`;
+  return draft.change({
+    ...{ id: `kubernetes/retire/${host}`, host, after, skip, optional: true },
+    title: `Stop Kubernetes on ${host}`,
+    why: 'Its kubelet would register the Node again, and its controllers could take the lead.',
+    action: { kind: 'retire-control-plane', api, host, addresses, returned: skip !== null },
+    followUp: { host, text, command: 'requorum resume', urgent: false },
+    undo: 'It is started again.',
   });
 }

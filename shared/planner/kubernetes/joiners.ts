@@ -86,9 +86,8 @@ function toJoiner(draft: Draft, facts: HostFacts, donor: ControlPlane): Joiner {
 /** Stacked members join one at a time, since etcd takes one learner. Others join side by side. */
 export function planJoins(draft: Draft, api: ApiServer, { joiners }: Arrivals, after: string[]): string[] {
   let lastMember: string[] = [];
-  return [...joiners].flatMap(([gone, joiner]) => {
+  return [...joiners.values()].flatMap((joiner) => {
     const { host, etcd } = joiner;
-    draft.act('repair', `replace ${gone} with ${host}`);
     const discoverable = writeDiscovery(draft, api, { host, path: DISCOVERY_FILE, validate: [] }, after, false);
     const joined = draft.change({
       id: `kubernetes/join/${host}`,

@@ -1,18 +1,18 @@
 import { componentsReading, isProxyFile } from '../../kubernetes/readers';
 import { listOf } from '../../words';
-import { hasStackedEtcd, isWell, type ControlPlane } from '../../kubernetes/lookup';
-import { COMPONENTS, KUBELET_KUBECONFIG, type Component, type Moves } from '../../model/kubernetes';
+import { controlPlanesIn, hasStackedEtcd, isWell, type ControlPlane } from '../../kubernetes/lookup';
+import { COMPONENTS, KUBELET_KUBECONFIG, type Moves } from '../../model/kubernetes';
 import { sawOtherData } from '../disputes';
 import type { Draft, Phase } from '../draft';
 import { readdressFiles } from './readdress';
-import { apiOf, rosterOf, startsOver, type Roster } from './roster';
+import { apiOf, startsOver, type Roster } from './roster';
 
 const stopId = (host: string): string => `kubernetes/stop/${host}`;
 
 export const stopControlPlanes: Phase = (draft, after) => {
   if (!startsOver(draft)) return after;
   refuseWithoutTools(draft);
-  const stopped = rosterOf(draft).survivors.flatMap(({ host }) =>
+  const stopped = controlPlanesIn(draft.assessment).flatMap(({ host }) =>
     draft.change({
       id: stopId(host),
       host,
@@ -26,59 +26,80 @@ export const stopControlPlanes: Phase = (draft, after) => {
   return [...after, ...stopped];
 };
 
-/**
- * Rewrites each survivor's addresses, and restarts what that or the rebuild calls for.
- * After `first`, the lead's API server answers. `etcdDone` are the steps after which every member serves.
- */
+interface Restarted {
+  /** After these steps, the lead's API server answers. */
+  first: string[];
+  all: string[];
+}
+
+/** Rewrites each survivor's addresses, and restarts what that or the rebuild calls for. */
 export function restartSurvivors(
   draft: Draft,
   roster: Roster,
   lead: ControlPlane,
   moves: Moves,
   etcdDone: string[],
-): { first: string[]; all: string[] } {
-  const afresh = startsOver(draft);
-  const serving = draft.cases.flatMap(({ result }) => result?.serving ?? []);
-  const oneAtATime = !afresh && draft.cases[0]?.cluster.quorum === 'held';
-  // Readiness flickers after the loss of a member. With other work to do, it is left to the step to look.
-  const hasOtherWork = draft.plan.strategy !== 'none';
-  // Hosts that are down come back before one that may be the last to serve is touched.
-  const isUp = ({ running }: ControlPlane): number => Number(oneAtATime && running.includes('kube-apiserver'));
-  const ends = new Map<string, string[]>();
-  let previous = etcdDone;
-  for (const server of [...roster.survivors].sort((a, b) => isUp(a) - isUp(b))) {
-    const { host } = server;
-    const needsItsMember = hasStackedEtcd(draft.assessment, host) && host !== draft.cases[0]?.result?.anchor.host;
-    const open = oneAtATime ? previous : needsItsMember ? etcdDone : serving;
-    const { steps, paths } = readdressFiles(draft, server, moves, afresh ? [stopId(host)] : open);
-    const components = afresh || sawOtherData(draft, host) ? [...COMPONENTS] : componentsReading(paths);
-    previous = [...open, ...steps];
-    if (components.length > 0 || hasOtherWork || !isWell(server))
-      previous = restart(draft, server, components, previous);
-    ends.set(host, previous);
+): Restarted {
+  if (!startsOver(draft) && draft.cases[0]?.cluster.quorum === 'held') {
+    // Hosts that are down come back before one that may be the last to serve is touched.
+    const isUp = ({ running }: ControlPlane): number => Number(running.includes('kube-apiserver'));
+    const order = [...roster.survivors].sort((a, b) => isUp(a) - isUp(b));
+    const all = order.reduce((previous, server) => restart(draft, server, moves, previous), etcdDone);
+    return { first: all, all };
   }
-  const all = [...ends.values()].flat();
-  return { first: oneAtATime ? all : (ends.get(lead.host) ?? all), all };
+  const serving = draft.cases.flatMap(({ result }) => result?.serving ?? []);
+  const ends = roster.survivors.map((server) => {
+    const needsItsMember = hasStackedEtcd(draft.assessment, server.host) && !isAnchor(draft, server);
+    return (startsOver(draft) ? start : restart)(draft, server, moves, needsItsMember ? etcdDone : serving);
+  });
+  return { first: ends[roster.survivors.indexOf(lead)] ?? [], all: ends.flat() };
 }
 
-function restart(draft: Draft, server: ControlPlane, components: Component[], after: string[]): string[] {
+function isAnchor({ cases }: Draft, { host }: ControlPlane): boolean {
+  return host === cases[0]?.result?.anchor.host;
+}
+
+function start(draft: Draft, server: ControlPlane, moves: Moves, serving: string[]): string[] {
   const { host } = server;
-  const stopped = startsOver(draft);
+  const { steps, paths } = readdressFiles(draft, server, moves, [stopId(host)]);
+  // Starting a static-pod etcd restarts the kubelet. The API server can then start beside it, and wait for it.
+  const etcdStart = draft.plan.steps.find(({ action }) => action.kind === 'start' && action.member.host === host);
+  const follows =
+    etcdStart &&
+    isAnchor(draft, server) &&
+    hasStackedEtcd(draft.assessment, host) &&
+    !paths.includes(KUBELET_KUBECONFIG);
+  return draft.change({
+    id: `kubernetes/restart/${host}`,
+    host,
+    title: follows ? 'Start the control plane' : 'Start the control plane, and restart the kubelet',
+    why: 'Nothing may keep a cache of the old cluster. New containers prove the restart.',
+    after: [...(follows ? [etcdStart.id] : serving), stopId(host), ...steps],
+    action: { kind: 'start-control-plane', api: apiOf(draft, server), kubelet: !follows },
+    undo: 'It is stopped again.',
+  });
+}
+
+function restart(draft: Draft, server: ControlPlane, moves: Moves, after: string[]): string[] {
+  const { host } = server;
+  const { steps, paths } = readdressFiles(draft, server, moves, after);
+  const hasOtherData = sawOtherData(draft, host);
+  const components = hasOtherData ? [...COMPONENTS] : componentsReading(paths);
+  const cause = hasOtherData
+    ? 'It may have cached the data that was dropped.'
+    : 'Addresses are read only at the start.';
+  // Readiness flickers after the loss of a member. With other work to do, it is left to the step to look.
+  if (draft.plan.strategy === 'none' && isWell(server)) return after;
   if (draft.plan.strategy === 'none') draft.act('repair', 'restart the control plane');
-  const [title, why] = stopped
-    ? ['Start the control plane, and restart the kubelet', 'Nothing may keep a cache of the old cluster.']
-    : components.length > 0
-      ? [
-          `Restart ${listOf([...components, 'the kubelet'])}`,
-          sawOtherData(draft, host)
-            ? 'It may have cached the data that was dropped.'
-            : 'Addresses are read only at the start.',
-        ]
+  const [title, why] =
+    components.length > 0
+      ? [`Restart ${listOf([...components, 'the kubelet'])}`, cause]
       : ['Restart the control plane if it is down', 'A container that has failed waits minutes for its next try.'];
   return draft.change({
-    ...{ id: `kubernetes/restart/${host}`, host, title, why: `${why} New containers prove the restart.`, after },
-    action: { kind: 'restart-control-plane', api: apiOf(draft, server), components, stopped },
-    undo: stopped ? 'It is stopped again.' : 'It is left running.',
+    ...{ id: `kubernetes/restart/${host}`, host, title, why: `${why} New containers prove the restart.` },
+    after: [...after, ...steps],
+    action: { kind: 'restart-control-plane', api: apiOf(draft, server), components },
+    undo: 'It is left running.',
   });
 }
 
@@ -107,6 +128,8 @@ export function restartWorkers(draft: Draft, roster: Roster, moves: Moves, after
   const skipped = roster.unreached.flatMap(({ name: host, why, hadControlPlane }) => {
     if (!afresh && !readdressed) return [];
     const what = hadControlPlane ? 'the control plane and the kubelet' : 'the kubelet';
+    if (afresh && hadControlPlane)
+      draft.risk(`An API server that still runs on ${host} will serve its old cache until it is restarted.`);
     const first = readdressed ? 'Rewrite the old addresses and restart' : 'Restart';
     return draft.change({
       ...{ ...step, id: `kubernetes/restart/${host}`, host, after },

@@ -1,5 +1,12 @@
 import { labelOf } from '../../diagnosis/lookup';
-import { addressesOf, controlPlanesIn, hadControlPlane, isInControlPlane, nodesIn } from '../../kubernetes/lookup';
+import {
+  addressesOf,
+  controlPlanesIn,
+  hadControlPlane,
+  hasStackedEtcd,
+  isInControlPlane,
+  nodesIn,
+} from '../../kubernetes/lookup';
 import type { ControlPlane, NodeSighting } from '../../kubernetes/lookup';
 import { ADMIN_KUBECONFIG, type ApiServer } from '../../model/kubernetes';
 import type { Draft } from '../draft';
@@ -22,8 +29,13 @@ export interface Roster {
 }
 
 export function rosterOf({ assessment, choices }: Draft): Roster {
-  const leaving = new Set(choices.gone.map(({ host }) => host));
-  const arriving = new Set(choices.gone.map(({ replacement }) => replacement));
+  // A host that lost only its own etcd service keeps its control plane.
+  const intact = controlPlanesIn(assessment).filter(({ host }) => !hasStackedEtcd(assessment, host));
+  const gone = choices.gone.filter(
+    ({ host, replacement }) => host !== replacement || !intact.some((one) => one.host === host),
+  );
+  const leaving = new Set(gone.map(({ host }) => host));
+  const arriving = new Set(gone.map(({ replacement }) => replacement));
   const nodes = nodesIn(assessment).filter(({ host }) => !leaving.has(host));
   // An address that a host which stays has too is not stale.
   const staying = assessment.hosts.filter(({ name }) => !leaving.has(name) && !arriving.has(name));
@@ -35,7 +47,7 @@ export function rosterOf({ assessment, choices }: Draft): Roster {
       ({ host, apiServerReady }) => !leaving.has(host) && (apiServerReady || !arriving.has(host)),
     ),
     workers: nodes.filter(({ isControlPlane }) => !isControlPlane),
-    gone: choices.gone.map(({ host, replacement }) => ({
+    gone: gone.map(({ host, replacement }) => ({
       name: host,
       replacement,
       addresses: addressesOf(assessment, host).filter((address) => !inUse.has(address)),

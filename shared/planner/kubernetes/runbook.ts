@@ -4,7 +4,7 @@ import type { ApiServer, Joiner } from '../../model/kubernetes';
 import type { Draft, Phase } from '../draft';
 import { planCertSans } from './cert-sans';
 import { planDiscovery } from './discovery';
-import { askAboutControlPlanes, deleteNode, noteLeftovers } from './gone';
+import { askAboutControlPlanes, dismiss } from './gone';
 import { handOver, planJoins, sortArrivals } from './joiners';
 import { planMoves } from './moves';
 import { findLeftovers, readdressConfigMaps } from './readdress';
@@ -29,7 +29,7 @@ export const recoverKubernetes: Phase = (draft, etcdDone) => {
   const survivors = restartSurvivors(draft, roster, lead, moves, etcdDone);
   const stored = readdressConfigMaps(draft, api, lead, moves, survivors.first);
   const workers = restartWorkers(draft, roster, moves, survivors.first);
-  const deleted = roster.gone.flatMap((gone) => deleteNode(draft, api, gone, survivors.first));
+  const deleted = roster.gone.flatMap((gone) => dismiss(draft, api, gone, survivors.first));
   const named = planCertSans(draft, api, roster, [...stored, ...survivors.all]);
   const joined = planJoins(draft, api, arrivals, [...etcdDone, ...stored, ...deleted, ...named]);
   const discoverable = planDiscovery(draft, api, roster, [...stored, ...workers, ...survivors.all]);
@@ -44,7 +44,6 @@ export const recoverKubernetes: Phase = (draft, etcdDone) => {
 
   handOver(draft, arrivals, lead);
   noteControllers(draft);
-  for (const gone of roster.gone) if (gone.hadControlPlane) noteLeftovers(draft, gone);
   prove(draft, roster, api, joiners, done);
   return done;
 };
