@@ -103,8 +103,7 @@ test("a dead run's lock is taken over, and a gone member that returns is not for
   const drill = await startDrill('one-lost');
   const { etcd, member } = drill;
   const holder = JSON.stringify({ run: '20260101-000000-0000', operator: 'ops@laptop', machine: 'laptop', pid: 1 });
-  await member(1).write('/run/requorum/lock', `${holder}\n`);
-  await member(1).run(sh`touch -d '1 minute ago' /run/requorum/lock`);
+  await member(1).run(sh`mkdir /run/requorum; cd /run/requorum; echo ${holder} >lock; touch -d '1 minute ago' lock`);
   const state = await steer(home, drill, { gone: [{ host: 'n3', replacement: null }] }, async ({ step }) => {
     if (step !== 'etcd/remove/n3') return undefined;
     await member(3).powerOn();

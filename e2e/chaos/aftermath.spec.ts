@@ -11,10 +11,10 @@ test.setTimeout(KUBERNETES_TIMEOUT);
 
 /** Every command line that shows on these hosts, sampled as fast as a shell can, until `stop`. */
 function watchProcesses(hosts: LabHost[]) {
-  const script = `until [ -e /run/enough ]; do ps -eww -o args; sleep 0.03; done | awk '!seen[$0]++'`;
+  const script = `until [ -e /enough ]; do ps -eww -o args; sleep 0.03; done | awk '!seen[$0]++'`;
   const watching = hosts.map((host) => host.exec(script, { timeoutMs: KUBERNETES_TIMEOUT }));
   return async () => {
-    await Promise.all(hosts.map((host) => host.write('/run/enough', '')));
+    await Promise.all(hosts.map((host) => host.write('/enough', '')));
     return (await Promise.all(watching)).map(({ stdout }) => stdout.toString()).join('');
   };
 }
