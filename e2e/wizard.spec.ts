@@ -1,6 +1,6 @@
 // Whole recoveries through the window, on real hosts.
 import type { Locator, Page } from '@playwright/test';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ConnectOptions } from '../shared/model/connection';
 import { expect, test, type Wizard } from './support/app';
@@ -255,4 +255,26 @@ test('a stopped run is undone from the window @long', async ({ startDrill, openD
   await wizard.button('Undo the run').click();
   await expect(wizard.title).toHaveText('The changes were undone');
   expect(await configuration()).toBe(before);
+});
+
+test('a snapshot on this machine is restored once the cluster is named @long', async ({ startDrill, openDesktop }) => {
+  const { etcd, member, connect } = await startDrill('healthy');
+  await etcd.etcdctl(member(1), ['snapshot', 'save', '/root/before.db']);
+  const file = test.info().outputPath('before.db');
+  copyFileSync(join(member(1).root, 'root/before.db'), file);
+  await etcd.etcdctl(member(1), ['del', '--prefix', '/drill/']);
+
+  const app = await openDesktop(connect);
+  const wizard = new WizardPage(app.page);
+  await wizard.button('Other choices').click();
+  await wizard.button(/^Restore a snapshot/).click();
+  await app.willPick(file);
+  await wizard.button(/^Browse/).click();
+  await wizard.button('Use this snapshot').click();
+  await app.page.getByRole('checkbox', { name: 'I accept' }).check();
+  await wizard.review();
+  await wizard.start({ typedName: 'drill' });
+  await wizard.expectRecovered();
+  await expectHealthy(etcd, etcd.members);
+  expect((await jsonReport(app)).choices).toMatchObject({ snapshot: { host: null, path: file }, acceptDataLoss: true });
 });

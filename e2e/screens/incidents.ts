@@ -39,7 +39,7 @@ export function withWorkers(assessment: Assessment, count: number): Assessment {
 const survivor = aHost('n2', {
   certificates: [-3, 12, 900].map((days, index) => aCertificate(`/etc/ssl/etcd/ssl/member-${index}.pem`, days)),
   unknown: [{ what: 'Backups', why: 'Listing /var/backups took longer than 5 s.' }],
-  kubernetes: { isControlPlane: true, apiServerReady: false } as never,
+  kubernetes: { isControlPlane: true, apiServerReady: false, nodeName: 'n2', kubeletRuns: true } as never,
   etcd: [
     {
       ...{ cluster: 'main', settings: {}, version: '3.5.16', process: 'running', held: false, forceFlagIn: [] },

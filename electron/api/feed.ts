@@ -5,6 +5,9 @@ import type { HostFacts } from '../../shared/model/facts';
 /** A burst of log lines costs the page one render, and nobody sees the delay. */
 const BATCH_MS = 25;
 
+/** The page reads a message in one go, and must not stall on a long journal. */
+const EVENTS_PER_MESSAGE = 2000;
+
 export type Watcher = (notices: Notice[]) => void;
 
 /** Holds what a page needs to draw the session, and tells every watcher of each change, in order. */
@@ -20,7 +23,11 @@ export class Feed {
   watch(watcher: Watcher): () => void {
     this.flush();
     this.watchers.add(watcher);
-    watcher([{ kind: 'snapshot', session: this.session, hosts: [...this.hosts.values()], events: [...this.events] }]);
+    const events = this.events.slice(0, EVENTS_PER_MESSAGE);
+    watcher([{ kind: 'snapshot', session: this.session, hosts: [...this.hosts.values()], events }]);
+    for (let start = events.length; start < this.events.length; start += EVENTS_PER_MESSAGE) {
+      watcher([{ kind: 'events', events: this.events.slice(start, start + EVENTS_PER_MESSAGE) }]);
+    }
     return () => this.watchers.delete(watcher);
   }
 
@@ -45,8 +52,8 @@ export class Feed {
     }
     this.events.push(event);
     const last = this.pending.at(-1);
-    if (last?.kind === 'events') last.events.push(event);
-    else this.send({ kind: 'events', events: [event] });
+    if (last?.kind !== 'events') this.send({ kind: 'events', events: [event] });
+    else if (last.events.push(event) >= EVENTS_PER_MESSAGE) this.flush();
   }
 
   menu(action: MenuAction): void {

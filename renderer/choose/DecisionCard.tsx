@@ -1,15 +1,14 @@
 import { CircleCheck, CircleHelp } from 'lucide-react';
 import { useId, type ReactNode } from 'react';
-import { formatPlace, type Choices } from '../../shared/model/choices';
+import type { Choices } from '../../shared/model/choices';
 import type { Decision } from '../../shared/model/plan';
-import { figure } from '../../shared/report/wording';
-import { agree, countOf, listOf } from '../../shared/words';
+import { agree, listOf } from '../../shared/words';
 import { Option } from '../components/fields';
 import { Badge } from '../components/Status';
-import { Age } from '../components/time';
 import { choose } from '../state/planning';
 import { GoneAnswers } from './GoneAnswers';
-import { CertificateNames, Endpoint, PlaceForm } from './typed-answers';
+import { SnapshotAnswers } from './SnapshotAnswers';
+import { CertificateNames, Endpoint } from './typed-answers';
 
 interface Props {
   decision: Decision;
@@ -80,45 +79,8 @@ function Answers({ decision, choices }: Props): ReactNode {
           ))}
         </div>
       );
-    case 'snapshot': {
-      const chosen = choices.snapshot && formatPlace(choices.snapshot);
-      const listed = decision.backups.some(({ place }) => formatPlace(place) === chosen);
-      return (
-        <>
-          {decision.backups.length > 0 && (
-            <div className="options stacked">
-              {decision.backups.map(({ place, modifiedAt, revision, keyCount }) => (
-                <Option
-                  key={formatPlace(place)}
-                  group="snapshot"
-                  title={<code>{formatPlace(place)}</code>}
-                  detail={
-                    <>
-                      {modifiedAt ? (
-                        <>
-                          Written <Age of={modifiedAt} />
-                        </>
-                      ) : (
-                        'Age unknown'
-                      )}
-                      {revision !== null && ` · revision ${figure(revision)}`}
-                      {keyCount !== null && ` · ${countOf(keyCount, 'key')}`}
-                    </>
-                  }
-                  checked={formatPlace(place) === chosen}
-                  onChange={() => choose({ snapshot: place })}
-                />
-              ))}
-            </div>
-          )}
-          <PlaceForm
-            what="snapshot"
-            place={listed ? undefined : choices.snapshot}
-            onChange={(snapshot) => choose({ snapshot })}
-          />
-        </>
-      );
-    }
+    case 'snapshot':
+      return <SnapshotAnswers found={decision.backups} snapshot={choices.snapshot} />;
     case 'endpoint':
       return <Endpoint recommended={decision.recommended} endpoint={choices.endpoint} />;
     case 'cert-sans':

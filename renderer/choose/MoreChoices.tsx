@@ -1,15 +1,18 @@
 import { useState, type ReactNode } from 'react';
 import type { Choices } from '../../shared/model/choices';
 import type { Decision } from '../../shared/model/plan';
+import { backupsIn } from '../../shared/planner/restore-sources';
 import { Disclosure } from '../components/Disclosure';
 import { Section } from '../components/layout';
 import { choose } from '../state/planning';
 import { useWizard } from '../state/store';
+import { SnapshotAnswers } from './SnapshotAnswers';
 import { Endpoint, PlaceForm, WordForm } from './typed-answers';
 
 /** Choices that the plan does not ask for, but that the operator may make. */
 export function MoreChoices({ choices, asked }: { choices: Choices; asked: Decision['kind'][] }): ReactNode {
-  const hasKubernetes = useWizard((state) => state.session.assessment?.hosts.some((host) => host.kubernetes));
+  const assessment = useWizard((state) => state.session.assessment);
+  const hasKubernetes = assessment?.hosts.some((host) => host.kubernetes);
   const offersSnapshot = !asked.includes('snapshot');
   if (!offersSnapshot && !hasKubernetes) return null;
   return (
@@ -21,7 +24,7 @@ export function MoreChoices({ choices, asked }: { choices: Choices; asked: Decis
             otherwise="Goes back in time: later writes are lost"
             made={!!choices.snapshot}
           >
-            <PlaceForm what="snapshot" place={choices.snapshot} onChange={(snapshot) => choose({ snapshot })} />
+            <SnapshotAnswers found={assessment ? backupsIn(assessment) : []} snapshot={choices.snapshot} />
           </Choice>
         )}
         {hasKubernetes && (

@@ -1,14 +1,12 @@
 import { Pencil } from 'lucide-react';
 import { useMemo, useState, type ReactNode } from 'react';
-import type { EtcdFacts, HostFacts } from '../../shared/model/facts';
+import type { HostFacts } from '../../shared/model/facts';
 import type { HostValue, InventoryHost, Source } from '../../shared/model/inventory';
-import { CLUSTER_NAMES, figure, NONE, position } from '../../shared/report/wording';
-import { formatBytes, formatDuration } from '../../shared/words';
+import { NONE } from '../../shared/report/wording';
 import { Button } from '../components/Button';
-import { Callout } from '../components/Callout';
 import { Dialog } from '../components/Dialog';
 import { SearchField } from '../components/fields';
-import { Empty, Facts, Table } from '../components/layout';
+import { Empty, Table } from '../components/layout';
 import { Log, useLogScan } from '../components/Log';
 import { Status } from '../components/Status';
 import { Tabs } from '../components/Tabs';
@@ -17,6 +15,7 @@ import { Findings } from '../diagnose/Findings';
 import { closeDialog, openDialog } from '../state/actions';
 import { useWizard } from '../state/store';
 import { Certificates } from './Certificates';
+import { Overview } from './Overview';
 import { describe, usePicture } from './picture';
 
 export function HostDialog({ name }: { name: string }): ReactNode {
@@ -54,80 +53,6 @@ export function HostDialog({ name }: { name: string }): ReactNode {
         />
       </div>
     </Dialog>
-  );
-}
-
-function Overview({ facts: { failure, system, etcd, kubernetes, backups, unknown } }: { facts: HostFacts }): ReactNode {
-  const clock =
-    system && `${formatDuration(system.clockOffsetMs)} ${system.clockOffsetMs < 0 ? 'behind' : 'ahead of'} yours`;
-  return (
-    <>
-      {failure && (
-        <Callout tone="warn" title={failure.message}>
-          {failure.advice}
-        </Callout>
-      )}
-      {system && (
-        <Facts
-          rows={[
-            ['Host name', `${system.hostname} (${system.architecture})`],
-            ['Addresses', system.addresses.join(', ')],
-            ['Clock', Math.abs(system.clockOffsetMs) < 1000 ? 'Within a second of yours' : clock],
-            ['Free space', formatBytes(system.freeBytes)],
-            [
-              'Backups',
-              backups.length > 0 &&
-                backups.map(({ path, modifiedAt }) => (
-                  <p key={path}>
-                    <code>{path}</code> <Age of={modifiedAt} />
-                  </p>
-                )),
-            ],
-            ['API server', kubernetes?.isControlPlane && (kubernetes.apiServerReady ? 'Ready' : 'Not ready')],
-          ]}
-        />
-      )}
-      {etcd.map((each) => (
-        <EtcdOverview key={each.cluster} etcd={each} />
-      ))}
-      {unknown.length > 0 && (
-        <Callout tone="neutral" title="What could not be seen">
-          <Facts rows={unknown.map(({ what, why }) => [what, why])} />
-        </Callout>
-      )}
-    </>
-  );
-}
-
-function EtcdOverview({ etcd }: { etcd: EtcdFacts }): ReactNode {
-  const { install, status, disk, membership, peers } = etcd;
-  const layout = install.layout === 'systemd' ? 'under systemd' : 'as a static pod';
-  return (
-    <Facts
-      rows={[
-        [CLUSTER_NAMES[etcd.cluster], `${etcd.version ?? 'Unknown version'}, ${etcd.process} ${layout}`],
-        ['Configuration', <code key="file">{install.configFile}</code>],
-        ['Member', membership && <code>{`${membership.memberId} of cluster ${membership.clusterId}`}</code>],
-        ['Revision', figure(status?.revision ?? disk.revision)],
-        ['Last log entry', disk.lastEntry && position(disk.lastEntry)],
-        ['Database', status && `${formatBytes(status.dbBytes)}, ${formatBytes(status.dbBytesInUse)} in use`],
-        [
-          'Data directory',
-          disk.damage ??
-            (disk.state === 'empty' ? 'Empty' : `${formatBytes(disk.usedBytes)}, ${formatBytes(disk.freeBytes)} free`),
-        ],
-        ['Errors', status?.errors.join('; ')],
-        [
-          'Peers',
-          peers.length > 0 &&
-            peers.map(({ url, answer }) => (
-              <p key={url}>
-                <code>{url}</code> {answer}
-              </p>
-            )),
-        ],
-      ]}
-    />
   );
 }
 

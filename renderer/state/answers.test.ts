@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
-import type { DataSource, Decision } from '../../shared/model/plan';
+import type { Decision } from '../../shared/model/plan';
 import { anAssessment, aPlan } from '../../shared/testing/scenario';
 import { preselect, withGone, withoutOutdatedConsent } from './answers';
 
 const asking = (...decisions: Partial<Decision>[]) => aPlan([], { decisions: decisions as Decision[] });
-const from = (host: string) => aPlan([], { sources: [{ place: { host, path: '/data' }, chosen: true } as DataSource] });
+const losing = (advice: string) => asking({ kind: 'accept-data-loss', advice });
 
 it('preselects only hosts that are marked broken and have a replacement', () => {
   const { inventory } = anAssessment({ n1: 'unreachable', n2: 'unreachable', n3: 'unreachable' });
@@ -33,9 +33,11 @@ describe('consent', () => {
     expect(withoutOutdatedConsent(choices, off('n1', 'n2'), off('n1', 'n3')).confirmOff).toBeUndefined();
   });
 
-  it('to lose data does not pass to another source', () => {
+  it('to lose data does not pass to another loss', () => {
     const choices = { gone: [], acceptDataLoss: true };
-    expect(withoutOutdatedConsent(choices, from('n1'), from('n1'))).toBe(choices);
-    expect(withoutOutdatedConsent(choices, from('n1'), from('n2')).acceptDataLoss).toBeUndefined();
+    expect(withoutOutdatedConsent(choices, losing('10 revisions'), losing('10 revisions'))).toBe(choices);
+    expect(
+      withoutOutdatedConsent(choices, losing('10 revisions'), losing('900 revisions')).acceptDataLoss,
+    ).toBeUndefined();
   });
 });

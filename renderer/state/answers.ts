@@ -25,7 +25,7 @@ export function withoutOutdatedConsent(choices: Choices, before: Plan | null, af
   if (choices.confirmOff && hostsToConfirm(after).some((host) => !confirmed.includes(host))) {
     return { ...choices, confirmOff: undefined };
   }
-  if (choices.acceptDataLoss && chosenSources(before) !== chosenSources(after)) {
+  if (choices.acceptDataLoss && lossToAccept(before) !== lossToAccept(after)) {
     return { ...choices, acceptDataLoss: undefined };
   }
   return choices;
@@ -35,6 +35,6 @@ function hostsToConfirm(plan: Plan | null): string[] {
   return plan?.decisions.flatMap((decision) => (decision.kind === 'confirm-off' ? decision.hosts : [])) ?? [];
 }
 
-function chosenSources(plan: Plan | null): string {
-  return JSON.stringify(plan?.sources.filter((source) => source.chosen).map((source) => source.place));
+function lossToAccept(plan: Plan | null): string | undefined {
+  return plan?.decisions.find(({ kind }) => kind === 'accept-data-loss')?.advice;
 }
