@@ -29,10 +29,7 @@ export function ClusterPanel(): ReactNode {
   return (
     <aside className="cluster" aria-label="Cluster" data-unfolded={unfolded || undefined}>
       <div className="cluster-head">
-        <div className="row">
-          <h2 className="clip">{picture.inventory.name}</h2>
-          {drill && <Badge tone="accent">Drill</Badge>}
-        </div>
+        <h2 className="clip">{picture.inventory.name}</h2>
         <Freshness picture={picture} />
       </div>
       <span className="cluster-fold">
@@ -49,7 +46,7 @@ export function ClusterPanel(): ReactNode {
       <OtherHosts picture={picture} />
       {drill && (
         <Button variant="quiet" disabled={busy} onClick={stopDrill}>
-          End the drill
+          Take the drill down
         </Button>
       )}
     </aside>

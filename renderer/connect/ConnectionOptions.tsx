@@ -38,7 +38,7 @@ export function ConnectionFields({ options, onChange }: Props): ReactNode {
       <div className="form-grid">
         <TextField
           label="SSH user"
-          placeholder="From the inventory or SSH configuration"
+          placeholder="From the inventory or SSH config"
           value={options.user ?? ''}
           onChange={(user) => set({ user: user.trim() || undefined })}
         />

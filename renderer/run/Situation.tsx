@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { openFollowUps, type RunState } from '../../shared/journal/fold';
+import type { FollowUp } from '../../shared/model/plan';
 import { countOf } from '../../shared/words';
 import { Callout } from '../components/Callout';
 import { someOf } from '../components/Capped';
@@ -36,17 +37,29 @@ export function Situation({ run, phase }: { run: RunState; phase: Phase }): Reac
     case 'ended': {
       if (run.problem)
         return trouble(phase.outcome === 'failed' ? 'bad' : 'warn', run.problem.message, run.problem.advice);
-      const [first, ...others] = openFollowUps(run);
-      if (!first) return null;
-      return (
-        <Callout tone={first.urgent ? 'warn' : 'accent'} title={first.urgent ? 'Do this now' : 'Left for you to do'}>
-          <p>
-            {first.text} {others.length > 0 && `The report lists ${countOf(others.length, 'more follow-up')}.`}
-          </p>
-        </Callout>
-      );
+      return <FollowUps followUps={openFollowUps(run)} />;
     }
   }
+}
+
+function FollowUps({ followUps }: { followUps: FollowUp[] }): ReactNode {
+  if (followUps.length === 0) return null;
+  const urgent = followUps.filter((followUp) => followUp.urgent);
+  const shown = (urgent.length > 0 ? urgent : followUps).slice(0, 2);
+  const rest = followUps.length - shown.length;
+  return (
+    <Callout
+      tone={urgent.length > 0 ? 'warn' : 'accent'}
+      title={urgent.length > 0 ? 'Do this now' : 'Left for you to do'}
+    >
+      {shown.map(({ text }, index) => (
+        <p key={index} className="small">
+          {text}
+        </p>
+      ))}
+      {rest > 0 && <p className="small">The report lists {countOf(rest, 'more follow-up')}.</p>}
+    </Callout>
+  );
 }
 
 function stateOf(run: RunState): string {

@@ -76,7 +76,7 @@ export function startDrill(scenario: string): void {
 export function stopDrill(): void {
   attempt(async () => {
     await api.stopDrill();
-    startOver();
+    if (!getState().session.inventory) startOver();
   });
 }
 

@@ -35,6 +35,10 @@ function withPatch(state: Wizard, patch: Partial<Session>): Wizard {
   if (patch.problem !== undefined) next.problem = patch.problem;
   if (patch.inventory !== undefined) next.hosts = new Map();
   if (patch.inventory && state.view.screen === 'connect') next.view = { screen: 'diagnose' };
+  // Connecting again can fail, and leaves nothing to diagnose or to plan.
+  if (patch.problem && !next.session.inventory && !('recorded' in state.view) && state.view.screen !== 'history') {
+    next.view = { screen: 'connect' };
+  }
   if (patch.assessment !== undefined) next.draft = { ...state.draft, status: { kind: 'stale' } };
   if (patch.run === null) next.run = null;
   return next;
