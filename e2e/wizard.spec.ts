@@ -2,6 +2,7 @@
 import type { Locator, Page } from '@playwright/test';
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { sh, succeeds } from '../electron/ssh/script';
 import type { ConnectOptions } from '../shared/model/connection';
 import { expect, test, type Wizard } from './support/app';
 import { expectHealthy, fingerprint, membersOf } from './support/fixtures';
@@ -24,6 +25,16 @@ function useOwnHome({ user, privateKey }: ConnectOptions) {
   process.env.HOME = test.info().outputPath('operator');
   mkdirSync(join(process.env.HOME, '.ssh'), { recursive: true });
   writeFileSync(join(process.env.HOME, '.ssh/config'), `User ${user}\nIdentityFile ${privateKey}\n`);
+}
+
+async function stepUntil(wizard: WizardPage, row: RegExp) {
+  const next = wizard.page.getByText(/^Next: /);
+  await next.waitFor();
+  while (!(await wizard.step(row).count())) {
+    const before = await next.innerText();
+    await wizard.button('Run this step').click();
+    await next.filter({ hasNotText: before }).waitFor();
+  }
 }
 
 async function tabTo(page: Page, target: Locator) {
@@ -213,16 +224,13 @@ test('from one node, with a host added by hand: step by step, a note, a crash, a
 
   await wizard.choose({});
   await wizard.button('Add another host…').click();
-  await wizard.dialog.getByLabel('Name', { exact: true }).fill('fresh');
+  await wizard.dialog.getByLabel('Name', { exact: true }).fill('n4');
   await wizard.dialog.getByLabel('Address').fill(spares[0].address);
   await wizard.button('Add and check').click();
-  await first.page.getByRole('radio', { name: 'Replace it with fresh' }).check();
+  await first.page.getByRole('radio', { name: 'Replace it with n4' }).check();
   await wizard.review();
   await wizard.start({ stepByStep: true });
-  while (!(await wizard.step(/as a learner.*Done/).count())) {
-    await wizard.button('Run this step').click();
-    await first.page.getByText('Waiting for you').waitFor();
-  }
+  await stepUntil(wizard, /as a learner.*Done/);
   await wizard.tab('Notes').click();
   await first.page.getByLabel('A note for the report').fill('The laptop is about to die.');
   await wizard.button('Add note').click();
@@ -239,22 +247,19 @@ test('from one node, with a host added by hand: step by step, a note, a crash, a
 });
 
 test('a stopped run is undone from the window @long', async ({ startDrill, openDesktop }) => {
-  const { member, connect } = await startDrill('force-flag-left');
-  const app = await openDesktop(connect);
-  const wizard = new WizardPage(app.page);
-  const configuration = () => member(1).read('/etc/etcd.env');
-  const before = await configuration();
+  const { member, connect } = await startDrill('quorum-lost', { spares: 0 });
+  const wizard = new WizardPage((await openDesktop(connect)).page);
+  const etcdRuns = () => succeeds(member(1), sh`pidof etcd`);
+  await wizard.choose({ n2: null, n3: null }, { confirmOff: true });
   await wizard.review();
   await wizard.start({ stepByStep: true });
-  while ((await configuration()) === before) {
-    await wizard.button('Run this step').click();
-    await app.page.getByText('Waiting for you').waitFor();
-  }
+  await stepUntil(wizard, /Stop etcd.*Done/);
   await wizard.button('Stop here').click();
   await wizard.button('Undo…').click();
+  expect(await etcdRuns()).toBe(false);
   await wizard.button('Undo the run').click();
   await expect(wizard.title).toHaveText('The changes were undone');
-  expect(await configuration()).toBe(before);
+  await expect.poll(etcdRuns).toBe(true);
 });
 
 test('a snapshot on this machine is restored once the cluster is named @long', async ({ startDrill, openDesktop }) => {
