@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { assess } from '../../shared/diagnosis/assess';
-import { labelOf, sightings } from '../../shared/diagnosis/lookup';
+import { etcdOn, labelOf, sightings } from '../../shared/diagnosis/lookup';
 import type { RunState } from '../../shared/journal/fold';
 import type { Assessment } from '../../shared/model/assessment';
 import type { PeerProbe } from '../../shared/model/facts';
@@ -35,10 +35,13 @@ export async function recheck(
   const missing = before.clusters.flatMap(({ members }) => members.filter(({ state }) => state === 'unreachable'));
   const prober: Prober = (witness, urls) =>
     Promise.all(
-      urls.map((url) => {
+      urls.map(async (url) => {
         const provisional = sleep(FIRST_ANSWER_MS, { url, answer: 'silent', connectMs: null } as const);
         const wasSilent = missing.some((member) => member.peerUrls.includes(url));
-        return Promise.race([probe(witness, url), ...(wasSilent ? [provisional] : [])]);
+        const seen = await Promise.race([probe(witness, url), ...(wasSilent ? [provisional] : [])]);
+        // The plan depends on how fast the links are, and one connection that is slower than the last changes nothing.
+        const earlier = etcdOn(before, witness.cluster, witness.host)?.peers.find((one) => one.url === url);
+        return { ...seen, connectMs: earlier?.connectMs ?? null };
       }),
     );
   const watch = { onHost: () => {}, prober };

@@ -67,7 +67,14 @@ export const addLearner: Executor<'add-learner'> = ({ via, member }, scope) => {
     return listed !== undefined;
   };
   // Adding the same address twice is turned down, so a second try needs no look beforehand.
-  return { commands: [change], apply: () => changeMembers(scope, via, 'add the learner', change, isListed) };
+  return {
+    commands: [change],
+    apply: () => changeMembers(scope, via, 'add the learner', change, isListed),
+    undoBlocker: async () =>
+      scope.plan.strategy === 'repair' && memberAt(await listMembers(scope, via), member)?.isLearner === false
+        ? `${member.host} votes by now, so taking its data away could cost the quorum.`
+        : null,
+  };
 };
 
 export const promote: Executor<'promote'> = ({ via, member }, scope) => {

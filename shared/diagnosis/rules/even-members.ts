@@ -1,4 +1,4 @@
-import { countOf } from '../../words';
+import { countOf, listOf } from '../../words';
 import { labelOf, nameOfCluster, votersAmong } from '../lookup';
 import { evidence, type Rule } from '../rule';
 
@@ -9,7 +9,7 @@ export const evenMembers: Rule = {
       .filter(({ quorum, voters }) => quorum === 'held' && voters % 2 === 0)
       .map((cluster) => {
         const { voters, votersNeeded } = cluster;
-        const names = votersAmong(cluster.members).map(labelOf).join(', ');
+        const names = listOf(votersAmong(cluster.members).map(labelOf));
         return {
           severity: 'warning',
           cluster: cluster.key,

@@ -7,7 +7,8 @@ import { hostsOf, sidesOf, splitOf, type Side, type View } from '../sides';
 function describe(observation: Observation, cluster: EtcdCluster, side: Side, view: View): Found {
   const { host, membership } = view;
   const isListed = cluster.members.some((member) => member.host === host);
-  const whose = membership.clusterId === cluster.id ? 'a former member of' : 'another cluster than';
+  const whose =
+    membership.clusterId === cluster.id ? `a former member of ${nameOfCluster(cluster)}` : 'another etcd cluster';
   const seen = [
     `${dataPaths(view).dataDir} belongs to member ${membership.memberId} of cluster ${membership.clusterId}, at revision ${revisionOf(view) ?? 'unknown'}.`,
     ...(side.isApart && !side.serves ? ['If it is started, it can form a cluster of its own.'] : []),
@@ -16,7 +17,7 @@ function describe(observation: Observation, cluster: EtcdCluster, side: Side, vi
     severity: isListed ? 'problem' : 'warning',
     cluster: cluster.key,
     hosts: [host],
-    summary: `${host} holds the data of ${whose} ${nameOfCluster(cluster)}${isListed ? ', so it cannot take its place' : ', and is no member'}.`,
+    summary: `${host} holds the data of ${whose}${isListed ? ', so it cannot take its place' : ', and is no member'}.`,
     evidence: seen.map((text) => evidence(observation, host, text)),
     repair: isListed
       ? 'Set its data aside, and join it again as a learner.'
