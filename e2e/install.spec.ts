@@ -12,6 +12,8 @@ import { expectHealthy } from './support/fixtures';
 import { WizardPage } from './support/wizard';
 
 const DEVTOOLS_URL = /ws:\/\/127\S+(?=\n)/;
+/** Where npm's settings and cache are. Each test gets another. */
+const { HOME } = process.env;
 
 const test = base.extend<{ outside: string }>({
   /** A folder that is not under the checkout, and so finds none of its node_modules. */
@@ -28,7 +30,7 @@ async function run(program: string, args: string[], cwd: string, env = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(cache|registry)$)/.test(name));
   const { stdout, stderr } = await promisify(execFile)(program, args, {
     cwd,
-    env: { ...Object.fromEntries(inherited), ...env },
+    env: { ...Object.fromEntries(inherited), HOME, ...env },
   });
   return stdout + stderr;
 }

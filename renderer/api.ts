@@ -89,7 +89,7 @@ function openSocket(token: string): void {
   socket.onmessage = ({ data }: MessageEvent<string>) => receive(data);
   socket.onclose = ({ code }) => {
     const problem = code === NORMAL_CLOSURE ? serverEnded : linkLost;
-    rpc.$rejectPendingCalls(({ reject }) => reject(problem));
+    void rpc.$rejectPendingCalls(({ reject }) => reject(problem));
     subscriber?.onLink(problem);
     // Once the server has ended, whoever takes its port next is a stranger.
     if (problem === linkLost) setTimeout(() => openSocket(token), RETRY_MS);

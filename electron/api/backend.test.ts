@@ -97,6 +97,19 @@ test('a page opened mid-run gets the session and every event exactly once', asyn
   });
 });
 
+test('a long journal travels in slices, live and to a page opened later', () => {
+  const { backend, page, operators } = setUp();
+  const long = [
+    journal[0],
+    ...Array.from({ length: 5000 }, (_, n) => ({ type: 'note', at: '', text: `${n}` }) as const),
+  ];
+  for (const event of long) operators[0].onEvent(event);
+  for (const { notices, wire } of [page, openPage(backend)]) {
+    expect(eventsIn(notices)).toEqual(long);
+    expect(Math.max(...wire.map((text) => eventsIn(JSON.parse(text).a[0]).length))).toBe(2000);
+  }
+});
+
 test('nothing can start, or pull the connections away, during a run', async () => {
   const { page, engine, finishRun } = setUp();
   const run = page.call('recover', plan.id, pace);
