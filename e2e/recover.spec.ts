@@ -158,6 +158,7 @@ test('refusals change nothing', async ({ startDrill }) => {
   expect([unapproved.code, unapproved.stdout]).toEqual([3, expect.stringContaining('Add n4 as a learner')]);
   const stale = await requorum(['recover', '--replace', 'n3=n4', '--plan', '0123456789ab', ...YES]);
   expect([stale.code, stale.json().outcome]).toEqual([3, 'refused']);
+  expect((await requorum(['resume', ...YES])).stderr).toContain('never began');
   expect(await fingerprint(running)).toEqual(whileOff);
 
   await spares[0].run(sh`mkdir -p /var/lib/etcd/member`);

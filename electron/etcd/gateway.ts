@@ -28,7 +28,7 @@ export function localClientUrl(instance: Instance): string {
   return urls.find((url) => isLoopback(addressIn(url))) ?? urls[0] ?? 'http://127.0.0.1:2379';
 }
 
-export const CURL = sh`curl -q -sS --noproxy '*'`;
+export const CURL = sh`curl -q -gsS --noproxy '*'`;
 
 export function request(instance: Instance, path: string, body: object, seconds = QUERY_SECONDS): Script {
   const url = `${localClientUrl(instance)}/v3/${path}`;

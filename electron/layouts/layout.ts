@@ -21,6 +21,8 @@ export interface Layout {
   reload: Script;
   /** Puts this member's etcd, etcdctl and etcdutl first on PATH, for the rest of the script. */
   useTools: Script;
+  /** Prints the name of each of those that is needed and absent. */
+  missingTools: Script;
   /** Prints text that holds etcd's version. */
   version: Script;
   logTail(lines: number): Script;

@@ -38,6 +38,7 @@ export function staticPodLayout({ image }: StaticPodInstall): Layout {
     restart: (graceSeconds) => lines([end(graceSeconds), RESTART_KUBELET]),
     reload: sh`:`,
     useTools: useTools(image),
+    missingTools: sh`command -v ctr >/dev/null || echo ctr`,
     version: sh`echo ${/:v?([^/:@]+)(?:@|$)/.exec(image)?.[1] ?? ''}`,
     logTail: (count) => podLog('etcd', count),
     configure: editFlags,

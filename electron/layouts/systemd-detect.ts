@@ -65,6 +65,9 @@ export function parseUnit(cluster: ClusterKey, output: string): Detected {
     return { installed: [], unsupported: 'an etcd that is not configured by an environment file' };
   }
   const failing = one('ActiveState') === 'failed' || one('SubState').startsWith('auto-restart');
+  const forcedOnDisk = [...files].filter(([, text]) => hasForceFlag(text)).map(([path]) => path);
+  // Someone took the flag out of the unit, but systemd still has it until it is told to reload.
+  const isLoadedForced = hasForceFlag(`${commandLine} ${one('Environment')}`);
   const held = files.has(holdFile(unit));
   const installed = {
     cluster,
@@ -72,7 +75,7 @@ export function parseUnit(cluster: ClusterKey, output: string): Detected {
     settings,
     process: Number(one('MainPID')) > 0 ? 'running' : failing && !held ? 'crashing' : 'stopped',
     held,
-    forceFlagIn: [...files].filter(([, text]) => hasForceFlag(text)).map(([path]) => path),
+    forceFlagIn: forcedOnDisk.length === 0 && isLoadedForced ? [one('FragmentPath')] : forcedOnDisk,
   } satisfies Detected['installed'][number];
   return { installed: [installed], unsupported: null };
 }

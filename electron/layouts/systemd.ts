@@ -24,6 +24,8 @@ export function systemdLayout({ unit, binary }: SystemdInstall): Layout {
   const stop = (graceSeconds: number): Script => sh`
     timeout ${graceSeconds} systemctl stop ${unit} || { systemctl kill -s KILL ${unit} || true; systemctl stop ${unit}; }`;
   const release = sh`rm -f ${hold}; rmdir ${folderOf(hold)} 2>/dev/null || true`;
+  const reload = sh`systemctl daemon-reload`;
+  const reloadIfStale = sh`[ "$(systemctl show -p NeedDaemonReload ${unit})" = NeedDaemonReload=no ] || ${reload}`;
   const launch = sh`systemctl reset-failed ${unit} 2>/dev/null || true; systemctl start --no-block ${unit}`;
   const dropTemporary = sh`
     if [ -e ${dropIn} ]; then
@@ -51,13 +53,14 @@ export function systemdLayout({ unit, binary }: SystemdInstall): Layout {
       mkdir -p ${folderOf(hold)}
       printf '%s\\n' '# Requorum keeps etcd stopped during a recovery.' '[Unit]' ${`ConditionPathExists=!${hold}`} >${hold}
       sync ${hold} ${folderOf(hold)}
-      if systemctl cat ${unit} >/dev/null 2>&1; then ${stop(graceSeconds)}; fi
+      if systemctl cat ${unit} >/dev/null 2>&1; then ${stop(graceSeconds)}; systemctl daemon-reload; fi
       ${dropTemporary}`,
-    release,
-    start: (temporary) => lines([release, temporary ? startWith(temporary) : launch]),
+    release: lines([release, reload]),
+    start: (temporary) => lines([release, temporary ? startWith(temporary) : lines([launch, reloadIfStale])]),
     restart: (graceSeconds) => lines([stop(graceSeconds), launch, dropTemporary]),
-    reload: sh`systemctl daemon-reload`,
+    reload,
     useTools: sh`PATH=${folderOf(binary)}:$PATH`,
+    missingTools: sh`[ -x ${folderOf(binary)}/etcdctl ] || command -v etcdctl >/dev/null || echo etcdctl`,
     version: sh`${binary} --version`,
     logTail: (count) => sh`timeout 3 journalctl -q -u ${unit} -n ${count} -o cat --no-pager`,
     configure: editEnvFile,

@@ -15,12 +15,13 @@ import { checkKubeconfig } from '../kubernetes/check-kubeconfig';
 import { withSnapshots } from '../snapshots/for-plan';
 import { createFleet } from '../ssh/fleet';
 import type { Fleet } from '../ssh/types';
+import { refusal } from '../steps/work';
 import { examine } from '../survey/examine';
 import { awaitElection, surveyHosts } from '../survey/survey';
 import type { Engine, Operator, Pace } from './engine';
 import { Journal, listRunIds, newRunId, readJournal } from './journal';
 import { HostLock } from './lock';
-import { requiredHosts } from './recheck';
+import { refuseIfSuperseded, requiredHosts } from './recheck';
 import { Runner, type Ending } from './runner';
 import { makePlan } from './seal';
 import { Sitting } from './sitting';
@@ -107,11 +108,6 @@ class Session implements Engine {
         const problem = whyNotRun(planned.plan, planId);
         if (problem) return { outcome: 'refused', problem };
         if (planned.plan.steps.length === 0) return { outcome: 'healthy', problem: null };
-        try {
-          await lock.acquire();
-        } catch (error) {
-          return { outcome: 'refused', problem: { ...toProblem(error), kind: 'refused' } };
-        }
         return this.runSteps(sitting, pace);
       });
     });
@@ -133,16 +129,14 @@ class Session implements Engine {
   ): Promise<RunState> {
     return this.exclusively(async () => {
       const state = foldJournal(await readJournal(run));
-      if (kind === 'resume' && (state.plan.steps.length === 0 || state.sittings.some((one) => one.kind === 'undo'))) {
-        throw new RequorumError('refused', `Run ${run} had no steps, or was undone.`, 'Diagnose, and make a new plan.');
-      }
+      if (kind === 'resume') refuseUnlessResumable(state);
       const { fleet } = await this.open({ ...rememberedOptions(state), ...connect });
       // The journal is opened only under the lock, so that it never has two writers.
       const lock = new HostLock(fleet, requiredHosts(state), { run, operator: whoAmI() });
       let journal: Journal | undefined;
       try {
         await lock.acquire();
-        refuseIfSuperseded(state, kind, lock);
+        refuseIfSuperseded(state, kind, lock.knownRuns);
         journal = Journal.reopen(run, (event) => this.operator.onEvent(event));
         const sitting = this.sittingOf(journal, lock);
         const blocker = kind === 'undo' && (await whyNotUndo(sitting));
@@ -241,15 +235,9 @@ function rememberedOptions({ connect, assessment: { inventory } }: RunState): Co
   return { ...connect, host: undefined, hostEdits };
 }
 
-/** Only clean-up may follow a later run. The main steps would act on a cluster that is no longer there. */
-function refuseIfSuperseded(state: RunState, kind: 'resume' | 'undo', lock: HostLock): void {
-  const later = [...lock.knownRuns].find((id) => id > state.run);
-  const isCleanUp = kind === 'resume' && state.sittings.some(({ outcome }) => outcome === 'recovered');
-  if (later && !isCleanUp) {
-    throw new RequorumError(
-      'refused',
-      `A later run, ${later}, has worked on these hosts.`,
-      'Diagnose, and make a new plan.',
-    );
-  }
+/** A run that ended before its first step holds a plan that nobody approved. */
+function refuseUnlessResumable({ run, steps, sittings }: RunState): void {
+  const neverBegan = sittings[0]?.outcome && [...steps.values()].every(({ attempts }) => attempts.length === 0);
+  if (neverBegan) throw refusal(`Run ${run} never began.`);
+  if (sittings.some(({ kind }) => kind === 'undo')) throw refusal(`Run ${run} was undone.`);
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { assess } from '../../shared/diagnosis/assess';
 import { etcdOn, labelOf, sightings } from '../../shared/diagnosis/lookup';
-import type { RunState } from '../../shared/journal/fold';
+import { hasTouched, type RunState } from '../../shared/journal/fold';
 import type { Assessment } from '../../shared/model/assessment';
 import type { PeerProbe } from '../../shared/model/facts';
 import { peerUrls, shareUrl, type Instance } from '../../shared/model/instance';
@@ -25,6 +25,13 @@ export function requiredHosts({ plan, assessment }: RunState): string[] {
   return [...new Set([...members.filter((host) => !declaredGone.has(host)), ...changed])];
 }
 
+/** Only clean-up may follow a later run. The main steps would act on a cluster that is no longer there. */
+export function refuseIfSuperseded(state: RunState, kind: 'resume' | 'undo', runsOnHosts: Iterable<string>): void {
+  const later = [...runsOnHosts].find((id) => id > state.run);
+  const isCleanUp = kind === 'resume' && state.sittings.some(({ outcome }) => outcome === 'recovered');
+  if (later && !isCleanUp && hasTouched(state)) throw refusal(`A later run, ${later}, has worked on these hosts.`);
+}
+
 /** Reads the hosts again, and refuses unless they still fit the plan. */
 export async function recheck(
   fleet: Fleet,
@@ -46,7 +53,7 @@ export async function recheck(
     );
   const watch = { onHost: () => {}, prober };
   let now = await refresh(fleet, before, requiredHosts(state), watch);
-  if ([...state.steps.values()].some((step) => step.touched)) return refuseForeignChanges(state, now);
+  if (hasTouched(state)) return refuseForeignChanges(state, now);
 
   // A missing host whose port now refuses connections has booted, and its disk may change the plan.
   const answersOf = (seen: Assessment, urls: string[]): string[] =>

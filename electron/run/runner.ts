@@ -1,5 +1,6 @@
 import { RequorumError, toProblem, type Problem } from '../../shared/errors';
 import type { Outcome, StepResult } from '../../shared/journal/events';
+import { hasTouched } from '../../shared/journal/fold';
 import type { RunCommand } from '../../shared/model/control';
 import type { Step } from '../../shared/model/plan';
 import { UnreachableError } from '../ssh/types';
@@ -22,7 +23,6 @@ export class Runner {
   private stepByStep: boolean;
   private mayStartOne = false;
   private stopping = false;
-  private retrying = false;
   private changed = false;
   private wake = (): void => {};
 
@@ -36,11 +36,10 @@ export class Runner {
 
   async run(): Promise<Ending> {
     for (;;) {
-      if (this.retrying) await this.retry();
       const next = this.startReadySteps();
       if (this.running.size === 0) {
         const [failed] = this.failed.keys();
-        const mayPause = this.pace.pauseOnFailure && this.hasTouched();
+        const mayPause = this.pace.pauseOnFailure && hasTouched(this.sitting.state);
         if (this.stopping || (failed ? !mayPause : !next)) return this.ending();
         const step = (failed ?? next)?.id ?? '';
         if (this.sitting.state.paused?.step !== step) {
@@ -58,7 +57,7 @@ export class Runner {
       const { paused } = this.sitting.state;
       this.stepByStep = command.stepByStep;
       this.mayStartOne = paused !== null;
-      this.retrying = paused?.why === 'failed';
+      if (paused?.why === 'failed') this.retry();
     }
     if (this.sitting.state.paused) this.sitting.journal.append({ type: 'continued' });
     this.wake();
@@ -73,21 +72,22 @@ export class Runner {
     this.end(step, 'skipped', `The operator skipped it: ${reason}`);
   }
 
-  private async retry(): Promise<void> {
-    this.retrying = false;
-    // A step that cannot have the lock back fails again, and says why.
-    await this.sitting.lock.acquire().catch(() => {});
-    const again = new Set([...this.waiting, ...this.failed.keys()]);
-    this.failed.clear();
-    this.waiting.clear();
-    for (const step of this.sitting.state.plan.steps) if (again.has(step)) this.waiting.add(step);
+  /** The pause may have been long, so a retry starts over as a resume does: from the check, past all that is done. */
+  private retry(): void {
+    const { plan, steps } = this.sitting.state;
+    const again = plan.steps.filter((step) => this.waiting.has(step) || steps.get(step.id)?.status !== 'skipped');
+    for (const collection of [this.waiting, this.failed]) collection.clear();
+    for (const step of again) {
+      this.waiting.add(step);
+      this.ended.delete(step.id);
+    }
   }
 
   /** Returns the step that waits for the operator's word, if one does. */
   private startReadySteps(): Step | undefined {
     // After a plain failure, steps that do not depend on it go on: they may be the ones that end the outage.
     const refused = [...this.failed.values()].some(({ kind }) => kind === 'refused');
-    if (this.stopping || refused || (this.failed.size > 0 && !this.hasTouched())) return undefined;
+    if (this.stopping || refused || (this.failed.size > 0 && !hasTouched(this.sitting.state))) return undefined;
     // The plan lists each step after those that it waits for, so one pass is enough.
     for (const step of this.waiting) {
       if (!step.after.every((id) => this.ended.has(id) || this.isPassedFailure(id))) continue;
@@ -95,7 +95,8 @@ export class Runner {
         this.ended.add(step.id);
       } else {
         if (this.stepByStep && (this.running.size > 0 || !this.mayStartOne)) return step;
-        this.mayStartOne = false;
+        // The check that a retry repeats is not the step that the operator asked for.
+        this.mayStartOne &&= step.action.kind === 'check' && this.sitting.state.steps.get(step.id)?.status === 'done';
         this.running.add(step);
         void this.perform(step).finally(() => this.running.delete(step) && this.wake());
       }
@@ -150,15 +151,11 @@ export class Runner {
     if (result !== 'failed') this.ended.add(step.id);
   }
 
-  private hasTouched(): boolean {
-    return [...this.sitting.state.steps.values()].some((step) => step.touched);
-  }
-
   private ending(): Ending {
     const failures = [...this.failed];
     const [, problem] = failures.find(([step]) => !step.optional) ?? [];
     if (problem) {
-      const nothingChanged = !this.hasTouched() || (!this.changed && problem.kind === 'refused');
+      const nothingChanged = !hasTouched(this.sitting.state) || (!this.changed && problem.kind === 'refused');
       return { outcome: nothingChanged ? 'refused' : 'failed', problem };
     }
     if (this.waiting.size > 0) {
@@ -167,7 +164,7 @@ export class Runner {
         message: 'The operator stopped the run.',
         advice: 'Resume it to go on.',
       };
-      return { outcome: this.hasTouched() ? 'partial' : 'refused', problem: stopped };
+      return { outcome: hasTouched(this.sitting.state) ? 'partial' : 'refused', problem: stopped };
     }
     const isWhole = failures.length === 0 && !this.sitting.state.plan.incomplete;
     return { outcome: isWhole ? 'recovered' : 'partial', problem: failures[0]?.[1] ?? null };

@@ -14,7 +14,7 @@ import type { Scope } from '../steps/work';
 import type { Journal } from './journal';
 import type { HostLock } from './lock';
 import { afterMembership, afterState } from './picture';
-import { recheck } from './recheck';
+import { recheck, refuseIfSuperseded } from './recheck';
 
 const WAIT_MS = 90_000;
 const PROBE_FRESH_MS = 5000;
@@ -63,8 +63,14 @@ export class Sitting {
       sawState: (member, seen) => this.observe(afterState(state, member, seen)),
       sawMembers: (via, membership, leaderId) => this.observe(afterMembership(state, via, membership, leaderId)),
       probe: (witness, url) => this.probe(witness, url),
-      recheck: () => recheck(this.fleet, state, (witness, url) => this.probe(witness, url)),
+      recheck: () => this.lockAndRecheck(),
     };
+  }
+
+  private async lockAndRecheck(): Promise<void> {
+    await this.lock.acquire();
+    refuseIfSuperseded(this.state, 'resume', this.lock.knownRuns);
+    await recheck(this.fleet, this.state, (witness, url) => this.probe(witness, url));
   }
 
   private log(step: Step, host: string | null, kind: 'command' | 'output' | 'info', text: string): void {

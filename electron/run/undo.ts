@@ -22,7 +22,14 @@ export async function whyNotUndo(sitting: Sitting): Promise<string | null> {
 
 export async function undoSteps(sitting: Sitting): Promise<Ending> {
   const { journal } = sitting;
-  for (const { id: step, optional, work } of touchedSteps(sitting)) {
+  const steps = touchedSteps(sitting);
+  await journal.sync();
+  try {
+    for (const { work } of steps) await work.beginUndo?.();
+  } catch (error) {
+    return { outcome: 'failed', problem: toProblem(error) };
+  }
+  for (const { id: step, optional, work } of steps) {
     journal.append({ type: 'step-started', step });
     await journal.sync();
     try {

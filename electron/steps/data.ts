@@ -1,11 +1,13 @@
 import { dataPaths, instanceOf, peerUrls, shareUrl, type Instance } from '../../shared/model/instance';
+import { countOf } from '../../shared/words';
 import { readDisk, readIdentity } from '../etcd/disk';
 import { localClientUrl, tlsOptions } from '../etcd/gateway';
 import { detectLayouts, layoutOf } from '../layouts';
+import type { Layout } from '../layouts/layout';
 import { lines, run, sh, succeeds, type Script } from '../ssh/script';
 import { asideData, makeFolder, memberFolder, MOVE, moveData, NEED_ROOM } from './aside';
 import { gatewayOf } from './process';
-import { LONG, scriptWork, type Executor, type Scope, type Work } from './work';
+import { LONG, refusal, scriptWork, type Executor, type Scope, type Work } from './work';
 
 export function etcdctl(member: Instance): Script {
   return sh`ETCDCTL_API=3 etcdctl --endpoints ${localClientUrl(member)} ${tlsOptions(member)}`;
@@ -73,6 +75,7 @@ function replaceData(scope: Scope, member: Instance, thenStaged: boolean): Work 
       // A move that was cut short is finished first, so that there is one state to come back from.
       const script = lines([
         sh`[ -e ${original.dataDir} ] && [ ! -e ${original.dataDir}.returned ] || exit 0`,
+        sh`[ -e ${movedOut} ] || [ -e ${original.dataDir}/member ] || exit 0`,
         onlyWhileHeld(member),
         ...moves,
         moveData(live, undone, `${undone.dataDir}.moved`),
@@ -90,29 +93,45 @@ export function revisionLedger(scope: Scope, member: Instance): string {
   return `${memberFolder(scope, member)}/revisions`;
 }
 
-/** Zero for a member that has none of the run's data yet. */
-async function revisionOn(scope: Scope, member: Instance): Promise<number> {
-  const shell = scope.shell(member.host);
-  if (await succeeds(shell, layoutOf(member).isHeld)) return 0;
-  const status = gatewayOf(scope, member).status();
-  return (await status.catch(() => readDisk(shell, dataPaths(member)))).revision ?? 0;
+/** The members that run on this run's data. One that is held has none of it yet. */
+async function membersOnNewData(scope: Scope, source: Instance): Promise<Instance[]> {
+  const started = scope.plan.steps.flatMap(({ action }) =>
+    action.kind === 'start' && action.member.cluster === source.cluster ? action.member : [],
+  );
+  const isInPlay = (one: Instance): Promise<boolean> =>
+    succeeds(scope.shell(one.host), sh`[ -e ${one.install.configFile} ] && ! { ${layoutOf(one).isHeld}; }`);
+  const isPutBack = sh`[ -e ${asideData(scope, source, 'original').dataDir}.returned ]`;
+  if (await succeeds(scope.shell(source.host), isPutBack)) return [];
+  const inPlay = await Promise.all(started.map(isInPlay));
+  return started.filter((_, at) => inPlay[at]);
 }
+
+async function whyWritesWouldBeLost(scope: Scope, source: Instance, members: Instance[]): Promise<string | null> {
+  const ledger = await run(scope.shell(source.host), sh`cat ${revisionLedger(scope, source)}`);
+  const [staged, ...ownWrites] = ledger.trim().split('\n');
+  const revisions = members.map(async (member) => {
+    const status = gatewayOf(scope, member).status();
+    return (await status.catch(() => readDisk(scope.shell(member.host), dataPaths(member)))).revision ?? 0;
+  });
+  const newer = Math.max(...(await Promise.all(revisions))) - Number(staged) - ownWrites.length;
+  return newer > 0 ? `The cluster has accepted ${countOf(newer, 'newer write')}, which the old data lacks.` : null;
+}
+
+/** Long enough for etcd to save its database, which is then read. */
+const SAVE_SECONDS = 3;
 
 export const swap: Executor<'swap'> = ({ member }, scope) => ({
   ...replaceData(scope, member, true),
-  async undoBlocker() {
-    const shell = scope.shell(member.host);
-    const returned = `${asideData(scope, member, 'undone').dataDir}.moved`;
-    const ledger = await run(shell, sh`[ -e ${returned} ] || cat ${revisionLedger(scope, member)}`);
-    if (!ledger) return null;
-    const [staged, ...ownWrites] = ledger.trim().split('\n');
-    // The others may have gone on without this member.
-    const started = scope.plan.steps.flatMap(({ action }) =>
-      action.kind === 'start' && action.member.cluster === member.cluster ? action.member : [],
-    );
-    const revisions = await Promise.all(started.map((one) => revisionOn(scope, one)));
-    const newer = Math.max(...revisions) - Number(staged) - ownWrites.length;
-    return newer > 0 ? `The cluster has accepted ${newer} newer writes, which the old data lacks.` : null;
+  undoBlocker: async () => whyWritesWouldBeLost(scope, member, await membersOnNewData(scope, member)),
+  async beginUndo() {
+    const members = await membersOnNewData(scope, member);
+    const onEach = (script: (layout: Layout) => Script): Promise<unknown> =>
+      Promise.all(members.map((one) => run(scope.shell(one.host), script(layoutOf(one)))));
+    await onEach((layout) => layout.hold(SAVE_SECONDS));
+    const reason = await whyWritesWouldBeLost(scope, member, members);
+    if (!reason) return;
+    await onEach((layout) => layout.start());
+    throw refusal(reason, 'The members were started again.');
   },
 });
 

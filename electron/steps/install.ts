@@ -42,7 +42,7 @@ export const installService: Executor<'install-service'> = ({ donor, member }, s
     },
     async undo() {
       await scope.run(host, sh`systemctl disable -q ${install.unit} 2>/dev/null || true`);
-      await files.undo(lines([layout.release, layout.reload]));
+      await files.undo(layout.release);
     },
   };
 };

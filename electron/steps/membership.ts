@@ -39,6 +39,11 @@ async function changeMembers(
   });
 }
 
+/** Where the data was swapped, undo puts the old data back, and the old membership with it. */
+function keepsItsData({ plan }: Scope, { cluster }: Instance): boolean {
+  return !plan.steps.some(({ action }) => action.kind === 'swap' && action.member.cluster === cluster);
+}
+
 export const removeMember: Executor<'remove-member'> = ({ via, memberId }, scope) => {
   const change = requests.removeMember(via, memberId);
   const isGone = (members: Member[]): boolean => members.every(({ id }) => id !== memberId);
@@ -46,9 +51,8 @@ export const removeMember: Executor<'remove-member'> = ({ via, memberId }, scope
     commands: [change],
     isDone: async () => isGone(await listMembers(scope, via)),
     apply: () => changeMembers(scope, via, 'remove the member', change, isGone),
-    // After a rebuild, undo puts the old data back, and the old membership with it.
     undoBlocker: async () =>
-      scope.plan.strategy === 'repair' && isGone(await listMembers(scope, via))
+      keepsItsData(scope, via) && isGone(await listMembers(scope, via))
         ? 'A member was removed, and etcd never takes one back. Its old data would miss every write since.'
         : null,
   };
@@ -71,8 +75,8 @@ export const addLearner: Executor<'add-learner'> = ({ via, member }, scope) => {
     commands: [change],
     apply: () => changeMembers(scope, via, 'add the learner', change, isListed),
     undoBlocker: async () =>
-      scope.plan.strategy === 'repair' && memberAt(await listMembers(scope, via), member)?.isLearner === false
-        ? `${member.host} votes by now, so taking its data away could cost the quorum.`
+      keepsItsData(scope, via) && memberAt(await listMembers(scope, via), member)
+        ? `${member.host} is a member now, and the cluster counts on it. To drop it, power it off and use --remove.`
         : null,
   };
 };

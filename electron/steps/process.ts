@@ -129,6 +129,14 @@ function hasAppliedSnapshot(member: Instance): Script {
   return sh`ls ${snap}/*.snap >/dev/null 2>&1 && ! ls ${snap}/*.snap.db >/dev/null 2>&1`;
 }
 
+const IDLE_SECONDS = 90;
+
+function isMakingProgress(member: Instance): Script {
+  const { dataDir, walDir } = dataPaths(member);
+  const written = sh`find ${dataDir}/member ${walDir} -type f -newermt ${`-${IDLE_SECONDS} seconds`} 2>/dev/null`;
+  return sh`{ ${layoutOf(member).isRunning}; } && ${written} | grep -q .`;
+}
+
 /**
  * A learner often gets a snapshot that already holds its own announcement. It then waits for that announcement until
  * a timeout of 15 s, and serves nobody. A restart ends the wait, and costs the cluster nothing while it is a learner.
@@ -137,11 +145,19 @@ export const catchUp: Executor<'catch-up'> = ({ member }, scope) => ({
   commands: [requests.members(member)],
   async apply() {
     const shell = scope.shell(member.host);
-    const gateway = gatewayOf(scope, member, STALL_MS / 1000);
+    const began = Date.now();
     let [hadSnapshot, restarted] = [false, false];
     const attempt = async (): Promise<boolean> => {
+      const waitedMs = Date.now() - began;
+      if (waitedMs > IDLE_SECONDS * 1000 && !(await succeeds(shell, isMakingProgress(member)))) {
+        const advice = "Read its log above, and check that the members reach each other's peer ports. Then resume.";
+        throw refusal(`etcd on ${member.host} is not copying the data.`, advice);
+      }
+      const patienceMs = restarted ? 2000 : Math.min(2000, STALL_MS + waitedMs / 10);
       const [status, hasSnapshot] = await Promise.all([
-        (restarted ? gatewayOf(scope, member) : gateway).status().catch(() => null),
+        gatewayOf(scope, member, patienceMs / 1000)
+          .status()
+          .catch(() => null),
         !restarted && succeeds(shell, hasAppliedSnapshot(member)),
       ]);
       if (status) return status.leaderId !== null;

@@ -46,6 +46,8 @@ export interface Work {
   apply(): Promise<void | 'unchanged'>;
   /** Why it cannot be undone now. All steps are asked before any is undone. */
   undoBlocker?(): Promise<string | null>;
+  /** Runs before any step is undone, to shut out what could make the undo unsafe. It may still refuse. */
+  beginUndo?(): Promise<void>;
   undo?(): Promise<void>;
 }
 

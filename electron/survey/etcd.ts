@@ -75,6 +75,7 @@ export async function readEtcd(
       disk,
       peers: [...(await earlyProbes), ...(await lateProbes)],
       certificateFiles: files?.certificateFiles ?? [],
+      missingTools: files?.missingTools ?? [],
       log: files?.log ?? [],
     },
     certificates: files?.certificates ?? [],
@@ -103,6 +104,7 @@ interface Files {
   usedBytes: number;
   fileSystems: FileSystemFacts[];
   version: string | null;
+  missingTools: string[];
   log: string[];
   certificateFiles: string[];
   certificates: CertificateFacts[];
@@ -119,6 +121,7 @@ async function readFiles(shell: Shell, instance: Instance): Promise<Files> {
     used: sh`du -skc ${dataDir}/member ${walDir} | tail -n 1`,
     free: printFileSystems(instance),
     version: layout.version,
+    missing: layout.missingTools,
     log: layout.logTail(LOG_LINES),
     files: sh`ls ${folder}`,
     certificates: printCertificates(
@@ -131,6 +134,7 @@ async function readFiles(shell: Shell, instance: Instance): Promise<Files> {
     usedBytes: (Number.parseInt(seen.used) || 0) * 1024,
     fileSystems: parseFileSystems(seen.free),
     version: /\d+\.\d+\.\d+/.exec(seen.version)?.[0] ?? null,
+    missingTools: linesOf(seen.missing),
     log: linesOf(seen.log).map((line) => line.slice(0, LOG_LINE_LENGTH)),
     certificateFiles: linesOf(seen.files).filter((name) => /\.(pem|crt|key)$/.test(name)),
     certificates: [...new Map(certificates).values()],

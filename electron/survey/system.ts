@@ -1,5 +1,6 @@
 import type { SystemFacts } from '../../shared/model/facts';
 import { MANIFESTS } from '../../shared/model/kubernetes';
+import { USUAL_DATA_DIRS } from '../../shared/model/instance';
 import { REQUIRED_TOOLS } from '../../shared/planner/tools';
 import { sh } from '../ssh/script';
 import type { Shell } from '../ssh/types';
@@ -18,7 +19,7 @@ export async function readSystem(shell: Shell): Promise<Omit<SystemFacts, 'unsup
     addresses: sh`ip -o addr show scope global || hostname -I`,
     tools: sh`for tool in ${TOOLS}; do ! command -v "$tool" >/dev/null || echo "$tool"; done`,
     space: sh`stat -f -c '%a %S' /var/lib`,
-    data: sh`for dir in /var/lib/etcd /var/lib/etcd-events; do [ ! -d "$dir/member" ] || echo "$dir"; done`,
+    data: sh`for dir in ${USUAL_DATA_DIRS}; do [ ! -d "$dir/member" ] || echo "$dir"; done`,
     authorities: printCertificates(AUTHORITIES),
     manifests: printManifests(MANIFESTS),
     clock: sh`date +%s`,

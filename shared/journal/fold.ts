@@ -163,10 +163,14 @@ function applyStepEvent(state: RunState, event: StepEvent): void {
   }
 }
 
+export function hasTouched({ steps }: RunState): boolean {
+  return [...steps.values()].some((step) => step.touched);
+}
+
 /** What is still left for the operator, urgent things first. */
 export function openFollowUps(state: RunState): FollowUp[] {
   const steps = [...state.steps.values()];
-  if (!steps.some((step) => step.touched)) return [];
+  if (!hasTouched(state)) return [];
   const fromSteps = steps.flatMap(({ step, status, followUps }) => {
     const undone = status === 'skipped' || (status === 'failed' && step.optional);
     return undone && step.followUp ? [step.followUp, ...followUps] : followUps;
@@ -194,8 +198,6 @@ export function summarize(state: RunState): RunSummary {
     title: state.plan.title,
     createdAt: state.createdAt,
     outcome: state.outcome,
-    resumable:
-      state.sittings.at(-1)?.kind !== 'undo' &&
-      (state.outcome === null || (unfinished && steps.some((step) => step.touched))),
+    resumable: state.sittings.at(-1)?.kind !== 'undo' && (state.outcome === null || (unfinished && hasTouched(state))),
   };
 }

@@ -72,6 +72,8 @@ export interface EtcdFacts {
   peers: PeerProbe[];
   /** Names of the files beside its certificate. Optional extras, such as the authority's key, show here. */
   certificateFiles?: string[];
+  /** etcd's own programs that a run would need, and that are not there. */
+  missingTools?: string[];
   /** The end of its log. */
   log: string[];
   /** Only where the members' data was compared. */

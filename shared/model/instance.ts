@@ -21,6 +21,8 @@ export function memberName({ settings }: Pick<Instance, 'settings'>): string {
   return settings.name ?? 'default';
 }
 
+export const USUAL_DATA_DIRS = ['/var/lib/etcd', '/var/lib/etcd-events'];
+
 export function dataPaths({ settings }: Pick<Instance, 'settings'>): DataPaths {
   const dataDir = (settings['data-dir'] ?? `/${memberName({ settings })}.etcd`).replace(/\/+$/, '');
   return { dataDir, walDir: settings['wal-dir']?.replace(/\/+$/, '') || `${dataDir}/member/wal` };

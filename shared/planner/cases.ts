@@ -102,7 +102,7 @@ function refuseUnsafe(draft: Draft, { cluster, course, intact, emptied }: Case):
     if (course === 'mend' && etcdOn(draft.assessment, cluster.key, instance.host)?.held) {
       draft.refuse(
         `An unfinished run stopped etcd on ${instance.host}, and its data may have been superseded. ` +
-          'Resume or undo that run first.',
+          'Resume or undo that run first. If its journal is lost, see "Holds" in the safety manual.',
       );
     }
   }

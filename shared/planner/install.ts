@@ -1,6 +1,6 @@
 import { etcdOn, factsOf, labelOf } from '../diagnosis/lookup';
 import type { CertificateRequest } from '../model/actions';
-import { addressIn, folderOf, type Instance } from '../model/instance';
+import { addressIn, dataPaths, folderOf, USUAL_DATA_DIRS, type Instance } from '../model/instance';
 import type { Case } from './cases';
 import type { Draft } from './draft';
 import type { Growth } from './grow';
@@ -45,7 +45,13 @@ export function planInstall(
     action: { kind: 'install-service', donor, member },
     undo: 'The files are set aside.',
   });
-  return { ready: [...cleared, ...shared.ready, ...service], complete: shared.complete };
+  // A reinstalled host may have kept its data disk, and the survey looks for data only in the usual places.
+  const { dataDir, walDir } = dataPaths(member);
+  const leftovers = factsOf(draft.assessment, host)?.system?.leftovers.dataDirs ?? [];
+  const isKnownEmpty =
+    USUAL_DATA_DIRS.includes(dataDir) && walDir.startsWith(dataDir + '/') && !leftovers.includes(dataDir);
+  const emptied = old || isKnownEmpty ? service : draft.change(setAsideStep(found, member, service));
+  return { ready: [...cleared, ...shared.ready, ...emptied], complete: shared.complete };
 }
 
 /** The main and the events cluster use the same programs and certificates, so these are planned once a host. */

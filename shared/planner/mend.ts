@@ -9,6 +9,7 @@ import type { Draft } from './draft';
 import { planGrowth } from './grow';
 import { promoteLearners } from './learners';
 import { proveWrite, quorumGuard, silenceGuards, stopStep } from './member-steps';
+import { roomAside } from './room';
 
 /** Repairs a cluster that has a quorum, or whose disks can make one. */
 export function planMend(draft: Draft, found: Case, after: string[]): string[] {
@@ -22,8 +23,8 @@ export function planMend(draft: Draft, found: Case, after: string[]): string[] {
     return after;
   }
   const { serving, healthy: revived } = startStopped(draft, found, anchor, after);
-  const changesMembers = emptied.length + gone.length > 0;
-  const healthy = cluster.quorum !== 'held' && changesMembers ? takeSnapshot(draft, found, anchor, revived) : revived;
+  const changesMore = emptied.length + gone.length + alarmsIn(draft, found).length > 0;
+  const healthy = cluster.quorum !== 'held' && changesMore ? takeSnapshot(draft, found, anchor, revived) : revived;
 
   const stop = ({ instance }: Resident, previous: string[]): string[] =>
     draft.change(stopStep(found, instance, 'It must not start again on the data that it has.', previous));
@@ -136,7 +137,7 @@ export function planSnapshot(draft: Draft, found: Case, after: string[]): string
   const serving = intact.filter((member) => member.state === 'serving');
   const hasRoom = ({ host }: MemberView): boolean => {
     const etcd = etcdOn(draft.assessment, cluster.key, host);
-    return etcd !== undefined && etcd.disk.freeBytes > 2 * (etcd.status?.dbBytes ?? 0) + 2 ** 27;
+    return roomAside(draft, host) > 2 * (etcd?.status?.dbBytes ?? 0) + 2 ** 27;
   };
   const member = (serving.find(hasRoom) ?? serving[0])?.instance;
   return member ? takeSnapshot(draft, found, member, after) : after;

@@ -207,6 +207,22 @@ describe('planRecovery', () => {
     expect(ancestors(plan, actions(plan, 'remove-member')[0])).toContain('etcd/snapshot');
   });
 
+  it('sets aside the data that a reinstalled host has kept, before it starts', () => {
+    const hosts = aSurvey({ n1: 'up', n2: 'up', n3: 'blank' });
+    hosts[2].system.leftovers.dataDirs = ['/var/lib/etcd'];
+    const plan = planRecovery(assessSurvey(hosts), { gone: [replace('n3', 'n3')] });
+    expect(ancestors(plan, actions(plan, 'start')[0])).toContain('etcd/set-aside/n3');
+  });
+
+  it('looks for room where the copies go, and counts two for data on its own disk', () => {
+    const hosts = aSurvey(twoLost);
+    const choices = { gone: [replace('n2', null), replace('n3', null)], confirmOff: true };
+    hosts[0].system.freeBytes = 1.5 * hosts[0].etcd[0].disk.usedBytes;
+    expect(planRecovery(assessSurvey(hosts), choices).refusals).toEqual([]);
+    hosts[0].etcd[0].disk.fileSystems = [{ mount: '/var/lib/etcd', freeBytes: 2 ** 40, freeInodes: null, largest: [] }];
+    expect(planRecovery(assessSurvey(hosts), choices).refusals).toEqual([expect.stringContaining('n1 has no room')]);
+  });
+
   it('names a missing tool before any change', () => {
     const hosts = aSurvey({ n1: 'up', n2: 'up', n3: 'stopped' });
     hosts[2].system.tools = hosts[2].system.tools.filter((tool) => tool !== 'flock');

@@ -17,6 +17,7 @@ import { noteAdvice } from './hindrances';
 import { planMend, planSnapshot } from './mend';
 import { planRebuild } from './rebuild';
 import { listBackups, planRestore, prepareRestore } from './restore';
+import { refuseLackOfRoom } from './room';
 import { missingTools } from './tools';
 
 const checkAgain: Phase = (draft, after) =>
@@ -77,6 +78,7 @@ export function planRecovery(seen: Assessment, choices: Choices): Plan {
   phases.reduce((after: string[], phase) => phase(draft, after), []);
   listBackups(draft);
   refuseMissingTools(draft);
+  refuseLackOfRoom(draft);
   noteUntouched(draft);
   noteAdvice(draft);
 

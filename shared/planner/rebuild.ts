@@ -1,8 +1,7 @@
-import { etcdOn, labelOf, membersIn, sightings } from '../diagnosis/lookup';
+import { dataWithoutService, etcdOn, instanceOn, labelOf, membersIn, sightings } from '../diagnosis/lookup';
 import type { Guard } from '../model/actions';
 import type { EtcdSettings } from '../model/facts';
 import { comparePositions, dataPaths, formatPosition, type Instance } from '../model/instance';
-import { formatBytes } from '../words';
 import { liftAlarms } from './alarms';
 import type { Case, Resident } from './cases';
 import type { Draft } from './draft';
@@ -43,7 +42,10 @@ export function planRebuild(draft: Draft, found: Case, after: string[]): string[
 }
 
 export function stopAll(draft: Draft, found: Case, after: string[]): string[] {
-  return [...found.intact, ...found.emptied].flatMap(({ instance }) =>
+  const leaving = found.gone.flatMap(({ member: { host }, replacement }) =>
+    host === replacement ? [] : (instanceOn(draft.assessment, found.cluster.key, host) ?? []),
+  );
+  return [...[...found.intact, ...found.emptied].map(({ instance }) => instance), ...leaving].flatMap((instance) =>
     draft.change(stopStep(found, instance, 'No member of the old cluster may run beside the new one.', after)),
   );
 }
@@ -78,6 +80,7 @@ export function planFromStaged(
       ? "It runs with etcd's default timers, and adds members without a pause, until the cluster is whole."
       : 'It is a majority by itself.',
     after: swapped,
+    guards: silenceGuards(found, found.cluster.members),
     action: { kind: 'start', member, data: 'new', temporary },
     undo: 'It is stopped.',
   });
@@ -119,10 +122,6 @@ function chooseSource(draft: Draft, found: Case): Resident | undefined {
     if (!member.lastEntry) {
       draft.refuse(`The log on ${host} could not be read, so the survivors cannot be ranked. Look again.`);
     }
-    if (member === source && disk && disk.freeBytes < disk.usedBytes) {
-      const sizes = `${formatBytes(disk.usedBytes)} and has ${formatBytes(disk.freeBytes)}`;
-      draft.refuse(`${host} has no room for a copy of its data: it needs ${sizes}. Make room first.`);
-    }
     draft.plan.sources.push({
       kind: 'survivor',
       place: { host, path: dataPaths(member.instance).dataDir },
@@ -144,6 +143,11 @@ function weighLoss(draft: Draft, { cluster }: Case, source: Resident): void {
     draft.loseData(
       `${from} is behind ${labelOf(member)}: its log ends at ${formatPosition(source.lastEntry)}, ` +
         `not ${formatPosition(member.lastEntry)}. The writes in between will be lost.`,
+    );
+  }
+  for (const member of cluster.members.filter((one) => dataWithoutService(draft.assessment, cluster, one))) {
+    draft.loseData(
+      `${labelOf(member)} has etcd data but no unit or manifest, so its log was not ranked. It may be newer.`,
     );
   }
   draft.risk(

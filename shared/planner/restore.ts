@@ -3,6 +3,7 @@ import { formatPlace, type Place } from '../model/choices';
 import type { DataSource } from '../model/plan';
 import { isUsableOn, type RestoreSource, type SnapshotFile } from '../model/snapshot';
 import { formatBytes } from '../words';
+import { roomAside } from './room';
 import type { Case, Resident } from './cases';
 import type { Draft, Phase } from './draft';
 import { planFromStaged, stopAll } from './rebuild';
@@ -153,9 +154,7 @@ function chooseHost(draft: Draft, { cluster, intact, emptied }: Case, file: Snap
   const residents = [...intact, ...emptied].sort(
     (a, b) => Number(b.host === file?.place.host) - Number(a.host === file?.place.host),
   );
-  const chosen = residents.find(
-    (one) => (etcdOn(draft.assessment, cluster.key, one.host)?.disk.freeBytes ?? 0) >= needs(one),
-  );
+  const chosen = residents.find((one) => roomAside(draft, one.host) >= needs(one));
   const [first] = residents;
   if (first && !chosen)
     draft.refuse(`No member's host has the ${formatBytes(needs(first))} that the restore needs. Make room first.`);

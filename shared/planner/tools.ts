@@ -3,6 +3,7 @@ import type { HostFacts } from '../model/facts';
 /** What every host that is changed must have. */
 export const REQUIRED_TOOLS = ['curl', 'openssl', 'tar', 'sha256sum', 'flock', 'timeout', 'systemctl'];
 
-export function missingTools({ system }: HostFacts): string[] {
-  return REQUIRED_TOOLS.filter((tool) => system && !system.tools.includes(tool));
+export function missingTools({ system, etcd }: HostFacts): string[] {
+  const general = REQUIRED_TOOLS.filter((tool) => system && !system.tools.includes(tool));
+  return [...new Set([...general, ...etcd.flatMap((one) => one.missingTools ?? [])])];
 }
