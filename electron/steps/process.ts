@@ -3,7 +3,7 @@ import { Gateway, requests } from '../etcd/gateway';
 import { layoutOf } from '../layouts';
 import { lines, run, sh, succeeds, type Script } from '../ssh/script';
 import { asideData, makeFolder, memberFolder, MOVE, moveData } from './aside';
-import { LONG, scriptWork, type Executor, type Scope, type Work } from './work';
+import { LONG, refusal, scriptWork, type Executor, type Scope, type Work } from './work';
 
 /** A member that is stopped or restarted here has no client to wait for: it is in no quorum, or leads nobody. */
 const GRACE_SECONDS = 0.2;
