@@ -4,16 +4,10 @@ import { gzipSync } from 'node:zlib';
 import { machine } from '../electron/drill/machine';
 import { run, sh } from '../electron/ssh/script';
 import { expect, expectHealthy, fingerprint, keysOn, membersOf, test } from './support/fixtures';
+import { expectControlPlane, expectOutcome, KUBERNETES_TIMEOUT } from './support/kubernetes';
 
 const ACCEPT = ['--accept-data-loss', '--yes', '--json'];
 const BACKUP = '/var/backups/etcd-nightly/snapshot.db';
-
-async function expectRecovered(command) {
-  const result = await command;
-  expect(result.code, result.stdout + result.stderr).toBe(0);
-  expect(result.json().outcome).toBe('recovered');
-  return result.json();
-}
 
 async function takeBackup(etcd, host) {
   await host.run(sh`mkdir -p /var/backups/etcd-nightly`);
@@ -62,7 +56,7 @@ test('bad files are refused and the last survivor stays untouched, and then its 
   await member(1).run(sh`printf damage | dd of="$(ls /var/lib/etcd/member/wal/*.wal)" bs=1 seek=3001 conv=notrunc`);
   const plan = (await requorum(['plan', ...gone, '--json'])).json();
   expect(JSON.stringify(plan.choicesNeeded)).toMatch(/The log on n1 cannot be used.*--accept-data-loss/);
-  await expectRecovered(requorum(['recover', ...gone, ...ACCEPT]));
+  await expectOutcome(requorum(['recover', ...gone, ...ACCEPT]));
   await expectHealthy(etcd, [member(1)]);
 });
 
@@ -82,7 +76,7 @@ for (const version of ['3.4', '3.5'] as const) {
     expect(newest.keyCount).toBeGreaterThanOrEqual(keys.size);
     expect(first).toMatchObject({ revision: 1, keyCount: 0 });
 
-    await expectRecovered(requorum(['recover', '--snapshot', `n2:${BACKUP}`, ...ACCEPT]));
+    await expectOutcome(requorum(['recover', '--snapshot', `n2:${BACKUP}`, ...ACCEPT]));
     await expectHealthy(etcd, etcd.members, keys);
     for (const host of etcd.members) {
       const now = await headerOf(etcd, host);
@@ -102,10 +96,10 @@ test('a serving cluster goes back to a gzipped local file, and undo brings it fo
   const choice = ['--snapshot', saveLocally("it's old.db.gz", gzipSync(bytes))];
   expect((await requorum(['recover', ...choice, '--yes'])).code).toBe(3);
 
-  const { backups } = await expectRecovered(requorum(['recover', ...choice, ...ACCEPT]));
+  const { backups } = await expectOutcome(requorum(['recover', ...choice, ...ACCEPT]));
   expect(await keysOn(etcd, member(3))).toEqual(keys);
   expect(backups.map(({ what }) => what)).toContain('A snapshot from before the first change');
-  await expectRecovered(requorum(['undo', '--yes', '--json']));
+  await expectOutcome(requorum(['undo', '--yes', '--json']));
   await etcd.gateway.caughtUp(etcd.members);
   await expectHealthy(etcd, etcd.members);
 });
@@ -126,7 +120,7 @@ test(
     await Promise.all([wipe(member(1)), member(2).powerOff(), member(3).powerOff()]);
 
     const gone = ['--replace', 'n2=n4', '--replace', 'n3=n5', '--confirm-off'];
-    await expectRecovered(requorum(['recover', ...gone, '--snapshot', 'n5:/root/backup.gz', ...ACCEPT]));
+    await expectOutcome(requorum(['recover', ...gone, '--snapshot', 'n5:/root/backup.gz', ...ACCEPT]));
     await expectHealthy(etcd, [member(1), ...spares], keys);
     expect(await etcd.etcdctl(member(1), ['alarm', 'list'])).toBe('');
   },
@@ -138,7 +132,7 @@ test('a raw database restores, and the events cluster starts empty', { tag: '@lo
   await kill(member(1));
   const raw = saveLocally('copy', readFileSync(`${member(1).root}/var/lib/etcd/member/snap/db`));
   await Promise.all(etcd.members.map(wipe));
-  await expectRecovered(requorum(['recover', '--snapshot', raw, ...ACCEPT]));
+  await expectOutcome(requorum(['recover', '--snapshot', raw, ...ACCEPT]));
   await expectHealthy(etcd, etcd.members);
   await expectHealthy(events, etcd.members, new Map());
 });
@@ -154,9 +148,27 @@ test('a learner as the only survivor gives its database', { tag: '@long' }, asyn
   await Promise.all([member(1).powerOff(), member(2).powerOff()]);
 
   const gone = ['--remove', 'n1', '--remove', 'n2', '--confirm-off'];
-  expect((await requorum(['plan', ...gone])).stdout).toContain('n3 is a learner');
-  await expectRecovered(requorum(['recover', ...gone, ...ACCEPT]));
+  const { stdout, stderr } = await requorum(['plan', ...gone]);
+  expect(stdout, stderr).toContain('n3 is a learner');
+  await expectOutcome(requorum(['recover', ...gone, ...ACCEPT]));
   await expectHealthy(etcd, [member(3)]);
+});
+
+test('Kubernetes under kubeadm comes back with every disk lost', { tag: '@long' }, async ({ startDrill }) => {
+  test.setTimeout(KUBERNETES_TIMEOUT);
+  const drill = await startDrill('kubeadm-healthy');
+  const { etcd, requorum } = drill;
+  const { keys } = await takeBackup(etcd, etcd.members[1]);
+  await drill.kubectl(sh`create configmap too-late`);
+  await Promise.all(etcd.members.map((host) => host.run(sh`systemctl stop kubelet; pkill -KILL -x etcd`)));
+  await Promise.all(etcd.members.map((host) => host.run(sh`rm -r /var/lib/etcd/member; systemctl start kubelet`)));
+  // The first node's manifest starts a new, empty cluster.
+  await expect(async () => expect(await membersOf(etcd, etcd.members[0])).toHaveLength(1)).toPass();
+
+  await expectOutcome(requorum(['recover', '--snapshot', `n2:${BACKUP}`, ...ACCEPT]));
+  await expectHealthy(etcd, etcd.members, keys);
+  await expectControlPlane(drill, ['n1', 'n2', 'n3']);
+  expect(await drill.kubectl(sh`get configmaps -o name`)).not.toContain('too-late');
 });
 
 for (const step of ['fetch-snapshot', 'stage-restore', 'swap']) {
@@ -169,7 +181,7 @@ for (const step of ['fetch-snapshot', 'stage-restore', 'swap']) {
     await run(machine, sh`until ${started}; do sleep 0.02; done`);
     running.child.kill('SIGKILL');
     await running;
-    await expectRecovered(requorum(['resume', '--yes', '--json']));
+    await expectOutcome(requorum(['resume', '--yes', '--json']));
     await expectHealthy(etcd, etcd.members, keys);
   });
 }

@@ -93,6 +93,16 @@ test('a survivor whose log is damaged gives its database, unless a backup is new
   expect(needed(planFor(conditions, { ...LOST, backups: [aBackup('/b', 101, -5)] }))).toEqual(['snapshot']);
 });
 
+test('members that an empty new cluster shuts out join the restored one', () => {
+  const hosts = aSurvey({ n1: 'up', n2: 'wiped', n3: 'wiped' });
+  hosts[0] = aSurvey({ n1: 'up' })[0];
+  hosts[1].etcd[0].process = 'crashing';
+  const snapshot = aSnapshot(null);
+  const choices = { gone: [], snapshot: snapshot.file.place, acceptDataLoss: true };
+  const [{ members }] = planRecovery({ ...assessSurvey(hosts), snapshot }, choices).after;
+  expect(members.map(({ host, fate }) => `${host} ${fate}`)).toEqual(['n1 source', 'n2 rejoined']);
+});
+
 test('the live database of a serving member is no snapshot', () => {
   const snapshot = { host: 'n1', path: '/var/lib/etcd/member/snap/db' };
   const plan = planRecovery(assessSurvey(aSurvey(SERVING)), { gone: [], snapshot, acceptDataLoss: true });

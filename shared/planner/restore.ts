@@ -1,11 +1,13 @@
-import { etcdOn } from '../diagnosis/lookup';
+import { etcdOn, sightings } from '../diagnosis/lookup';
 import { formatPlace, type Place } from '../model/choices';
+import { instanceOf } from '../model/instance';
 import type { DataSource } from '../model/plan';
 import { isUsableOn, type RestoreSource, type SnapshotFile } from '../model/snapshot';
 import { formatBytes } from '../words';
 import { roomAside } from './room';
 import type { Case, Resident } from './cases';
 import type { Draft, Phase } from './draft';
+import { peerOf } from './grow';
 import { planFromStaged, stopAll } from './rebuild';
 import { backupsIn, databasesIn, holdsData, isAt, lossFrom, lossFromDatabase, type Database } from './restore-sources';
 
@@ -15,6 +17,7 @@ type Restoring = NonNullable<Case['restoring']>;
 export const prepareRestore: Phase = (draft, after) =>
   draft.cases.flatMap((found) => {
     if (found.course !== 'restore') return after;
+    found.emptied.push(...shutOut(draft, found));
     const restoring = (found.restoring = chooseSource(draft, found));
     return restoring && restoring.source.kind !== 'database' ? stage(draft, found, restoring, after) : after;
   });
@@ -50,6 +53,22 @@ export function listBackups(draft: Draft): void {
 function isNewer(backup: DataSource, survivor: DataSource): boolean {
   const isAhead = (backup.revision ?? 0) > (survivor.revision ?? Infinity);
   return isAhead && (backup.modifiedAt ?? '') >= (survivor.modifiedAt ?? '');
+}
+
+/**
+ * When kubeadm's first node loses its data, it starts an empty cluster of which it is the only member. The others then
+ * keep failing to join that. They were members all the same, and must be again.
+ */
+function shutOut({ assessment, choices }: Draft, { cluster }: Case): Resident[] {
+  const known = [...cluster.members.map(({ host }) => host), ...choices.gone.flatMap((one) => [one.host, one.replacement])];
+  return sightings(assessment, cluster.key)
+    .filter((etcd) => !known.includes(etcd.host) && etcd.process !== 'stopped' && !etcd.membership && !etcd.status)
+    .map((etcd) => {
+      const instance = instanceOf(etcd.host, etcd);
+      const identity = { ...peerOf(instance), id: `unknown-${etcd.host}`, clientUrls: [], isLearner: false };
+      const unseen = { isLeader: false, lag: null, lastEntry: null, revision: null };
+      return { ...identity, ...unseen, host: etcd.host, state: 'wiped', instance };
+    });
 }
 
 function stage(draft: Draft, { path }: Case, { on, source }: Restoring, after: string[]): string[] {
