@@ -10,6 +10,7 @@ import { sh } from '../ssh/script';
 import type { Shell } from '../ssh/types';
 import { parseCertificates, printCertificates } from './certificates';
 import { parseFileSystems, printFileSystems, readDamageInLog, withLargest } from './disk';
+import { askThroughLeader } from './learner';
 import { linesOf, readSections, type Look } from './sections';
 
 const LOG_LINES = 40;
@@ -93,10 +94,9 @@ async function askMember(shell: Shell, instance: Instance): Promise<Live | null>
   ]);
   if (!answer) return null;
   const { version, isLearner, ...status } = answer;
-  // A learner refuses linearizable reads. It follows a leader, and that is all that can be asked of it.
-  const agreed = status.leaderId === null || isLearner ? null : await gateway.revision().catch(() => null);
-  const quorumProved = status.leaderId !== null && (isLearner || agreed !== null);
-  return { version, status: { ...status, revision: agreed ?? status.revision }, membership, quorumProved };
+  if (isLearner) return { version, status, ...(await askThroughLeader(shell, instance, status.leaderId)) };
+  const agreed = status.leaderId === null ? null : await gateway.revision().catch(() => null);
+  return { version, status: { ...status, revision: agreed ?? status.revision }, membership, quorumProved: agreed !== null };
 }
 
 interface Files {
