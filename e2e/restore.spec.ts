@@ -65,7 +65,7 @@ for (const version of ['3.4', '3.5'] as const) {
     startDrill,
   }) => {
     const { etcd, member, requorum } = await startDrill('healthy', { version });
-    const { keys } = await takeBackup(etcd, member(2));
+    const { bytes, keys } = await takeBackup(etcd, member(2));
     await etcd.write(30);
     const old = await headerOf(etcd, member(1));
     await Promise.all(etcd.members.map(wipe));
@@ -76,7 +76,8 @@ for (const version of ['3.4', '3.5'] as const) {
     expect(newest.keyCount).toBeGreaterThanOrEqual(keys.size);
     expect(first).toMatchObject({ revision: 1, keyCount: 0 });
 
-    await expectOutcome(requorum(['recover', '--snapshot', `n2:${BACKUP}`, ...ACCEPT]));
+    const place = version === '3.4' ? saveLocally('snapshot.gz', gzipSync(bytes)) : `n2:${BACKUP}`;
+    await expectOutcome(requorum(['recover', '--snapshot', place, ...ACCEPT]));
     await expectHealthy(etcd, etcd.members, keys);
     for (const host of etcd.members) {
       const now = await headerOf(etcd, host);
@@ -89,20 +90,24 @@ for (const version of ['3.4', '3.5'] as const) {
   });
 }
 
-test('a serving cluster goes back to a gzipped local file, and undo brings it forward', async ({ startDrill }) => {
-  const { etcd, member, requorum } = await startDrill('healthy');
-  const { bytes, keys } = await takeBackup(etcd, member(1));
-  await etcd.write(10);
-  const choice = ['--snapshot', saveLocally("it's old.db.gz", gzipSync(bytes))];
-  expect((await requorum(['recover', ...choice, '--yes'])).code).toBe(3);
+test(
+  'a serving cluster goes back to a gzipped local file, and undo brings it forward',
+  { tag: '@long' },
+  async ({ startDrill }) => {
+    const { etcd, member, requorum } = await startDrill('healthy');
+    const { bytes, keys } = await takeBackup(etcd, member(1));
+    await etcd.write(10);
+    const choice = ['--snapshot', saveLocally("it's old.db.gz", gzipSync(bytes))];
+    expect((await requorum(['recover', ...choice, '--yes'])).code).toBe(3);
 
-  const { backups } = await expectOutcome(requorum(['recover', ...choice, ...ACCEPT]));
-  expect(await keysOn(etcd, member(3))).toEqual(keys);
-  expect(backups.map(({ what }) => what)).toContain('A snapshot from before the first change');
-  await expectOutcome(requorum(['undo', '--yes', '--json']));
-  await etcd.gateway.caughtUp(etcd.members);
-  await expectHealthy(etcd, etcd.members);
-});
+    const { backups } = await expectOutcome(requorum(['recover', ...choice, ...ACCEPT]));
+    expect(await keysOn(etcd, member(3))).toEqual(keys);
+    expect(backups.map(({ what }) => what)).toContain('A snapshot from before the first change');
+    await expectOutcome(requorum(['undo', '--yes', '--json']));
+    await etcd.gateway.caughtUp(etcd.members);
+    await expectHealthy(etcd, etcd.members);
+  },
+);
 
 test(
   'a full snapshot on another host loses its alarm, and replacements join',

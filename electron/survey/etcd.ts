@@ -96,7 +96,12 @@ async function askMember(shell: Shell, instance: Instance): Promise<Live | null>
   const { version, isLearner, ...status } = answer;
   if (isLearner) return { version, status, ...(await askThroughLeader(shell, instance, status.leaderId)) };
   const agreed = status.leaderId === null ? null : await gateway.revision().catch(() => null);
-  return { version, status: { ...status, revision: agreed ?? status.revision }, membership, quorumProved: agreed !== null };
+  return {
+    version,
+    status: { ...status, revision: agreed ?? status.revision },
+    membership,
+    quorumProved: agreed !== null,
+  };
 }
 
 interface Files {

@@ -60,7 +60,10 @@ function isNewer(backup: DataSource, survivor: DataSource): boolean {
  * keep failing to join that. They were members all the same, and must be again.
  */
 function shutOut({ assessment, choices }: Draft, { cluster }: Case): Resident[] {
-  const known = [...cluster.members.map(({ host }) => host), ...choices.gone.flatMap((one) => [one.host, one.replacement])];
+  const known = [
+    ...cluster.members.map(({ host }) => host),
+    ...choices.gone.flatMap((one) => [one.host, one.replacement]),
+  ];
   return sightings(assessment, cluster.key)
     .filter((etcd) => !known.includes(etcd.host) && etcd.process !== 'stopped' && !etcd.membership && !etcd.status)
     .map((etcd) => {
