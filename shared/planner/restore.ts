@@ -2,7 +2,7 @@ import { etcdOn, sightings } from '../diagnosis/lookup';
 import { formatPlace, type Place } from '../model/choices';
 import { instanceOf } from '../model/instance';
 import type { DataSource } from '../model/plan';
-import { isUsableOn, type RestoreSource, type SnapshotFile } from '../model/snapshot';
+import { isUsableOn, type SnapshotFile } from '../model/snapshot';
 import { formatBytes } from '../words';
 import { roomAside } from './room';
 import type { Case, Resident } from './cases';

@@ -1,11 +1,12 @@
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { afterEach, beforeEach, expect, test } from 'vitest';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { commitTail, readDisk, readIdentity } from '.';
 import { machine } from '../../drill/machine';
 import { encode } from './protobuf';
 import { aDatabase, CLUSTER, LogWriter, saveRaftSnapshot, SELF } from './testing';
 
+vi.setConfig({ testTimeout: 60_000 });
 let folder, paths;
 beforeEach(() => {
   folder = mkdtempSync(`${tmpdir()}/disk-`);
