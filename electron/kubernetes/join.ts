@@ -3,7 +3,7 @@ import { isValidSan, parseConfiguration } from '../../shared/kubeadm';
 import { mappingOf, parseDocuments, textOf, type Mapping } from '../../shared/kubeadm/yaml';
 import { ADMIN_KUBECONFIG, CONFIG_MAPS, DISCOVERY_FILE, MANIFESTS } from '../../shared/model/kubernetes';
 import type { ApiServer, Joiner } from '../../shared/model/kubernetes';
-import { withPort } from '../../shared/kubernetes/addresses';
+import { portIn, withPort } from '../../shared/kubernetes/addresses';
 import { listOf } from '../../shared/words';
 import { probePeers } from '../etcd/peers';
 import { sh, succeeds } from '../ssh/script';
@@ -31,7 +31,7 @@ const JOIN = sh`timeout ${JOIN_SECONDS} kubeadm join --config ${JOIN_FILE} --ign
 
 export const joinControlPlane: Executor<'join-control-plane'> = ({ api: server, joiner }, scope) => {
   const { host, address, etcd } = joiner;
-  const port = server.url.slice(server.url.lastIndexOf(':') + 1);
+  const port = portIn(server.url);
   const marker = `${joinFolder(scope)}/joined`;
 
   const join = async (api: Api, cluster: Mapping, cargo: Cargo): Promise<void> => {

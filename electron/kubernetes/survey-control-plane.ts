@@ -1,7 +1,7 @@
 import { parseConfiguration, selectContext } from '../../shared/kubeadm';
 import { clusterWideFacts } from '../../shared/kubeadm/cluster-wide';
 import type { Mapping } from '../../shared/kubeadm/yaml';
-import { toHolder, withPort } from '../../shared/kubernetes/addresses';
+import { portIn, toHolder, withPort } from '../../shared/kubernetes/addresses';
 import type { CertificateFacts } from '../../shared/model/facts';
 import { addressIn, folderOf, isIpAddress } from '../../shared/model/instance';
 import {
@@ -15,10 +15,10 @@ import type { ConfigurationFacts, ControlPlaneFacts, StoredFacts } from '../../s
 import { CURL } from '../etcd/gateway';
 import { onHost, parseManifest } from '../layouts/static-pod-manifest';
 import { HELD, isParked, manifestOf, podRuns } from '../layouts/static-pod-shell';
-import { lines, sh, type Script } from '../ssh/script';
+import { lines, run, sh, type Script } from '../ssh/script';
 import type { Shell } from '../ssh/types';
 import { parseCertificates, printCertificates } from '../survey/certificates';
-import { linesOf, readSections, type Look } from '../survey/sections';
+import { linesOf, type Look } from '../survey/sections';
 import { complaintIn, configMapPath, kubeFunction, NODE_TABLE, parseNodeTable } from './api';
 
 /** An API server that has its etcd answers well within this, even on a host that is short of CPU. */
@@ -65,7 +65,7 @@ export async function readControlPlane(
     look('the API server', { complaint: 'it could not be asked.', stored: null }, () =>
       Promise.race([asking, hasQuorum.then((has) => (has ? asking : noQuorum))]),
     ),
-    admin && look('the endpoint', null, () => probeEndpoint(shell, admin.server)),
+    admin && look('the endpoint', null, () => probeEndpoint(shell, admin.server, hasQuorum)),
     seen.kubeadmFile ? look(KUBEADM_FILE, null, async () => describe(seen.kubeadmFile, KUBEADM_FILE)) : null,
   ]);
   const certificates = parseCertificates(seen.certificates);
@@ -83,15 +83,21 @@ function describe(text: string, origin: string): ConfigurationFacts {
   return { certSans: configuration.certSans, fields: clusterWideFacts(configuration) };
 }
 
-/** Only a connection is tried, so nothing is sent to whatever has that address now. */
-async function probeEndpoint(shell: Shell, server: string): Promise<ControlPlaneFacts['endpoint']> {
-  const address = addressIn(server).toLowerCase();
-  const port = /:(\d+)(\/|$)/.exec(server)?.[1] ?? '443';
-  const seen = await readSections(shell, {
-    addresses: isIpAddress(address) ? sh`:` : sh`timeout 2 getent ahosts ${address} | cut -d' ' -f1 | sort -u`,
-    connected: sh`${CURL} -g -m 1 -o /dev/null -w '%{time_connect}' http://${withPort(address, port)}/`,
-  });
-  return { address, port, resolvesTo: linesOf(seen.addresses), answers: Number(seen.connected) > 0 };
+/** Only the connection counts, so no credentials go to whatever has that address now. */
+async function probeEndpoint(
+  shell: Shell,
+  server: string,
+  hasQuorum: Promise<boolean>,
+): Promise<ControlPlaneFacts['endpoint']> {
+  const [address, port] = [addressIn(server).toLowerCase(), portIn(server)];
+  const connect = sh`${CURL} -g -m 1 -o /dev/null -w '%{time_connect}' http://${withPort(address, port)}/`;
+  const connecting = shell.exec(connect.text).then(({ stdout }) => Number(stdout.toString()) > 0);
+  // In an outage, waiting out a dead endpoint would only delay the repair.
+  const [answers, resolved] = await Promise.all([
+    Promise.race([connecting, hasQuorum.then((has) => has && connecting)]),
+    isIpAddress(address) ? '' : run(shell, sh`timeout 2 getent ahosts ${address} | cut -d' ' -f1 | sort -u`),
+  ]);
+  return { address, port, resolvesTo: linesOf(resolved), answers };
 }
 
 async function askServer(

@@ -22,6 +22,10 @@ export function withPort(address: string, port: string): string {
   return `${address.includes(':') ? `[${address}]` : address}:${port}`;
 }
 
+export function portIn(url: string): string {
+  return /:(\d+)(\/|$)/.exec(url)?.[1] ?? '443';
+}
+
 /** The address in "address", "address:port" or "[address]:port". */
 export function withoutPort(authority: string): string {
   return addressIn(`https://${authority}`).toLowerCase();

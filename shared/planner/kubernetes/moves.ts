@@ -1,5 +1,5 @@
 import { labelOf } from '../../diagnosis/lookup';
-import { withoutPort, withPort } from '../../kubernetes/addresses';
+import { portIn, withoutPort, withPort } from '../../kubernetes/addresses';
 import { leftoverAddresses, type ControlPlane } from '../../kubernetes/lookup';
 import { addressIn, isIpAddress, urlsOf } from '../../model/instance';
 import type { Move, Moves } from '../../model/kubernetes';
@@ -43,17 +43,27 @@ function moveEndpoint(draft: Draft, roster: Roster, lead: ControlPlane): Moves['
   const isGone = current !== null && (from.includes(current.address) || Boolean(leadsToGone));
   const own = lead.url.replace('https://', '');
 
-  if (current && (isGone || (chosen !== undefined && !current.answers))) {
-    const to = chosen === undefined ? own : checkEndpoint(draft, roster, chosen, own, from);
+  // An address that no host of the cluster has may be a balancer that will come back, so it moves only if asked to.
+  const isOrphan =
+    current?.answers === false &&
+    lead.apiServerReady === true &&
+    !isSurvivor(roster, current.address) &&
+    !roster.unreached.some(({ hadControlPlane }) => hadControlPlane);
+  const moves = isGone || (chosen !== undefined && current?.answers === false);
+  if (current && (moves || isOrphan)) {
+    const fallback = isGone ? `Unless you choose, it is ${own}` : `${own} would do`;
     draft.ask({
       kind: 'endpoint',
       recommended: own,
       question: `Which address replaces ${withPort(current.address, current.port)} as the control-plane endpoint?`,
-      advice: `${lead.host} survives, and its certificate has its own address. A load balancer would outlast it.`,
+      advice: `${fallback}: ${lead.host} survives, and its certificate has that address.`,
       flag: '--endpoint ADDRESS',
       answered: chosen !== undefined,
-      optional: true,
+      optional: isGone || draft.plan.strategy !== 'none',
     });
+  }
+  if (current && moves) {
+    const to = chosen === undefined ? own : checkEndpoint(draft, roster, chosen, own, from);
     const text = `Point kubeconfigs outside the cluster at https://${to}, and any DNS record or load balancer that led to ${current.address}.`;
     draft.plan.followUps.push({ host: null, text, command: null, urgent: false });
     return { from: [...from, current.address], to };
@@ -80,7 +90,7 @@ function isSurvivor({ survivors }: Roster, address: string): boolean {
 function checkEndpoint(draft: Draft, roster: Roster, chosen: string, own: string, gone: string[]): string {
   const text = chosen.trim().toLowerCase();
   const isBareIpv6 = /^[\da-f:]+$/.test(text) && text.split(':').length > 2;
-  const [, authority, port = own.slice(own.lastIndexOf(':') + 1)] =
+  const [, authority, port = portIn(own)] =
     ENDPOINT.exec(isBareIpv6 ? `[${text}]` : text) ?? [];
   if (!authority || Number(port) < 1 || Number(port) > 65535) {
     draft.refuse(

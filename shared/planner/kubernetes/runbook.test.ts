@@ -115,6 +115,18 @@ describe('the endpoint', () => {
     expect(diffOf(plan, 'w9')).toContain('+    server: https://api.example:443');
   });
 
+  it('is asked for where it is dead and belongs to no host', () => {
+    const orphan = (hosts) => {
+      for (const { kubernetes } of hosts.filter((host) => host.kubernetes?.controlPlane)) {
+        kubernetes.controlPlane.endpoint = { address: '192.0.2.99', port: '6443', resolvesTo: [], answers: false };
+        kubernetes.holders[0].lines = ['server: https://192.0.2.99:6443'];
+      }
+    };
+    expect(choicesNeeded(planFor({ etcd: HEALTHY }, {}, {}, orphan))).toMatchObject([{ kind: 'endpoint' }]);
+    const plan = planFor({ etcd: HEALTHY }, {}, { endpoint: '192.0.2.12' }, orphan);
+    expect(diffOf(plan, 'n3')).toContain('+server: https://192.0.2.12:6443');
+  });
+
   it('is not moved while it answers', () => {
     expect(planFor({ etcd: ONE_LOST }, { n3: 'n4' }, { endpoint: 'api.example' }).refusals.join()).toContain(
       'still answers',

@@ -1,4 +1,4 @@
-import { withPort } from '../../kubernetes/addresses';
+import { portIn, withPort } from '../../kubernetes/addresses';
 import { isIpAddress } from '../../model/instance';
 import type { ApiServer, Joiner } from '../../model/kubernetes';
 import type { Draft, Phase } from '../draft';
@@ -49,7 +49,7 @@ export const recoverKubernetes: Phase = (draft, etcdDone) => {
 };
 
 function prove(draft: Draft, roster: Roster, api: ApiServer, joiners: Joiner[], after: string[]): void {
-  const port = api.url.slice(api.url.lastIndexOf(':') + 1);
+  const port = portIn(api.url);
   const joined = joiners.map(({ host, address }) => ({ ...api, host, url: `https://${withPort(address, port)}` }));
   const proved = draft.check({
     id: 'kubernetes/prove',
