@@ -1,4 +1,5 @@
 import { portIn, withPort } from '../../kubernetes/addresses';
+import { controlPlanesIn } from '../../kubernetes/lookup';
 import { isIpAddress } from '../../model/instance';
 import type { ApiServer, Joiner } from '../../model/kubernetes';
 import type { Draft, Phase } from '../draft';
@@ -16,11 +17,11 @@ export const recoverKubernetes: Phase = (draft, etcdDone) => {
   const roster = rosterOf(draft);
   const lead = leadOf(draft, roster);
   if (!draft.cases[0]?.result) return etcdDone;
+  if (controlPlanesIn(draft.assessment).length > 0) askAboutControlPlanes(draft, roster);
   if (!lead) {
     noteNoSurvivor(draft, roster);
     return etcdDone;
   }
-  askAboutControlPlanes(draft, roster);
   const api = apiOf(draft, lead);
   const arrivals = sortArrivals(draft, roster, lead);
   const moves = planMoves(draft, roster, lead, arrivals);
