@@ -107,7 +107,7 @@ test('Escape declines a question', async ({ stage, page }) => {
 });
 
 for (const [name, prepare] of Object.entries(LARGE)) {
-  test(`${name} can be reached and searched on a page that stays small`, async ({ stage, page }) => {
+  test(`${name} can be reached and searched on a page that stays small @long`, async ({ stage, page }) => {
     for (const [move, perform] of Object.entries(await prepare(stage))) {
       await perform();
       expect(await page.locator('*').count(), move).toBeLessThan(1500);

@@ -1,0 +1,42 @@
+import { expect, it } from 'vitest';
+import { Feed } from '../../electron/api/feed';
+import type { Notice } from '../../shared/api';
+import { lostQuorum, lostQuorumJournal } from '../../shared/testing/lost-quorum';
+import { receive } from './notices';
+import { initialWizard } from './store';
+
+const { assessment, choices, plan } = lostQuorum;
+const start = lostQuorumJournal().slice(0, 3);
+
+function watch(feed: Feed) {
+  const page = { state: initialWizard, messages: [] as Notice[][] };
+  feed.watch((notices) => {
+    page.messages.push(notices);
+    page.state = notices.reduce(receive, page.state);
+  });
+  return page;
+}
+
+it('a long run reaches a watching page and a reloaded one whole, in small messages', () => {
+  const feed = new Feed();
+  const watching = watch(feed);
+  const texts = Array.from({ length: 9000 }, (_, index) => String(index));
+  for (const event of start) feed.addEvent(event);
+  for (const text of texts)
+    feed.addEvent({ type: 'log', at: '', step: 'etcd/stop/n2', host: null, kind: 'info', text });
+  for (const { state, messages } of [watch(feed), watching]) {
+    expect(state.view).toEqual({ screen: 'run', recorded: null });
+    expect(state.run?.log.map(({ text }) => text)).toEqual(texts);
+    expect(Math.max(...messages.flat().map((notice) => ('events' in notice ? notice.events.length : 0)))).toBe(2000);
+  }
+});
+
+it('a run spends the diagnosis and the answers', () => {
+  const feed = new Feed();
+  feed.update({ inventory: assessment.inventory, assessment, choices, plan });
+  const page = watch(feed);
+  expect(page.state.draft.choices).toEqual(choices);
+  feed.addEvent(start[0]);
+  feed.flush();
+  expect([page.state.session.assessment, page.state.draft.choices]).toEqual([null, { gone: [] }]);
+});
