@@ -38,7 +38,9 @@ export async function openTransport(route: Route, bastion: Connection | null, cl
       .forward(route.hostname, route.port, giveUp.signal)
       .then(opened.resolve, (error: Error) => opened.reject(networkFailure(route, error.message)));
   } else if (route.proxyCommand) {
-    const child = spawn(route.proxyCommand, { shell: true, windowsHide: true });
+    // Ctrl-C and a hang-up reach the terminal's whole process group, and must not cut the steps that are running.
+    const shielded = process.platform === 'win32' ? '' : "trap '' INT HUP; ";
+    const child = spawn(shielded + route.proxyCommand, { shell: true, windowsHide: true });
     const stream = processStream(child);
     own(stream);
     let said = '';
