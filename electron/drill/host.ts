@@ -35,7 +35,7 @@ const LISTENS_ON_22 = /:0016 \S+ 0A /;
 
 /** A host with its own disk, init, cgroup and network. As a `Shell`, it is root there, without SSH. */
 export class LabHost implements Shell {
-  readonly address: string;
+  address: string;
   /** Its state on this machine. The disk's changes are in `upper`. */
   readonly folder: string;
   /** Its disk as seen from this machine, on or off. An absolute symlink in there points out of the host. */
@@ -131,6 +131,21 @@ export class LabHost implements Shell {
     await this.install([]);
     if (trustNewKey) this.lab.trust(this);
     await this.powerOn();
+  }
+
+  /** Gives the running host another address in the lab's network. */
+  async readdress(address: string): Promise<void> {
+    const ip = sh`ip -n ${this.namespace}`;
+    await run(
+      machine,
+      sh`
+        ${ip} address del ${this.address}/24 dev eth0
+        ${ip} address add ${address}/24 dev eth0
+        ${ip} route replace default via ${this.lab.subnet}.1`,
+    );
+    await this.write('/etc/hosts', (await this.read('/etc/hosts')).replace(`${this.address} `, `${address} `));
+    this.address = address;
+    this.lab.trust(this);
   }
 
   exec(script: string, options?: ExecOptions): Promise<ExecResult> {

@@ -1,6 +1,8 @@
 import * as incidents from './incidents';
+import { changeThirdsEncryptionKey, expireAndRebootNodes } from './kubeadm/certificate-faults';
 import { kubernetes } from './kubeadm/drill';
 import { addBadCertificateNames, lose, removeAnonymousAccess } from './kubeadm/faults';
+import * as certificates from './kubespray/certificate-faults';
 import { kubespray } from './kubespray/drill';
 import * as faults from './kubespray/faults';
 import type { Scenario } from './scenario';
@@ -34,6 +36,15 @@ export const SCENARIOS = {
   'quota-and-down': kubespray('The quota is reached, and etcd is stopped on n3', { settings: faults.SMALL_QUOTA }, incidents.fillQuota, faults.stopThird),
   'learner-and-damaged': kubespray("n4 is a learner that never started, and n3's database is damaged", { spares: 1 }, incidents.abandonLearner('n4'), incidents.zeroDatabase('n3')),
   'full-and-down': kubespray("n3's disk is full, and etcd is stopped on n2", {}, faults.fillThirdDisk, ({ etcd, member }) => etcd.stop(member(2))),
+  'cert-expired': kubespray("etcd's certificates have expired, and the hosts have rebooted", {}, certificates.expireAndReboot),
+  'cert-expiring': kubespray("etcd's certificates have ten days left", {}, certificates.leaveTenDays),
+  'expired-and-lost': kubespray("etcd's certificates have expired, n3 is powered off, and n4 is a spare", { spares: 1 }, certificates.expireAndLoseThird),
+  'expired-and-wiped': kubespray("etcd's certificates have expired, and n3 has lost its data", {}, certificates.expireAndWipeThird),
+  'address-mismatch': kubespray('n3 has a new address, and its etcd cannot start', {}, certificates.moveThird),
+  'name-missing': kubespray("n3's certificate lacks its address", {}, certificates.dropThirdsName),
+  'ca-mismatch': kubespray('n3 has another certificate authority than the rest', {}, certificates.giveThirdAnotherAuthority),
+  'kubeadm-cert-expired': kubernetes('Kubernetes under kubeadm: its certificates and two kubelets\' have expired, and the hosts have rebooted', 'stacked', expireAndRebootNodes),
+  'encryption-key-mismatch': kubernetes('Kubernetes under Kubespray: n3 has another key for Secrets', 'kubespray', changeThirdsEncryptionKey),
   'duplicate-manifest': kubernetes("Kubernetes under kubeadm: a copy of etcd's manifest lies beside it on n2", 'stacked', incidents.copyManifest('n2')),
   'kubeadm-healthy': kubernetes('Kubernetes under kubeadm, with stacked etcd, a worker and two spares', 'stacked'),
   'kubeadm-one-lost': kubernetes('Kubernetes under kubeadm: n3 is powered off', 'stacked', lose('n3')),

@@ -46,6 +46,8 @@ export const requests = {
     request(via, 'cluster/member/add', { peerURLs, isLearner: true }, CHANGE_SECONDS),
   promote: (via: Instance, id: string | null): Script =>
     request(via, 'cluster/member/promote', { ID: id ? decimal(id) : 'LEARNER_ID' }, CHANGE_SECONDS),
+  updateMember: (via: Instance, id: string, peerURLs: string[]): Script =>
+    request(via, 'cluster/member/update', { ID: decimal(id), peerURLs }, CHANGE_SECONDS),
   moveLeader: (via: Instance, id: string): Script =>
     request(via, 'maintenance/transfer-leadership', { targetID: decimal(id) }, CHANGE_SECONDS),
   read: (via: Instance): Script => request(via, 'kv/range', { key: PROOF_KEY, count_only: true }),

@@ -1,9 +1,8 @@
 import { toHolder } from '../../shared/kubernetes/addresses';
 import {
-  ADMIN_KUBECONFIG,
   DISCOVERY_FILE,
   KUBEADM_FILE,
-  KUBELET_KUBECONFIG,
+  KUBECONFIGS,
   KUBERNETES_FOLDER,
   MANIFESTS,
   type AddressHolder,
@@ -21,15 +20,10 @@ export const PROXIES = [
   { container: 'haproxy', program: 'haproxy', file: '/etc/haproxy/haproxy.cfg' },
 ];
 
-const KUBECONFIGS = [
-  ...[ADMIN_KUBECONFIG, KUBELET_KUBECONFIG, DISCOVERY_FILE, '/root/.kube/config'],
-  ...['super-admin', 'controller-manager', 'scheduler'].map((name) => `${KUBERNETES_FOLDER}/${name}.conf`),
-];
-
 /** Prints each file's lines that may hold an address. A proxy's file counts only where its static pod is. */
 export const PRINT_HOLDERS = sh`
   lines_of() { printf '\\034%s\\n' "$1"; grep -aE 'server|Endpoint|://' || true; }
-  for file in ${[...KUBECONFIGS, KUBEADM_FILE, ...JOIN_FILES]}; do [ ! -f "$file" ] || lines_of "$file" <"$file"; done
+  for file in ${[...KUBECONFIGS, DISCOVERY_FILE, KUBEADM_FILE, ...JOIN_FILES]}; do [ ! -f "$file" ] || lines_of "$file" <"$file"; done
   ${printManifest('kube-apiserver')} | lines_of ${manifestOf('kube-apiserver')}
   proxy() { if [ -f "$2" ] && ls ${MANIFESTS}/"$1".y*ml >/dev/null 2>&1; then lines_of "$2" <"$2"; fi; }
   ${PROXIES.map(({ container, file }) => sh`proxy ${container} ${file};`)}`;

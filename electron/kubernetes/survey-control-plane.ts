@@ -12,12 +12,12 @@ import {
   KUBERNETES_FOLDER,
 } from '../../shared/model/kubernetes';
 import type { ConfigurationFacts, ControlPlaneFacts, StoredFacts } from '../../shared/model/kubernetes';
+import { parseKeyDigests, PRINT_KEY_DIGESTS } from '../certificates/survey';
 import { CURL } from '../etcd/gateway';
 import { onHost, parseManifest } from '../layouts/static-pod-manifest';
 import { HELD, isParked, manifestOf, podRuns } from '../layouts/static-pod-shell';
 import { lines, run, sh, type Script } from '../ssh/script';
 import type { Shell } from '../ssh/types';
-import { parseCertificates, printCertificates } from '../survey/certificates';
 import { linesOf, type Look } from '../survey/sections';
 import { complaintIn, configMapPath, kubeFunction, NODE_TABLE, parseNodeTable } from './api';
 
@@ -35,9 +35,7 @@ export const CONTROL_PLANE_SECTIONS = {
   kubeadmFile: onControlPlane(sh`cat ${KUBEADM_FILE}`),
   running: onControlPlane(lines(COMPONENTS.map((name) => sh`! ${podRuns(name)} || echo ${name}`))),
   held: sh`! ${isParked('kube-apiserver')} || echo held`,
-  certificates: onControlPlane(
-    sh`cd ${KUBERNETES_FOLDER}/pki || cd ${KUBERNETES_FOLDER}/ssl || exit; ${printCertificates(sh`"$(pwd -P)"/*.crt`)}`,
-  ),
+  keys: onControlPlane(PRINT_KEY_DIGESTS),
 };
 
 type Sections = Record<keyof typeof CONTROL_PLANE_SECTIONS | 'manifest', string>;
@@ -46,9 +44,10 @@ type Answer = Pick<ControlPlaneFacts, 'complaint' | 'stored'>;
 export async function readControlPlane(
   shell: Shell,
   seen: Sections,
+  certificates: readonly CertificateFacts[],
   look: Look,
   hasQuorum: Promise<boolean>,
-): Promise<{ facts: ControlPlaneFacts; ready: boolean; certificates: CertificateFacts[] }> {
+): Promise<{ facts: ControlPlaneFacts; ready: boolean }> {
   const manifest = parseManifest(seen.manifest, manifestOf('kube-apiserver'));
   const { flags, image } = manifest;
   const fileFor = (flag: string): string | null => onHost(manifest, flags.get(flag) ?? '');
@@ -68,14 +67,14 @@ export async function readControlPlane(
     admin && look('the endpoint', null, () => probeEndpoint(shell, admin.server, hasQuorum)),
     seen.kubeadmFile ? look(KUBEADM_FILE, null, async () => describe(seen.kubeadmFile, KUBEADM_FILE)) : null,
   ]);
-  const certificates = parseCertificates(seen.certificates);
   const facts = {
     ...{ url, certificatesDir, running, complaint, endpoint, configuration, stored, held: seen.held !== '' },
     version: /:(v\d[^/:@]*)/.exec(image)?.[1] ?? null,
     servedNames: certificates.find(({ path }) => path.endsWith('/apiserver.crt'))?.names ?? [],
+    keys: parseKeyDigests(seen.keys),
     etcdClientFiles: ['etcd-certfile', 'etcd-keyfile'].flatMap((flag) => fileFor(flag) ?? []),
   };
-  return { facts, ready: complaint === null, certificates };
+  return { facts, ready: complaint === null };
 }
 
 function describe(text: string, origin: string): ConfigurationFacts {

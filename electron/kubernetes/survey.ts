@@ -2,13 +2,16 @@ import { X509Certificate } from 'node:crypto';
 import type { CertificateFacts, HostFacts } from '../../shared/model/facts';
 import {
   DISCOVERY_FILE,
+  KUBELET_CERTIFICATE,
   KUBELET_KUBECONFIG,
   type KubernetesFacts,
   type NodeSoftware,
 } from '../../shared/model/kubernetes';
+import { PRINT_NODE_CERTIFICATES } from '../certificates/survey';
 import { printManifest } from '../layouts/static-pod-shell';
 import { sh } from '../ssh/script';
 import type { Shell } from '../ssh/types';
+import { parseCertificates } from '../survey/certificates';
 import { linesOf, readSections, type Look } from '../survey/sections';
 import { JOIN_FILES, parseFiles, parseHolders, PRINT_HOLDERS } from './files';
 import { CONTROL_PLANE_SECTIONS, readControlPlane } from './survey-control-plane';
@@ -21,7 +24,7 @@ const SECTIONS = {
   identity: sh`
     [ -s ${KUBELET_KUBECONFIG} ] || exit 0
     uname -n
-    { sed -n 's/^ *client-certificate-data: *//p' ${KUBELET_KUBECONFIG} | base64 -d; cat /var/lib/kubelet/pki/kubelet-client-current.pem; } |
+    { sed -n 's/^ *client-certificate-data: *//p' ${KUBELET_KUBECONFIG} | base64 -d; cat ${KUBELET_CERTIFICATE}; } |
       sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p'`,
   kubelet: sh`[ ! -s ${KUBELET_KUBECONFIG} ] || systemctl is-active kubelet`,
   holders: PRINT_HOLDERS,
@@ -33,6 +36,7 @@ const SECTIONS = {
   kubeadm: sh`[ -s ${KUBELET_KUBECONFIG} ] || kubeadm version -o short`,
   hostsLine: sh`
     awk -v name="$(uname -n)" '{ sub(/#.*/, ""); for (i = 2; i <= NF; i++) if ($i == name) { $1 = $1; print NR, $0; exit } }' /etc/hosts`,
+  certificates: PRINT_NODE_CERTIFICATES,
   ...CONTROL_PLANE_SECTIONS,
 };
 
@@ -54,11 +58,12 @@ export async function readNode(shell: Shell): Promise<NodeReading> {
       const nodeSoftware = parseSoftware(seen);
       if (!seen.manifest && !seen.identity) return { kubernetes: null, nodeSoftware, certificates: [] };
       const node = parseNode(seen);
+      const certificates = parseCertificates(seen.certificates);
       const server = seen.manifest
-        ? await look('the control plane', null, () => readControlPlane(shell, seen, look, hasQuorum))
+        ? await look('the control plane', null, () => readControlPlane(shell, seen, certificates, look, hasQuorum))
         : null;
       const kubernetes = { ...node, apiServerReady: server?.ready ?? null, controlPlane: server?.facts ?? null };
-      return { kubernetes, nodeSoftware, certificates: server?.certificates ?? [] };
+      return { kubernetes, nodeSoftware, certificates };
     },
   };
 }

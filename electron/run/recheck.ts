@@ -84,6 +84,7 @@ function describeChange(before: Assessment, now: Assessment): string {
 function refuseForeignChanges({ assessment, choices, plan }: RunState, now: Assessment): void {
   const before = assess(assessment.inventory, assessment.hosts, choices.keep);
   const added = plan.steps.flatMap(({ action }) => (action.kind === 'add-learner' ? peerUrls(action.member) : []));
+  const moved = plan.steps.flatMap(({ action }) => (action.kind === 'move-member' ? action.to : []));
   const joining = plan.after.flatMap(({ members }) => members.filter(({ fate }) => fate === 'added'));
   for (const cluster of assess(now.inventory, now.hosts, choices.keep).clusters.filter(
     ({ quorum }) => quorum === 'held',
@@ -92,7 +93,7 @@ function refuseForeignChanges({ assessment, choices, plan }: RunState, now: Asse
     if (plan.strategy !== 'restore' && old?.id && old.id !== cluster.id) {
       throw refusal(`The hosts now serve cluster ${cluster.id}, not ${old.id}.`);
     }
-    const expected = [...added, ...(old?.members.flatMap((member) => member.peerUrls) ?? [])];
+    const expected = [...added, ...moved, ...(old?.members.flatMap((member) => member.peerUrls) ?? [])];
     const stranger = cluster.members.find(
       (member) => !shareUrl(member.peerUrls, expected) && !joining.some(({ host }) => host === member.host),
     );

@@ -3,6 +3,7 @@ import type { Guard } from '../../shared/model/actions';
 import type { Member } from '../../shared/model/facts';
 import { comparePositions, dataPaths, formatPosition } from '../../shared/model/instance';
 import { project } from '../../shared/quorum';
+import { enforceClocks } from '../certificates/checks';
 import { readDisk } from '../etcd/disk';
 import { probePeers } from '../etcd/peers';
 import { asideData } from './aside';
@@ -19,6 +20,8 @@ export async function enforce(guard: Guard, scope: Scope): Promise<void> {
       return quorumAfter(guard, scope);
     case 'peers-silent':
       return peersSilent(guard, scope);
+    case 'clocks-agree':
+      return enforceClocks(guard.hosts, scope);
     case 'log-unchanged':
       return logUnchanged(guard, scope);
   }

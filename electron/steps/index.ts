@@ -1,11 +1,13 @@
 import type { Action } from '../../shared/model/actions';
+import { checkServed } from '../certificates/checks';
+import { copyCertificates, renewCertificates } from '../certificates/renew';
 import { kubernetesExecutors } from '../kubernetes/executors';
 import { compact, defragment, disarm, handOver } from './alarms';
 import { retire, setAsideData, snapshot, swap } from './data';
 import { fetchSnapshot } from './fetch-snapshot';
 import { configure, copyFiles, removeForceFlag, setAsideFiles } from './files';
 import { installService, issueCertificates } from './install';
-import { addLearner, promote, removeMember } from './membership';
+import { addLearner, moveMember, promote, removeMember } from './membership';
 import { awaitServingStep, catchUp, dropTemporary, restart, start, stop } from './process';
 import { check, proveCluster, proveWrite } from './prove';
 import { forceCopy, rank } from './rebuild';
@@ -38,6 +40,10 @@ const executors: { [Kind in Action['kind']]: Executor<Kind> } = {
   configure,
   'install-service': installService,
   'issue-certificates': issueCertificates,
+  'renew-certificates': renewCertificates,
+  'copy-certificates': copyCertificates,
+  'check-served': checkServed,
+  'move-member': moveMember,
   'copy-files': copyFiles,
   'set-aside-files': setAsideFiles,
   retire,

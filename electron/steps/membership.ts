@@ -58,6 +58,14 @@ export const removeMember: Executor<'remove-member'> = ({ via, memberId }, scope
   };
 };
 
+export const moveMember: Executor<'move-member'> = ({ via, memberId, from, to }, scope) => {
+  const moveTo = (urls: string[]): Promise<void> =>
+    changeMembers(scope, via, "change the member's URL", requests.updateMember(via, memberId, urls), (members) =>
+      members.some((member) => member.id === memberId && urls.every((url) => member.peerUrls.includes(url))),
+    );
+  return { commands: [requests.updateMember(via, memberId, to)], apply: () => moveTo(to), undo: () => moveTo(from) };
+};
+
 function memberAt(members: readonly Member[], instance: Instance): Member | undefined {
   return members.find((member) => shareUrl(member.peerUrls, peerUrls(instance)));
 }

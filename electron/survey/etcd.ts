@@ -130,10 +130,9 @@ async function readFiles(shell: Shell, instance: Instance): Promise<Files> {
     log: layout.logTail(LOG_LINES),
     files: sh`ls ${folder}`,
     certificates: printCertificates(
-      sh`${inUse.map((setting) => settings[setting] ?? '')} ${folder}/admin-*.pem ${folder}/*.crt`,
+      sh`${inUse.map((setting) => settings[setting] ?? '')} ${folder}/*.pem ${folder}/*.crt`,
     ),
   });
-  const certificates = parseCertificates(seen.certificates).map((one) => [one.path + one.fingerprint, one] as const);
   return {
     hasData: seen.data !== '',
     usedBytes: (Number.parseInt(seen.used) || 0) * 1024,
@@ -142,6 +141,6 @@ async function readFiles(shell: Shell, instance: Instance): Promise<Files> {
     missingTools: linesOf(seen.missing),
     log: linesOf(seen.log).map((line) => line.slice(0, LOG_LINE_LENGTH)),
     certificateFiles: linesOf(seen.files).filter((name) => /\.(pem|crt|key)$/.test(name)),
-    certificates: [...new Map(certificates).values()],
+    certificates: parseCertificates(seen.certificates),
   };
 }

@@ -4,6 +4,7 @@ import { readNode } from '../kubernetes/survey';
 import { detectLayouts } from '../layouts';
 import { findBackups } from '../snapshots/backups';
 import { UnreachableError, type Shell } from '../ssh/types';
+import { withoutRepeats } from './certificates';
 import { readEtcd, type Prober } from './etcd';
 import type { Look } from './sections';
 import { readSystem } from './system';
@@ -45,7 +46,7 @@ export async function surveyHost(name: string, shell: Shell, { onHost, prober }:
     const [members, { certificates, ...kubernetes }] = await Promise.all([reading, node.complete(look, hasQuorum)]);
     Object.assign(facts, kubernetes);
     facts.etcd = members.map(({ etcd }) => etcd);
-    facts.certificates.push(...members.flatMap(({ certificates }) => certificates), ...certificates);
+    facts.certificates = withoutRepeats([...members.flatMap(({ certificates }) => certificates), ...certificates]);
   }
   facts.backups = await backups;
   return facts.failure ? { ...blank(), failure: facts.failure } : { ...facts, observedAt: new Date().toISOString() };

@@ -24,7 +24,7 @@ export async function readSystem(shell: Shell): Promise<Omit<SystemFacts, 'unsup
     manifests: printManifests(MANIFESTS),
     clock: sh`date +%s`,
   });
-  // The host read its clock somewhere between these two moments, and rounded it down to a second.
+  // The host read its clock somewhere between these two moments, nearer the later one, and rounded it down to a second.
   const [earliest, latest, clock] = [asked - 1000, Date.now(), Number(seen.clock) * 1000];
   const [hostname = '', architecture = ''] = seen.identity.split(' ');
   const [blocks = 0, blockBytes = 0] = seen.space.split(' ').map(Number);
@@ -33,7 +33,7 @@ export async function readSystem(shell: Shell): Promise<Omit<SystemFacts, 'unsup
     hostname,
     architecture,
     addresses: listed.length > 0 ? listed : seen.addresses.split(/\s+/).filter(Boolean),
-    clockOffsetMs: clock - Math.min(latest, Math.max(earliest, clock)),
+    clockOffsetMs: clock >= earliest && clock <= latest ? 0 : clock - latest,
     tools: linesOf(seen.tools),
     freeBytes: blocks * blockBytes,
     manifests: parseManifests(seen.manifests),

@@ -1,3 +1,4 @@
+import { moveOf } from '../certificates/moves';
 import type { EtcdCluster, MemberView, Observation } from '../model/assessment';
 import type { Alarm, ClusterKey, EtcdFacts, HostFacts, PeerProbe } from '../model/facts';
 import { instanceOf, type Instance } from '../model/instance';
@@ -76,11 +77,13 @@ export function isAbandoned(observation: Hosts, { key }: EtcdCluster, member: Me
 
 /** The broken links on which no connection is made at all. A failed handshake is a matter of certificates. */
 export function blockedLinks(
-  observation: Hosts,
+  observation: Pick<Observation, 'hosts' | 'inventory'>,
   { key, members, brokenLinks }: EtcdCluster,
 ): { from: string; to: string; probe: PeerProbe }[] {
   return brokenLinks.flatMap(({ from, to }) => {
-    const urls = members.find(({ host }) => host === to)?.peerUrls ?? [];
+    const member = members.find(({ host }) => host === to);
+    // Nothing listens at an address that its host has lost.
+    const urls = member && !moveOf(observation, { key }, member) ? member.peerUrls : [];
     const probes = etcdOn(observation, key, from)?.peers.filter(({ url }) => urls.includes(url)) ?? [];
     const [probe] = probes;
     // A process that has only just started refuses connections too.

@@ -1,4 +1,9 @@
 import type { Rule } from './rule';
+import { addressMismatch } from './rules/address-mismatch';
+import { caMismatch } from './rules/ca-mismatch';
+import { certExpired } from './rules/cert-expired';
+import { certExpiring } from './rules/cert-expiring';
+import { clockSkew } from './rules/clock-skew';
 import { configDrift } from './rules/config-drift';
 import { controlPlaneDown } from './rules/control-plane-down';
 import { dataDamaged } from './rules/data-damaged';
@@ -7,6 +12,7 @@ import { discoveryFileMissing } from './rules/discovery-file-missing';
 import { diskFull } from './rules/disk-full';
 import { diskSlow } from './rules/disk-slow';
 import { duplicateManifest } from './rules/duplicate-manifest';
+import { encryptionKeyMismatch } from './rules/encryption-key-mismatch';
 import { etcdVersionBug } from './rules/etcd-version-bug';
 import { evenMembers } from './rules/even-members';
 import { forceFlagLeft } from './rules/force-flag-left';
@@ -31,6 +37,10 @@ import { unsupportedLayout } from './rules/unsupported-layout';
 /** Causes come before their effects. */
 export const rules: readonly Rule[] = [
   unsupportedLayout,
+  clockSkew,
+  caMismatch,
+  certExpired,
+  addressMismatch,
   forceFlagLeft,
   diskFull,
   duplicateManifest,
@@ -48,11 +58,13 @@ export const rules: readonly Rule[] = [
   memberWiped,
   memberDown,
   staleAddress,
+  encryptionKeyMismatch,
   controlPlaneDown,
   invalidCertSan,
   discoveryFileMissing,
   configDrift,
   diskSlow,
+  certExpiring,
   quotaNear,
   toolMissing,
   evenMembers,

@@ -1,3 +1,4 @@
+import type { CertificateAction } from './certificates';
 import type { Alarm, EtcdSettings, LogPosition } from './facts';
 import type { Instance } from './instance';
 import type { KubernetesAction } from './kubernetes';
@@ -50,7 +51,7 @@ type EtcdAction =
   | { kind: 'prove-cluster'; members: Instance[]; voters: number };
 
 /** What a step does. Each kind has one executor in electron/steps. */
-export type Action = EtcdAction | KubernetesAction;
+export type Action = EtcdAction | KubernetesAction | CertificateAction;
 
 export type MembershipChange =
   | { kind: 'remove'; peerUrls: string[] }
@@ -61,5 +62,6 @@ export type MembershipChange =
 export type Guard = { text: string } & (
   | { kind: 'quorum-after'; via: Instance; change: MembershipChange }
   | { kind: 'peers-silent'; witnesses: Instance[]; peerUrls: string[] }
+  | { kind: 'clocks-agree'; hosts: string[] }
   | { kind: 'log-unchanged'; member: Instance; lastEntry: LogPosition | null }
 );

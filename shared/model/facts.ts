@@ -173,6 +173,12 @@ export interface CertificateFacts {
   names: string[];
   isAuthority: boolean;
   fingerprint: string;
+  /** An authority's public key, as a digest. */
+  keyDigest?: string;
+  /** Where an authority's private key is, if this host has it. */
+  keyFile?: string;
+  /** The `keyDigest` of the authority on this host that signed it. */
+  signedBy?: string;
 }
 
 export interface BackupFacts {

@@ -67,6 +67,15 @@ export function isIpAddress(address: string): boolean {
   return address.includes(':') || /^\d+(\.\d+){3}$/.test(address);
 }
 
+/** One spelling for each name or address. IPv6 has many. */
+export function canonicalAddress(address: string): string {
+  try {
+    return address.includes(':') ? new URL(`https://[${address}]`).hostname.slice(1, -1) : address.toLowerCase();
+  } catch {
+    return address;
+  }
+}
+
 export interface Peer {
   name: string;
   peerUrls: string[];

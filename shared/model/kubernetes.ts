@@ -5,6 +5,14 @@ import type { Instance } from './instance';
 export const KUBERNETES_FOLDER = '/etc/kubernetes';
 export const ADMIN_KUBECONFIG = `${KUBERNETES_FOLDER}/admin.conf`;
 export const KUBELET_KUBECONFIG = `${KUBERNETES_FOLDER}/kubelet.conf`;
+export const ROOT_KUBECONFIG = '/root/.kube/config';
+/** The kubeconfigs that can hold a client certificate. */
+export const KUBECONFIGS = [
+  ...[ADMIN_KUBECONFIG, KUBELET_KUBECONFIG, ROOT_KUBECONFIG],
+  ...['super-admin', 'controller-manager', 'scheduler'].map((name) => `${KUBERNETES_FOLDER}/${name}.conf`),
+];
+/** A link to the kubelet's newest client certificate, with its key. */
+export const KUBELET_CERTIFICATE = '/var/lib/kubelet/pki/kubelet-client-current.pem';
 /** Kubespray's copy of the kubeadm configuration, on each control-plane host. */
 export const KUBEADM_FILE = `${KUBERNETES_FOLDER}/kubeadm-config.yaml`;
 export const DISCOVERY_FILE = `${KUBERNETES_FOLDER}/cluster-info-discovery-kubeconfig.yaml`;
@@ -60,6 +68,8 @@ export interface ControlPlaneFacts {
   endpoint: { address: string; port: string; resolvesTo: string[]; answers: boolean } | null;
   /** The files by which the API server proves itself to etcd. Under Kubespray they are often the first node's. */
   etcdClientFiles: string[];
+  /** Short digests of the keys that every API server must share. Null where a file could not be read. */
+  keys?: { serviceAccount: string | null; encryption: { path: string | null; digests: string[] } | null };
   /** From Kubespray's file. */
   configuration: ConfigurationFacts | null;
   /** Null when this API server could not be read. */

@@ -18,7 +18,11 @@ import { askAboutGone, goneChoice } from './gone';
 import { refuseWithoutService, weighHindrances } from './hindrances';
 
 /** A member on a host that answers, with its etcd installed. */
-export type Resident = MemberView & { instance: Instance };
+export type Resident = MemberView & {
+  instance: Instance;
+  /** It may have stopped by the time that members are started, whatever its state is now. */
+  mayBeDown?: boolean;
+};
 
 /** What is to be done with one etcd cluster. */
 export interface Case {

@@ -1,3 +1,4 @@
+import type { Use } from '../certificates/uses';
 import type { Assessment } from '../model/assessment';
 import type { Choices } from '../model/choices';
 import type { Decision, Plan, Step } from '../model/plan';
@@ -29,6 +30,8 @@ export class Draft {
   };
   /** One for each etcd cluster. */
   readonly cases: Case[] = [];
+  /** The certificates that the plan renews. */
+  readonly renewed: Use[] = [];
   private readonly acts: string[] = [];
 
   constructor(

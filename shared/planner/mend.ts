@@ -73,13 +73,14 @@ function startStopped(
   after: string[],
 ): { serving: string[]; healthy: string[] } {
   const { cluster, path, intact } = found;
-  const stopped = intact.filter((member) => member.state === 'stopped');
-  if (stopped.length > 0) draft.act('repair', `start ${listOf(stopped.map(labelOf))}`);
+  const stopped = intact.filter((member) => member.state === 'stopped' || member.mayBeDown);
+  const known = stopped.filter((member) => !member.mayBeDown).map(labelOf);
+  if (known.length > 0) draft.act('repair', `start ${listOf(known)}`);
   const start = (member: Instance, previous: string[]): string[] =>
     draft.change({
       id: `${path}/start/${member.host}`,
       host: member.host,
-      title: 'Start etcd',
+      title: known.includes(member.host) ? 'Start etcd' : 'Start etcd if it is down',
       why: 'Its data is intact, so it only has to catch up.',
       after: previous,
       action: { kind: 'start', member, data: 'own' },

@@ -5,6 +5,9 @@ import type { Choices } from '../model/choices';
 import { canRun, type Plan } from '../model/plan';
 import { listOf } from '../words';
 import { openCase } from './cases';
+import { refuseWrongClocks } from './certificates/clock';
+import { moveMembers } from './certificates/move';
+import { checkServed, renewCertificates } from './certificates/renew';
 import { retireOutsiders } from './disputes';
 import { Draft, type Phase } from './draft';
 import { removeDuplicateManifests } from './duplicates';
@@ -57,12 +60,15 @@ const phases: readonly Phase[] = [
   snapshots,
   prepareRestore,
   removeForceFlags,
+  renewCertificates,
+  moveMembers,
   removeDuplicateManifests,
   retireOutsiders,
   stopControlPlanes,
   recoverEtcd,
   exportInventory,
   recoverKubernetes,
+  checkServed,
   proveEtcd,
 ];
 
@@ -79,6 +85,7 @@ export function planRecovery(seen: Assessment, choices: Choices): Plan {
   listBackups(draft);
   refuseMissingTools(draft);
   refuseLackOfRoom(draft);
+  refuseWrongClocks(draft);
   noteUntouched(draft);
   noteAdvice(draft);
 

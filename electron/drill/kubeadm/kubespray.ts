@@ -11,7 +11,7 @@ import { initAndJoin, initConfiguration, KUBEADM_API, toArguments, type Nodes } 
 export const CLIENT_FILE = '/etc/kubernetes/kubeadm-client.conf';
 /** Kubespray leaves an expired token in that file. No cluster knows this one. */
 export const SPENT_TOKEN = 'abcdef.0123456789abcdef';
-const ENCRYPTION_FILE = '/etc/kubernetes/ssl/secrets_encryption.yaml';
+export const ENCRYPTION_FILE = '/etc/kubernetes/ssl/secrets_encryption.yaml';
 const SCHEDULER_FILE = '/etc/kubernetes/kubescheduler-config.yaml';
 
 /** Each host's copy names that host as the endpoint, and that host's etcd client certificate. */

@@ -2,6 +2,7 @@ import { componentsReading, isProxyFile } from '../../kubernetes/readers';
 import { listOf } from '../../words';
 import { controlPlanesIn, hasStackedEtcd, isWell, type ControlPlane } from '../../kubernetes/lookup';
 import { COMPONENTS, KUBELET_KUBECONFIG, type Moves } from '../../model/kubernetes';
+import { componentsRenewed } from '../certificates/renew';
 import { sawOtherData } from '../disputes';
 import type { Draft, Phase } from '../draft';
 import { readdressFiles } from './readdress';
@@ -40,9 +41,11 @@ export function restartSurvivors(
   moves: Moves,
   etcdDone: string[],
 ): Restarted {
-  if (!startsOver(draft) && draft.cases[0]?.cluster.quorum === 'held') {
+  const isHeld = draft.cases[0]?.cluster.quorum === 'held';
+  // With expired certificates etcd cannot be asked, and may be serving all the same.
+  if (!startsOver(draft) && (isHeld || draft.renewed.some(({ role }) => role === 'etcd'))) {
     // Hosts that are down come back before one that may be the last to serve is touched.
-    const isUp = ({ running }: ControlPlane): number => Number(running.includes('kube-apiserver'));
+    const isUp = ({ running }: ControlPlane): number => Number(isHeld && running.includes('kube-apiserver'));
     const order = [...roster.survivors].sort((a, b) => isUp(a) - isUp(b));
     const all = order.reduce((previous, server) => restart(draft, server, moves, previous), etcdDone);
     return { first: all, all };
@@ -84,10 +87,11 @@ function restart(draft: Draft, server: ControlPlane, moves: Moves, after: string
   const { host } = server;
   const { steps, paths } = readdressFiles(draft, server, moves, after);
   const hasOtherData = sawOtherData(draft, host);
-  const components = hasOtherData ? [...COMPONENTS] : componentsReading(paths);
+  const stale = [...componentsReading(paths), ...componentsRenewed(draft, host)];
+  const components = COMPONENTS.filter((component) => hasOtherData || stale.includes(component));
   const cause = hasOtherData
     ? 'It may have cached the data that was dropped.'
-    : 'Addresses are read only at the start.';
+    : 'Addresses and certificates are read only at the start.';
   // Readiness flickers after the loss of a member. With other work to do, it is left to the step to look.
   if (draft.plan.strategy === 'none' && isWell(server)) return after;
   if (draft.plan.strategy === 'none') draft.act('repair', 'restart the control plane');

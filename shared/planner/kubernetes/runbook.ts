@@ -63,7 +63,11 @@ function prove(draft: Draft, roster: Roster, api: ApiServer, joiners: Joiner[], 
       servers: [...roster.survivors, ...joined].map((server) => apiOf(draft, server)),
     },
   });
-  const running = [...roster.survivors, ...roster.workers.filter(({ kubeletRuns }) => kubeletRuns)];
+  const revived = new Set(draft.renewed.flatMap(({ host, role }) => (role === 'kubelet' ? host : [])));
+  const running = [
+    ...roster.survivors,
+    ...roster.workers.filter(({ host, kubeletRuns }) => kubeletRuns || revived.has(host)),
+  ];
   draft.check({
     id: 'kubernetes/nodes',
     host: api.host,

@@ -1,0 +1,76 @@
+import { randomBytes, X509Certificate } from 'node:crypto';
+import { RequorumError } from '../../shared/errors';
+import type { Renewal } from '../../shared/model/certificates';
+import { isIpAddress } from '../../shared/model/instance';
+import { lines, run, sh, type Script } from '../ssh/script';
+import type { Shell } from '../ssh/types';
+import { refusal } from '../steps/work';
+import { certificatesIn, printCertificates } from '../survey/certificates';
+
+/** Nothing else may enter openssl's configuration. */
+const PLAIN_NAME = /^(DNS|IP|URI|email):[\w*:./@-]+$/;
+
+function extensionsFor(old: X509Certificate, { path, addNames }: Renewal): string[] {
+  const names = [
+    ...(old.subjectAltName?.replaceAll('IP Address:', 'IP:').split(', ') ?? []),
+    ...addNames.map((name) => `${isIpAddress(name) ? 'IP' : 'DNS'}:${name}`),
+  ];
+  const unfit = names.find((name) => !PLAIN_NAME.test(name));
+  if (unfit !== undefined) {
+    throw new RequorumError('failed', `${path} cannot be given the name ${unfit}.`, 'Renew this one by hand.');
+  }
+  // Node's `keyUsage` holds the extended usages.
+  const usages = (old.keyUsage as string[] | undefined) ?? [];
+  return [
+    'basicConstraints=critical,CA:FALSE',
+    'keyUsage=critical,digitalSignature,keyEncipherment',
+    'authorityKeyIdentifier=keyid',
+    ...(usages.length > 0 ? [`extendedKeyUsage=${usages.join()}`] : []),
+    ...(names.length > 0 ? [`subjectAltName=${[...new Set(names)].join()}`] : []),
+  ];
+}
+
+export function signCommand({ signer, days }: Renewal, publicKey: Script): Script {
+  return sh`openssl x509 -req -CA ${signer.certFile} -CAkey ${signer.keyFile} -sha256 -days ${days} -force_pubkey ${publicKey}`;
+}
+
+export interface Held {
+  renewal: Renewal;
+  certificate: X509Certificate;
+}
+
+/** The request is made with a throwaway key, which carries the subject over byte for byte in every OpenSSL. */
+function signScript({ renewal, certificate }: Held): Script {
+  return sh`
+    printf %s ${certificate.toString()} >old
+    printf %s ${certificate.publicKey.export({ type: 'spki', format: 'pem' }).toString()} >public
+    printf '%s\\n' ${extensionsFor(certificate, renewal)} >extensions
+    openssl x509 -in old -signkey throwaway -clrext | openssl x509 -x509toreq -signkey throwaway -out request >/dev/null
+    echo file ${renewal.path}
+    ${signCommand(renewal, sh`public`)} -in request -extfile extensions -set_serial 0x${randomBytes(16).toString('hex')}`;
+}
+
+/** Has the authorities on one host sign these certificates again. Only public text travels. */
+export async function signAgain(shell: Shell, olds: readonly Held[]): Promise<Held[]> {
+  const files = new Set(olds.map(({ renewal }) => renewal.signer.certFile));
+  const authorities = certificatesIn(await run(shell, printCertificates(sh`${[...files]}`)));
+  const isIssued = ({ renewal, certificate }: Held): boolean =>
+    !certificate.ca &&
+    authorities.some((one) => one.path === renewal.signer.certFile && certificate.verify(one.certificate.publicKey));
+  const foreign = olds.find((old) => !isIssued(old))?.renewal;
+  if (foreign) {
+    const { path, signer } = foreign;
+    throw refusal(`${path} is not one that ${signer.certFile} on ${signer.host} issued, so it is not signed again.`);
+  }
+  const script = sh`
+    folder=$(mktemp -d); trap 'rm -rf "$folder"' EXIT; cd "$folder"
+    openssl ecparam -name prime256v1 -genkey -noout -out throwaway
+    ${lines(olds.map(signScript))}`;
+  const signed = certificatesIn(await run(shell, script, { timeoutMs: 120_000 }));
+  return olds.map(({ renewal, certificate: old }, at) => {
+    const certificate = signed[at]?.certificate;
+    const isSame = certificate?.subject === old.subject && certificate?.publicKey.equals(old.publicKey);
+    if (certificate && isSame && isIssued({ renewal, certificate })) return { renewal, certificate };
+    throw new RequorumError('failed', `What ${renewal.signer.host} signed does not match ${renewal.path}.`);
+  });
+}

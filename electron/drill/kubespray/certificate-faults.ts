@@ -1,0 +1,76 @@
+import { sh } from '../../ssh/script';
+import type { LabHost } from '../host';
+import { together, until } from '../machine';
+import { redate, type Authority } from '../redate';
+import { writeInventory } from '../scenario';
+import { CERTIFICATES } from './certificates';
+import type { Fault } from './drill';
+import { powerOff, wipeThird } from './faults';
+
+export const etcdAuthority = (host: LabHost): Authority => ({
+  host,
+  certFile: `${CERTIFICATES}/ca.pem`,
+  keyFile: `${CERTIFICATES}/ca-key.pem`,
+});
+
+/** Every host's certificates, and every copy of them. */
+export async function redateEtcd(members: [LabHost, ...LabHost[]], daysLeft: number): Promise<void> {
+  const paths = members.flatMap(({ name }) =>
+    ['member', 'admin', 'node'].map((kind) => `${CERTIFICATES}/${kind}-${name}.pem`),
+  );
+  await together(paths.map((path) => redate(members, path, etcdAuthority(members[0]), daysLeft)));
+}
+
+const RESTART = sh`systemctl kill -s KILL etcd; systemctl restart --no-block etcd`;
+
+function untilLogged(host: LabHost, pattern: string): Promise<void> {
+  const count = sh`journalctl -u etcd | grep -cE ${pattern} || true`;
+  return until(`etcd on ${host.name} to complain`, async () => Number(await host.run(count)) > 0);
+}
+
+/** Open connections are never checked again, so it takes a reboot to bring the cluster down. */
+export const expireAndReboot: Fault = async ({ etcd }) => {
+  await redateEtcd(etcd.members, -2);
+  await together(etcd.members.map((host) => host.powerOff()));
+  await together(etcd.members.map((host) => host.powerOn()));
+  await together(etcd.members.map((host) => untilLogged(host, 'certificate has expired')));
+};
+
+export const leaveTenDays: Fault = ({ etcd }) => redateEtcd(etcd.members, 10);
+
+export const expireAndLoseThird: Fault = async (drill) => {
+  await expireAndReboot(drill);
+  await powerOff(3)(drill);
+};
+
+export const expireAndWipeThird: Fault = async (drill) => {
+  await wipeThird(drill);
+  await expireAndReboot(drill);
+};
+
+export const dropThirdsName: Fault = async ({ etcd, member }) => {
+  const host = member(3);
+  const path = `${CERTIFICATES}/member-${host.name}.pem`;
+  await redate(etcd.members, path, etcdAuthority(host), 300, 'DNS:localhost,IP:127.0.0.1');
+  await host.run(RESTART);
+  await untilLogged(member(1), 'certificate is valid for');
+};
+
+/** The inventory follows, as its keeper would have it. */
+export const moveThird: Fault = async ({ lab, etcd, member }) => {
+  const host = member(3);
+  await host.readdress(`${lab.subnet}.113`);
+  await writeInventory(lab, { etcd: etcd.members }, { etcd_deployment_type: 'host' });
+  await host.run(RESTART);
+  await untilLogged(host, 'cannot assign requested address');
+};
+
+export const giveThirdAnotherAuthority: Fault = async ({ member }) => {
+  const host = member(3);
+  const { certFile, keyFile } = etcdAuthority(host);
+  await host.run(sh`
+    openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /CN=etcd-ca -days 3650 \\
+      -keyout ${keyFile} -out ${certFile}
+    ${RESTART}`);
+  await untilLogged(host, 'unknown authority');
+};

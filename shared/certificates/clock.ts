@@ -1,0 +1,41 @@
+import type { Observation } from '../model/assessment';
+import type { CertificateFacts, HostFacts } from '../model/facts';
+
+export const DAY_MS = 86_400_000;
+/** Well above the error of a reading over SSH, and short enough for a new certificate to become valid in a wait. */
+export const SKEW_MS = 30_000;
+export const WARNING_DAYS = 30;
+
+/** It runs etcd or an API server. */
+export function isCore({ etcd, kubernetes }: HostFacts): boolean {
+  return etcd.length > 0 || kubernetes?.isControlPlane === true;
+}
+
+export function offsetOf({ system }: HostFacts): number {
+  return system?.clockOffsetMs ?? 0;
+}
+
+/** The cluster's time minus the operator's. The operator's clock has one vote, and wins a tie. */
+export function clusterOffset({ hosts }: Pick<Observation, 'hosts'>): number {
+  const offsets = hosts.filter(isCore).map(offsetOf);
+  const votes = (offset: number): number => [0, ...offsets].filter((one) => Math.abs(one - offset) <= SKEW_MS).length;
+  return [...offsets].sort((a, b) => votes(b) - votes(a) || Math.abs(a) - Math.abs(b))[0] ?? 0;
+}
+
+export function skewedHosts(observation: Pick<Observation, 'hosts'>): HostFacts[] {
+  const agreed = clusterOffset(observation);
+  return observation.hosts.filter((host) => host.system && Math.abs(offsetOf(host) - agreed) > SKEW_MS);
+}
+
+/** `invalid` is expired, or not valid yet. */
+export type Standing = 'valid' | 'expiring' | 'invalid';
+
+export function standingOf(
+  { notBefore, notAfter }: Pick<CertificateFacts, 'notBefore' | 'notAfter'>,
+  now: number,
+  warningMs = WARNING_DAYS * DAY_MS,
+): Standing {
+  const left = Date.parse(notAfter) - now;
+  if (left < 0 || Date.parse(notBefore) > now + SKEW_MS) return 'invalid';
+  return left < warningMs ? 'expiring' : 'valid';
+}

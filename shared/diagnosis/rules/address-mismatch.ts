@@ -1,0 +1,42 @@
+import { movedMembers } from '../../certificates/moves';
+import { usesIn } from '../../certificates/uses';
+import { hostsOf, inspectCommand, obstacleTo, usersOf } from '../../certificates/words';
+import { agree, listOf } from '../../words';
+import { factsOf, nameOfCluster } from '../lookup';
+import { evidence, followsFrom, type Found, type Rule } from '../rule';
+
+export const addressMismatch: Rule = {
+  id: 'address-mismatch',
+  find(observation) {
+    const moves = movedMembers(observation);
+    const found = moves.map(({ cluster, host, from, to, obstacle }): Found => {
+      const own = factsOf(observation, host)?.system?.addresses ?? [];
+      return {
+        ...{ severity: 'problem', cluster, hosts: [host] },
+        summary: `${host} no longer has ${from}, its address in ${nameOfCluster({ key: cluster })}.`,
+        evidence: [evidence(observation, host, `It has ${listOf(own)}.`)],
+        repair: obstacle ?? `Add ${to} to its certificate, and move its configuration and its member URL there.`,
+        commands: obstacle ? [`ip address; ip link  # on ${host}`] : [],
+      };
+    });
+
+    const lacking = usesIn(observation).filter(
+      ({ host, missingNames }) => missingNames.length > 0 && !moves.some((move) => move.host === host),
+    );
+    if (lacking.length === 0) return found;
+    const names = [...new Set(lacking.flatMap(({ missingNames }) => missingNames))];
+    const stuck = lacking.find(obstacleTo);
+    found.push({
+      severity: 'problem',
+      hosts: hostsOf(lacking),
+      summary: `The ${agree(lacking, 'certificate', 'certificates')} of ${usersOf(lacking)} ${agree(lacking, 'lacks', 'lack')} the ${agree(names, 'name', 'names')} ${listOf(names)}.`,
+      evidence: lacking.map(({ host, certificate: { path, names: held } }) =>
+        evidence(observation, host, `${path} has ${held.length > 0 ? `only ${listOf(held)}` : 'no names'}.`),
+      ),
+      repair: (stuck && obstacleTo(stuck)) ?? 'Add what is missing, under the same authority.',
+      commands: stuck ? [inspectCommand(stuck)] : [],
+    });
+    return found;
+  },
+  explains: followsFrom,
+};

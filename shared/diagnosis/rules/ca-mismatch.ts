@@ -1,0 +1,72 @@
+import { quote } from 'shlex';
+import { oddOnes } from '../../certificates/odd-ones';
+import { hostsOf } from '../../certificates/words';
+import { controlPlanesIn } from '../../kubernetes/lookup';
+import type { Observation } from '../../model/assessment';
+import { agree, listOf } from '../../words';
+import { factsOf, nameOfCluster, ownSightings } from '../lookup';
+import { evidence, followsFrom, type Rule } from '../rule';
+
+interface Holder {
+  host: string;
+  path: string;
+  /** Of public keys. While an authority is being replaced, a file holds two. */
+  digests: string[];
+}
+
+export const caMismatch: Rule = {
+  id: 'ca-mismatch',
+  find: (observation) =>
+    sharedKeys(observation).flatMap(([what, all]) => {
+      const holders = all.filter(({ digests }) => digests.length > 0);
+      const odd = oddOnes(holders, (a, b) => a.digests.some((digest) => b.digests.includes(digest)));
+      const [first] = odd;
+      if (!first) return [];
+      const hosts = hostsOf(odd);
+      const isTie = odd.length === holders.length;
+      return {
+        severity: 'problem',
+        hosts,
+        summary: isTie
+          ? `${listOf(hosts)} do not have the same ${what}.`
+          : `${listOf(hosts)} ${agree(hosts, 'has', 'have')} another ${what} than the other hosts.`,
+        evidence: holders.map(({ host, path, digests }) =>
+          evidence(
+            observation,
+            host,
+            `The key in ${path} has the digest ${listOf(digests.map((one) => one.slice(0, 12)))}.`,
+          ),
+        ),
+        repair: `${isTie ? 'Find out which one the cluster was made with. ' : ''}Copy the cluster's own over the other, with its key, and replace what the wrong one signed.`,
+        commands: [`ls -l ${quote(first.path)}; sha256sum ${quote(first.path)}  # on each host`],
+      };
+    }),
+  explains: followsFrom,
+};
+
+function sharedKeys(observation: Observation): [what: string, holders: Holder[]][] {
+  const authority = (host: string, isIt: (path: string) => boolean): Holder => {
+    const found = factsOf(observation, host)?.certificates.filter(({ path }) => isIt(path)) ?? [];
+    return { host, path: found[0]?.path ?? '', digests: found.flatMap(({ keyDigest }) => keyDigest ?? []) };
+  };
+  const servers = controlPlanesIn(observation);
+  const named = (file: string): Holder[] =>
+    servers.map(({ host }) => authority(host, (path) => path.endsWith(`/${file}`) && !path.includes('/etcd/')));
+  return [
+    ...observation.clusters.map((cluster): [string, Holder[]] => [
+      `certificate authority for ${nameOfCluster(cluster)}`,
+      ownSightings(observation, cluster).map(({ host, settings }) =>
+        authority(host, (path) => path === settings['trusted-ca-file']),
+      ),
+    ]),
+    ['Kubernetes certificate authority', named('ca.crt')],
+    ['front-proxy certificate authority', named('front-proxy-ca.crt')],
+    [
+      'service account key',
+      servers.map(({ host, certificatesDir, keys }) => ({
+        ...{ host, path: `${certificatesDir}/sa.pub` },
+        digests: keys?.serviceAccount ? [keys.serviceAccount] : [],
+      })),
+    ],
+  ];
+}

@@ -1,0 +1,50 @@
+import { isInvalid, usesIn, type Use } from '../../certificates/uses';
+import { datesOf, hostsOf, inspectCommand, obstacleTo, usersOf } from '../../certificates/words';
+import type { Observation } from '../../model/assessment';
+import { agree } from '../../words';
+import { sightings } from '../lookup';
+import { evidence, followsFrom, type Found, type Rule } from '../rule';
+
+export const certExpired: Rule = {
+  id: 'cert-expired',
+  find(observation) {
+    const invalid = usesIn(observation).filter(isInvalid);
+    const groups = [invalid.filter(obstacleTo), invalid.filter((use) => !obstacleTo(use))];
+    return groups.flatMap((uses) => describe(observation, uses));
+  },
+  explains: followsFrom,
+};
+
+function describe(observation: Observation, all: Use[]): Found[] {
+  const needed = all.filter(({ role }) => role !== 'tool');
+  const uses = needed.length > 0 ? needed : all;
+  const [first] = uses;
+  if (!first) return [];
+  const obstacle = obstacleTo(first);
+  const isOutage = uses.some(({ role }) => role === 'etcd' || role === 'kube-apiserver');
+  const isEarly = uses.every(({ certificate, now }) => Date.parse(certificate.notBefore) > now);
+  const summary =
+    first.authorityStanding === 'invalid'
+      ? `The authority behind ${usersOf(uses)} is out of date.`
+      : `The ${agree(uses, 'certificate', 'certificates')} of ${usersOf(uses)} ${
+          isEarly ? agree(uses, 'is not valid yet', 'are not valid yet') : agree(uses, 'has expired', 'have expired')
+        }.`;
+  const lockedOut = hostsOf(uses.filter(({ role }) => role === 'etcd'));
+  const signs = sightings(observation).flatMap(({ host, process, status, log }) => {
+    const isUnseen = lockedOut.includes(host) && process === 'running' && !status;
+    return [
+      isUnseen && 'etcd runs, but it is asked with this certificate, so whether it serves is unknown.',
+      log.findLast((line) => line.includes('certificate has expired')),
+    ].flatMap((text) => (text ? evidence(observation, host, text) : []));
+  });
+  return [
+    {
+      severity: needed.length === 0 ? 'warning' : isOutage ? 'critical' : 'problem',
+      hosts: hostsOf(uses),
+      summary,
+      evidence: [...datesOf(observation, all), ...signs],
+      repair: obstacle ?? `Renew ${agree(uses, 'it', 'them')} from the same authority. That needs no rebuild.`,
+      commands: obstacle ? [inspectCommand(first)] : [],
+    },
+  ];
+}

@@ -1,0 +1,33 @@
+import { isInvalid, usesIn } from '../../certificates/uses';
+import { datesOf, hostsOf, obstacleTo, usersOf } from '../../certificates/words';
+import { agree, formatDuration } from '../../words';
+import type { Found, Rule } from '../rule';
+
+export const certExpiring: Rule = {
+  id: 'cert-expiring',
+  find(observation) {
+    const valid = usesIn(observation).filter((use) => !isInvalid(use));
+    const found: Found[] = [];
+    const leaves = valid.filter(({ standing }) => standing === 'expiring');
+    if (leaves.length > 0) {
+      const left = Math.min(...leaves.map(({ certificate, now }) => Date.parse(certificate.notAfter) - now));
+      const [subject, verb] = leaves.length === 1 ? ['certificate', 'expires'] : ['certificates', 'start to expire'];
+      found.push({
+        ...{ severity: 'warning', hosts: hostsOf(leaves), evidence: datesOf(observation, leaves) },
+        summary: `The ${subject} of ${usersOf(leaves)} ${verb} in ${formatDuration(left)}.`,
+        repair: leaves.map(obstacleTo).find(Boolean) ?? `Renew ${agree(leaves, 'it', 'them')}, one host at a time.`,
+      });
+    }
+    const signed = valid.filter(({ authorityStanding }) => authorityStanding === 'expiring');
+    if (signed.length > 0) {
+      const authorities = signed.map((use) => ({ ...use, certificate: use.authority ?? use.certificate }));
+      found.push({
+        ...{ severity: 'warning', hosts: hostsOf(signed), evidence: datesOf(observation, authorities) },
+        summary: `The authority behind ${usersOf(signed)} expires soon.`,
+        repair:
+          'Sign it again with its own key, and put it on every host. Requorum never makes or extends an authority.',
+      });
+    }
+    return found;
+  },
+};

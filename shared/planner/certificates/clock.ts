@@ -1,0 +1,25 @@
+import { isCore, skewedHosts } from '../../certificates/clock';
+import { clockSkew, SET_CLOCK } from '../../diagnosis/rules/clock-skew';
+import type { Action } from '../../model/actions';
+import type { Draft } from '../draft';
+
+const ISSUING: readonly Action['kind'][] = ['renew-certificates', 'issue-certificates', 'join-control-plane'];
+
+/** Why no certificate may be issued for these hosts. A wrong clock on a host that has no part in it is no reason. */
+export function clockObstacle({ assessment, choices }: Draft, hosts: readonly (string | null)[]): string | null {
+  const isGone = (name: string): boolean => choices.gone.some(({ host }) => host === name);
+  const matters = skewedHosts(assessment).some(
+    (host) => hosts.includes(host.name) || (isCore(host) && !isGone(host.name)),
+  );
+  const found = clockSkew
+    .find(assessment)
+    .find((finding) => (finding.hosts.length > 0 ? matters : finding.severity !== 'warning'));
+  return found ? `${found.summary} ${found.repair} As root on a host: ${SET_CLOCK}` : null;
+}
+
+/** A certificate that is dated by a wrong clock is turned down by every right one. */
+export function refuseWrongClocks(draft: Draft): void {
+  const hosts = draft.plan.steps.filter(({ action }) => ISSUING.includes(action.kind)).map(({ host }) => host);
+  const obstacle = hosts.length > 0 && clockObstacle(draft, hosts);
+  if (obstacle) draft.refuse(`No certificate is issued while the clocks disagree. ${obstacle}`);
+}

@@ -1,0 +1,182 @@
+import { isCore } from '../../certificates/clock';
+import { isInvalid, usesIn, type Use } from '../../certificates/uses';
+import { hostsOf, obstacleTo, usersOf } from '../../certificates/words';
+import { problemsIn } from '../../diagnosis/assess';
+import { nameOfCluster } from '../../diagnosis/lookup';
+import type { Guard } from '../../model/actions';
+import type { Renewal } from '../../model/certificates';
+import { fileNameOf } from '../../model/instance';
+import { COMPONENTS, type Component } from '../../model/kubernetes';
+import { countOf, listOf } from '../../words';
+import type { Draft, Phase, StepInput } from '../draft';
+import { stopStep } from '../member-steps';
+import { clockObstacle } from './clock';
+
+/** As long as each installer's own. */
+const DAYS = { kubeadm: 365, kubespray: 36_500 };
+
+const isUrgent = (use: Use): boolean => use.role !== 'tool' && (isInvalid(use) || use.missingNames.length > 0);
+
+function byHost(uses: readonly Use[]): Map<string, Use[]> {
+  const groups = new Map<string, Use[]>();
+  for (const use of uses) groups.set(use.host, [...(groups.get(use.host) ?? []), use]);
+  return groups;
+}
+
+/** What is still valid is renewed with the rest, or on a healthy cluster. It never holds up another repair. */
+function chooseRenewals(draft: Draft): Use[] {
+  const { assessment, choices } = draft;
+  const changing = new Set(choices.gone.flatMap(({ host, replacement }) => [host, replacement]));
+  const uses = usesIn(assessment).filter(({ host }) => !changing.has(host));
+  const stuck = uses.filter((use) => isUrgent(use) && use.isCore && obstacleTo(use));
+  const [first] = stuck;
+  if (first) draft.refuse(`The certificates of ${usersOf(stuck)} cannot be renewed. ${obstacleTo(first)}`);
+
+  const due = uses.filter((use) => (isUrgent(use) || use.standing !== 'valid') && !obstacleTo(use));
+  const isQuiet = problemsIn(assessment.findings).length === 0 && changing.size === 0 && !choices.snapshot;
+  return due.some(isUrgent) || (isQuiet && !clockObstacle(draft, hostsOf(due))) ? due : [];
+}
+
+export const renewCertificates: Phase = (draft, after) => {
+  if (draft.cases.length === 0) return after;
+  draft.renewed.push(...chooseRenewals(draft));
+  if (draft.renewed.length === 0) return after;
+  draft.act('repair', 'renew the certificates');
+  expectRevival(draft);
+
+  const isServing = draft.cases.some(({ cluster }) => cluster.quorum === 'held');
+  const ends = [...after];
+  let previous = after;
+  for (const [host, uses] of byHost(draft.renewed.filter((use) => use.isCore))) {
+    const held = holdUnfit(draft, host, uses, previous);
+    const renewed = draft.change(renewStep(draft, host, uses, held));
+    const proved = proveServing(draft, host, uses, renewed);
+    ends.push(...proved);
+    if (isServing) previous = proved;
+  }
+  for (const [host, uses] of byHost(draft.renewed.filter((use) => !use.isCore))) {
+    const followUp = { host, text: `Renew the certificates on ${host}.`, command: 'requorum resume', urgent: false };
+    draft.change({ ...renewStep(draft, host, uses, ends), optional: true, followUp });
+  }
+  const copied = shareCopies(draft, ends);
+  // Only a replacement, which is given these copies, has to wait for them.
+  return draft.choices.gone.some(({ replacement }) => replacement) ? [...ends, ...copied] : ends;
+};
+
+function renewStep(draft: Draft, host: string, uses: Use[], after: string[]): StepInput {
+  const renewals = uses.flatMap(({ certificate: { path }, authority, signer, missingNames }): Renewal[] => {
+    if (!authority || !signer) return [];
+    const days = signer.keyFile.endsWith('-key.pem') ? DAYS.kubespray : DAYS.kubeadm;
+    return [{ path, authority: authority.path, signer, addNames: missingNames, days }];
+  });
+  const restartsKubelet = uses.some(({ role }) => role === 'kubelet');
+  const signers = hostsOf(renewals.map(({ signer }) => signer));
+  const peers = uses.some((use) => use.isCore) ? hostsOf(draft.renewed.filter((use) => use.isCore)) : [];
+  const hosts = [...new Set([host, ...signers, ...peers])];
+  const guard: Guard = { kind: 'clocks-agree', hosts, text: `The clocks of ${listOf(hosts)} agree.` };
+  const added = [...new Set(renewals.flatMap(({ addNames }) => addNames))];
+  return {
+    id: `certificates/renew/${host}`,
+    host,
+    title: `Renew ${countOf(renewals.length, 'certificate')}${restartsKubelet ? ', and restart the kubelet' : ''}`,
+    why:
+      `The same authority signs ${listOf(renewals.map(({ path }) => fileNameOf(path)))} again, on ${listOf(signers)}` +
+      `${added.length > 0 ? `, adding ${listOf(added)}` : ''}. No key changes, or leaves its host.`,
+    after,
+    guards: hosts.length > 1 ? [guard] : [],
+    action: { kind: 'renew-certificates', host, renewals, restartsKubelet },
+    undo: 'The old certificates are put back, expired or not.',
+  };
+}
+
+/** A member that certificates keep out fails and starts again by itself, so the plan must fit both states. */
+function expectRevival(draft: Draft): void {
+  const urgent = draft.renewed.filter(isUrgent);
+  for (const { cluster, course, intact } of draft.cases) {
+    const isHit = (roles: Use['role'][]): boolean =>
+      urgent.some(({ host, role }) => roles.includes(role) && cluster.members.some((member) => member.host === host));
+    if (course !== 'mend' || !isHit(['etcd', 'kubelet'])) continue;
+    for (const member of intact) member.mayBeDown = member.state !== 'serving';
+    if (cluster.quorum === 'held' || !isHit(['etcd'])) continue;
+    draft.risk(
+      `No snapshot of ${nameOfCluster(cluster)} can be taken, and no alarm seen, until its certificates are valid. ` +
+        'Renewing them touches no data.',
+    );
+  }
+}
+
+/** A kubelet that gets its certificate back starts every static pod, even an etcd whose data is to be replaced. */
+function holdUnfit(draft: Draft, host: string, uses: Use[], after: string[]): string[] {
+  if (!uses.some(({ role }) => role === 'kubelet')) return after;
+  const held = draft.cases.flatMap((found) =>
+    [...found.emptied, ...(found.course === 'mend' ? [] : found.intact)]
+      .filter((member) => member.host === host && member.state !== 'serving')
+      .filter(({ instance }) => instance.install.layout === 'static-pod')
+      .flatMap(({ instance }) =>
+        draft.change({
+          ...stopStep(found, instance, 'The kubelet would start it on the data that it has.', after),
+          id: `certificates/hold/${host}`,
+        }),
+      ),
+  );
+  return [...after, ...held];
+}
+
+function proveServing(draft: Draft, host: string, uses: Use[], after: string[]): string[] {
+  if (!uses.some(({ role }) => role === 'etcd')) return after;
+  const proofs = draft.cases.flatMap(({ path, intact }) =>
+    intact
+      .filter((member) => member.host === host && member.state === 'serving')
+      .flatMap(({ instance: member }) =>
+        draft.check({
+          ...{ id: `${path}/renewed/${host}`, host, after, title: 'Check that it still serves' },
+          why: 'etcd reads its certificate anew for each connection, so it needs no restart.',
+          action: { kind: 'await-serving', member },
+        }),
+      ),
+  );
+  return [...after, ...proofs];
+}
+
+/** Under Kubespray every etcd host keeps a copy of each host's certificates. */
+function shareCopies(draft: Draft, after: string[]): string[] {
+  const renewed = draft.renewed.filter((use) => use.isCore);
+  const gone = draft.choices.gone.map(({ host }) => host);
+  return draft.assessment.hosts.filter(isCore).flatMap(({ name: host, certificates }) => {
+    const copies = certificates.flatMap(({ path, fingerprint }) => {
+      const sources = renewed.filter(({ certificate }) => certificate.path === path);
+      const from = sources.find(({ certificate }) => certificate.fingerprint === fingerprint)?.host;
+      return from && path.endsWith('.pem') && !sources.some((use) => use.host === host) ? { path, from } : [];
+    });
+    if (copies.length === 0 || gone.includes(host)) return [];
+    return draft.change({
+      ...{
+        id: `certificates/copies/${host}`,
+        host,
+        after,
+        title: "Update its copies of the other hosts' certificates",
+      },
+      why: 'Kubespray would otherwise hand the old ones out again.',
+      action: { kind: 'copy-certificates', host, copies },
+      undo: 'The old copies are put back.',
+    });
+  });
+}
+
+/** The components that must be restarted to take up their new certificates. */
+export function componentsRenewed({ renewed }: Draft, host: string): Component[] {
+  return COMPONENTS.filter((component) => renewed.some((use) => use.host === host && use.role === component));
+}
+
+export const checkServed: Phase = (draft, after) => {
+  const checks = [...byHost(draft.renewed.filter(({ listeners }) => listeners.length > 0))].flatMap(([host, uses]) => {
+    const isLeftDown = draft.cases.some(({ untouched }) => untouched.some((member) => member.host === host));
+    if (isLeftDown) return [];
+    return draft.check({
+      ...{ id: `certificates/served/${host}`, host, after, title: 'Check the certificates that it serves' },
+      why: 'A new file proves nothing until each port presents it.',
+      action: { kind: 'check-served', host, listeners: uses.flatMap(({ listeners }) => listeners) },
+    });
+  });
+  return [...after, ...checks];
+};
