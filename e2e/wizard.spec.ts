@@ -17,14 +17,11 @@ const skippedHosts = (report) => [
   ...new Set(report.steps.filter(({ status }) => status === 'skipped').map(({ host }) => host)),
 ];
 
-const { HOME } = process.env;
-test.afterEach(() => void (process.env.HOME = HOME));
-
-/** Gives apps started from now on a home of their own, whose SSH configuration logs in. It knows no host key yet. */
-function useOwnHome({ user, privateKey }: ConnectOptions) {
-  process.env.HOME = test.info().outputPath('operator');
-  mkdirSync(join(process.env.HOME, '.ssh'), { recursive: true });
-  writeFileSync(join(process.env.HOME, '.ssh/config'), `User ${user}\nIdentityFile ${privateKey}\n`);
+/** The test's own SSH configuration then logs in, as an operator's would. It knows no host key yet. */
+function configureSsh({ user, privateKey }: ConnectOptions) {
+  const folder = test.info().outputPath('account/.ssh');
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, 'config'), `User ${user}\nIdentityFile ${privateKey}\n`);
 }
 
 async function stepUntil(wizard: WizardPage, row: RegExp) {
@@ -83,7 +80,7 @@ test('two of three are replaced in at most eight clicks from launch, host keys i
   openDesktop,
 }) => {
   const { etcd, member, spares, connect } = await startDrill('quorum-lost');
-  useOwnHome(connect);
+  configureSsh(connect);
   const app = await openDesktop();
   const wizard = new WizardPage(app.page);
   await app.willPick(connect.inventory!);
@@ -112,7 +109,7 @@ test('two of three are replaced in at most eight clicks from launch, host keys i
 
 test('the same recovery works in a browser, by keyboard alone', async ({ startDrill, openBrowser }) => {
   const { etcd, member, spares, connect } = await startDrill('quorum-lost');
-  useOwnHome(connect);
+  configureSsh(connect);
   const { page, exported } = await openBrowser();
   const wizard = new WizardPage(page);
   const use = async (target: Locator, key = 'Enter') => {
