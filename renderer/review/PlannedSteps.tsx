@@ -37,7 +37,7 @@ export function PlannedSteps({ steps, open }: { steps: Step[]; open: boolean }):
 /** Wide enough for the longest host name, within reason. */
 export function hostColumn(steps: Step[]): CSSProperties {
   const longest = steps.reduce((most, { host }) => Math.max(most, host?.length ?? 0), 6);
-  return { '--host-column': `${Math.min(20, longest)}ch` } as CSSProperties;
+  return { '--host-column': `${Math.min(20, longest) * 0.64}em` } as CSSProperties;
 }
 
 export function StepHost({ step: { host } }: { step: Step }): ReactNode {
