@@ -168,7 +168,6 @@ test('the same faults are repaired in static pods, one after another @long', asy
       await expect.poll(first, { timeout: 180_000 }).toBe(problem);
       expect(rebuilt(await expectOutcome(requorum([...RECOVER, ...flags])))).toBe(false);
       await expectHealthy(etcd, etcd.members);
-      console.log(new Date().toISOString(), problem);
     });
 
   await repair('duplicate-manifest n2');
@@ -178,10 +177,7 @@ test('the same faults are repaired in static pods, one after another @long', asy
   await repair('data-diverged n2', incidents.alterValue('n2'));
   await repair('data-damaged n3', incidents.zeroDatabase('n3'));
   // kubeadm's first manifest founds a cluster of one, with the very IDs that it had then.
-  const wipeFirst = async () => {
-    await incidents.whileStopped(lab.host('n1'), sh`rm -r /var/lib/etcd/member`);
-    await until('n1 to found a cluster', () => etcd.gateway.status(lab.host('n1')).then(() => true));
-  };
+  const wipeFirst = () => incidents.whileStopped(lab.host('n1'), sh`rm -r /var/lib/etcd/member`);
   await repair('split-cluster n1', wipeFirst, ['--keep', 'n2', '--accept-data-loss']);
   await expectControlPlane(drill, ['n1', 'n2', 'n3']);
 
