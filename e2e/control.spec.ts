@@ -19,7 +19,8 @@ async function steer(home, { connect }, choices, onPause) {
   process.env.REQUORUM_HOME = home;
   let failed;
   const failure = new Promise<never>((_, reject) => (failed = reject));
-  const answer = async (pause) => engine.command((await onPause(pause)) ?? { kind: 'continue', stepByStep: true });
+  const answer = async (pause) =>
+    engine.command((await onPause(pause)) ?? { kind: 'continue', stepByStep: true, step: pause.step });
   const engine = createEngine({
     ask: async () => null,
     onHost: () => undefined,

@@ -87,7 +87,7 @@ test('a failed step opens itself, survives a reload, and can be retried but not 
   await stage.button('Stop here').click();
   await expect
     .poll(() => stage.argumentsOf('command'))
-    .toEqual([[{ kind: 'continue', stepByStep: false }], [{ kind: 'stop' }]]);
+    .toEqual([[{ kind: 'continue', stepByStep: false, step: expect.any(String) }], [{ kind: 'stop' }]]);
 });
 
 test('a skip needs a reason', async ({ stage, page }) => {

@@ -55,6 +55,12 @@ export class Runner {
     if (command.kind === 'skip') this.skip(command.step, command.reason);
     if (command.kind === 'continue') {
       const { paused } = this.sitting.state;
+      if (command.step && command.step !== paused?.step) return;
+      if (!command.step && paused) {
+        // It was sent before the operator saw this pause, so it may only slow the run down.
+        this.stepByStep ||= command.stepByStep;
+        return;
+      }
       this.stepByStep = command.stepByStep;
       this.mayStartOne = paused !== null;
       if (paused?.why === 'failed') this.retry();

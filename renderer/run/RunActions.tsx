@@ -1,5 +1,5 @@
 import { ArrowRight, FastForward, Pause, Play, RefreshCw, RotateCw, Square, StepForward, Undo2 } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import { useState, type ComponentProps, type ReactNode } from 'react';
 import { SAMPLE_RUN } from '../../shared/api';
 import { summarize, type RunState } from '../../shared/journal/fold';
 import { Button } from '../components/Button';
@@ -19,10 +19,18 @@ export function RunActions({ run, phase, recorded }: Props): ReactNode {
   const [stoppedSitting, setStoppedSitting] = useState<number>();
   const [skipping, setSkipping] = useState(false);
   const stepByStep = useWizard((state) => state.stepByStep);
-  const go = (pace: boolean) => (): void => {
-    useWizard.setState({ stepByStep: pace });
-    tellRun({ kind: 'continue', stepByStep: pace });
-  };
+  const waitingOn = 'step' in phase ? phase.step.step : null;
+  // The second half of a double click, or a held key, would approve a step that nobody has read.
+  const go = (pace: boolean): Pick<ComponentProps<'button'>, 'onClick' | 'onKeyDown'> => ({
+    onKeyDown: (event) => {
+      if (event.repeat && event.key === 'Enter') event.preventDefault();
+    },
+    onClick: (event) => {
+      if (event.detail > 1) return;
+      useWizard.setState({ stepByStep: pace });
+      tellRun({ kind: 'continue', stepByStep: pace, step: waitingOn?.id ?? null });
+    },
+  });
   const stop = (): void => {
     setStoppedSitting(sitting);
     tellRun({ kind: 'stop' });
@@ -60,7 +68,6 @@ export function RunActions({ run, phase, recorded }: Props): ReactNode {
 
   if (isUndoing(run)) return <span className="muted">An undo runs to its end.</span>;
 
-  const waitingOn = phase.kind === 'running' ? null : phase.step.step;
   return (
     <>
       <Button icon={Square} busy={stopping} onClick={stop}>
@@ -69,12 +76,12 @@ export function RunActions({ run, phase, recorded }: Props): ReactNode {
       <span className="grow" />
       {waitingOn?.optional && <Button onClick={() => setSkipping(true)}>Skip…</Button>}
       {!waitingOn && !stepByStep && (
-        <Button icon={Pause} onClick={go(true)}>
+        <Button icon={Pause} {...go(true)}>
           Pause after this step
         </Button>
       )}
       {phase.kind !== 'failed' && stepByStep && (
-        <Button icon={FastForward} onClick={go(false)}>
+        <Button icon={FastForward} {...go(false)}>
           Run the rest
         </Button>
       )}
@@ -83,7 +90,7 @@ export function RunActions({ run, phase, recorded }: Props): ReactNode {
           variant="primary"
           icon={phase.kind === 'failed' ? RotateCw : StepForward}
           busy={!waitingOn}
-          onClick={go(phase.kind === 'paused' || stepByStep)}
+          {...go(phase.kind === 'paused' || stepByStep)}
         >
           {phase.kind === 'failed' ? 'Retry' : 'Run this step'}
         </Button>

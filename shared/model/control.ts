@@ -2,8 +2,11 @@ import { z } from 'zod';
 
 /** What the operator can tell a run that is under way. */
 export const runCommandSchema = z.discriminatedUnion('kind', [
-  /** Leaves a pause: runs the next step, or retries the failed one. Also sets the pace from here on. */
-  z.object({ kind: z.literal('continue'), stepByStep: z.boolean() }),
+  /**
+   * Sets the pace from here on. With `step`, it also leaves the pause at that step, by running or retrying it,
+   * and is ignored if the run is not paused there.
+   */
+  z.object({ kind: z.literal('continue'), stepByStep: z.boolean(), step: z.string().nullish() }),
   /** Ends the sitting once the steps that are running have ended. */
   z.object({ kind: z.literal('stop') }),
   z.object({ kind: z.literal('skip'), step: z.string(), reason: z.string().trim().min(1) }),
