@@ -175,7 +175,10 @@ export function openFollowUps(state: RunState): FollowUp[] {
     const undone = status === 'skipped' || (status === 'failed' && step.optional);
     return undone && step.followUp ? [step.followUp, ...followUps] : followUps;
   });
-  return [...fromSteps, ...state.plan.followUps].sort((a, b) => Number(b.urgent) - Number(a.urgent));
+  // Days later, a bare resume would mean another run.
+  const named = (followUp: FollowUp): FollowUp =>
+    followUp.command === 'requorum resume' ? { ...followUp, command: `requorum resume ${state.run}` } : followUp;
+  return [...fromSteps, ...state.plan.followUps].map(named).sort((a, b) => Number(b.urgent) - Number(a.urgent));
 }
 
 export interface RunSummary {

@@ -1,0 +1,11 @@
+import { expect, test } from 'vitest';
+import { lostQuorumJournal } from '../testing/lost-quorum';
+import { foldJournal, openFollowUps } from './fold';
+
+test('a follow-up that resumes names its run', () => {
+  const state = foldJournal(lostQuorumJournal());
+  const followUps = [{ host: 'n9', text: 'Tidy up.', command: 'requorum resume', urgent: false }];
+  const commands = openFollowUps({ ...state, plan: { ...state.plan, followUps } }).map(({ command }) => command);
+  expect(commands).toContain(`requorum resume ${state.run}`);
+  expect(commands).toContain('systemctl disable --now etcd');
+});
