@@ -286,3 +286,13 @@ test.each([saved.slice(0, 50), saved.replace('1', '2'), 'null'])(
     expect(readFileSync(join(home, aside), 'utf8')).toBe(text);
   },
 );
+
+test('a mistyped host is refused before the session changes', async () => {
+  const { backend, page } = setUp();
+  await page.call('connect', { inventory: '/a' });
+  await page.call('diagnose');
+  const before = structuredClone(backend.feed.session);
+  const hostEdits = [{ name: 'n9', address: '10.0.0', port: null, user: null }];
+  await expect(backend.api.connect({ inventory: '/a', hostEdits })).rejects.toThrow('"10.0.0" is not a valid');
+  expect(backend.feed.session).toEqual(before);
+});

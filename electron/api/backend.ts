@@ -7,6 +7,7 @@ import type { ConnectOptions } from '../../shared/model/connection';
 import type { Inventory } from '../../shared/model/inventory';
 import { withAbsolutePaths } from '../home';
 import { withoutSecrets } from '../inventory/extra-vars';
+import { cleanEdit } from '../inventory/hosts';
 import type { Engine, Operator } from '../run/engine';
 import { renderDocument, type Document } from './documents';
 import { DrillSlot, type Drills } from './drill-slot';
@@ -145,6 +146,8 @@ export class Backend {
 
   private async connect(given: ConnectOptions): Promise<Inventory> {
     this.refuseDuringRun();
+    // A typo must not cost the session.
+    for (const edit of given.hostEdits ?? []) cleanEdit(edit);
     this.questions.declineAll();
     return this.inTurn('connecting', async () => {
       const options = this.withKeptSecrets(withAbsolutePaths(given));

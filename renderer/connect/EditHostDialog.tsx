@@ -1,8 +1,12 @@
 import { useState, type ReactNode } from 'react';
-import { hostEditSchema } from '../../shared/model/connection';
+import { toProblem, type Problem } from '../../shared/errors';
+import { hostEditSchema, type HostEdit } from '../../shared/model/connection';
+import { api } from '../api';
+import { Button } from '../components/Button';
+import { ProblemCallout } from '../components/Callout';
 import { Dialog } from '../components/Dialog';
 import { TextField } from '../components/fields';
-import { closeDialog, reconnect } from '../state/actions';
+import { attempt, closeDialog } from '../state/actions';
 import { useWizard } from '../state/store';
 
 export function EditHostDialog({ name: editing }: { name: string | null }): ReactNode {
@@ -12,6 +16,8 @@ export function EditHostDialog({ name: editing }: { name: string | null }): Reac
   const [address, setAddress] = useState(known?.address ?? '');
   const [port, setPort] = useState(String(known?.port ?? ''));
   const [user, setUser] = useState(known?.user ?? '');
+  const [saving, setSaving] = useState(false);
+  const [problem, setProblem] = useState<Problem | null>(null);
 
   const { data: edit, error } = hostEditSchema.safeParse({
     name: name.trim(),
@@ -19,18 +25,28 @@ export function EditHostDialog({ name: editing }: { name: string | null }): Reac
     port: port.trim() ? Number(port) : null,
     user: user.trim() || null,
   });
-  const taken = !editing && inventory?.hosts.some((host) => host.name === name.trim());
+  const taken = !editing && !saving && inventory?.hosts.some((host) => host.name === name.trim());
   const badPort = error?.issues.some((issue) => issue.path[0] === 'port');
-  const apply = (): void => {
-    const others = options?.hostEdits?.filter((other) => other.name !== edit?.name) ?? [];
-    if (edit) reconnect({ ...options, hostEdits: [...others, edit] });
+  const edits = options?.hostEdits ?? [];
+  const others = edits.filter((other) => other.name !== name.trim());
+  const save = async (hostEdits: HostEdit[]): Promise<void> => {
+    setSaving(true);
+    try {
+      await api.connect({ ...options, hostEdits });
+      closeDialog();
+      attempt(() => api.diagnose());
+    } catch (failure) {
+      setProblem(toProblem(failure));
+      setSaving(false);
+    }
   };
+  const apply = (): void => void (edit && save([...others, edit]));
 
   return (
     <Dialog
       title={editing ? `Edit ${editing}` : 'Add a host'}
       onClose={closeDialog}
-      action={{ label: editing ? 'Save and check' : 'Add and check', disabled: !edit || taken, run: apply }}
+      action={{ label: editing ? 'Save and check' : 'Add and check', disabled: !edit || taken || saving, run: apply }}
     >
       <p className="muted">This applies in Requorum only. Your inventory file stays as it is.</p>
       <div className="form-grid">
@@ -56,6 +72,14 @@ export function EditHostDialog({ name: editing }: { name: string | null }): Reac
         />
         <TextField label="SSH user" placeholder="Default" value={user} onChange={setUser} />
       </div>
+      {editing && others.length < edits.length && (
+        <div className="row">
+          <Button disabled={saving} onClick={() => void save(others)}>
+            {known?.sources.name ? "Use the inventory's values" : 'Forget what was entered'}
+          </Button>
+        </div>
+      )}
+      {problem && <ProblemCallout problem={problem} />}
     </Dialog>
   );
 }

@@ -7,6 +7,7 @@ import { Capped } from '../components/Capped';
 import { Dialog } from '../components/Dialog';
 import { Checkbox, TextField } from '../components/fields';
 import { closeDialog, startRun, tellRun } from '../state/actions';
+import { useWizard } from '../state/store';
 import { touchedSteps } from './phase';
 
 export function SkipDialog({ step, onClose }: { step: Step; onClose: () => void }): ReactNode {
@@ -32,6 +33,12 @@ export function SkipDialog({ step, onClose }: { step: Step; onClose: () => void 
 
 export function ResumeDialog({ run }: { run: RunState }): ReactNode {
   const [stepByStep, setStepByStep] = useState(false);
+  // The session's options override the run's if both name one inventory.
+  const open = useWizard(({ session }) => session.connect);
+  const { acceptNewHostKeys } = {
+    ...run.connect,
+    ...(open?.inventory && open.inventory === run.connect.inventory ? open : {}),
+  };
   const left = [...run.steps.values()].filter(({ status }) => status !== 'done' && status !== 'unchanged');
   return (
     <Dialog
@@ -41,6 +48,9 @@ export function ResumeDialog({ run }: { run: RunState }): ReactNode {
     >
       <p>Requorum looks at the hosts again, and then does what is left of “{run.plan.title}”.</p>
       <Steps steps={left} detail={({ reason }) => reason} />
+      {acceptNewHostKeys && (
+        <p className="muted">This run trusts new host keys without asking. A changed key is still refused.</p>
+      )}
       <Checkbox checked={stepByStep} onChange={setStepByStep}>
         Step by step
       </Checkbox>

@@ -40,3 +40,20 @@ it('a run spends the diagnosis and the answers', () => {
   feed.flush();
   expect([page.state.session.assessment, page.state.draft.choices]).toEqual([null, { gone: [] }]);
 });
+
+it('answers stay with their cluster', () => {
+  const patch = (state, connect) => receive(state, { kind: 'session', patch: { connect, assessment: null } });
+  const answered = {
+    ...patch(initialWizard, { inventory: '/a' }),
+    ...{
+      draft: { choices, plan, status: { kind: 'ready' } },
+      view: { screen: 'review' },
+      dialog: { kind: 'connection' },
+    },
+  };
+  expect(patch(answered, { inventory: '/a', user: 'ops' }).draft.choices).toEqual(choices);
+  for (const other of [{ inventory: '/b' }, { host: 'n1' }, null]) {
+    const { draft, view, dialog } = patch(answered, other);
+    expect([draft, view, dialog]).toEqual([initialWizard.draft, { screen: 'connect' }, null]);
+  }
+});

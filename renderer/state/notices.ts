@@ -11,11 +11,19 @@ export function receive(state: Wizard, notice: Notice): Wizard {
       const { session } = notice;
       const { choices, plan, problem } = session;
       const draft = choices ? { ...blankDraft, choices, plan } : blankDraft;
-      const fresh = { ...state, ready: true, session, draft, problem, hosts: new Map(), run: null };
+      const fresh = {
+        ...turnedTo(state, session.connect),
+        ready: true,
+        session,
+        draft,
+        problem,
+        hosts: new Map(),
+        run: null,
+      };
       return withEvents(withHosts({ ...fresh, view: viewOf(session) }, notice.hosts), notice.events);
     }
     case 'session':
-      return withPatch(state, notice.patch);
+      return withPatch(turnedTo(state, notice.patch.connect), notice.patch);
     case 'hosts':
       return withHosts(state, notice.hosts);
     case 'events':
@@ -23,6 +31,15 @@ export function receive(state: Wizard, notice: Notice): Wizard {
     case 'menu':
       return state;
   }
+}
+
+/** Answers and consent are about one cluster, and a second launch or tab can turn the session to another. */
+function turnedTo(state: Wizard, connect: Session['connect'] | undefined): Wizard {
+  const { view, session } = state;
+  const isSame = connect?.inventory === session.connect?.inventory && connect?.host === session.connect?.host;
+  if (connect === undefined || isSame) return state;
+  const showsThePast = view.screen === 'history' || ('recorded' in view && view.recorded !== null);
+  return { ...state, draft: blankDraft, dialog: null, view: showsThePast ? view : { screen: 'connect' } };
 }
 
 function viewOf({ inventory, choices }: Session): View {
