@@ -31,3 +31,8 @@ export function formatDuration(milliseconds: number): string {
 export function stepLabel({ host, title }: { host: string | null; title: string }): string {
   return host ? `${host}: ${title}` : title;
 }
+
+/** Cuts text so that every second piece is a duration, which a page must not break across lines. */
+export function aroundDurations(text: string): string[] {
+  return text.split(/\b(\d{1,6}(?:\.\d)? (?:s|min|h|days))\b/);
+}

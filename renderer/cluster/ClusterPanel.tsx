@@ -3,7 +3,7 @@ import { ChevronDown, ChevronUp, Crown, RefreshCw, Unlink } from 'lucide-react';
 import { useMemo, useState, type ReactNode } from 'react';
 import type { EtcdCluster } from '../../shared/model/assessment';
 import { observedAt } from '../../shared/report/diagnosis';
-import { CLUSTER_NAMES, dateTime, figure } from '../../shared/report/wording';
+import { byName, CLUSTER_NAMES, dateTime, figure, nameOf } from '../../shared/report/wording';
 import { countOf } from '../../shared/words';
 import { Button, IconButton } from '../components/Button';
 import { SearchField } from '../components/fields';
@@ -13,7 +13,7 @@ import { Age } from '../components/time';
 import { VirtualList } from '../components/VirtualList';
 import { openDialog, refresh, stopDrill } from '../state/actions';
 import { isRunning, shownRun, useWizard } from '../state/store';
-import { byName, describe, matchesHost, nameOf, usePicture, type HostView, type Picture } from './picture';
+import { describe, matchesHost, usePicture, type HostView, type Picture } from './picture';
 import { Quorum, ringOf } from './Quorum';
 import { Ring } from './Ring';
 

@@ -1,10 +1,10 @@
 import { CircleCheck, CircleHelp, OctagonAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { EtcdCluster, MemberState } from '../../shared/model/assessment';
+import { byName, nameOf } from '../../shared/report/wording';
 import { countOf } from '../../shared/words';
 import { memberLook } from '../components/looks';
 import { Status, type Look } from '../components/Status';
-import { byName, nameOf } from './picture';
 import type { RingNode } from './Ring';
 
 const quorumLooks: Record<EtcdCluster['quorum'], Look> = {

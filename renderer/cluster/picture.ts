@@ -1,4 +1,4 @@
-import type { Assessment, EtcdCluster, MemberView } from '../../shared/model/assessment';
+import type { Assessment, EtcdCluster } from '../../shared/model/assessment';
 import type { HostFacts } from '../../shared/model/facts';
 import type { Inventory, InventoryHost } from '../../shared/model/inventory';
 import { hostLooks, roleNames } from '../components/looks';
@@ -63,15 +63,6 @@ export function rolesOf({ roles }: InventoryHost): string {
 
 export function describe(lead: InventoryHost): string {
   return [rolesOf(lead), lead.address].filter(Boolean).join(' · ');
-}
-
-export function nameOf({ host, name, id }: MemberView): string {
-  return host ?? (name || id);
-}
-
-/** etcd lists members by ID, which would shuffle the picture at every join. */
-export function byName(members: MemberView[]): MemberView[] {
-  return [...members].sort((a, b) => nameOf(a).localeCompare(nameOf(b), 'en', { numeric: true }));
 }
 
 export function matchesHost({ lead, look }: HostView, search: string): boolean {

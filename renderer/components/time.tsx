@@ -15,7 +15,7 @@ export function useNow(): number {
 export function Age({ of }: { of: string }): ReactNode {
   const age = useNow() - Date.parse(of);
   return (
-    <time className="figure" dateTime={of} title={dateTime(of)}>
+    <time className="figure unbroken" dateTime={of} title={dateTime(of)}>
       {age < 10_000 ? 'just now' : `${formatDuration(age)} ago`}
     </time>
   );

@@ -1,6 +1,6 @@
 import { Fragment, type CSSProperties, type ReactNode } from 'react';
 import { spansOf, type Bar, type Block, type Text, type Timeline } from '../../shared/report/document';
-import { countOf } from '../../shared/words';
+import { aroundDurations, countOf } from '../../shared/words';
 import { Capped } from '../components/Capped';
 import { Code } from '../components/Code';
 import { Facts, Table } from '../components/layout';
@@ -13,7 +13,15 @@ export function Spans({ text }: { text: Text }): ReactNode {
   return spansOf(text).map((span, index) => (
     <Fragment key={index}>
       {typeof span === 'string' ? (
-        span
+        aroundDurations(span).map((piece, at) =>
+          at % 2 ? (
+            <span key={at} className="unbroken">
+              {piece}
+            </span>
+          ) : (
+            piece
+          ),
+        )
       ) : 'code' in span ? (
         <code>{span.code}</code>
       ) : (
@@ -111,7 +119,7 @@ function Chart({ timeline: { ticks, outage, rows } }: { timeline: Timeline }): R
     <div className="card timeline small">
       <div className="timeline-row muted" aria-hidden>
         <span />
-        <span className="timeline-axis figure">
+        <span className="timeline-axis figure unbroken">
           {ticks.map((tick, index) => (
             <span key={index}>{tick}</span>
           ))}
@@ -137,7 +145,7 @@ function Chart({ timeline: { ticks, outage, rows } }: { timeline: Timeline }): R
               <i className="timeline-bar" style={span(row)} />
             </span>
             <span className={row.result.tone === 'good' ? 'muted' : 'toned'}>{row.result.status}</span>
-            <span className="muted figure">{row.took}</span>
+            <span className="muted figure unbroken">{row.took}</span>
           </li>
         )}
       </Capped>

@@ -90,7 +90,7 @@ function StepSummary({ state, live }: { state: StepState; live: boolean }): Reac
       <span className="step-status small toned" data-tone={status === 'done' ? 'neutral' : look.tone}>
         {look.label}
       </span>{' '}
-      <span className="step-time muted small figure">
+      <span className="step-time muted small figure unbroken">
         {last && running && <Stopwatch since={last.startedAt} />}
         {last?.endedAt && status !== 'skipped' && formatDuration(between(last.startedAt, last.endedAt))}
       </span>

@@ -3,7 +3,7 @@ import { countOf, formatBytes, listOf } from '../words';
 import { code, facts, group, list, paragraph, table } from './document';
 import type { Block, Document, Section, Span, Status } from './document';
 import { CLUSTER_NAMES, HOST_STATES, MEMBER_STATES, NONE, SEVERITIES } from './wording';
-import { clock, dateTime, figure, position } from './wording';
+import { byName, clock, dateTime, figure, position } from './wording';
 
 const QUORUM: Record<EtcdCluster['quorum'], Status> = {
   held: { status: 'Quorum held', tone: 'good' },
@@ -117,7 +117,7 @@ function membersBlock(cluster: EtcdCluster): Block {
     paragraph(...quorumText(cluster)),
     ...table(
       ['Member', 'Host', 'State', 'ID', 'Last log entry', 'Revision'],
-      cluster.members.map((member) => [
+      byName(cluster.members).map((member) => [
         member.name || NONE,
         member.host ?? NONE,
         memberText(member),

@@ -25,7 +25,9 @@ const FREE_LISTS = /^(risks|commands|lines)$/;
 function runWith(text) {
   const events = JSON.parse(JSON.stringify(lostQuorumJournal()), (key, value) => {
     if (FREE_LISTS.test(key)) return value.map(() => text);
-    if (value === 'n2' || value === 'prod-eu') return `${text}${value}`;
+    // Members are sorted by name, so this one must keep its place.
+    if (value === 'n2') return `n2-${text}`;
+    if (value === 'prod-eu') return `${text}${value}`;
     return FREE_TEXT.test(key) && typeof value === 'string' ? text : value;
   });
   return foldJournal(events);

@@ -1,3 +1,4 @@
+import { aroundDurations } from '../words';
 import { spansOf, type Bar, type Block, type Document, type Text, type Timeline } from './document';
 import { printable } from './printable';
 import { STYLE } from './style';
@@ -37,9 +38,15 @@ function escape(text: string): string {
   return printable(text).replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 }
 
+function prose(text: string): string {
+  return aroundDurations(escape(text))
+    .map((piece, index) => (index % 2 ? `<span class="unbroken">${piece}</span>` : piece))
+    .join('');
+}
+
 function inline(text: Text): string {
   return each(spansOf(text), (span) => {
-    if (typeof span === 'string') return escape(span);
+    if (typeof span === 'string') return prose(span);
     if ('code' in span) return `<code>${escape(span.code)}</code>`;
     return `<span class="status ${span.tone}">${escape(span.status)}</span>`;
   });
@@ -79,9 +86,9 @@ function timeline({ ticks, outage, rows }: Timeline): string {
   const draw = (kind: string, { from, to }: Bar): string =>
     `<i class="${kind}" style="left:${percent(from)};width:${percent(to - from)}"></i>`;
   const band = outage ? draw('band', outage) : '';
-  const axis = `<div class="axis">${each(ticks, (tick) => `<span>${escape(tick)}</span>`)}</div>`;
+  const axis = `<div class="axis">${each(ticks, (tick) => `<span>${prose(tick)}</span>`)}</div>`;
   const row = (label: string, bar: string, result: Text, took: string): string =>
-    `<tr><td>${escape(label)}</td><td class="track">${band}${bar}</td><td>${inline(result)}</td><td>${escape(took)}</td></tr>\n`;
+    `<tr><td>${escape(label)}</td><td class="track">${band}${bar}</td><td>${inline(result)}</td><td>${prose(took)}</td></tr>\n`;
   return `<table class="timeline">${head(['Step', axis, 'Result', 'Took'])}<tbody>
 ${outage ? row(outage.label, draw('bar outage', outage), '', '') : ''}${each(rows, (step) => row(step.label, draw(`bar ${step.result.tone}`, step), step.result, step.took))}</tbody></table>`;
 }

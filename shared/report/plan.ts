@@ -5,7 +5,7 @@ import { countOf, listOf, stepLabel } from '../words';
 import { findingsSection, memberText, observedAt, quorumText } from './diagnosis';
 import { code, facts, group, list, paragraph, table } from './document';
 import type { Block, Document, Section, Span, Text } from './document';
-import { CLUSTER_NAMES, NONE, dateTime, figure, position } from './wording';
+import { CLUSTER_NAMES, NONE, byName, dateTime, figure, nameOf, position } from './wording';
 
 const FATES: Record<PlannedMember['fate'], string> = {
   kept: 'Kept',
@@ -129,7 +129,7 @@ function mentions(text: string, host: string): boolean {
 type Side = [host: string, state: Text];
 
 export function memberSides({ members }: EtcdCluster): Side[] {
-  return members.map((member) => [member.host ?? (member.name || member.id), memberText(member)]);
+  return byName(members).map((member) => [nameOf(member), memberText(member)]);
 }
 
 export function comparisonBlock(before: EtcdCluster, after: Side[], quorumAfter: Span[] | null): Block {

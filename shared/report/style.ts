@@ -6,6 +6,7 @@ export const STYLE = `
   --good: #14653a; --good-tint: #e3f4e9; --bad: #ab1f24; --bad-tint: #fdeceb; --warn: #7a4d00; --warn-tint: #fdf2d7;
   --mono: ui-monospace, 'SF Mono', 'Cascadia Mono', Menlo, Consolas, 'DejaVu Sans Mono', monospace;
 }
+.unbroken { white-space: nowrap; }
 @media screen and (prefers-color-scheme: dark) {
   :root {
     color-scheme: dark;

@@ -1,6 +1,6 @@
 import type { Outcome } from '../journal/events';
 import type { StepState } from '../journal/fold';
-import type { Finding, HostState, MemberState } from '../model/assessment';
+import type { Finding, HostState, MemberState, MemberView } from '../model/assessment';
 import type { ClusterKey, LogPosition } from '../model/facts';
 import type { Status } from './document';
 
@@ -73,4 +73,13 @@ export function figure(value: number | null): string {
 
 export function position(entry: LogPosition | null): string {
   return entry ? `term ${entry.term}, index ${figure(entry.index)}` : NONE;
+}
+
+export function nameOf({ host, name, id }: MemberView): string {
+  return host ?? (name || id);
+}
+
+/** etcd lists members by ID, which would shuffle them at every join. */
+export function byName(members: MemberView[]): MemberView[] {
+  return [...members].sort((a, b) => nameOf(a).localeCompare(nameOf(b), 'en', { numeric: true }));
 }
