@@ -48,7 +48,8 @@ export async function writeInventory(lab: Lab, groups: Groups, variables: object
   await writeFile(join(folder, 'group_vars', 'all', 'all.yml'), stringify({ cluster_name: 'drill', ...variables }));
   // The operator's own SSH settings could send a drill's address through a jump host, to a real machine.
   const sshConfig = join(lab.folder, 'ssh_config');
-  await writeFile(sshConfig, '');
+  // Named here, the port beats any remote_port in the operator's ansible.cfg.
+  await writeFile(sshConfig, 'Port 22\n');
   return { inventory, ...lab.login, sshConfig };
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import fc from 'fast-check';
@@ -305,5 +305,56 @@ test('stored options keep no password from -e', () => {
   expect(withoutSecrets({ user: 'u', extraVars })).toEqual({
     user: 'u',
     extraVars: ['{"ansible_user":"ops"}', 'ansible_port=22'],
+  });
+});
+
+test('a declined script in a folder is skipped', async () => {
+  const inventory = writeTree({ 'hosts.ini': 'n1', 'tidy.sh': '#!/bin/sh\nexit 1' }, scratch);
+  expect((await open({}, { inventory })).hosts).toMatchObject([{ name: 'n1' }]);
+});
+
+const needsVault = { hosts: 'n1 ansible_user="{{ vault_user }}"', 'group_vars/all.yml': sealedFile };
+
+test('a declined vault password is asked for again at the next look, and an accepted one is kept', async () => {
+  const options = { inventory: join(writeTree(needsVault, scratch), 'hosts') };
+  const kept = [];
+  let answer = null;
+  const loaded = await loadInventory(options, async () => answer, kept);
+  await expect(loaded.targetOf('n1')).rejects.toThrow();
+  answer = PASSWORD;
+  loaded.askAgain();
+  expect((await loaded.targetOf('n1')).user).toBe('sealed');
+  expect((await (await loadInventory(options, async () => null, kept)).targetOf('n1')).user).toBe('sealed');
+});
+
+describe('ansible.cfg', () => {
+  const cfg =
+    '\uFEFF[defaults]\r\nRemote_User = cfg ; ours\r\nremote_port: 2222\r\nprivate_key_file="keys/id"\r\n' +
+    '#remote_user=old\r\nvault_password_file = missing\r\n[other]\r\nremote_user = other\r\n';
+  const checkout = () =>
+    writeTree({ 'ansible.cfg': cfg, 'cluster.yml': '', 'inventory/prod/hosts': 'n1\nn2 ansible_user=own' }, scratch);
+  const openIn = (root, options = {}) => open({}, { inventory: join(root, 'inventory/prod/hosts'), ...options });
+
+  test("is read from Kubespray's checkout, below flags and variables, and is not shown as the inventory's", async () => {
+    const root = checkout();
+    const { targetOf, hosts } = await openIn(root);
+    expect(await targetOf('n1')).toMatchObject({ user: 'cfg', defaultPort: 2222, privateKey: join(root, 'keys/id') });
+    expect((await targetOf('n2')).user).toBe('own');
+    expect(hosts[0]).toMatchObject({ user: null, port: null });
+    expect((await (await openIn(root, { user: 'flag' })).targetOf('n1')).user).toBe('flag');
+  });
+
+  test.skipIf(process.platform === 'win32')('is passed over in a world-writable folder', async () => {
+    const root = checkout();
+    chmodSync(root, 0o777);
+    expect((await (await openIn(root)).targetOf('n1')).user).not.toBe('cfg');
+  });
+
+  test('is named by ANSIBLE_CONFIG, and opens the vault', async ({ onTestFinished }) => {
+    const files = { 'my.cfg': '[defaults]\nvault_password_file=word', word: PASSWORD };
+    vi.stubEnv('ANSIBLE_CONFIG', join(writeTree(files, scratch), 'my.cfg'));
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const { targetOf, asked } = await open(needsVault);
+    expect([(await targetOf('n1')).user, asked]).toEqual(['sealed', []]);
   });
 });

@@ -4,6 +4,7 @@ import type { Ask, ConnectOptions, HostEdit } from '../../shared/model/connectio
 import type { HostFacts } from '../../shared/model/facts';
 import type { Inventory, InventoryHost } from '../../shared/model/inventory';
 import type { SshTarget } from '../ssh/types';
+import { readAnsibleConfig } from './ansible-config';
 import { certificateNames, clusterName } from './cluster';
 import { Discovery } from './discover';
 import { parseExtraVars } from './extra-vars';
@@ -25,6 +26,8 @@ export interface LoadedInventory {
   targetOf(host: string): Promise<SshTarget>;
   /** Every password that was read so far, to be kept out of logs. */
   secrets(): string[];
+  /** A declined vault password is not asked for again until this is called. */
+  askAgain(): void;
   /**
    * Without an inventory file, adds the hosts that these facts point to, and returns them for the next survey.
    * A host that turns out to have another name returns under that name, and its old one leaves `inventory.hosts`.
@@ -39,8 +42,12 @@ function firstHost(text: string): HostEdit {
   return { name: address.replace(/^\[|\]$/g, ''), address, port: port ? Number(port) : null, user };
 }
 
-/** Reads files on this machine, and contacts nothing. */
-export async function loadInventory(options: ConnectOptions, ask: Ask): Promise<LoadedInventory> {
+/** Reads files on this machine, and contacts nothing. `vaultPasswords` are tried first, and new ones join them. */
+export async function loadInventory(
+  options: ConnectOptions,
+  ask: Ask,
+  vaultPasswords: string[] = [],
+): Promise<LoadedInventory> {
   const path = options.inventory ? resolve(options.inventory) : null;
   const first = !path && options.host ? cleanEdit(firstHost(options.host)) : null;
   const edits = [...(first ? [first] : []), ...(options.hostEdits ?? []).map(cleanEdit)];
@@ -48,16 +55,18 @@ export async function loadInventory(options: ConnectOptions, ask: Ask): Promise<
     throw new RequorumError('input', 'No hosts were given.', 'Give an inventory with -i, or one node with --host.');
   }
 
-  const vault = new Vault(ask);
+  const folder = path && baseFolder(path);
+  const config = folder ? readAnsibleConfig(folder) : {};
+  const vault = new Vault(ask, vaultPasswords);
   const passwordFile = options.vaultPasswordFile && resolve(options.vaultPasswordFile);
   if (passwordFile) await vault.readPasswordFile(passwordFile);
-  const graph = path ? await readGraph(path, vault, ask, passwordFile) : new Graph();
+  else if (config.vaultPasswordFile) await vault.tryPasswordFile(config.vaultPasswordFile);
+  const graph = path ? await readGraph(path, vault, ask, passwordFile || config.vaultPasswordFile) : new Graph();
   addDynamicGroups(graph);
-  const folder = path && baseFolder(path);
   const store = new VariableStore(graph, vault, folder, parseExtraVars(options.extraVars ?? []));
   const roster = new Roster(store, edits);
   const discovery = first && new Discovery(roster, first);
-  const targets = new Targets(roster, options, ask);
+  const targets = new Targets(roster, options, config, ask);
 
   const controlPlane = roster.hosts.filter(({ roles }) => roles.includes('control-plane'));
   const speakers = controlPlane.length > 0 ? controlPlane : roster.hosts.slice(0, 1);
@@ -70,6 +79,7 @@ export async function loadInventory(options: ConnectOptions, ask: Ask): Promise<
     inventory: { path, name, hosts: roster.hosts, certificateNames: names },
     targetOf: (host) => targets.of(host),
     secrets: () => [...vault.passwords, ...targets.secrets],
+    askAgain: () => vault.askAgain(),
     discover: (hosts) => discovery?.discover(hosts) ?? [],
   };
 }

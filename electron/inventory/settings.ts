@@ -56,6 +56,7 @@ export const SETTINGS = {
   bindAddress: { variables: ['ip', 'ip6'], label: 'IP address', clean: address },
   accessAddress: { variables: ['access_ip', 'access_ip6'], label: 'IP address', clean: address },
   connection: { variables: ['ansible_connection'], label: 'connection type', clean: word },
+  becomeMethod: { variables: ['ansible_become_method'], label: 'become method', clean: word },
   privateKey: {
     variables: ['ansible_ssh_private_key_file', 'ansible_private_key_file'],
     label: 'path of a private key',

@@ -58,9 +58,14 @@ export function parseInventory(text: string, file: string, graph: Graph): void {
 /** `passwordFile` is passed over: in a folder, it would otherwise be read as a list of hosts. */
 export async function readGraph(path: string, vault: Vault, ask: Ask, passwordFile?: string): Promise<Graph> {
   const graph = new Graph();
+  // A folder may hold scripts that have nothing to do with its hosts.
+  const skipDeclined = (error: unknown): void => {
+    const declined = error instanceof RequorumError && error.kind === 'refused';
+    if (!declined || !inspect(path).isDirectory()) throw error;
+  };
   for (const file of inventoryFiles(path).filter((file) => file !== passwordFile)) {
     const text = readText(file);
-    if (isScript(text)) await runScript(file, text, graph, ask);
+    if (isScript(text)) await runScript(file, text, graph, ask).catch(skipDeclined);
     else parseInventory(isSealed(text) ? await vault.require(new Sealed(text, { file, line: 1 })) : text, file, graph);
   }
   graph.validate();

@@ -4,6 +4,7 @@ import { split } from 'shlex';
 import { RequorumError } from '../../shared/errors';
 import type { Ask, ConnectOptions } from '../../shared/model/connection';
 import { UnreachableError, type SshTarget } from '../ssh/types';
+import type { AnsibleConfig } from './ansible-config';
 import type { Host } from './graph';
 import { applyEdit, describeHost, readAddress } from './hosts';
 import type { Listing, Roster } from './roster';
@@ -20,6 +21,7 @@ export class Targets {
   constructor(
     private readonly roster: Roster,
     private readonly options: ConnectOptions,
+    private readonly config: AnsibleConfig,
     private readonly ask: Ask,
   ) {}
 
@@ -55,12 +57,15 @@ export class Targets {
       name: host.name,
       address,
       port,
-      user: user ?? this.options.user ?? null,
-      privateKey: privateKey ? this.locate(privateKey) : (this.options.privateKey ?? null),
+      user: user ?? this.options.user ?? this.config.user ?? null,
+      privateKey: privateKey ? this.locate(privateKey) : (this.options.privateKey ?? this.config.privateKey ?? null),
       password,
       sudoPassword,
       sshArguments,
       bastion: null,
+      defaultPort: this.config.port,
+      becomeMethod: readSetting(this.roster.store, host, 'becomeMethod').text,
+      locate: (path) => this.locate(path),
     };
   }
 

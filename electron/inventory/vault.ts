@@ -26,18 +26,36 @@ function decrypt(sealed: Sealed, password: string): string | null {
 
 /** Holds the vault passwords known so far. An inventory may use several. */
 export class Vault {
-  readonly passwords: string[] = [];
   private readonly attempts = new Map<Sealed, { tried: number; text: string | null }>();
   private questions: Promise<unknown> = Promise.resolve();
   private declined = false;
+  private passwordScript: string | null = null;
 
-  constructor(private readonly ask: Ask) {}
+  /** Further passwords are added to `passwords` in place. */
+  constructor(
+    private readonly ask: Ask,
+    readonly passwords: string[] = [],
+  ) {}
+
+  askAgain(): void {
+    this.declined = false;
+  }
+
+  /** For a file that was not named for this inventory. If it is of no use, the operator is asked when the need comes. */
+  async tryPasswordFile(file: string): Promise<void> {
+    try {
+      if (isScript(readText(file))) this.passwordScript = file;
+      else await this.readPasswordFile(file);
+    } catch (error) {
+      if (!(error instanceof RequorumError)) throw error;
+    }
+  }
 
   async readPasswordFile(file: string): Promise<void> {
     let text = readText(file);
     if (isScript(text)) text = await (await approveScript(file, text, this.ask, 'Type the vault password instead.'))();
     if (!text.trim()) throw new RequorumError('input', `${file} is empty.`, 'Put the vault password in it.');
-    this.passwords.push(text.trim());
+    if (!this.passwords.includes(text.trim())) this.passwords.push(text.trim());
   }
 
   /** Null while no known password fits. */
@@ -65,6 +83,11 @@ export class Vault {
   }
 
   private async askFor(sealed: Sealed): Promise<string | null> {
+    const script = this.passwordScript;
+    if (script && this.open(sealed) === null) {
+      this.passwordScript = null;
+      await this.readPasswordFile(script).catch(() => null);
+    }
     for (let attempt = 0; this.open(sealed) === null && !this.declined; attempt++) {
       const misfit = attempt > 0 || this.passwords.length > 0 ? ' The password given does not fit it.' : '';
       const detail = `${placeOf(sealed.source)} is encrypted.${misfit}`;

@@ -14,6 +14,7 @@ import { loadInventory, withoutSecrets, type LoadedInventory } from '../inventor
 import { checkKubeconfig } from '../kubernetes/check-kubeconfig';
 import { withSnapshots } from '../snapshots/for-plan';
 import { createFleet } from '../ssh/fleet';
+import { KeptSecrets } from '../ssh/prompts';
 import type { Fleet } from '../ssh/types';
 import { refusal } from '../steps/work';
 import { examine } from '../survey/examine';
@@ -37,6 +38,14 @@ interface Connection {
   fleet: Fleet;
 }
 
+/** What the operator has typed for one cluster, so that connecting to it again asks for none of it. */
+interface Secrets {
+  cluster: string | undefined;
+  ssh: KeptSecrets;
+  vault: string[];
+}
+
+const clusterOf = ({ inventory, host }: ConnectOptions): string | undefined => inventory ?? host;
 const whoAmI = (): string => `${userInfo().username}@${hostname()}`;
 
 function need<T>(value: T | undefined, first: string): T {
@@ -46,6 +55,7 @@ function need<T>(value: T | undefined, first: string): T {
 
 class Session implements Engine {
   private connection?: Connection;
+  private secrets?: Secrets;
   private assessment?: Assessment;
   private planned?: { run: string; assessment: Assessment; choices: Choices; plan: Plan };
   private plansAsked = 0;
@@ -58,17 +68,21 @@ class Session implements Engine {
     return (await this.open(options)).loaded.inventory;
   }
 
-  private async open(options: ConnectOptions): Promise<Connection> {
-    const loaded = await loadInventory(options, this.operator.ask);
+  private async open(options: ConnectOptions, cluster = clusterOf(options)): Promise<Connection> {
+    const earlier = cluster && cluster === this.secrets?.cluster ? this.secrets : undefined;
+    const { ssh, vault } = (this.secrets = earlier ?? { cluster, ssh: new KeptSecrets(), vault: [] });
+    const loaded = await loadInventory(options, this.operator.ask, vault);
     await this.close();
     this.assessment = this.planned = undefined;
-    const fleet = createFleet((host) => loaded.targetOf(host), options, this.operator.ask);
+    const known = { kept: ssh, otherSecrets: () => loaded.secrets() };
+    const fleet = createFleet((host) => loaded.targetOf(host), options, this.operator.ask, known);
     return (this.connection = { options, loaded, fleet });
   }
 
   async diagnose(): Promise<Assessment> {
     const { loaded, fleet } = need(this.connection, 'Connect');
     fleet.askAgain();
+    loaded.askAgain();
     const watch = { onHost: (facts: HostFacts) => this.operator.onHost(facts) };
     const seen = new Map<string, HostFacts>();
     const known = (): HostFacts[] => loaded.inventory.hosts.flatMap(({ name }) => seen.get(name) ?? []);
@@ -130,7 +144,8 @@ class Session implements Engine {
     return this.exclusively(async () => {
       const state = foldJournal(await readJournal(run));
       if (kind === 'resume') refuseUnlessResumable(state);
-      const { fleet } = await this.open({ ...rememberedOptions(state), ...connect });
+      const cluster = clusterOf({ ...state.connect, ...connect });
+      const { fleet } = await this.open({ ...rememberedOptions(state), ...connect }, cluster);
       // The journal is opened only under the lock, so that it never has two writers.
       const lock = new HostLock(fleet, requiredHosts(state), { run, operator: whoAmI() });
       let journal: Journal | undefined;
@@ -151,8 +166,7 @@ class Session implements Engine {
   }
 
   private sittingOf(journal: Journal, lock: HostLock): Sitting {
-    const { fleet, loaded } = need(this.connection, 'Connect');
-    return new Sitting(journal, lock, fleet, () => [...loaded.secrets(), ...fleet.secrets()]);
+    return new Sitting(journal, lock, need(this.connection, 'Connect').fleet);
   }
 
   private async sit(sitting: Sitting, kind: SittingKind, work: Pass): Promise<RunState> {

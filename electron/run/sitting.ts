@@ -28,7 +28,6 @@ export class Sitting {
     readonly journal: Journal,
     readonly lock: HostLock,
     private readonly fleet: Fleet,
-    private readonly secrets: () => string[],
   ) {}
 
   get state(): RunState {
@@ -37,7 +36,7 @@ export class Sitting {
 
   /** No step prints a secret on purpose. This catches a host that echoes one back. */
   redact(text: string): string {
-    return this.secrets().reduce((clean, secret) => (secret ? clean.replaceAll(secret, '[secret]') : clean), text);
+    return this.fleet.redact(text);
   }
 
   scopeOf(step: Step): Scope {

@@ -77,6 +77,10 @@ export class Authentication {
     if (this.signedWith) this.proven.add(this.signedWith.id);
   }
 
+  failed(): void {
+    this.password.end();
+  }
+
   /** Throws when nothing is left to try. `fail` ends the login from within a dialogue. */
   async next(methods: string[] | null, deadline: Deadline, fail: (error: unknown) => void): Promise<AnyAuthMethod> {
     const { username } = this;

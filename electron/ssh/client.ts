@@ -119,6 +119,7 @@ export async function logIn(
     });
     await ready.promise;
   } catch (error) {
+    authentication?.failed();
     close();
     throw error;
   } finally {

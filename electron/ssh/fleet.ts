@@ -1,10 +1,11 @@
 import { Readable } from 'node:stream';
+import { RequorumError } from '../../shared/errors';
 import type { Ask, ConnectOptions } from '../../shared/model/connection';
 import { Connector } from './connector';
 import { ShellPool } from './pool';
-import { loginPassword, Prompts, type SecretAttempt, sudoPassword } from './prompts';
+import { type KeptSecrets, loginPassword, Prompts, type SecretAttempt, type SecretNeed, sudoPassword } from './prompts';
 import { Router } from './route';
-import type { ExecOptions, ExecResult, Fleet, SshTarget } from './types';
+import { type ExecOptions, type ExecResult, type Fleet, type SshTarget, UnreachableError } from './types';
 import { ignore } from './waiting';
 
 /** Past this many hosts, the one that has been idle longest is disconnected, to spare file descriptors. */
@@ -17,31 +18,62 @@ interface Link {
   running: number;
 }
 
+interface Known {
+  /** From an earlier fleet for the same cluster. */
+  kept?: KeptSecrets;
+  /** Further secrets to redact, such as vault passwords. */
+  otherSecrets?: () => string[];
+}
+
 /** `resolveTarget` is called only when a host is first needed, since it may have to ask for a vault password. */
 export function createFleet(
   resolveTarget: (host: string) => Promise<SshTarget>,
   options: ConnectOptions,
   ask: Ask,
+  { kept, otherSecrets }: Known = {},
 ): Fleet {
-  const prompts = new Prompts(ask);
+  const prompts = new Prompts(ask, kept);
   const router = new Router(options, prompts);
   const connector = new Connector(prompts, options.acceptNewHostKeys ?? false);
   const links = new Map<string, Link>();
   /** Longest idle first. */
   const idle = new Set<Link>();
 
+  const secrets = (): string[] => [...(otherSecrets?.() ?? []), ...prompts.secrets()];
+
+  /** Longest first, since one secret may hold another. */
+  function redact(text: string): string {
+    return secrets()
+      .sort((a, b) => b.length - a.length)
+      .reduce((clean, secret) => (secret ? clean.replaceAll(secret, '[secret]') : clean), text);
+  }
+
+  /** Failures quote hosts and proxy commands, and end up in facts, journals and reports. */
+  function redacted(error: unknown): unknown {
+    if (error instanceof UnreachableError) {
+      const { cause, message, advice } = error.failure;
+      return new UnreachableError(error.host, { cause, message: redact(message), advice: redact(advice) });
+    }
+    if (error instanceof RequorumError) error.message = redact(error.message);
+    return error;
+  }
+
   async function openPool(host: string): Promise<ShellPool> {
     const target = await resolveTarget(host);
     const route = await router.route(target);
     const { user } = route;
-    const sudo = (): SecretAttempt => {
+    const sudoNeed = (): SecretNeed => {
       // As in Ansible, the login password stands in for a sudo password that was not given.
       const fallback = options.askSudoPassword ? null : prompts.known(loginPassword(user, route.name, null));
-      return prompts.attempt(sudoPassword(user, host, target.sudoPassword ?? fallback));
+      return sudoPassword(user, host, target.sudoPassword ?? fallback);
     };
-    if (options.askSudoPassword) await sudo().next();
+    const sudo = (): SecretAttempt => prompts.attempt(sudoNeed());
+    if (options.askSudoPassword) await prompts.askAhead(sudoNeed());
     const connect = (): ReturnType<Connector['connect']> => connector.connect(route);
-    return new ShellPool({ host, user, connect, sudoPassword: sudo }, await connect());
+    return new ShellPool(
+      { host, user, becomeMethod: target.becomeMethod, connect, sudoPassword: sudo },
+      await connect(),
+    );
   }
 
   function linkTo(host: string): Link {
@@ -72,6 +104,8 @@ export function createFleet(
     idle.delete(link);
     try {
       return await (await link.pool).exec(script, execOptions);
+    } catch (error) {
+      throw redacted(error);
     } finally {
       source?.destroy();
       if (--link.running === 0) rest(link);
@@ -80,7 +114,8 @@ export function createFleet(
 
   return {
     shell: (host) => ({ exec: (script, execOptions = {}) => exec(host, script, execOptions) }),
-    secrets: () => prompts.secrets(),
+    secrets,
+    redact,
     askAgain: () => prompts.askAgain(),
     close: async () => {
       prompts.close();

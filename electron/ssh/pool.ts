@@ -3,7 +3,7 @@ import { connectionLost, unreachable } from './failures';
 import type { SecretAttempt } from './prompts';
 import { NeedsTerminal, RootShell } from './root-shell';
 import { endSessionScript, LOGIN_COMMAND } from './runner';
-import type { ExecOptions, ExecResult } from './types';
+import { type ExecOptions, type ExecResult, UnreachableError } from './types';
 import { Deadline, type Deferred, deferred } from './waiting';
 
 /** sshd allows ten sessions by default. The rest is room for closing ones, and for ending a late script. */
@@ -16,6 +16,7 @@ const LONGEST_REFUSAL_MS = 5000;
 export interface Login {
   host: string;
   user: string;
+  becomeMethod?: string | null;
   connect(): Promise<Connection>;
   sudoPassword(): SecretAttempt;
 }
@@ -124,19 +125,30 @@ export class ShellPool {
     const { terminal } = this;
     const shell = new RootShell(this.login.host, await connection.open(LOGIN_COMMAND, terminal));
     this.hadSession = true;
+    const password = this.login.sudoPassword();
     try {
       await Promise.race([
-        shell.becomeRoot(this.login.user, this.login.sudoPassword()),
+        shell.becomeRoot(this.login.user, password),
         connection.closed.then(() => Promise.reject(connectionLost(this.login.host))),
       ]);
       return shell;
     } catch (error) {
+      password.end();
       shell.close();
-      if (!(error instanceof NeedsTerminal)) throw error;
+      if (!(error instanceof NeedsTerminal)) throw this.withBecomeMethod(error);
       if (terminal) throw this.noSession();
       this.terminal = true;
       return this.openShell(connection);
     }
+  }
+
+  /** sudo is tried whatever the inventory names, since it may work all the same. */
+  private withBecomeMethod(error: unknown): unknown {
+    const { host, becomeMethod } = this.login;
+    const sudoFailed = error instanceof UnreachableError && error.failure.cause === 'sudo-denied';
+    if (!sudoFailed || !becomeMethod || /(^|\.)sudo$/i.test(becomeMethod)) return error;
+    const message = `${error.message} Its ansible_become_method, ${becomeMethod}, is not supported.`;
+    return unreachable(host, 'sudo-denied', message, 'Log in as root, or as a user who may use sudo.');
   }
 
   private discard(shell: RootShell): void {

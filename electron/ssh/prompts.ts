@@ -1,5 +1,5 @@
 import type { Ask, Question } from '../../shared/model/connection';
-import { Gate, remembered } from './waiting';
+import { deferred, Gate, remembered } from './waiting';
 
 const MOST_TRIES = 3;
 
@@ -12,6 +12,8 @@ export interface SecretNeed {
   detail: string;
   /** Tried before anyone is asked. */
   given?: string | null;
+  /** It is checked on this machine, where a wrong one locks no account. */
+  local?: boolean;
 }
 
 /** One exchange with something that wants a secret. */
@@ -19,20 +21,38 @@ export interface SecretAttempt {
   /** The next secret to try, or null if there is none. Calling it again means that the last one was wrong. */
   next(): Promise<string | null>;
   accepted(): void;
+  /** Must follow every exchange with a host, however it went: other hosts may be waiting for its verdict. */
+  end(): void;
   readonly tried: boolean;
 }
+
+/** Typed secrets that have proved right. They may outlive a fleet. One-time codes never get here. */
+export class KeptSecrets {
+  readonly byKind = new Map<string, string>();
+  readonly byChecker = new Map<string, string>();
+}
+
+const checkerOf = ({ kind, checker }: SecretNeed): string => `${kind}\n${checker}`;
 
 /** Puts questions to the operator one at a time, and none twice. */
 export class Prompts {
   private readonly turn = new Gate(1);
   private readonly learned = new Set<string>();
-  private readonly latest = new Map<string, string>();
+  /** By kind: typed, and not yet sent to any host. */
+  private readonly unsent = new Map<string, string>();
+  /** By kind: one host is trying a typed secret. A typo that went to all of them would lock a directory account. */
+  private readonly trials = new Map<string, Promise<void>>();
   private readonly verdicts = new Map<string, { right: string | null; wrong: Set<string> }>();
   private readonly approved = new Set<string>();
   private readonly declined = new Set<string>();
   private closed = false;
 
-  constructor(private readonly ask: Ask) {}
+  constructor(
+    private readonly ask: Ask,
+    private readonly kept = new KeptSecrets(),
+  ) {
+    for (const secret of [...kept.byKind.values(), ...kept.byChecker.values()]) this.learn(secret);
+  }
 
   secrets(): string[] {
     return [...this.learned];
@@ -76,39 +96,84 @@ export class Prompts {
   }
 
   /** The secret that this checker has accepted, if any. */
-  known({ kind, checker }: SecretNeed): string | null {
-    return this.verdicts.get(`${kind}\n${checker}`)?.right ?? null;
+  known(need: SecretNeed): string | null {
+    return this.verdicts.get(checkerOf(need))?.right ?? null;
+  }
+
+  /** Asks for a secret before any host wants it. */
+  askAhead({ kind, title, detail, given }: SecretNeed): Promise<void> {
+    return this.turn.run(async () => {
+      if (given || [this.kept.byKind, this.unsent, this.trials].some((secrets) => secrets.has(kind))) return;
+      const answer = await this.put(kind, { kind: 'secret', title, detail });
+      this.learn(answer);
+      if (answer !== null) this.unsent.set(kind, answer);
+    });
   }
 
   attempt(need: SecretNeed): SecretAttempt {
-    const verdict = remembered(this.verdicts, `${need.kind}\n${need.checker}`, () => ({
-      right: null,
+    const { kind, title } = need;
+    const verdict = remembered(this.verdicts, checkerOf(need), () => ({
+      right: this.kept.byChecker.get(checkerOf(need)) ?? null,
       wrong: new Set<string>(),
     }));
     let current: string | null = null;
     let tries = 0;
+    let ended = false;
+    let endTrial: (() => void) | null = null;
     // What was wrong once is never sent again: failures lock accounts.
     const untried = (): string | undefined =>
-      [verdict.right, need.given, this.latest.get(need.kind)].find(
+      [verdict.right, need.given, this.kept.byKind.get(kind)].find(
         (secret): secret is string => typeof secret === 'string' && !verdict.wrong.has(secret),
       );
-    const fromOperator = async (): Promise<string | null> => {
+    const beginTrial = (): void => {
+      const trial = deferred();
+      this.trials.set(kind, trial.promise);
+      endTrial = () => {
+        endTrial = null;
+        this.trials.delete(kind);
+        trial.resolve();
+      };
+    };
+    /** Undefined while another host's trial lasts. */
+    const fromOperator = async (): Promise<string | null | undefined> => {
+      if (ended) return null;
+      if (this.trials.has(kind)) return undefined;
       const detail = verdict.wrong.size > 0 ? `The last one was not accepted. ${need.detail}` : need.detail;
-      const answer = await this.put(need.kind, { kind: 'secret', title: need.title, detail });
+      const answer = this.unsent.get(kind) ?? (await this.put(kind, { kind: 'secret', title, detail }));
+      this.unsent.delete(kind);
       if (answer === null || verdict.wrong.has(answer)) return null;
       this.learn(answer);
-      this.latest.set(need.kind, answer);
-      return answer;
+      if (need.local) this.kept.byKind.set(kind, answer);
+      // The host went away while the operator typed, so the next one tries it.
+      else if (ended) this.unsent.set(kind, answer);
+      else beginTrial();
+      return ended ? null : answer;
+    };
+    const choose = async (): Promise<string | null> => {
+      for (;;) {
+        const secret = untried() ?? (await this.turn.run(async () => untried() ?? fromOperator()));
+        if (secret !== undefined) return secret;
+        await this.trials.get(kind);
+      }
     };
     return {
       next: async () => {
         if (current !== null) verdict.wrong.add(current);
         current = null;
-        if (++tries > MOST_TRIES) return null;
-        current = untried() ?? (await this.turn.run(async () => untried() ?? fromOperator()));
-        return current;
+        endTrial?.();
+        return (current = ++tries > MOST_TRIES ? null : await choose());
       },
-      accepted: () => void (verdict.right = current ?? verdict.right),
+      accepted: () => {
+        if (current === null) return;
+        verdict.right = current;
+        if (current !== need.given) this.kept.byChecker.set(checkerOf(need), current);
+        if (endTrial) this.kept.byKind.set(kind, current);
+        endTrial?.();
+      },
+      end: () => {
+        ended = true;
+        endTrial?.();
+      },
       get tried() {
         return verdict.wrong.size > 0;
       },
@@ -124,18 +189,18 @@ export class Prompts {
 }
 
 export function loginPassword(user: string, host: string, given: string | null): SecretNeed {
-  const detail = `${host} asks for it. It is tried on the other hosts too, and is not saved.`;
+  const detail = `${host} asks for it. Once accepted, it is tried on the other hosts too. It is not saved.`;
   return { kind: `password ${user}`, checker: host, title: `SSH password for ${user}`, detail, given };
 }
 
 export function sudoPassword(user: string, host: string, given: string | null): SecretNeed {
-  const detail = `It is for ${host}, is tried on the other hosts too, and is not saved.`;
+  const detail = `It is for ${host}. Once accepted, it is tried on the other hosts too. It is not saved.`;
   return { kind: `sudo ${user}`, checker: host, title: `sudo password for ${user}`, detail, given };
 }
 
 export function passphrase(file: string): SecretNeed {
   const detail = 'It unlocks the key on this machine, and is not saved.';
-  return { kind: `passphrase ${file}`, checker: file, title: `Passphrase for ${file}`, detail };
+  return { kind: `passphrase ${file}`, checker: file, title: `Passphrase for ${file}`, detail, local: true };
 }
 
 /** Answers what a host asks during a login: with the password, or else with something like a one-time code. */

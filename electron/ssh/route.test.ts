@@ -152,3 +152,19 @@ describe('config files', () => {
     await fc.assert(property, { seed: 1, numRuns: 150 });
   }, 120_000);
 });
+
+test("relative paths among an inventory's arguments are located, in a jump's too", async () => {
+  write('relative', 'Port 7');
+  const sshArguments = ['-F', 'relative', '-i', 'key', '-o', 'ProxyCommand=ssh -W %h:%p -i gate-key gate'];
+  expect(await routeOf('', { sshArguments, locate: (path) => join(folder, path) })).toMatchObject({
+    port: 7,
+    keyFiles: [join(folder, 'key')],
+    jump: { keyFiles: [join(folder, 'gate-key')] },
+  });
+});
+
+test("ansible.cfg's port yields to a variable and to --ssh-config", async () => {
+  expect((await routeOf('', { defaultPort: 5 })).port).toBe(5);
+  expect((await routeOf('', { defaultPort: 5, port: 6 })).port).toBe(6);
+  expect((await routeOf('Port 22', { defaultPort: 5 })).port).toBe(22);
+});

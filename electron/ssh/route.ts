@@ -2,7 +2,7 @@ import { exec } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { devNull, homedir } from 'node:os';
-import { join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import { RequorumError } from '../../shared/errors';
 import type { ConnectOptions } from '../../shared/model/connection';
 import { directive, type Hop, hopOfCommand, parseArguments, parseHop } from './arguments';
@@ -51,15 +51,27 @@ export interface Route {
   connectTimeoutMs: number | null;
   jump: Route | null;
   proxyCommand: string | null;
+  /** Where that command was written. */
+  proxyOrigin: string | null;
   /** `keyword=value`, for the system's ssh. */
   systemOptions: string[];
 }
 
 /** A machine as it was asked for, before any SSH config is applied. */
-interface Request extends Hop {
+interface Request extends Hop, Pick<SshTarget, 'defaultPort' | 'locate'> {
   name: string;
   password: string | null;
   bastion: Request | null;
+}
+
+/** Gives the relative paths on an inventory's ssh command line the meaning that they have for Ansible. */
+function located<Given extends Omit<Hop, 'alias'>>(given: Given, locate: SshTarget['locate']): Given {
+  if (!locate) return given;
+  const find = (path: string): string => (isAbsolute(path) || /^([~%$]|none$)/i.test(path) ? path : locate(path));
+  const directives = given.directives.map((one) =>
+    ['identityfile', 'certificatefile'].includes(one.keyword) ? { ...one, words: one.words.map(find) } : one,
+  );
+  return { ...given, directives, configFile: given.configFile && find(given.configFile) };
 }
 
 function agentOf(settings: Settings): string | null {
@@ -100,7 +112,7 @@ export class Router {
     this.prompts.learn(target.password);
     this.prompts.learn(target.sudoPassword);
     const source = { origin: `the inventory's SSH settings for ${target.name}`, fromInventory: true };
-    const { directives, configFile } = parseArguments(target.sshArguments, source);
+    const { directives, configFile } = located(parseArguments(target.sshArguments, source), target.locate);
     const variables = Object.entries({
       user: target.user ?? this.options.user,
       port: target.port,
@@ -112,6 +124,8 @@ export class Router {
       password: target.password,
       directives: [...variables, ...directives.filter(({ keyword }) => keyword !== 'connecttimeout')],
       configFile,
+      defaultPort: target.defaultPort,
+      locate: target.locate,
       bastion: target.bastion && this.request(target.bastion),
     };
   }
@@ -121,7 +135,7 @@ export class Router {
     const settings = new Settings(checkedAddress(name, request.alias));
     for (const given of request.directives) settings.add(given);
     const bastion = settings.all('proxy').length === 0 ? request.bastion : null;
-    await settings.apply(this.configsFor(request), async (match, command, expanded) => {
+    await settings.apply(this.withDefaultPort(request, this.configsFor(request)), async (match, command, expanded) => {
       await this.allow(name, match, command);
       return new Promise((done) => exec(expanded, { timeout: LOGIN_LIMIT_MS }, (error) => done(!error)));
     });
@@ -158,6 +172,7 @@ export class Router {
       connectTimeoutMs: connectTimeoutOf(settings),
       jump: jump && (await this.resolve(jump, depth + 1)),
       proxyCommand: proxy && !jump ? settings.command(proxy.text) : null,
+      proxyOrigin: proxy && !jump ? proxy.origin : null,
       systemOptions: [...PROVIDERS, ...ALGORITHMS]
         .flatMap((keyword) => settings.all(keyword))
         .map(({ keyword, text }) => `${keyword}=${text}`),
@@ -171,16 +186,23 @@ export class Router {
   }
 
   /** The last machine before the host. Null for a command that has to be run. */
-  private jumpOf(proxy: Directive, { configFile }: Request): Request | null {
+  private jumpOf(proxy: Directive, { configFile, locate }: Request): Request | null {
     const hop = (given: Hop): Request => ({ ...given, name: given.alias, password: null, bastion: null });
     if (proxy.keyword === 'proxycommand') {
       const given = hopOfCommand(proxy);
-      return given && hop(given);
+      return given && hop(proxy.fromInventory ? located(given, locate) : given);
     }
     const chain = (proxy.words[0] ?? '').split(',');
     const last = parseHop(chain.pop() ?? '', proxy);
     if (chain.length > 0) last.directives.push(directive('proxyjump', chain.join(','), proxy));
     return hop({ ...last, configFile });
+  }
+
+  /** The port in ansible.cfg beats the usual SSH config, but like the rest of that file it yields to a flag. */
+  private withDefaultPort({ defaultPort }: Request, configs: Directive[][]): Directive[][] {
+    if (!defaultPort) return configs;
+    const port = [directive('port', String(defaultPort), { origin: 'ansible.cfg', fromInventory: true })];
+    return this.options.sshConfig ? [...configs, port] : [port, ...configs];
   }
 
   private configsFor({ configFile }: Request): Directive[][] {
@@ -199,7 +221,7 @@ export class Router {
 
   private async allow(host: string, { fromInventory, origin }: Directive, code: string): Promise<void> {
     if (!fromInventory || (await this.prompts.allowsLocalCode(code, origin))) return;
-    const message = `To reach ${host}, the inventory would run this on your machine, and that was not approved: ${code}`;
+    const message = `To reach ${host}, something from ${origin} would run on your machine, and that was not approved.`;
     throw unreachable(host, 'bastion', message, 'Approve it when asked, or move it into your own SSH config.');
   }
 }

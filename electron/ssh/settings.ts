@@ -63,7 +63,7 @@ export class Settings {
   command(template: string): string {
     return this.expand(template, (value, token) => {
       if (token === '%d' || /^(?!-)[\w.:@+%-]*$/.test(value)) return value;
-      const message = `${JSON.stringify(value)} cannot safely stand for ${token} in the command "${template}".`;
+      const message = `${JSON.stringify(value)} cannot safely stand for ${token} in a ProxyCommand or Match exec.`;
       throw new RequorumError('input', message, 'Correct that name, or use ProxyJump.');
     });
   }

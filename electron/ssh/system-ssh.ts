@@ -142,6 +142,7 @@ export async function logInWithSystemSsh(login: SystemLogin): Promise<Connection
     close();
     throw error;
   } finally {
+    dialogue.password.end();
     deadline.stop();
     remove(programs);
   }

@@ -49,7 +49,9 @@ export async function openTransport(route: Route, bastion: Connection | null, cl
     child.on('error', (error) => (said = error.message));
     child.on('close', (status) => {
       const message = `The proxy command for ${route.name} failed: ${lastWords(said) || `status ${status}`}.`;
-      opened.reject(unreachable(route.name, 'bastion', message, `Try it in a terminal: ${route.proxyCommand}`));
+      // The command is not quoted: it may hold a password.
+      const advice = `Try it in a terminal. It comes from ${route.proxyOrigin}.`;
+      opened.reject(unreachable(route.name, 'bastion', message, advice));
     });
   } else {
     const { hostname: host, port } = route;

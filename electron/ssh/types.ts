@@ -15,6 +15,11 @@ export interface SshTarget {
   sshArguments: string[];
   /** Kubespray's bastion. */
   bastion: SshTarget | null;
+  /** From ansible.cfg. */
+  defaultPort?: number | null;
+  becomeMethod?: string | null;
+  /** Finds the file that a relative path among `sshArguments` means. */
+  locate?: (path: string) => string;
 }
 
 export interface ExecOptions {
@@ -44,8 +49,10 @@ export interface Shell {
 /** One connection for each host, opened on first use and opened again after it is lost. */
 export interface Fleet {
   shell(host: string): Shell;
-  /** Every password and passphrase learned so far, for redaction. */
+  /** Every password and passphrase learned so far. */
   secrets(): string[];
+  /** The text without those secrets. A shell's failures have been through this already. */
+  redact(text: string): string;
   /** A declined question is not put again until this is called, as when the operator asks for a fresh look. */
   askAgain(): void;
   close(): Promise<void>;

@@ -38,7 +38,7 @@ export async function examine(fleet: Fleet, first: Assessment, watch: Watch): Pr
   await Promise.all(
     seen.clusters.flatMap((cluster) => [
       compareMembers(fleet, seen, cluster),
-      ...ownSightings(seen, cluster).map(({ host }) => lookCloser(fleet.shell(host), seen, cluster, host)),
+      ...ownSightings(seen, cluster).map(({ host }) => lookCloser(fleet, seen, cluster, host)),
     ]),
   );
   return assess(seen.inventory, seen.hosts);
@@ -64,7 +64,8 @@ async function compareMembers(fleet: Fleet, seen: Assessment, cluster: EtcdClust
   }
 }
 
-async function lookCloser(shell: Shell, seen: Assessment, cluster: EtcdCluster, host: string): Promise<void> {
+async function lookCloser(fleet: Fleet, seen: Assessment, cluster: EtcdCluster, host: string): Promise<void> {
+  const shell = fleet.shell(host);
   const etcd = etcdOn(seen, cluster.key, host) as EtcdFacts;
   const member = instanceOf(host, etcd);
   const isOutvoted = etcd.quorumProved && membersIn(cluster, 'running').some((one) => one.host === host);
@@ -74,7 +75,7 @@ async function lookCloser(shell: Shell, seen: Assessment, cluster: EtcdCluster, 
     else if (etcd.status && cluster.quorum !== 'lost') etcd.syncs = await readSyncs(shell, member);
   } catch (error) {
     const what = isOutvoted ? "etcd's data" : "the speed of etcd's disk";
-    factsOf(seen, host)?.unknown.push({ what, why: toProblem(error).message });
+    factsOf(seen, host)?.unknown.push({ what, why: fleet.redact(toProblem(error).message) });
   }
 }
 

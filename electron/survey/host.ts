@@ -3,7 +3,7 @@ import type { HostFacts } from '../../shared/model/facts';
 import { readNode } from '../kubernetes/survey';
 import { detectLayouts } from '../layouts';
 import { findBackups } from '../snapshots/backups';
-import { UnreachableError, type Shell } from '../ssh/types';
+import { UnreachableError, type Fleet } from '../ssh/types';
 import { withoutRepeats } from './certificates';
 import { readEtcd, type Prober } from './etcd';
 import type { Look } from './sections';
@@ -16,7 +16,8 @@ export interface Watch {
 }
 
 /** Reads one host, and changes nothing. */
-export async function surveyHost(name: string, shell: Shell, { onHost, prober }: Watch): Promise<HostFacts> {
+export async function surveyHost(fleet: Fleet, name: string, { onHost, prober }: Watch): Promise<HostFacts> {
+  const shell = fleet.shell(name);
   const blank = (): HostFacts => ({
     ...{ name, observedAt: new Date().toISOString(), failure: null, system: null },
     ...{ etcd: [], kubernetes: null, certificates: [], backups: [], unknown: [] },
@@ -25,7 +26,7 @@ export async function surveyHost(name: string, shell: Shell, { onHost, prober }:
   const look: Look = (what, fallback, read) =>
     read().catch((error: unknown) => {
       if (error instanceof UnreachableError) facts.failure = error.failure;
-      else facts.unknown.push({ what, why: toProblem(error).message });
+      else facts.unknown.push({ what, why: fleet.redact(toProblem(error).message) });
       return fallback;
     });
 

@@ -10,7 +10,7 @@ import { surveyHost, type Watch } from './host';
 export function surveyHosts(fleet: Fleet, names: readonly string[], watch: Watch): Promise<HostFacts[]> {
   return Promise.all(
     names.map(async (name) => {
-      const facts = await surveyHost(name, fleet.shell(name), watch);
+      const facts = await surveyHost(fleet, name, watch);
       watch.onHost(facts);
       return facts;
     }),
