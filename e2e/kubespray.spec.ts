@@ -81,7 +81,7 @@ test('bad certificate names are traced, and stop the plan before any change @lon
 test('drift is told from defaults, a kubeconfig is read where it is, and a repair is undone @long', async ({
   startDrill,
 }, info) => {
-  const drill = await startDrill('kubespray-healthy');
+  const drill = await startDrill('stale-address');
   const { lab, worker, requorum } = drill;
   expect((await requorum(['diagnose'])).code).toBe(0);
   const file = '/etc/kubernetes/kubeadm-config.yaml';
@@ -108,7 +108,6 @@ test('drift is told from defaults, a kubeconfig is read where it is, and a repai
     'has no context named "elsewhere"',
   );
 
-  await worker.run(sh`sed -i ${'s/least_conn;/&\\n    server 10.77.0.99:6443;/'} /etc/nginx/nginx.conf`);
   const stale = await worker.read('/etc/nginx/nginx.conf');
   expect(evidenceOf(await findingsOf(requorum, 'stale-address'))).toBe(
     '/etc/nginx/nginx.conf: server 10.77.0.99:6443;',

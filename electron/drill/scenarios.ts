@@ -1,7 +1,7 @@
 import * as incidents from './incidents';
 import { changeThirdsEncryptionKey, expireAndRebootNodes } from './kubeadm/certificate-faults';
 import { kubernetes } from './kubeadm/drill';
-import { addBadCertificateNames, lose, removeAnonymousAccess } from './kubeadm/faults';
+import { addBadCertificateNames, leaveStaleUpstream, lose, removeAnonymousAccess } from './kubeadm/faults';
 import * as certificates from './kubespray/certificate-faults';
 import { kubespray } from './kubespray/drill';
 import * as faults from './kubespray/faults';
@@ -52,6 +52,7 @@ export const SCENARIOS = {
   'kubespray-healthy': kubernetes('Kubernetes as Kubespray installs it, with a worker and two spares', 'kubespray'),
   'kubespray-quorum-lost': kubernetes('Kubernetes under Kubespray: n1, the endpoint, and n2 are powered off', 'kubespray', lose('n1', 'n2')),
   'no-anonymous-access': kubernetes('Kubernetes under Kubespray: n3 is powered off, and joining by token is shut', 'kubespray', removeAnonymousAccess, lose('n3')),
+  'stale-address': kubernetes("Kubernetes under Kubespray: the worker's proxy lists an API server that has left", 'kubespray', leaveStaleUpstream),
   'bad-cert-san': kubernetes('Kubernetes under Kubespray: n3 is powered off, and certSANs has two bad names', 'kubespray', addBadCertificateNames, lose('n3')),
 } satisfies Record<string, Scenario>;
 

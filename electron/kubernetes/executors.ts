@@ -6,7 +6,7 @@ import { exportInventory } from './export-inventory';
 import { joinControlPlane } from './join';
 import { awaitNodes, deleteNode } from './nodes';
 import { proveKubernetes } from './prove';
-import { catchUpNode, findAddresses, readdressConfigMaps, readdressFiles } from './readdress';
+import { catchUpNode, findAddresses, findStoredAddresses, readdressConfigMaps, readdressFiles } from './readdress';
 import { restartControlPlane, restartKubelet, startControlPlane, stopControlPlane } from './restart';
 import { retireControlPlane } from './retire';
 
@@ -20,6 +20,7 @@ export const kubernetesExecutors: { [Kind in KubernetesAction['kind']]: Executor
   'readdress-files': readdressFiles,
   'readdress-config-maps': readdressConfigMaps,
   'find-addresses': findAddresses,
+  'find-stored-addresses': findStoredAddresses,
   'set-file-sans': setFileSans,
   'set-stored-sans': setStoredSans,
   'delete-node': deleteNode,

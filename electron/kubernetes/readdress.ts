@@ -1,4 +1,5 @@
-import { diffsFor, readdress } from '../../shared/kubernetes/addresses';
+import { factsOf } from '../../shared/diagnosis/lookup';
+import { diffsFor, mentions, readdress } from '../../shared/kubernetes/addresses';
 import { componentsReading, isProxyFile } from '../../shared/kubernetes/readers';
 import {
   COMPONENTS,
@@ -9,15 +10,16 @@ import {
 } from '../../shared/model/kubernetes';
 import { fileNameOf } from '../../shared/model/instance';
 import { listOf } from '../../shared/words';
-import { HELD, manifestOf } from '../layouts/static-pod-shell';
+import { HELD, manifestOf, printManifest } from '../layouts/static-pod-shell';
 import { run, sh, succeeds } from '../ssh/script';
 import { FileKeeper } from '../steps/file-keeper';
 import type { Executor, Scope } from '../steps/work';
 import { linesOf } from '../survey/sections';
-import { Api } from './api';
+import { Api, type ConfigMap } from './api';
 import { parseHolders, PRINT_HOLDERS } from './files';
-import { podsOf, proxiesOn, restartPods } from './restart';
+import { awaitReady, leavesKubeletStopped, podsOf, proxiesOn, restartPods } from './restart';
 import { editConfigMap, restoreConfigMaps, wasEdited } from './stored';
+import { locateServer } from './survey-control-plane';
 
 async function stalePaths(scope: Scope, host: string, moves: Moves): Promise<string[]> {
   return diffsFor(parseHolders(await run(scope.shell(host), PRINT_HOLDERS)), moves).map(({ path }) => path);
@@ -33,6 +35,15 @@ async function rewriteFiles(scope: Scope, host: string, moves: Moves): Promise<s
   return paths;
 }
 
+/** The API server on a host that the plan may not have seen, asked with the credentials that the proof uses. */
+async function apiOn(scope: Scope, host: string): Promise<Api> {
+  const servers = scope.plan.steps.flatMap(({ action }) => (action.kind === 'prove-kubernetes' ? action.servers : []));
+  const known = servers.find((server) => server.host === host) ?? servers[0];
+  if (!known) throw new Error(`The plan has no kubeconfig with which to ask the API server on ${host}.`);
+  const manifest = await run(scope.shell(host), printManifest('kube-apiserver'));
+  return Api.open({ ...known, host, ...locateServer(manifest) }, scope);
+}
+
 /** Puts the files back, and restarts what read them, unless this run holds it stopped. */
 async function restoreFiles(scope: Scope, host: string, moves: Moves): Promise<void> {
   await new FileKeeper(scope, host).undo();
@@ -43,7 +54,17 @@ async function restoreFiles(scope: Scope, host: string, moves: Moves): Promise<v
     ...podsOf(isControlPlane ? componentsReading(paths) : []),
     ...(paths.some(isProxyFile) ? await proxiesOn(scope, host) : []),
   ];
-  if (pods.length > 0 || paths.includes(KUBELET_KUBECONFIG)) await restartPods(scope, host, pods);
+  if (pods.length === 0 && !paths.includes(KUBELET_KUBECONFIG)) return;
+  if (await leavesKubeletStopped(scope, host)) return;
+  const api = isControlPlane ? await apiOn(scope, host) : null;
+  const serves = await api?.checkReady().catch(() => false);
+  await restartPods(scope, host, pods);
+  if (!api || !serves) return;
+  // The next host's turn comes once this one serves again. One that was down with the old files may be so again.
+  const wasDown = factsOf(scope.assessment, host)?.kubernetes?.apiServerReady === false;
+  await awaitReady(scope, api).catch((error: unknown) => {
+    if (!wasDown) throw error;
+  });
 }
 
 export const readdressFiles: Executor<'readdress-files'> = ({ host, moves }, scope) => ({
@@ -57,15 +78,24 @@ export const catchUpNode: Executor<'catch-up-node'> = ({ host, moves }, scope) =
   async apply() {
     const shell = scope.shell(host);
     if (!(await succeeds(shell, sh`[ -s ${KUBELET_KUBECONFIG} ]`))) return 'unchanged';
-    await rewriteFiles(scope, host, moves);
+    const rewritten = await rewriteFiles(scope, host, moves);
+    if (await leavesKubeletStopped(scope, host)) return rewritten.length > 0 ? undefined : 'unchanged';
     const isControlPlane = await succeeds(shell, sh`[ -e ${manifestOf('kube-apiserver')} ]`);
     await restartPods(scope, host, [...podsOf(isControlPlane ? COMPONENTS : []), ...(await proxiesOn(scope, host))]);
+    if (isControlPlane) await awaitReady(scope, await apiOn(scope, host));
     return undefined;
   },
   undo: () => restoreFiles(scope, host, moves),
 });
 
 const KUBE_PROXY = '/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy';
+
+/** kube-proxy reads its ConfigMap only at its start. Setting this mark rolls it out, and so does taking it off. */
+async function rollKubeProxy(api: Api, mark: string | null): Promise<true> {
+  const annotations = { 'requorum/restarted-by': mark };
+  await api.patch(KUBE_PROXY, { spec: { template: { metadata: { annotations } } } });
+  return true;
+}
 
 export const readdressConfigMaps: Executor<'readdress-config-maps'> = ({ api: server, moves }, scope) => {
   const names = Object.values(CONFIG_MAPS);
@@ -78,13 +108,17 @@ export const readdressConfigMaps: Executor<'readdress-config-maps'> = ({ api: se
       );
       // The copy set aside shows a change even where an earlier try was cut off after making it.
       if (await wasEdited(scope, server.host, CONFIG_MAPS.kubeProxy)) {
-        const annotations = { 'requorum/restarted-by': fileNameOf(scope.plan.asideFolder) };
-        await api.patch(KUBE_PROXY, { spec: { template: { metadata: { annotations } } } });
+        await rollKubeProxy(api, fileNameOf(scope.plan.asideFolder));
         scope.info('kube-proxy, where it is deployed, rolls out again with the new endpoint.');
       }
       return changed.includes(true) ? undefined : 'unchanged';
     },
-    undo: () => restoreConfigMaps(scope, server, names),
+    async undo() {
+      await restoreConfigMaps(scope, server, names);
+      if (!(await wasEdited(scope, server.host, CONFIG_MAPS.kubeProxy))) return;
+      const api = await Api.open(server, scope);
+      await scope.waitFor('kube-proxy to be rolled out again', () => rollKubeProxy(api, null));
+    },
   };
 };
 
@@ -113,3 +147,31 @@ export const findAddresses: Executor<'find-addresses'> = ({ host, addresses }, s
     },
   };
 };
+
+const SEARCHED_NAMESPACES = ['kube-system', 'tigera-operator'];
+
+/** Only names are reported: a ConfigMap may hold a secret. */
+export const findStoredAddresses: Executor<'find-stored-addresses'> = ({ api: server, addresses }, scope) => ({
+  commands: [],
+  async apply() {
+    const api = await Api.open(server, scope);
+    const rewritten: string[] = Object.values(CONFIG_MAPS);
+    for (const namespace of SEARCHED_NAMESPACES) {
+      const items = await scope.waitFor(`the ConfigMaps in ${namespace}`, async () => {
+        const list = await api.get<{ items: ConfigMap[] | null }>(`/api/v1/namespaces/${namespace}/configmaps`);
+        return list?.items ?? [];
+      });
+      const names = items
+        .filter(({ data = {} }) => Object.values(data).some((text) => mentions(text, addresses)))
+        .map(({ metadata }) => metadata.name)
+        .filter((name) => !rewritten.includes(`${namespace}/${name}`));
+      if (names.length === 0) continue;
+      scope.followUp({
+        host: null,
+        text: `An old address is also in these ConfigMaps in ${namespace}: ${listOf(names)}. Correct them, and restart the pods that read them.`,
+        command: sh`kubectl -n ${namespace} edit configmap ${names}`.text,
+        urgent: true,
+      });
+    }
+  },
+});

@@ -1,4 +1,4 @@
-import { COMPONENTS, MANIFESTS, type Component } from '../../shared/model/kubernetes';
+import { COMPONENTS, MANIFESTS, type ApiServer, type Component } from '../../shared/model/kubernetes';
 import { listOf } from '../../shared/words';
 import {
   endProcesses,
@@ -88,6 +88,17 @@ export async function restartPods(scope: Scope, host: string, pods: Pod[]): Prom
   scope.info(`The kubelet runs as the new process ${pid.trim().replace('MainPID=', '')}.`);
 }
 
+/** A kubelet that an operator stopped stays stopped. One that waits its turn in a boot is not stopped. */
+export async function leavesKubeletStopped(scope: Scope, host: string): Promise<boolean> {
+  const isStopped = sh`
+    ! systemctl list-jobs --no-legend | grep -qwF kubelet.service && systemctl is-active kubelet | grep -qxE 'inactive|failed'`;
+  if (!(await succeeds(scope.shell(host), isStopped))) return false;
+  const text = `The kubelet on ${host} is stopped, and was left so. Once you start it, restart its static pods too.`;
+  scope.info(text);
+  scope.followUp({ host, text, command: 'systemctl start kubelet', urgent: false });
+  return true;
+}
+
 /** The proxies that have a manifest on this host. */
 export async function proxiesOn(scope: Scope, host: string): Promise<Pod[]> {
   const names = linesOf(await run(scope.shell(host), sh`ls ${MANIFESTS} 2>/dev/null || true`));
@@ -111,12 +122,18 @@ export const stopControlPlane: Executor<'stop-control-plane'> = ({ host }, scope
 });
 
 /** The API server starts first and alone: it ends the outage, and the others could only wait for it. */
-async function bringUp(scope: Scope, api: Api, pods: Pod[], restart: Script): Promise<void> {
-  const { host } = api.server;
+async function bringUp(scope: Scope, server: ApiServer, pods: Pod[], restart: Script): Promise<void> {
+  const { host } = server;
   const [first, ...rest] = COMPONENTS;
+  const startRest = (): Promise<string> => scope.run(host, lines(rest.map(unpark)));
   await scope.run(host, lines([unpark(first), restart]), { timeoutMs: 120_000 });
+  // A kubeconfig serves only the proof, so nothing stays stopped for the lack of one.
+  const api = await Api.open(server, scope).catch(async (error: unknown) => {
+    await startRest();
+    throw error;
+  });
   await awaitReady(scope, api);
-  await scope.run(host, lines(rest.map(unpark)));
+  await startRest();
   await awaitContainers(scope, host, pods);
 }
 
@@ -124,7 +141,7 @@ export const startControlPlane: Executor<'start-control-plane'> = ({ api: server
   const restart = kubelet ? RESTART_KUBELET : sh`systemctl start kubelet`;
   return {
     commands: [sh`mv ${HELD}/kube-*.yaml ${MANIFESTS}/`, ...(kubelet ? [sh`systemctl restart kubelet`] : [])],
-    apply: async () => bringUp(scope, await Api.open(server, scope), podsOf(COMPONENTS), restart),
+    apply: async () => bringUp(scope, server, podsOf(COMPONENTS), restart),
     undo: async () => void (await scope.run(server.host, STOP)),
   };
 };
@@ -141,14 +158,16 @@ export const restartControlPlane: Executor<'restart-control-plane'> = ({ api: se
   return {
     commands: [shownKill(pods.map(({ container }) => container)), sh`systemctl restart kubelet`],
     async apply() {
-      const api = await Api.open(server, scope);
-      if (components.length === 0 && (await isWell(api))) return 'unchanged';
-      return bringUp(scope, api, pods, restartScript(pods));
+      if (components.length === 0 && (await isWell(await Api.open(server, scope)))) return 'unchanged';
+      return bringUp(scope, server, pods, restartScript(pods));
     },
   };
 };
 
 export const restartKubelet: Executor<'restart-kubelet'> = ({ host, proxy }, scope) => ({
   commands: [...(proxy ? [shownKill(['the local proxy'])] : []), sh`systemctl restart kubelet`],
-  apply: async () => restartPods(scope, host, proxy ? await proxiesOn(scope, host) : []),
+  async apply() {
+    if (await leavesKubeletStopped(scope, host)) return 'unchanged';
+    return restartPods(scope, host, proxy ? await proxiesOn(scope, host) : []);
+  },
 });

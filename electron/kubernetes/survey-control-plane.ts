@@ -1,9 +1,9 @@
 import { parseConfiguration, selectContext } from '../../shared/kubeadm';
 import { clusterWideFacts } from '../../shared/kubeadm/cluster-wide';
 import type { Mapping } from '../../shared/kubeadm/yaml';
-import { portIn, toHolder, withPort } from '../../shared/kubernetes/addresses';
+import { configuredEndpoint, portIn, toHolder, withPort } from '../../shared/kubernetes/addresses';
 import type { CertificateFacts } from '../../shared/model/facts';
-import { addressIn, folderOf, isIpAddress } from '../../shared/model/instance';
+import { addressIn, folderOf, isIpAddress, isLoopback } from '../../shared/model/instance';
 import {
   ADMIN_KUBECONFIG,
   COMPONENTS,
@@ -41,6 +41,17 @@ export const CONTROL_PLANE_SECTIONS = {
 type Sections = Record<keyof typeof CONTROL_PLANE_SECTIONS | 'manifest', string>;
 type Answer = Pick<ControlPlaneFacts, 'complaint' | 'stored'>;
 
+/** Where an API server is reached, and where its authority is, by its manifest. */
+export function locateServer(text: string): Pick<ControlPlaneFacts, 'url' | 'certificatesDir'> {
+  const manifest = parseManifest(text, manifestOf('kube-apiserver'));
+  const { flags } = manifest;
+  const certificate = onHost(manifest, flags.get('tls-cert-file') ?? '');
+  return {
+    url: `https://${withPort(flags.get('advertise-address') ?? '127.0.0.1', flags.get('secure-port') ?? '6443')}`,
+    certificatesDir: folderOf(certificate ?? `${KUBERNETES_FOLDER}/pki/apiserver.crt`),
+  };
+}
+
 export async function readControlPlane(
   shell: Shell,
   seen: Sections,
@@ -51,8 +62,7 @@ export async function readControlPlane(
   const manifest = parseManifest(seen.manifest, manifestOf('kube-apiserver'));
   const { flags, image } = manifest;
   const fileFor = (flag: string): string | null => onHost(manifest, flags.get(flag) ?? '');
-  const url = `https://${withPort(flags.get('advertise-address') ?? '127.0.0.1', flags.get('secure-port') ?? '6443')}`;
-  const certificatesDir = folderOf(fileFor('tls-cert-file') ?? `${KUBERNETES_FOLDER}/pki/apiserver.crt`);
+  const { url, certificatesDir } = locateServer(seen.manifest);
   const running = COMPONENTS.filter((name) => linesOf(seen.running).includes(name));
   const admin = await look('the admin kubeconfig', null, async () => selectContext(seen.admin, ADMIN_KUBECONFIG));
 
@@ -60,15 +70,20 @@ export async function readControlPlane(
   const asking = running.includes('kube-apiserver')
     ? askServer(shell, { url, certificatesDir }, admin?.user ?? {}, flags.get('anonymous-auth') !== 'false')
     : Promise.resolve({ complaint: 'nothing listens.', stored: null });
+  const answering = look<Answer>('the API server', { complaint: 'it could not be asked.', stored: null }, () =>
+    Promise.race([asking, hasQuorum.then((has) => (has ? asking : noQuorum))]),
+  );
   const [{ complaint, stored }, endpoint, configuration] = await Promise.all([
-    look('the API server', { complaint: 'it could not be asked.', stored: null }, () =>
-      Promise.race([asking, hasQuorum.then((has) => (has ? asking : noQuorum))]),
-    ),
-    admin && look('the endpoint', null, () => probeEndpoint(shell, admin.server, hasQuorum)),
+    answering,
+    look('the endpoint', null, async () => {
+      const server = await findEndpoint(admin?.server, answering, seen.kubeadmFile);
+      return server ? probeEndpoint(shell, server, hasQuorum) : null;
+    }),
     seen.kubeadmFile ? look(KUBEADM_FILE, null, async () => describe(seen.kubeadmFile, KUBEADM_FILE)) : null,
   ]);
   const facts = {
     ...{ url, certificatesDir, running, complaint, endpoint, configuration, stored, held: seen.held !== '' },
+    lacksAdmin: admin === null,
     version: /:(v\d[^/:@]*)/.exec(image)?.[1] ?? null,
     servedNames: certificates.find(({ path }) => path.endsWith('/apiserver.crt'))?.names ?? [],
     keys: parseKeyDigests(seen.keys),
@@ -82,6 +97,17 @@ function describe(text: string, origin: string): ConfigurationFacts {
   return { certSans: configuration.certSans, fields: clusterWideFacts(configuration) };
 }
 
+/** Without a load balancer, Kubespray points admin.conf at the host itself. kubeadm's configuration then has the endpoint. */
+async function findEndpoint(
+  admin: string | undefined,
+  answering: Promise<Answer>,
+  file: string,
+): Promise<string | null> {
+  if (admin && !isLoopback(addressIn(admin).toLowerCase())) return admin;
+  const stored = (await answering).stored?.holders.find(({ path }) => path === CONFIG_MAPS.kubeadm);
+  return configuredEndpoint([...(stored?.lines ?? []), ...toHolder(KUBEADM_FILE, file).lines]);
+}
+
 /** Only the connection counts, so no credentials go to whatever has that address now. */
 async function probeEndpoint(
   shell: Shell,
@@ -90,10 +116,10 @@ async function probeEndpoint(
 ): Promise<ControlPlaneFacts['endpoint']> {
   const [address, port] = [addressIn(server).toLowerCase(), portIn(server)];
   const connect = sh`${CURL} -g -m 1 -o /dev/null -w '%{time_connect}' http://${withPort(address, port)}/`;
-  const connecting = shell.exec(connect.text).then(({ stdout }) => Number(stdout.toString()) > 0);
+  const connects = async (): Promise<boolean> => Number((await shell.exec(connect.text)).stdout.toString()) > 0;
   // In an outage, waiting out a dead endpoint would only delay the repair.
   const [answers, resolved] = await Promise.all([
-    Promise.race([connecting, hasQuorum.then((has) => has && connecting)]),
+    hasQuorum.then((has) => (has ? connects() : null)),
     isIpAddress(address) ? '' : run(shell, sh`timeout 2 getent ahosts ${address} | cut -d' ' -f1 | sort -u`),
   ]);
   return { address, port, resolvesTo: linesOf(resolved), answers };

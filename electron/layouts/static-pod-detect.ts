@@ -30,7 +30,8 @@ export const detectStaticPod: Detector = async (shell) =>
         ! ${isParked('etcd')} || { echo held; exit; }
         [ ! -e ${MANIFEST} ] || ! systemctl -q is-active kubelet || echo supervised`,
       pids: pidsOf('etcd'),
-      copies: copiesOf('etcd'),
+      // With no manifest in its usual place, an etcd pod of any name counts.
+      copies: sh`${copiesOf('etcd')}; grep -lsE '^ +component: "?etcd"?$' ${MANIFESTS}/* || true`,
       forcingCopies: sh`${copiesOf('etcd')} | xargs -rd '\\n' grep -lE '^ *- .?--force-new-cluster'`,
       other: OTHER_LAYOUTS,
     }),

@@ -2,6 +2,7 @@ import { folderOf, fileNameOf } from '../../shared/model/instance';
 import { KUBERNETES_FOLDER, MANIFESTS } from '../../shared/model/kubernetes';
 import { run, sh, type Script } from '../ssh/script';
 import type { Shell } from '../ssh/types';
+import { printManifests } from '../survey/manifests';
 
 /** Manifests wait here while their pods are kept from starting. The kubelet does not look here. */
 export const HELD = `${KUBERNETES_FOLDER}/held-manifests`;
@@ -45,8 +46,9 @@ export function isParked(name: string): Script {
 }
 
 /** The other files that define the same pod, such as an editor's backup. The kubelet reads those too. */
-export function copiesOf(name: string): Script {
-  return sh`{ grep -lsE ${`^ +component: "?${name}"?$`} ${MANIFESTS}/* | grep -vxF ${manifestOf(name)} || true; }`;
+export function copiesOf(name: string, folder = MANIFESTS): Script {
+  const paths = sh`${printManifests(folder)} | sed -n ${`s/^${name} [^ ]* //p`}`;
+  return sh`{ ${paths} | grep -vxF ${folder}/${name}.yaml || true; }`;
 }
 
 /** Takes a manifest from the kubelet. Its copies would keep the pod running, so they go too, and do not come back. */

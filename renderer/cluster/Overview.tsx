@@ -101,7 +101,8 @@ function KubernetesOverview({ kubernetes }: { kubernetes: KubernetesFacts }): Re
         ['Running', controlPlane?.running.join(', ')],
         [
           'Endpoint',
-          endpoint && `${endpoint.address}, port ${endpoint.port}: ${endpoint.answers ? 'answers' : 'no answer'}`,
+          endpoint &&
+            `${endpoint.address}, port ${endpoint.port}: ${endpoint.answers === null ? 'not asked' : endpoint.answers ? 'answers' : 'no answer'}`,
         ],
       ]}
     />

@@ -1,4 +1,4 @@
-import { addressIn, withAddress } from '../model/instance';
+import { addressIn, isLoopback, withAddress } from '../model/instance';
 import type { AddressHolder, Move, Moves } from '../model/kubernetes';
 import type { FileDiff } from '../model/plan';
 
@@ -48,6 +48,20 @@ export function toHolder(path: string, text: string): AddressHolder {
 
 export function heldBy({ lines }: AddressHolder, purpose: Purpose): string[] {
   return lines.map(addressesIn).flatMap((found) => (found?.purpose === purpose ? found.addresses : []));
+}
+
+/** The first `controlPlaneEndpoint` that other hosts can use, as a URL. */
+export function configuredEndpoint(lines: string[]): string | null {
+  const values = lines.flatMap((line) => (line.includes('controlPlaneEndpoint') && ENDPOINT.exec(line)?.[2]) || []);
+  const value = values.find((one) => !isLoopback(withoutPort(one)));
+  return value ? `https://${value}${/:\d+$/.test(value) ? '' : ':6443'}` : null;
+}
+
+/** Whether a text of any format has one of these IP addresses, and not only a longer one that contains it. */
+export function mentions(text: string, addresses: string[]): boolean {
+  const lower = text.toLowerCase();
+  const found = new Set([...(lower.match(/\d+(?:\.\d+)*/g) ?? []), ...(lower.match(/[\da-f:]+/g) ?? [])]);
+  return addresses.some((address) => found.has(address));
 }
 
 /** The address that takes this one's place: itself if it stays, or null if it goes or is in the list already. */

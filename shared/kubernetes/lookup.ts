@@ -19,6 +19,14 @@ export function controlPlanesIn(observation: Pick<Observation, 'hosts'>): Contro
   return nodesIn(observation).flatMap((node) => (node.controlPlane ? { ...node, ...node.controlPlane } : []));
 }
 
+/** One host that cannot reach the endpoint may be cut off itself, so every host that uses it must have failed to. */
+export function isDead(observation: Pick<Observation, 'hosts'>, endpoint: ControlPlaneFacts['endpoint']): boolean {
+  if (endpoint?.answers !== false || isLoopback(endpoint.address)) return false;
+  return controlPlanesIn(observation).every(
+    ({ endpoint: other }) => other?.address !== endpoint.address || other.answers === false,
+  );
+}
+
 /** What the cluster holds about itself, and the host that read it. An API server that is ready is believed first. */
 export function storedIn(observation: Pick<Observation, 'hosts'>): (StoredFacts & { host: string }) | null {
   const readers = controlPlanesIn(observation).filter(({ stored }) => stored);

@@ -64,8 +64,13 @@ export interface ControlPlaneFacts {
   held: boolean;
   /** What the readiness check said, where it failed. */
   complaint: string | null;
-  /** The server in admin.conf, what its name resolves to on this host, and whether anything listens there. */
-  endpoint: { address: string; port: string; resolvesTo: string[]; answers: boolean } | null;
+  /**
+   * The control-plane endpoint, what its name resolves to on this host, and whether anything listens there.
+   * That is null in an outage, when it is not waited for.
+   */
+  endpoint: { address: string; port: string; resolvesTo: string[]; answers: boolean | null } | null;
+  /** admin.conf is missing, or is no kubeconfig. */
+  lacksAdmin?: boolean;
   /** The files by which the API server proves itself to etcd. Under Kubespray they are often the first node's. */
   etcdClientFiles: string[];
   /** Short digests of the keys that every API server must share. Null where a file could not be read. */
@@ -155,6 +160,7 @@ export type KubernetesAction =
   | { kind: 'readdress-files'; host: string; moves: Moves }
   | { kind: 'readdress-config-maps'; api: ApiServer; moves: Moves }
   | { kind: 'find-addresses'; host: string; addresses: string[] }
+  | { kind: 'find-stored-addresses'; api: ApiServer; addresses: string[] }
   | { kind: 'set-file-sans'; host: string; names: string[] }
   | { kind: 'set-stored-sans'; api: ApiServer; names: string[] }
   | { kind: 'delete-node'; api: ApiServer; name: string; addresses: string[] }

@@ -1,4 +1,5 @@
-import type { Script } from '../../ssh/script';
+import { ADMIN_KUBECONFIG } from '../../../shared/model/kubernetes';
+import { sh, type Script } from '../../ssh/script';
 import type { Entry } from '../gateway';
 import type { LabHost } from '../host';
 import { adminTls, KubesprayEtcd } from '../kubespray/cluster';
@@ -21,6 +22,9 @@ export interface KubernetesDrill extends Drill, Nodes {
 
 export type Fault = (drill: KubernetesDrill) => Promise<unknown>;
 
+/** Without a load balancer, Kubespray points each control-plane host's admin.conf at that host itself. */
+const USE_OWN_API_SERVER = sh`sed -i 's#server: .*#server: https://127.0.0.1:6443#' ${ADMIN_KUBECONFIG}`;
+
 async function build(lab: Lab, topology: Topology, progress: Progress): Promise<KubernetesDrill> {
   const saved = await savedCluster(topology, lab.subnet, progress);
   progress('Starting Kubernetes');
@@ -29,6 +33,7 @@ async function build(lab: Lab, topology: Topology, progress: Progress): Promise<
   const [first] = controlPlanes;
   await together(lab.hosts.map(bootNode));
   await untilReady(nodes);
+  if (topology === 'kubespray') await together(controlPlanes.map((host) => host.run(USE_OWN_API_SERVER)));
 
   const etcd =
     topology === 'stacked' ? await stackedEtcd(nodes) : new KubesprayEtcd(controlPlanes, MAIN, await adminTls(first));

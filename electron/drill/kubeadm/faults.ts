@@ -27,3 +27,7 @@ export const addBadCertificateNames: Fault = async (drill) => {
       kubectl --kubeconfig /etc/kubernetes/admin.conf replace -f -`);
   await drill.setVariables({ supplementary_addresses_in_ssl_keys: [supplied] });
 };
+
+/** As after a control-plane host was taken out by hand: the worker's proxy still lists it. */
+export const leaveStaleUpstream: Fault = ({ worker }) =>
+  worker.run(sh`sed -i ${'s/least_conn;/&\\n    server 10.77.0.99:6443;/'} /etc/nginx/nginx.conf`);

@@ -1,13 +1,16 @@
 import { addressesIn, withPort } from '../../kubernetes/addresses';
-import { addressesOf, controlPlanesIn, holdersIn, leftoverAddresses } from '../../kubernetes/lookup';
+import { addressesOf, controlPlanesIn, holdersIn, isDead, leftoverAddresses } from '../../kubernetes/lookup';
 import type { Evidence, Observation } from '../../model/assessment';
+import type { ControlPlaneFacts } from '../../model/kubernetes';
 import { agree, countOf, listOf } from '../../words';
 import { evidence, type Found, type Rule } from '../rule';
 
 export const staleAddress: Rule = {
   id: 'stale-address',
   find(observation) {
-    const dead = controlPlanesIn(observation).find(({ endpoint }) => endpoint?.answers === false)?.endpoint;
+    const dead = controlPlanesIn(observation).find(
+      ({ endpoint }) => isDead(observation, endpoint) || isOnLostHost(observation, endpoint),
+    )?.endpoint;
     const aliases = dead ? [dead.address, ...dead.resolvesTo] : [];
     const owner = observation.hosts.find(
       ({ name }) => dead && addressesOf(observation, name).some((one) => aliases.includes(one)),
@@ -41,6 +44,19 @@ export const staleAddress: Rule = {
     return found;
   },
 };
+
+/** In an outage the endpoint is not waited for, so the silence of the host that has its address must tell. */
+function isOnLostHost(observation: Observation, endpoint: ControlPlaneFacts['endpoint']): boolean {
+  if (endpoint?.answers !== null) return false;
+  const aliases = [endpoint.address, ...endpoint.resolvesTo];
+  const members = observation.clusters.flatMap((cluster) => cluster.members);
+  return observation.hosts.some(
+    ({ name, failure }) =>
+      failure &&
+      !members.some(({ host, state }) => host === name && state === 'alive-to-peers') &&
+      addressesOf(observation, name).some((one) => aliases.includes(one)),
+  );
+}
 
 function placesOf(observation: Observation, addresses: string[]): Evidence[] {
   return holdersIn(observation).flatMap(({ host, path, lines }) =>

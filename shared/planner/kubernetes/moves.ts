@@ -1,7 +1,14 @@
 import { labelOf } from '../../diagnosis/lookup';
-import { portIn, withoutPort, withPort } from '../../kubernetes/addresses';
-import { leftoverAddresses, type ControlPlane } from '../../kubernetes/lookup';
-import { addressIn, isIpAddress, urlsOf } from '../../model/instance';
+import { heldBy, portIn, withoutPort, withPort } from '../../kubernetes/addresses';
+import {
+  addressesOf,
+  holdersIn,
+  isDead,
+  leftoverAddresses,
+  storedIn,
+  type ControlPlane,
+} from '../../kubernetes/lookup';
+import { addressIn, isIpAddress, isLoopback, urlsOf } from '../../model/instance';
 import type { Move, Moves } from '../../model/kubernetes';
 import type { Draft } from '../draft';
 import type { Arrivals } from './joiners';
@@ -35,21 +42,41 @@ function memberFor({ cases }: Draft, { name, replacement }: GoneHost): Move['to'
   return replacement && url ? { name: replacement, address: addressIn(url).toLowerCase() } : null;
 }
 
+/**
+ * Never a loopback address, which leads elsewhere from each host. Kubespray's file on each host names that host,
+ * so while the ConfigMap cannot be read, a join file that names a gone host knows better.
+ */
+export function endpointOf({ assessment }: Draft, { gone }: Roster, lead: ControlPlane): ControlPlane['endpoint'] {
+  const seen = lead.endpoint && !isLoopback(lead.endpoint.address) ? lead.endpoint : null;
+  if (seen && (storedIn(assessment) || seen.address !== addressIn(lead.url))) return seen;
+  const held = holdersIn(assessment).flatMap((holder) => heldBy(holder, 'endpoint'));
+  const address = gone.flatMap(({ addresses }) => addresses).find((one) => held.includes(one));
+  return address ? { address, port: portIn(lead.url), resolvesTo: [], answers: null } : seen;
+}
+
+/** Where other hosts reach this API server, as "address:port". */
+function ownEndpoint({ assessment }: Draft, { host, url }: ControlPlane): string {
+  if (!isLoopback(addressIn(url))) return url.replace('https://', '');
+  return withPort(addressesOf(assessment, host).find(isIpAddress) ?? host, portIn(url));
+}
+
 function moveEndpoint(draft: Draft, roster: Roster, lead: ControlPlane): Moves['endpoint'] {
   const chosen = draft.choices.endpoint;
   const current = lead.endpoint;
   const from = roster.gone.flatMap(({ addresses }) => addresses);
   const leadsToGone = current?.resolvesTo.length && current.resolvesTo.every((address) => from.includes(address));
   const isGone = current !== null && (from.includes(current.address) || Boolean(leadsToGone));
-  const own = lead.url.replace('https://', '');
+  const own = ownEndpoint(draft, lead);
+  const isSilent = isDead(draft.assessment, current);
 
   // An address that no host of the cluster has may be a balancer that will come back, so it moves only if asked to.
   const isOrphan =
-    current?.answers === false &&
+    current !== null &&
+    isSilent &&
     lead.apiServerReady === true &&
     !isSurvivor(roster, current.address) &&
     !roster.unreached.some(({ hadControlPlane }) => hadControlPlane);
-  const moves = isGone || (chosen !== undefined && current?.answers === false);
+  const moves = isGone || (chosen !== undefined && isSilent);
   if (current && (moves || isOrphan)) {
     const fallback = isGone ? `Unless you choose, it is ${own}` : `${own} would do`;
     draft.ask({
@@ -71,9 +98,8 @@ function moveEndpoint(draft: Draft, roster: Roster, lead: ControlPlane): Moves['
 
   const to = current ? withPort(current.address, current.port) : own;
   if (chosen !== undefined && withoutPort(chosen.replace('https://', '')) !== current?.address) {
-    draft.refuse(
-      `The endpoint ${to} still answers, so it is not replaced. Leave the new endpoint out of your choices.`,
-    );
+    const state = current?.answers === null ? `It is not known whether the endpoint ${to}` : `The endpoint ${to}`;
+    draft.refuse(`${state} still answers, so it is not replaced. Leave the new endpoint out of your choices.`);
   }
   if (current && roster.gone.some((gone) => gone.hadControlPlane) && !isSurvivor(roster, current.address)) {
     const text = `Update the servers behind ${to}. Requorum cannot change DNS or an outside load balancer.`;
@@ -90,8 +116,7 @@ function isSurvivor({ survivors }: Roster, address: string): boolean {
 function checkEndpoint(draft: Draft, roster: Roster, chosen: string, own: string, gone: string[]): string {
   const text = chosen.trim().toLowerCase();
   const isBareIpv6 = /^[\da-f:]+$/.test(text) && text.split(':').length > 2;
-  const [, authority, port = portIn(own)] =
-    ENDPOINT.exec(isBareIpv6 ? `[${text}]` : text) ?? [];
+  const [, authority, port = portIn(own)] = ENDPOINT.exec(isBareIpv6 ? `[${text}]` : text) ?? [];
   if (!authority || Number(port) < 1 || Number(port) > 65535) {
     draft.refuse(
       `"${chosen}" cannot be an endpoint. Give a name or an address, with a port if it differs, such as ${own}.`,
@@ -103,7 +128,11 @@ function checkEndpoint(draft: Draft, roster: Roster, chosen: string, own: string
     name.toLowerCase() === address || (!isIpAddress(address) && name === address.replace(/^[^.]+/, '*'));
   const servers = isSurvivor(roster, address) ? [] : roster.survivors;
   const lacking = servers.find(({ servedNames }) => !servedNames.some(covers));
-  if (gone.includes(address))
+  if (isLoopback(address))
+    draft.refuse(
+      `${address} leads each host to itself, so no node could join through it. Choose another endpoint, such as ${own}.`,
+    );
+  else if (gone.includes(address))
     draft.refuse(`${address} belongs to a host that is gone. Choose another endpoint, such as ${own}.`);
   else if (lacking) {
     draft.refuse(

@@ -1,4 +1,4 @@
-import { diffsFor } from '../../kubernetes/addresses';
+import { diffsFor, withPort } from '../../kubernetes/addresses';
 import { storedIn, type ControlPlane, type NodeSighting } from '../../kubernetes/lookup';
 import { ADMIN_KUBECONFIG, CONFIG_MAPS, type AddressHolder, type ApiServer, type Moves } from '../../model/kubernetes';
 import type { Draft } from '../draft';
@@ -35,10 +35,11 @@ export function readdressFiles(draft: Draft, node: NodeSighting, moves: Moves, a
 function expectedHolders(lead: ControlPlane): AddressHolder[] {
   const linesOf = (ending: string): string[] => lead.holders.find(({ path }) => path.endsWith(ending))?.lines ?? [];
   const servers = linesOf(ADMIN_KUBECONFIG).map((line) => line.trim());
-  const endpoints = servers.map((line) => line.replace('server: https://', 'controlPlaneEndpoint: '));
+  const shared = lead.endpoint ? [withPort(lead.endpoint.address, lead.endpoint.port)] : [];
+  const endpoints = shared.map((endpoint) => `controlPlaneEndpoint: ${endpoint}`);
   const etcd = linesOf('/kubeadm-config.yaml').filter((line) => line.includes('://'));
   return [
-    { path: CONFIG_MAPS.clusterInfo, lines: servers },
+    { path: CONFIG_MAPS.clusterInfo, lines: shared.map((endpoint) => `server: https://${endpoint}`) },
     { path: CONFIG_MAPS.kubeadm, lines: [...endpoints, ...etcd.map((line) => line.trim())] },
     { path: CONFIG_MAPS.kubeProxy, lines: servers },
   ];
@@ -78,6 +79,18 @@ export function findLeftovers(draft: Draft, host: string, addresses: string[], a
     why: 'Files that Requorum does not know how to change are listed for you.',
     after,
     action: { kind: 'find-addresses', host, addresses },
+    optional: true,
+  });
+}
+
+export function findStoredLeftovers(draft: Draft, api: ApiServer, addresses: string[], after: string[]): string[] {
+  return draft.check({
+    id: 'kubernetes/other-addresses/config-maps',
+    host: api.host,
+    title: 'Look for the old addresses in other ConfigMaps',
+    why: 'A network plugin may have its own copy of the endpoint. Such ConfigMaps are listed for you.',
+    after,
+    action: { kind: 'find-stored-addresses', api, addresses },
     optional: true,
   });
 }

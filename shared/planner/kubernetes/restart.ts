@@ -6,14 +6,16 @@ import { componentsRenewed } from '../certificates/renew';
 import { sawOtherData } from '../disputes';
 import type { Draft, Phase } from '../draft';
 import { readdressFiles } from './readdress';
-import { apiOf, startsOver, type Roster } from './roster';
+import { apiOf, outdatesCaches, rosterOf, startsOver, type Roster } from './roster';
 
 const stopId = (host: string): string => `kubernetes/stop/${host}`;
 
 export const stopControlPlanes: Phase = (draft, after) => {
   if (!startsOver(draft)) return after;
   refuseWithoutTools(draft);
-  const stopped = controlPlanesIn(draft.assessment).flatMap(({ host }) =>
+  const { stranded } = rosterOf(draft);
+  const serving = controlPlanesIn(draft.assessment).filter(({ host }) => !stranded.includes(host));
+  const stopped = serving.flatMap(({ host }) =>
     draft.change({
       id: stopId(host),
       host,
@@ -87,11 +89,16 @@ function restart(draft: Draft, server: ControlPlane, moves: Moves, after: string
   const { host } = server;
   const { steps, paths } = readdressFiles(draft, server, moves, after);
   const hasOtherData = sawOtherData(draft, host);
+  // Only the API servers read the events cluster, and they serve everything else while it is rebuilt.
+  const hasOldEvents = draft.cases.some(({ course }) => course !== 'mend');
   const stale = [...componentsReading(paths), ...componentsRenewed(draft, host)];
-  const components = COMPONENTS.filter((component) => hasOtherData || stale.includes(component));
-  const cause = hasOtherData
-    ? 'It may have cached the data that was dropped.'
-    : 'Addresses and certificates are read only at the start.';
+  const components = COMPONENTS.filter(
+    (name) => hasOtherData || stale.includes(name) || (hasOldEvents && name === 'kube-apiserver'),
+  );
+  const cause =
+    hasOtherData || hasOldEvents
+      ? 'It may have cached the data that was dropped.'
+      : 'Addresses and certificates are read only at the start.';
   // Readiness flickers after the loss of a member. With other work to do, it is left to the step to look.
   if (draft.plan.strategy === 'none' && isWell(server)) return after;
   if (draft.plan.strategy === 'none') draft.act('repair', 'restart the control plane');
@@ -109,7 +116,7 @@ function restart(draft: Draft, server: ControlPlane, moves: Moves, after: string
 
 /** Returns the steps after which each worker talks to the control plane as it now is. */
 export function restartWorkers(draft: Draft, roster: Roster, moves: Moves, after: string[]): string[] {
-  const afresh = startsOver(draft);
+  const afresh = outdatesCaches(draft);
   const step = { title: 'Restart the kubelet', optional: true, undo: 'It is left running.' };
   const stale = 'It may hold a cache of the old cluster.';
   const reached = roster.workers.flatMap((worker) => {
@@ -129,27 +136,32 @@ export function restartWorkers(draft: Draft, roster: Roster, moves: Moves, after
   });
 
   const readdressed = roster.gone.some(({ hadControlPlane }) => hadControlPlane);
+  // When they answer again, their API servers may be all that serves, so they restart one at a time.
+  let lastControlPlane: string[] = [];
   const skipped = roster.unreached.flatMap(({ name: host, why, hadControlPlane }) => {
     if (!afresh && !readdressed) return [];
     const what = hadControlPlane ? 'the control plane and the kubelet' : 'the kubelet';
     if (afresh && hadControlPlane)
       draft.risk(`An API server that still runs on ${host} will serve its old cache until it is restarted.`);
     const first = readdressed ? 'Rewrite the old addresses and restart' : 'Restart';
-    return draft.change({
-      ...{ ...step, id: `kubernetes/restart/${host}`, host, after },
+    const caughtUp = draft.change({
+      ...{ ...step, id: `kubernetes/restart/${host}`, host },
+      after: hadControlPlane ? [...after, ...lastControlPlane] : after,
       why: afresh ? stale : 'It may hold the address of a gone host.',
       title: `${first} ${what}`,
       action: { kind: 'catch-up-node', host, moves },
       skip: `${host} is unreachable. ${why}`,
       followUp: { host, text: `${first} ${what} on ${host}.`, command: 'requorum resume', urgent: hadControlPlane },
     });
+    if (hadControlPlane) lastControlPlane = caughtUp;
+    return caughtUp;
   });
   return [...reached, ...skipped];
 }
 
 /** After a rebuild the revision may be lower than one that a watcher has seen, and it would miss what follows. */
 export function noteControllers(draft: Draft): void {
-  if (!startsOver(draft)) return;
+  if (!outdatesCaches(draft)) return;
   draft.plan.followUps.push({
     host: null,
     text: 'Restart the controllers and operators that run in the cluster. The revision may have gone back, so their caches may be stale.',

@@ -9,6 +9,7 @@ import {
 } from '../../kubernetes/lookup';
 import type { ControlPlane, NodeSighting } from '../../kubernetes/lookup';
 import { ADMIN_KUBECONFIG, type ApiServer } from '../../model/kubernetes';
+import { sawOtherData } from '../disputes';
 import type { Draft } from '../draft';
 
 export interface GoneHost {
@@ -22,13 +23,15 @@ export interface GoneHost {
 export interface Roster {
   /** Control-plane hosts that answer and stay. */
   survivors: ControlPlane[];
+  /** Control-plane hosts whose own etcd the plan leaves down, so that their API servers cannot become ready. */
+  stranded: string[];
   workers: NodeSighting[];
   gone: GoneHost[];
   /** Hosts that may run Kubernetes, that SSH did not reach, and that nobody declared gone. */
   unreached: { name: string; why: string; hadControlPlane: boolean }[];
 }
 
-export function rosterOf({ assessment, choices }: Draft): Roster {
+export function rosterOf({ assessment, choices, cases }: Draft): Roster {
   // A host that lost only its own etcd service keeps its control plane.
   const intact = controlPlanesIn(assessment).filter(({ host }) => !hasStackedEtcd(assessment, host));
   const gone = choices.gone.filter(
@@ -41,11 +44,17 @@ export function rosterOf({ assessment, choices }: Draft): Roster {
   const staying = assessment.hosts.filter(({ name }) => !leaving.has(name) && !arriving.has(name));
   const inUse = new Set(staying.flatMap(({ system }) => system?.addresses ?? []));
   const roles = new Map(assessment.inventory.hosts.map((host) => [host.name, host.roles]));
+  // A replacement whose join broke off has manifests too. One that takes over only etcd keeps its control plane.
+  const joining = gone.filter(({ host }) => hadControlPlane(assessment, host)).map(({ replacement }) => replacement);
+  const planes = controlPlanesIn(assessment).filter(
+    ({ host, apiServerReady }) => !leaving.has(host) && (apiServerReady || !joining.includes(host)),
+  );
+  const isStacked = controlPlanesIn(assessment).some(({ host }) => hasStackedEtcd(assessment, host));
+  const leftDown = isStacked ? cases.flatMap(({ untouched, outsiders }) => [...untouched, ...outsiders]) : [];
+  const stranded = planes.map(({ host }) => host).filter((host) => leftDown.some((member) => member.host === host));
   return {
-    // A replacement whose join broke off has manifests too.
-    survivors: controlPlanesIn(assessment).filter(
-      ({ host, apiServerReady }) => !leaving.has(host) && (apiServerReady || !arriving.has(host)),
-    ),
+    survivors: planes.filter(({ host }) => !stranded.includes(host)),
+    stranded,
     workers: nodes.filter(({ isControlPlane }) => !isControlPlane),
     gone: gone.map(({ host, replacement }) => ({
       name: host,
@@ -79,7 +88,12 @@ export function isMember({ assessment }: Draft, name: string): boolean {
   return assessment.clusters.some(({ members }) => members.some((member) => labelOf(member) === name));
 }
 
-/** The data goes back to one copy, so every cache of it must go. */
-export function startsOver(draft: Draft): boolean {
-  return draft.cases.some(({ course }) => course !== 'mend');
+/** The main cluster's data goes back to one copy, so every cache of it must go. */
+export function startsOver({ cases }: Draft): boolean {
+  return cases.some(({ cluster, course }) => cluster.key === 'main' && course !== 'mend');
+}
+
+/** Whether the kubelets and controllers may have seen data that will be no more. */
+export function outdatesCaches(draft: Draft): boolean {
+  return startsOver(draft) || controlPlanesIn(draft.assessment).some(({ host }) => sawOtherData(draft, host));
 }

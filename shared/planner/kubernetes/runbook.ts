@@ -7,21 +7,24 @@ import { planCertSans } from './cert-sans';
 import { planDiscovery } from './discovery';
 import { askAboutControlPlanes, dismiss } from './gone';
 import { handOver, planJoins, sortArrivals } from './joiners';
-import { planMoves } from './moves';
-import { findLeftovers, readdressConfigMaps } from './readdress';
+import { endpointOf, planMoves } from './moves';
+import { findLeftovers, findStoredLeftovers, readdressConfigMaps } from './readdress';
 import { noteControllers, restartSurvivors, restartWorkers } from './restart';
+import { reviewControlPlanes } from './review';
 import { apiOf, leadOf, rosterOf, type Roster } from './roster';
 
 /** The Kubernetes half of the runbook. `etcdDone` ends etcd's, though API servers start as soon as it takes writes. */
 export const recoverKubernetes: Phase = (draft, etcdDone) => {
   const roster = rosterOf(draft);
-  const lead = leadOf(draft, roster);
+  const first = leadOf(draft, roster);
   if (!draft.cases[0]?.result) return etcdDone;
   if (controlPlanesIn(draft.assessment).length > 0) askAboutControlPlanes(draft, roster);
-  if (!lead) {
+  if (!first) {
     noteNoSurvivor(draft, roster);
+    reviewControlPlanes(draft, roster);
     return etcdDone;
   }
+  const lead = { ...first, endpoint: endpointOf(draft, roster, first) };
   const api = apiOf(draft, lead);
   const arrivals = sortArrivals(draft, roster, lead);
   const moves = planMoves(draft, roster, lead, arrivals);
@@ -42,10 +45,12 @@ export const recoverKubernetes: Phase = (draft, etcdDone) => {
     .flatMap(({ addresses }) => addresses.filter((address) => isIpAddress(address) && !reused.includes(address)));
   const searched = old.length === 0 ? [] : [...roster.survivors, ...roster.workers];
   for (const { host } of searched) findLeftovers(draft, host, old, done);
+  if (old.length > 0) findStoredLeftovers(draft, api, old, done);
 
   handOver(draft, arrivals, lead);
   noteControllers(draft);
   prove(draft, roster, api, joiners, done);
+  reviewControlPlanes(draft, roster);
   return done;
 };
 

@@ -1,0 +1,40 @@
+import { ADMIN_KUBECONFIG } from '../../model/kubernetes';
+import { canRun } from '../../model/plan';
+import type { Draft } from '../draft';
+import type { Roster } from './roster';
+
+const ENDS_A_STOP = ['start-control-plane', 'join-control-plane', 'retire-control-plane'];
+
+/** Looks over the finished steps for a control plane that they would leave down. */
+export function reviewControlPlanes(draft: Draft, roster: Roster): void {
+  if (!canRun(draft.plan) || !draft.plan.steps.some(({ changes }) => changes)) return;
+  refuseEndlessStop(draft);
+  refuseWithoutKubeconfig(draft, roster);
+  for (const host of roster.stranded) {
+    draft.plan.incomplete = true;
+    draft.risk(`The control plane on ${host} is left as it is, because its etcd stays down.`);
+    const text = `The API server on ${host} has no etcd, and may hold old data and addresses. Keep clients away from it until the host is repaired or replaced.`;
+    draft.plan.followUps.push({ host, text, command: null, urgent: false });
+  }
+}
+
+function refuseEndlessStop(draft: Draft): void {
+  const { steps } = draft.plan;
+  for (const { host } of steps.filter(({ action }) => action.kind === 'stop-control-plane')) {
+    if (steps.some((step) => step.host === host && ENDS_A_STOP.includes(step.action.kind))) continue;
+    draft.refuse(
+      `This plan would stop the control plane on ${host} and never start it again. Leave ${host} out of your choices.`,
+    );
+  }
+}
+
+function refuseWithoutKubeconfig(draft: Draft, { survivors }: Roster): void {
+  if (draft.choices.kubeconfig) return;
+  const other = survivors.find(({ lacksAdmin }) => !lacksAdmin)?.host;
+  for (const { host } of survivors.filter(({ lacksAdmin }) => lacksAdmin)) {
+    draft.refuse(
+      `${ADMIN_KUBECONFIG} on ${host} is missing or cannot be read, so its API server cannot be asked. ` +
+        `Put it back, or give another with --kubeconfig ${other ? `${other}:${ADMIN_KUBECONFIG}` : 'HOST:PATH'}.`,
+    );
+  }
+}
