@@ -33,7 +33,8 @@ export const expireAndReboot: Fault = async ({ etcd }) => {
   await redateEtcd(etcd.members, -2);
   await together(etcd.members.map((host) => host.powerOff()));
   await together(etcd.members.map((host) => host.powerOn()));
-  await together(etcd.members.map((host) => untilLogged(host, 'certificate has expired')));
+  // A wiped member knows no peer to call, so only the first is waited for.
+  await untilLogged(etcd.members[0], 'certificate has expired');
 };
 
 export const leaveTenDays: Fault = ({ etcd }) => redateEtcd(etcd.members, 10);
