@@ -80,17 +80,6 @@ test('one of three is replaced, after a join that fails and one that is cut off 
   await cutOff;
   await expectOutcome(requorum(['resume', ...YES]));
   await expectControlPlane(drill, ['n1', 'n2', 'n4']);
-
-  // The host that was off comes back. Its clean-up was skipped, and can be done now, twice over.
-  const n3 = lab.host('n3');
-  await n3.powerOn();
-  await expect.poll(() => n3.run(sh`pgrep -c kube-scheduler`).catch(() => '')).toBe('1\n');
-  const cleaned = await expectOutcome(requorum(['resume', ...YES]));
-  expect(['etcd/retire/n3', 'kubernetes/retire/n3'].map((id) => statusOf(cleaned, id))).toEqual(['done', 'done']);
-  await expectOutcome(requorum(['resume', ...YES]));
-  expect(await n3.run(sh`pgrep '^(etcd|kube)' || true`)).toBe('');
-  await expectControlPlane(drill, ['n1', 'n2', 'n4']);
-  expect((await requorum(['diagnose'])).code).toBe(0);
 });
 
 test('a static-pod member is started, and a wiped one rejoined, with no etcdctl on the hosts @long', async ({
@@ -113,7 +102,7 @@ test('a static-pod member is started, and a wiped one rejoined, with no etcdctl 
   await expectControlPlane(drill, ['n1', 'n2', 'n3']);
 });
 
-test('a replacement without kubeadm is handed to Kubespray, and service is restored anyway @long', async ({
+test('a replacement without kubeadm is handed to Kubespray, and a gone host is cleaned up later @long', async ({
   startDrill,
 }) => {
   const drill = await startDrill('kubeadm-quorum-lost');
@@ -127,7 +116,18 @@ test('a replacement without kubeadm is handed to Kubespray, and service is resto
   expect(report.followUps.map(({ command }) => command)).toContain(
     `ansible-playbook -i ${drill.connect.inventory} --become cluster.yml`,
   );
+
+  // A host that was off comes back. Its clean-up was skipped, and can be done now, twice over.
+  const n2 = lab.host('n2');
+  await n2.powerOn();
+  await expect.poll(() => n2.run(sh`pgrep -c kube-scheduler`).catch(() => '')).toBe('1\n');
+  const cleaned = await expectOutcome(requorum(['resume', ...YES]), 'partial');
+  expect(['etcd/retire/n2', 'kubernetes/retire/n2'].map((id) => statusOf(cleaned, id))).toEqual(['done', 'done']);
+  await expectOutcome(requorum(['resume', ...YES]), 'partial');
+  expect(await n2.run(sh`pgrep '^(etcd|kube)' || true`)).toBe('');
   await expectControlPlane(drill, ['n3']);
+  const diagnosis = await requorum(['diagnose']);
+  expect(diagnosis.code, diagnosis.stdout).toBe(0);
 });
 
 test('a rebuild that fails before the swap is undone, and the control plane runs again @long', async ({

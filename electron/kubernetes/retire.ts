@@ -1,6 +1,7 @@
-import { COMPONENTS } from '../../shared/model/kubernetes';
+import { COMPONENTS, KUBELET_KUBECONFIG } from '../../shared/model/kubernetes';
 import { HELD, manifestOf } from '../layouts/static-pod-shell';
 import { lines, run, sh } from '../ssh/script';
+import { FileKeeper } from '../steps/file-keeper';
 import { refusal, type Executor } from '../steps/work';
 import { Api } from './api';
 import { removeNode } from './nodes';
@@ -14,6 +15,11 @@ export const retireControlPlane: Executor<'retire-control-plane'> = (
 ) => {
   const authorityOn = (name: string): Promise<string> =>
     run(scope.shell(name), sh`cat ${server.certificatesDir}/ca.crt 2>/dev/null || true`);
+  const files = new FileKeeper(scope, host);
+  // With these in place, the next survey would take it for a node that is only stopped, and start it.
+  const forget = sh`
+    ${files.functions}
+    for path in ${[KUBELET_KUBECONFIG, ...COMPONENTS.map((name) => `${HELD}/${name}.yaml`)]}; do set_aside "$path"; done`;
   return {
     commands: [sh`mv ${COMPONENTS.map(manifestOf)} ${HELD}/`, DISABLE],
     async apply() {
@@ -29,12 +35,11 @@ export const retireControlPlane: Executor<'retire-control-plane'> = (
           'If it has not joined again, delete that Node and resume.',
         );
       }
-      await scope.run(host, lines([STOP, DISABLE]));
+      await scope.run(host, lines([STOP, DISABLE, forget]));
+      scope.backup(host, files.kept, "Its manifests and its kubelet's credentials");
       if (returned && node) await removeNode(scope, api, node.name);
       return undefined;
     },
-    async undo() {
-      await scope.run(host, lines([sh`[ -d ${HELD} ] || exit 0; systemctl -q enable kubelet`, START]));
-    },
+    undo: () => files.undo(lines([sh`systemctl -q enable kubelet`, START])),
   };
 };
