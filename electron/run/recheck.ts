@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { assess } from '../../shared/diagnosis/assess';
-import { etcdOn, labelOf, sightings } from '../../shared/diagnosis/lookup';
+import { labelOf, sightings } from '../../shared/diagnosis/lookup';
 import { hasTouched, type RunState } from '../../shared/journal/fold';
 import type { Assessment } from '../../shared/model/assessment';
 import type { PeerProbe } from '../../shared/model/facts';
@@ -42,13 +42,10 @@ export async function recheck(
   const missing = before.clusters.flatMap(({ members }) => members.filter(({ state }) => state === 'unreachable'));
   const prober: Prober = (witness, urls) =>
     Promise.all(
-      urls.map(async (url) => {
+      urls.map((url) => {
         const provisional = sleep(FIRST_ANSWER_MS, { url, answer: 'silent', connectMs: null } as const);
         const wasSilent = missing.some((member) => member.peerUrls.includes(url));
-        const seen = await Promise.race([probe(witness, url), ...(wasSilent ? [provisional] : [])]);
-        // The plan depends on how fast the links are, and one connection that is slower than the last changes nothing.
-        const earlier = etcdOn(before, witness.cluster, witness.host)?.peers.find((one) => one.url === url);
-        return { ...seen, connectMs: earlier?.connectMs ?? null };
+        return Promise.race([probe(witness, url), ...(wasSilent ? [provisional] : [])]);
       }),
     );
   const watch = { onHost: () => {}, prober };

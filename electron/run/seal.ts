@@ -14,7 +14,9 @@ export function planId({ clusters }: Assessment, plan: Plan): string {
     plan.sources.filter(({ chosen }) => chosen).map(({ place, lastEntry }) => [place, lastEntry]),
     plan.steps.map(({ id, host, after, action, guards, skip }) => [id, host, after, action, guards, skip !== null]),
   ];
-  return createHash('sha256').update(JSON.stringify(covered)).digest('hex').slice(0, 12);
+  // Temporary settings follow the measured speed of the links, which differs from one look to the next.
+  const text = JSON.stringify(covered, (key, value: unknown) => (key === 'temporary' ? undefined : value));
+  return createHash('sha256').update(text).digest('hex').slice(0, 12);
 }
 
 /** The plan with its id, and with each step's commands and diffs, which come from the code that will run them. */

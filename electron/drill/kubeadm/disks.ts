@@ -54,10 +54,14 @@ export async function saveNode(lab: Lab, host: LabHost, folder: string): Promise
 
 /** Runs work in a lab of its own, whose name the owner of `DRILL_PREFIX` can clean up by. */
 export function inBuildLab(subnet: string | undefined, work: (lab: Lab) => Promise<void>): Promise<void> {
-  return Lab.start(`${process.env.DRILL_PREFIX ?? 'drill'}-build-${process.pid}`, { subnet, skipSync: true }, async (lab) => {
-    await work(lab);
-    await lab.down();
-  });
+  return Lab.start(
+    `${process.env.DRILL_PREFIX ?? 'drill'}-build-${process.pid}`,
+    { subnet, skipSync: true },
+    async (lab) => {
+      await work(lab);
+      await lab.down();
+    },
+  );
 }
 
 /** The bound folders of a blank node, with the container images loaded. */

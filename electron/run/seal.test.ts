@@ -1,0 +1,21 @@
+import { expect, it } from 'vitest';
+import { aSurvey, assessSurvey } from '../../shared/testing/survey';
+import { makePlan } from './seal';
+
+const conditions = {
+  n1: 'up',
+  n2: 'up',
+  n3: 'unreachable',
+  n4: 'unreachable',
+  n5: 'unreachable',
+  n6: 'spare',
+} as const;
+const gone = ['n3', 'n4', 'n5'].map((host) => ({ host, replacement: host === 'n3' ? 'n6' : null }));
+const idOf = (hosts, run = 'one') => makePlan(assessSurvey(hosts), { gone, confirmOff: true }, run).id;
+
+it("a plan's id follows the data source, and not the run or the speed of a link", () => {
+  const slow = aSurvey(conditions);
+  slow[0].etcd[0].peers[0].connectMs = 200;
+  expect(idOf(slow, 'another')).toBe(idOf(aSurvey(conditions)));
+  expect(idOf(aSurvey(conditions, { n1: 101 }))).not.toBe(idOf(aSurvey(conditions)));
+});
