@@ -57,7 +57,8 @@ export function restartSurvivors(
     const needsItsMember = hasStackedEtcd(draft.assessment, server.host) && !isAnchor(draft, server);
     return (startsOver(draft) ? start : restart)(draft, server, moves, needsItsMember ? etcdDone : serving);
   });
-  return { first: ends[roster.survivors.indexOf(lead)] ?? [], all: ends.flat() };
+  const all = ends.flat();
+  return { first: ends[roster.survivors.findIndex(({ host }) => host === lead.host)] ?? all, all };
 }
 
 function isAnchor({ cases }: Draft, { host }: ControlPlane): boolean {

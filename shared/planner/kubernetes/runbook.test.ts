@@ -50,6 +50,10 @@ it('orders every plan safely', () => {
       for (const step of later)
         expect([...ancestors(plan, step)]).toEqual(expect.arrayContaining(steps.map(({ id }) => id)));
     };
+    before(actions(plan, 'check'), plan.steps.slice(1));
+    for (const step of ['delete-node', 'readdress-config-maps'].flatMap((kind) => actions(plan, kind))) {
+      before([stepOf(plan, `kubernetes/restart/${step.host}`)], [step]);
+    }
     before(actions(plan, 'stop-control-plane'), actions(plan, 'swap'));
     before(actions(plan, 'swap'), actions(plan, 'start-control-plane'));
     expect(actions(plan, 'start-control-plane').length).toBe(actions(plan, 'stop-control-plane').length);
