@@ -160,7 +160,7 @@ test('the same faults are repaired in static pods, one after another @long', asy
   test.setTimeout(2 * KUBERNETES_TIMEOUT);
   const drill = await startDrill('duplicate-manifest');
   const { lab, etcd, requorum } = drill;
-  const repair = (problem: string, fault = async (_): Promise<unknown> => null, flags: string[] = []) =>
+  const repair = (problem: string, fault: (drill) => Promise<unknown> = async () => null, flags: string[] = []) =>
     test.step(problem, async () => {
       await fault(drill);
       const first = async () => outline((await requorum(['diagnose', '--json'])).json().findings[0]);

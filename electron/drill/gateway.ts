@@ -38,6 +38,7 @@ export class Gateway {
   }
 
   async call<Reply>(host: LabHost, path: string, body: object = {}, timeoutMs = 30_000): Promise<Reply> {
+    if (!host.lab.isLinked) throw new Error(`The lab of ${host.name} is not linked, so its address is not dialled.`);
     const options = { method: 'POST', agent: this.agent, signal: AbortSignal.timeout(timeoutMs) };
     const sent = request(`https://${host.address}:${this.port}/v3/${path}`, options).end(JSON.stringify(body));
     const [response] = (await once(sent, 'response')) as [IncomingMessage];

@@ -48,7 +48,7 @@ export class LabHost implements Shell {
   private readonly port: string;
 
   constructor(
-    private readonly lab: Lab,
+    readonly lab: Lab,
     readonly name: string,
     private readonly number: number,
     private readonly options: HostOptions & { image: string },

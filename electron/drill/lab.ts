@@ -37,6 +37,8 @@ export class Lab {
   readonly privateKey: string;
   readonly knownHosts: string;
   readonly hosts: LabHost[] = [];
+  /** Until then, its hosts' addresses may be someone else's on this machine's network. */
+  isLinked = false;
   private readonly trusted = new Map<LabHost, string>();
 
   private constructor(
@@ -169,6 +171,7 @@ export class Lab {
         ip address add ${this.subnet}.2/24 dev ${this.uplink}
         ip link set ${this.uplink} up`,
     );
+    this.isLinked = true;
   }
 
   /** Drops all packets between the two sides. The operator still reaches both. */

@@ -1,6 +1,6 @@
 import { hostname, userInfo } from 'node:os';
 import { assess } from '../../shared/diagnosis/assess';
-import { RequorumError, toProblem, type Problem } from '../../shared/errors';
+import { RequorumError, type Problem } from '../../shared/errors';
 import { JOURNAL_VERSION, type JournalEvent, type SittingKind } from '../../shared/journal/events';
 import { foldJournal, summarize, type RunState, type RunSummary } from '../../shared/journal/fold';
 import type { Assessment } from '../../shared/model/assessment';

@@ -1,4 +1,4 @@
-import { etcdOn, sightings } from '../diagnosis/lookup';
+import { sightings } from '../diagnosis/lookup';
 import { formatPlace, type Place } from '../model/choices';
 import { instanceOf } from '../model/instance';
 import type { DataSource } from '../model/plan';
@@ -171,7 +171,7 @@ function fromFile(draft: Draft, found: Case, place: Place): Restoring | undefine
 }
 
 /** The host that has the file, if it has room: that saves a copy over the operator's link. */
-function chooseHost(draft: Draft, { cluster, intact, emptied }: Case, file: SnapshotFile | null): Resident | undefined {
+function chooseHost(draft: Draft, { intact, emptied }: Case, file: SnapshotFile | null): Resident | undefined {
   const needs = ({ instance }: Resident): number => (file ? file.bytes * (isUsableOn(instance.host, file) ? 1 : 2) : 0);
   const residents = [...intact, ...emptied].sort(
     (a, b) => Number(b.host === file?.place.host) - Number(a.host === file?.place.host),
