@@ -51,7 +51,9 @@ export class Draft {
 
   private add(step: StepInput & Pick<Step, 'undo' | 'changes'>): string[] {
     const defaults = { guards: [], optional: false, skip: null, followUp: null, commands: [], diffs: [] };
-    this.plan.steps.push({ ...defaults, ...step, after: [...new Set(step.after)] });
+    // The first step locks and checks the hosts, so nothing may run beside it.
+    const after = step.after.length > 0 ? step.after : this.plan.steps.slice(0, 1).map(({ id }) => id);
+    this.plan.steps.push({ ...defaults, ...step, after: [...new Set(after)] });
     return [step.id];
   }
 
