@@ -15,7 +15,6 @@ export function holdFile(unit: string): string {
 
 export function systemdLayout({ unit, binary }: SystemdInstall): Layout {
   const hold = holdFile(unit);
-  const dropIn = `/run/systemd/system/${unit}.d/requorum-temporary.conf`;
   const environment = `/run/requorum/${unit}.env`;
   const timer = `requorum-settle-${unit.replace(/\.service$/, '')}`;
   const mainPid = sh`"$(systemctl show -p MainPID ${unit} | cut -d= -f2)"`;
@@ -25,25 +24,19 @@ export function systemdLayout({ unit, binary }: SystemdInstall): Layout {
     timeout ${graceSeconds} systemctl stop ${unit} || { systemctl kill -s KILL ${unit} || true; systemctl stop ${unit}; }`;
   const release = sh`rm -f ${hold}; rmdir ${folderOf(hold)} 2>/dev/null || true`;
   const reload = sh`systemctl daemon-reload`;
-  const reloadIfStale = sh`[ "$(systemctl show -p NeedDaemonReload ${unit})" = NeedDaemonReload=no ] || ${reload}`;
+  // A reload takes systemd some tenths of a second, which nothing here has to wait for.
+  const reloadSoon = sh`${reload} >/dev/null 2>&1 &`;
   const launch = sh`systemctl reset-failed ${unit} 2>/dev/null || true; systemctl start --no-block ${unit}`;
-  const dropTemporary = sh`
-    if [ -e ${dropIn} ]; then
-      systemctl stop ${timer}.timer 2>/dev/null || true
-      rm -f ${dropIn} ${environment}; rmdir ${folderOf(dropIn)} 2>/dev/null || true; systemctl daemon-reload
-    fi`;
+  const cancelTimer = sh`systemctl stop ${timer}.timer 2>/dev/null || true`;
 
-  // The file of settings goes as soon as the process has read it, so no later start can see it.
-  const startWith = (temporary: EtcdSettings): Script => sh`
-    mkdir -p ${folderOf(dropIn)} ${folderOf(environment)}
+  // The hold has told systemd of the file. It goes once the process has read it, so no later start can see it.
+  const launchWith = (temporary: EtcdSettings): Script => sh`
+    mkdir -p ${folderOf(environment)}
     printf '%s\\n' ${Object.entries(temporary).map(([setting, value]) => envLine(setting, value))} >${environment}
-    printf '%s\\n' '[Service]' ${`EnvironmentFile=-${environment}`} >${dropIn}
-    systemctl daemon-reload
     ${launch}
-    systemd-run -q --on-active=${TEMPORARY_FOR} --unit=${timer} sh -c \\
-      ${sh`rm -f ${dropIn} ${environment}; systemctl daemon-reload; systemctl try-restart ${unit}`.text} || true
     for try in $(seq 200); do [ ${mainPid} = 0 ] || break; sleep 0.02; done
-    rm -f ${environment}`;
+    rm -f ${environment}
+    systemd-run -q --on-active=${TEMPORARY_FOR} --unit=${timer} systemctl try-restart ${unit} || true`;
 
   return {
     isRunning: sh`[ ${mainPid} != 0 ]`,
@@ -51,13 +44,16 @@ export function systemdLayout({ unit, binary }: SystemdInstall): Layout {
     // The drop-in objects to its own existence, so removing it lifts the hold even before systemd reloads.
     hold: (graceSeconds) => sh`
       mkdir -p ${folderOf(hold)}
-      printf '%s\\n' '# Requorum keeps etcd stopped during a recovery.' '[Unit]' ${`ConditionPathExists=!${hold}`} >${hold}
+      printf '%s\\n' '# Requorum keeps etcd stopped during a recovery.' '[Unit]' ${`ConditionPathExists=!${hold}`} \\
+        '[Service]' ${`EnvironmentFile=-${environment}`} >${hold}
       sync ${hold} ${folderOf(hold)}
-      if systemctl cat ${unit} >/dev/null 2>&1; then ${stop(graceSeconds)}; systemctl daemon-reload; fi
-      ${dropTemporary}`,
+      if systemctl cat ${unit} >/dev/null 2>&1; then
+        ${stop(graceSeconds)}
+        { ${cancelTimer}; ${reload}; } >/dev/null 2>&1 &
+      fi`,
     release: lines([release, reload]),
-    start: (temporary) => lines([release, temporary ? startWith(temporary) : lines([launch, reloadIfStale])]),
-    restart: (graceSeconds) => lines([stop(graceSeconds), launch, dropTemporary]),
+    start: (temporary) => lines([release, temporary ? launchWith(temporary) : launch, reloadSoon]),
+    restart: (graceSeconds) => lines([stop(graceSeconds), launch, cancelTimer]),
     reload,
     useTools: sh`PATH=${folderOf(binary)}:$PATH`,
     missingTools: sh`[ -x ${folderOf(binary)}/etcdctl ] || command -v etcdctl >/dev/null || echo etcdctl`,

@@ -14,7 +14,7 @@ export const installService: Executor<'install-service'> = ({ donor, member }, s
   const files = new FileKeeper(scope, host);
   const label = certificateLabel(donor);
   const changes = { ...member.settings, 'initial-cluster-state': 'existing', 'force-new-cluster': null };
-  const enable = sh`systemctl enable -q ${install.unit}`;
+  const enable = sh`systemctl enable -q --no-reload ${install.unit}`;
   const own = Object.entries(member.settings).filter(([setting, value]) => donor.settings[setting] !== value);
   const rename = (text: string): string =>
     text

@@ -6,7 +6,7 @@ import { asideData, makeFolder, memberFolder, MOVE, moveData } from './aside';
 import { LONG, refusal, scriptWork, type Executor, type Scope, type Work } from './work';
 
 /** A member that is stopped or restarted here has no client to wait for: it is in no quorum, or leads nobody. */
-const GRACE_SECONDS = 0.2;
+const GRACE_SECONDS = 0.1;
 
 export function gatewayOf(scope: Scope, member: Instance, patienceSeconds?: number): Gateway {
   return new Gateway(scope.shell(member.host), member, patienceSeconds);

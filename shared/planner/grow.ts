@@ -3,7 +3,7 @@ import { formatInitialCluster, memberName, peerUrls, type Instance, type Peer } 
 import type { PlannedMember } from '../model/plan';
 import type { Case, Resident } from './cases';
 import type { Draft } from './draft';
-import { planInstall } from './install';
+import { planInstall, planTools } from './install';
 import { configureStep, quorumGuard, setAsideStep } from './member-steps';
 import { deriveNewcomers, type Newcomer } from './newcomers';
 import { planTidy } from './tidy';
@@ -36,7 +36,6 @@ export function planGrowth(draft: Draft, found: Case, growth: Growth): string[] 
   const peers: Peer[] = [...kept, ...found.untouched];
 
   let joined = growth.open;
-  const installed: string[] = [];
   const join = (member: Instance, prepared: string[]): Instance => {
     peers.push(peerOf(member));
     const changes = { 'initial-cluster': formatInitialCluster(peers), 'initial-cluster-state': 'existing' };
@@ -53,12 +52,9 @@ export function planGrowth(draft: Draft, found: Case, growth: Growth): string[] 
   const members = [
     ...kept.map(({ instance }) => instance),
     ...rejoining.map(({ instance }) => join(instance, draft.change(setAsideStep(found, instance, growth.open)))),
-    ...newcomers.map((newcomer) => {
-      const { ready, complete } = planInstall(draft, found, newcomer, growth);
-      installed.push(...complete);
-      return join(newcomer.instance, ready);
-    }),
+    ...newcomers.map((newcomer) => join(newcomer.instance, planInstall(draft, found, newcomer, growth))),
   ];
+  const installed = newcomers.flatMap((newcomer) => planTools(draft, newcomer, joined));
   const settled = growth.hasTemporary ? dropTemporary(draft, found, anchor, joined) : joined;
   const tidied = planTidy(draft, found, { anchor, members, peers, newcomers, after: joined });
 

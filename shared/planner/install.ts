@@ -2,7 +2,7 @@ import { etcdOn, factsOf, labelOf } from '../diagnosis/lookup';
 import type { CertificateRequest } from '../model/actions';
 import { addressIn, dataPaths, folderOf, USUAL_DATA_DIRS, type Instance } from '../model/instance';
 import type { Case } from './cases';
-import type { Draft } from './draft';
+import type { Draft, StepInput } from './draft';
 import type { Growth } from './grow';
 import { setAsideStep, stopStep } from './member-steps';
 import { certificateLabel, type Newcomer } from './newcomers';
@@ -21,13 +21,8 @@ export function certificatePaths(host: string, instance: Instance): string[] {
   return certificatesOf(host, instance).flatMap(({ certFile, keyFile }) => [certFile, keyFile]);
 }
 
-/** Makes a host ready to run etcd as its donor does. It can join after `ready`; `complete` adds the tools. */
-export function planInstall(
-  draft: Draft,
-  found: Case,
-  newcomer: Newcomer,
-  { began, serving, open }: Growth,
-): { ready: string[]; complete: string[] } {
+/** Makes a host ready to run etcd as its donor does. It can join after the steps that are returned. */
+export function planInstall(draft: Draft, found: Case, newcomer: Newcomer, { began, open }: Growth): string[] {
   const { instance: member, donor } = newcomer;
   const { host } = member;
   const existing = etcdOn(draft.assessment, member.cluster, host);
@@ -35,7 +30,7 @@ export function planInstall(
   const stopped = old ? draft.change(stopStep(found, old, 'Its data belongs to an earlier member.', began)) : began;
   const cleared = old ? draft.change(setAsideStep(found, old, [...stopped, ...open])) : began;
 
-  const shared = planSharedFiles(draft, found, newcomer, stopped, serving);
+  const shared = planSharedFiles(draft, found, newcomer, stopped);
   const service = draft.change({
     id: `${found.path}/join/${host}/service`,
     host,
@@ -51,35 +46,41 @@ export function planInstall(
   const isKnownEmpty =
     USUAL_DATA_DIRS.includes(dataDir) && walDir.startsWith(dataDir + '/') && !leftovers.includes(dataDir);
   const emptied = old || isKnownEmpty ? service : draft.change(setAsideStep(found, member, service));
-  return { ready: [...cleared, ...shared.ready, ...emptied], complete: shared.complete };
+  return [...cleared, ...shared, ...emptied];
 }
 
-/** The main and the events cluster use the same programs and certificates, so these are planned once a host. */
-function planSharedFiles(
+/** The main and the events cluster use the same programs and certificates, so these are copied once a host. */
+function copyOnce(
   draft: Draft,
-  found: Case,
-  newcomer: Newcomer,
-  after: string[],
-  serving: string[],
-): { ready: string[]; complete: string[] } {
+  { donor, instance: { host } }: Newcomer,
+  { name, paths, ...step }: { name: string; paths: string[] } & Pick<StepInput, 'title' | 'why' | 'after'>,
+): string[] {
+  const id = `install/${host}/${name}`;
+  if (draft.plan.steps.some((planned) => planned.id === id)) return [id];
+  const action = { kind: 'copy-files', from: donor.host, to: host, paths } as const;
+  return draft.change({ id, host, ...step, action, undo: 'The files are set aside.' });
+}
+
+/** They are as large as etcd itself, and no join needs them, so they come last. */
+export function planTools(draft: Draft, newcomer: Newcomer, after: string[]): string[] {
+  const { install, host } = newcomer.donor;
+  if (install.layout !== 'systemd') return after;
+  const paths = ['etcdctl', 'etcdutl'].map((tool) => `${folderOf(install.binary)}/${tool}`);
+  const [title, why] = [`Copy etcd's tools from ${host}`, 'Kubespray expects them on every member.'];
+  return copyOnce(draft, newcomer, { name: 'tools', paths, title, why, after });
+}
+
+function planSharedFiles(draft: Draft, found: Case, newcomer: Newcomer, after: string[]): string[] {
   const { donor, instance } = newcomer;
   const { host } = instance;
-  const ids = { ready: [`install/${host}/etcd`, `install/${host}/certificates`], complete: [`install/${host}/tools`] };
-  if (donor.install.layout !== 'systemd' || draft.plan.steps.some(({ id }) => id === ids.ready[0])) return ids;
-
-  const copy = (id: string, title: string, why: string, paths: string[], previous: string[]): string[] =>
-    draft.change({
-      ...{ id: `install/${host}/${id}`, host, title, why, after: previous },
-      action: { kind: 'copy-files', from: donor.host, to: host, paths },
-      undo: 'The files are set aside.',
-    });
-  const { binary } = donor.install;
-  const program = copy('etcd', `Copy etcd from ${donor.host}`, 'All members run the same version.', [binary], after);
-  const tools = ['etcdctl', 'etcdutl'].map((tool) => `${folderOf(binary)}/${tool}`);
-  copy('tools', `Copy etcd's tools from ${donor.host}`, 'Kubespray expects them on every member.', tools, [
-    ...program,
-    ...serving,
-  ]);
+  if (donor.install.layout !== 'systemd') return after;
+  const program = copyOnce(draft, newcomer, {
+    ...{ name: 'etcd', paths: [donor.install.binary], after },
+    title: `Copy etcd from ${donor.host}`,
+    why: 'All members run the same version.',
+  });
+  const id = `install/${host}/certificates`;
+  if (draft.plan.steps.some((planned) => planned.id === id)) return [...program, id];
 
   const authority = donor.settings['trusted-ca-file'] ?? '';
   const files = etcdOn(draft.assessment, donor.cluster, donor.host)?.certificateFiles ?? [];
@@ -94,9 +95,10 @@ function planSharedFiles(
   );
   const carried = files.map((name) => `${folderOf(authority)}/${name}`).filter((path) => !superseded.includes(path));
   const why = "In Kubespray's layout every member holds the authority and all certificates.";
-  const trusted = copy('authority', `Copy the certificates from ${donor.host}`, why, carried, after);
+  const title = `Copy the certificates from ${donor.host}`;
+  const trusted = copyOnce(draft, newcomer, { name: 'authority', paths: carried, title, why, after });
   draft.change({
-    id: `install/${host}/certificates`,
+    id,
     host,
     title: 'Issue its certificates',
     why: 'A new address needs new certificates. The existing authority signs them, on this host.',
@@ -107,7 +109,7 @@ function planSharedFiles(
     },
     undo: 'The files are set aside.',
   });
-  return ids;
+  return [...program, id];
 }
 
 /** The donor's names, less those of the gone hosts, plus the newcomer's. */
