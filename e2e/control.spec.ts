@@ -47,6 +47,9 @@ test('a second operator is locked out, a reboot mid-run is safe, and undo puts e
 
   const stopped = await steer(home, drill, replaceTwo, async ({ step }) => {
     if (step === 'etcd/stop/n1') {
+      // Every script carries and reads this line, so it must stay short.
+      const holder = JSON.parse(await member(1).run(sh`cat /run/requorum/lock`));
+      expect(Object.keys(holder)).toEqual(['run', 'operator', 'machine', 'pid', 'sitting']);
       const rival = await requorum(['recover', ...REPLACE_TWO, ...YES], { REQUORUM_HOME: `${home}-rival` });
       expect([rival.code, rival.stderr]).toEqual([3, expect.stringMatching(/is locked by \S+@\S+, for run \d/)]);
     }

@@ -41,9 +41,9 @@ export class HostLock {
   constructor(
     private readonly fleet: Fleet,
     private readonly hosts: readonly string[],
-    holder: Pick<Holder, 'run' | 'operator'>,
+    { run, operator }: Pick<Holder, 'run' | 'operator'>,
   ) {
-    this.token = JSON.stringify({ ...holder, machine: hostname(), pid: process.pid, sitting: randomUUID() });
+    this.token = JSON.stringify({ run, operator, machine: hostname(), pid: process.pid, sitting: randomUUID() });
   }
 
   /** May be called again, to get back a lock that a reboot took. */
