@@ -146,7 +146,7 @@ export const catchUp: Executor<'catch-up'> = ({ member }, scope) => ({
   async apply() {
     const shell = scope.shell(member.host);
     const began = Date.now();
-    let [hadSnapshot, restarted] = [false, false];
+    let restarted = false;
     const attempt = async (): Promise<boolean> => {
       const waitedMs = Date.now() - began;
       if (waitedMs > IDLE_SECONDS * 1000 && !(await succeeds(shell, isMakingProgress(member)))) {
@@ -161,12 +161,11 @@ export const catchUp: Executor<'catch-up'> = ({ member }, scope) => ({
         !restarted && succeeds(shell, hasAppliedSnapshot(member)),
       ]);
       if (status) return status.leaderId !== null;
-      if (hadSnapshot && !restarted) {
+      if (hasSnapshot) {
         restarted = true;
         scope.info('It has the snapshot but does not serve, so it is restarted.');
         await run(shell, layoutOf(member).restart(0.01));
       }
-      hadSnapshot = hasSnapshot;
       return false;
     };
     await waitForMember(scope, member, `${member.host} to copy the data`, attempt, 20 * 60_000);

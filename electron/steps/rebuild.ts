@@ -32,7 +32,8 @@ export const rank: Executor<'rank'> = ({ member, lastEntry, notFresher }, scope)
 export const forceCopy: Executor<'force-copy'> = ({ member, clusterId, memberId }, scope) => {
   const { host } = member;
   const [live, copy] = [dataPaths(member), asideData(scope, member, 'staged')];
-  const oneShot = oneShotOf(member, copy, { 'force-new-cluster': 'true' });
+  // A raft snapshot records the new member list. From an older one, each start would first wait for the dead members.
+  const oneShot = oneShotOf(member, copy, { 'force-new-cluster': 'true', 'snapshot-count': '1' });
   const copyData = sh`
     cp -a --reflink=auto ${live.dataDir}/member ${copy.dataDir}/
     ${hasOwnWal(live) ? sh`cp -a --reflink=auto ${live.walDir} ${copy.walDir}` : sh``}`;

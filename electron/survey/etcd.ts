@@ -1,6 +1,14 @@
-import type { CertificateFacts, DiskFacts, EtcdFacts, FileSystemFacts } from '../../shared/model/facts';
+import type {
+  CertificateFacts,
+  DiskFacts,
+  EtcdFacts,
+  FileSystemFacts,
+  Membership,
+  PeerProbe,
+} from '../../shared/model/facts';
 import { dataPaths, folderOf, instanceOf, parseInitialCluster, peerUrls } from '../../shared/model/instance';
 import type { Instance } from '../../shared/model/instance';
+import { majorityOf } from '../../shared/quorum';
 import { readDisk } from '../etcd/disk';
 import { Gateway } from '../etcd/gateway';
 import { probePeers } from '../etcd/peers';
@@ -36,7 +44,7 @@ export async function readEtcd(
 
   const [files, live] = await Promise.all([
     look("etcd's files", null, () => readFiles(shell, instance)),
-    installed.process === 'running' ? look("etcd's status", null, () => askMember(shell, instance)) : null,
+    installed.process === 'running' ? look("etcd's status", null, () => askMember(shell, instance, earlyProbes)) : null,
   ]);
   const isRead = !live?.quorumProved && files?.hasData !== false;
   const [stored, crash, fileSystems] = await Promise.all([
@@ -86,7 +94,7 @@ export async function readEtcd(
 type Live = Pick<EtcdFacts, 'status' | 'membership' | 'quorumProved' | 'version'>;
 
 /** Null when the client port serves nothing, which is normal for a member that was restarted without quorum. */
-async function askMember(shell: Shell, instance: Instance): Promise<Live | null> {
+async function askMember(shell: Shell, instance: Instance, probes: Promise<PeerProbe[]>): Promise<Live | null> {
   const gateway = new Gateway(shell, instance);
   const [answer, membership] = await Promise.all([
     gateway.status().catch(() => null),
@@ -95,13 +103,22 @@ async function askMember(shell: Shell, instance: Instance): Promise<Live | null>
   if (!answer) return null;
   const { version, isLearner, ...status } = answer;
   if (isLearner) return { version, status, ...(await askThroughLeader(shell, instance, status.leaderId)) };
-  const agreed = status.leaderId === null ? null : await gateway.revision().catch(() => null);
+  // For some seconds a member still names a dead leader. The read need not be waited out once a majority is silent.
+  const read = status.leaderId === null ? null : gateway.revision().catch(() => null);
+  const agreed = await Promise.race([read, probes.then((seen) => (isOutnumbered(membership, seen) ? null : read))]);
   return {
     version,
     status: { ...status, revision: agreed ?? status.revision },
     membership,
     quorumProved: agreed !== null,
   };
+}
+
+function isOutnumbered(membership: Membership | null, probes: readonly PeerProbe[]): boolean {
+  const silent = probes.filter(({ answer }) => answer === 'silent').map(({ url }) => url);
+  const voters = membership?.members.filter(({ isLearner }) => !isLearner) ?? [];
+  const possible = voters.filter((voter) => !voter.peerUrls.every((url) => silent.includes(url)));
+  return voters.length > 0 && possible.length < majorityOf(voters.length);
 }
 
 interface Files {

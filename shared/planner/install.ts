@@ -74,8 +74,10 @@ function planSharedFiles(draft: Draft, found: Case, newcomer: Newcomer, after: s
   const { donor, instance } = newcomer;
   const { host } = instance;
   if (donor.install.layout !== 'systemd') return after;
+  // All copies share the operator's link. Taken in turn, the first host can join while the next still receives.
+  const earlier = draft.plan.steps.map(({ id }) => id).filter((id) => /^install\/.+\/etcd$/.test(id));
   const program = copyOnce(draft, newcomer, {
-    ...{ name: 'etcd', paths: [donor.install.binary], after },
+    ...{ name: 'etcd', paths: [donor.install.binary], after: [...after, ...earlier] },
     title: `Copy etcd from ${donor.host}`,
     why: 'All members run the same version.',
   });
