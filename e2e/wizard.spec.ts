@@ -2,6 +2,7 @@
 import type { Locator, Page } from '@playwright/test';
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDrillUp } from '../electron/drill';
 import { sh, succeeds } from '../electron/ssh/script';
 import type { ConnectOptions } from '../shared/model/connection';
 import { expect, test, type Wizard } from './support/app';
@@ -149,7 +150,12 @@ test('of five, three are gone and the first survivor lags: no write of the secon
   const wizard = new WizardPage(app.page);
   await expect(wizard.cluster.getByRole('button', { name: /^n1 .* behind/ })).toBeVisible();
   await wizard.choose({ n3: 'n6', n4: null, n5: null }, { confirmOff: true });
-  await expect(app.page.getByRole('rowheader')).toHaveText([/Survivor n2\s*Chosen/, /Survivor n1/]);
+  await expect(app.page.getByRole('rowheader')).toHaveText([
+    /Survivor n2\s*Chosen/,
+    /Survivor n1/,
+    /^Backup/,
+    /^Backup/,
+  ]);
   await wizard.review();
   await wizard.start();
   await wizard.expectRecovered();
@@ -279,4 +285,17 @@ test('a snapshot on this machine is restored once the cluster is named @long', a
   await wizard.expectRecovered();
   await expectHealthy(etcd, etcd.members);
   expect((await jsonReport(app)).choices).toMatchObject({ snapshot: { host: null, path: file }, acceptDataLoss: true });
+});
+
+test('a drill is started from the window, and repaired in it @long', async ({ openDesktop }) => {
+  const { page, app } = await openDesktop();
+  const wizard = new WizardPage(page);
+  await page.getByRole('button', { name: /Start a drill/ }).click();
+  await page.getByText('member-down', { exact: true }).click();
+  await wizard.button('Start the drill').click();
+  await wizard.review();
+  await wizard.start();
+  await wizard.expectRecovered();
+  await app.close();
+  await expect.poll(isDrillUp).toBe(false);
 });
