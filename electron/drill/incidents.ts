@@ -82,6 +82,11 @@ export const blockPeerPort =
 /** A backup from before an edit. Its name sorts first, so the kubelet prefers it. */
 export const copyManifest =
   (name: string): Fault =>
-  ({ lab }) =>
-    lab.host(name).run(sh`
+  async ({ lab, etcd }) => {
+    const host = lab.host(name);
+    await host.run(sh`
       cd ${MANIFESTS}; sed 's/^    - etcd$/&\\n    - --log-level=warn/' etcd.yaml >.copy; mv .copy etcd-backup.yaml`);
+    const running = (): Promise<string> => host.run(sh`pgrep -ax etcd || true`);
+    await until('the kubelet to run the copy', async () => (await running()).includes('--log-level=warn'));
+    await etcd.gateway.caughtUp([host]);
+  };
