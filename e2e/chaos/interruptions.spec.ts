@@ -50,12 +50,12 @@ const incidents = {
   },
 };
 
-async function interrupt(startDrill, home, name, mode, sampled?: number) {
+async function interrupt(startDrill, home, name, mode, choose: (moments: string[]) => string[]) {
   const { drill, choices, only = /./, check } = await incidents[name](startDrill);
   const plan = await drill.requorum(['plan', ...flagsOf(choices), '--json']);
   expect(plan.code, plan.stdout).toBe(0);
   const moments = momentsOf(plan.json()).filter((moment) => only.test(moment));
-  const targets = sampled ? pick(moments, sampled) : moments;
+  const targets = choose(moments);
   const struck = await recoverUnderFire(home, drill, choices, mode, targets);
   await check();
   const missed = targets.filter((target) => !struck.includes(target));
@@ -67,11 +67,14 @@ async function interrupt(startDrill, home, name, mode, sampled?: number) {
 }
 
 test('a rebuild is resumed after a sample of kills', ({ startDrill, home }) =>
-  interrupt(startDrill, home, 'a rebuild under systemd', 'kill', 5));
+  interrupt(startDrill, home, 'a rebuild under systemd', 'kill', (moments) => pick(moments, 5)));
 
 for (const name of Object.keys(incidents)) {
   for (const mode of ['kill', 'cut']) {
-    test(`${name} is resumed after a ${mode} at every moment @chaos`, ({ startDrill, home }) =>
-      interrupt(startDrill, home, name, mode));
+    // A short step can end before a blow that was meant for its middle, so the ends get a run of their own.
+    for (const when of ['before and during', 'after']) {
+      test(`${name} is resumed from a ${mode} ${when} each kind of step @chaos`, ({ startDrill, home }) =>
+        interrupt(startDrill, home, name, mode, (all) => all.filter((one) => when.includes(one.split(' ')[0]))));
+    }
   }
 }

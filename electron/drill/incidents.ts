@@ -85,7 +85,8 @@ export const copyManifest =
   async ({ lab, etcd }) => {
     const host = lab.host(name);
     await host.run(sh`
-      cd ${MANIFESTS}; sed 's/^    - etcd$/&\\n    - --log-level=warn/' etcd.yaml >.copy; mv .copy etcd-backup.yaml`);
+      cd ${MANIFESTS}; sed 's/^    - etcd$/&\\n    - --log-level=warn/' etcd.yaml >.copy; mv .copy etcd-backup.yaml
+      systemctl restart kubelet`);
     const running = (): Promise<string> => host.run(sh`pgrep -ax etcd || true`);
     await until('the kubelet to run the copy', async () => (await running()).includes('--log-level=warn'));
     await etcd.gateway.caughtUp([host]);
