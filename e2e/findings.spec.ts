@@ -171,7 +171,7 @@ test('the same faults are repaired in static pods, one after another @long', asy
     });
 
   await repair('duplicate-manifest n2');
-  expect(await lab.host('n2').run(sh`ls /etc/kubernetes/manifests; pgrep -ax etcd`)).not.toMatch(/backup|log-level/);
+  expect(await lab.host('n2').run(sh`ls /etc/kubernetes/manifests; pgrep -ax etcd`)).not.toMatch(/\.bak|log-level/);
   await repair('stuck-learner n4', incidents.abandonLearner('n4'));
   await repair('quota-exceeded n1,n2,n3', incidents.raiseAlarm('NOSPACE'));
   await repair('data-diverged n2', incidents.alterValue('n2'));

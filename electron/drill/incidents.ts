@@ -79,14 +79,13 @@ export const blockPeerPort =
   ({ lab }) =>
     lab.host(name).block({ ports: [2380] });
 
-/** A backup from before an edit. Its name sorts first, so the kubelet prefers it. */
+/** A backup from before an edit. Its name sorts last, so the kubelet prefers it. */
 export const copyManifest =
   (name: string): Fault =>
   async ({ lab, etcd }) => {
     const host = lab.host(name);
     await host.run(sh`
-      cd ${MANIFESTS}; sed 's/^    - etcd$/&\\n    - --log-level=warn/' etcd.yaml >.copy; mv .copy etcd-backup.yaml
-      systemctl restart kubelet`);
+      cd ${MANIFESTS}; sed 's/^    - etcd$/&\\n    - --log-level=warn/' etcd.yaml >.copy; mv .copy etcd.yaml.bak`);
     const running = (): Promise<string> => host.run(sh`pgrep -ax etcd || true`);
     await until('the kubelet to run the copy', async () => (await running()).includes('--log-level=warn'));
     await etcd.gateway.caughtUp([host]);
