@@ -1,8 +1,8 @@
-import { appendFileSync, mkdtempSync, statSync } from 'node:fs';
+import { appendFileSync, mkdtempSync, readFileSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { beforeEach, expect, it, vi } from 'vitest';
-import { summarize } from '../../shared/journal/fold';
+import { foldJournal, summarize } from '../../shared/journal/fold';
 import { lostQuorum } from '../../shared/testing/lost-quorum';
 import { Journal, listRunIds, newRunId, parseJournal, readJournal } from './journal';
 
@@ -30,6 +30,12 @@ it('goes on after a crash cut its last line', async () => {
   expect((await readJournal(run)).map(({ type }) => type)).toEqual(['run-created', 'sitting-started', 'note']);
   expect(await listRunIds()).toEqual([run]);
   expect(statSync(file).mode & 0o077).toBe(0);
+});
+
+it('opens the recorded sample, which is in format version 1', () => {
+  const events = parseJournal(readFileSync('assets/sample-run.jsonl', 'utf8'), 'the sample');
+  expect(events[0]).toMatchObject({ version: 1 });
+  expect(summarize(foldJournal(events))).toMatchObject({ outcome: 'recovered', title: 'Rebuild from cp-1' });
 });
 
 it('names a damaged line, a newer format and an unknown run', async () => {
