@@ -3,10 +3,9 @@ import { kubeadmAuthority } from '../electron/drill/kubeadm/certificate-faults';
 import { ENCRYPTION_FILE } from '../electron/drill/kubeadm/kubespray';
 import { redate } from '../electron/drill/redate';
 import { sh } from '../electron/ssh/script';
-import { expect, expectHealthy, membersOf, test } from './support/fixtures';
-import { expectControlPlane, expectOutcome, KUBERNETES_TIMEOUT } from './support/kubernetes';
+import { expect, expectHealthy, expectOutcome, membersOf, test, YES } from './support/fixtures';
+import { expectControlPlane, KUBERNETES_TIMEOUT } from './support/kubernetes';
 
-const YES = ['--yes', '--json'];
 const SSL = '/etc/ssl/etcd/ssl';
 
 async function diagnose(requorum) {

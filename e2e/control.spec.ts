@@ -1,10 +1,8 @@
 // Stopping, retrying, skipping, locking and undoing, with the engine in this process so that its pace can be steered.
 import { createEngine } from '../electron/run/create-engine';
 import { sh } from '../electron/ssh/script';
-import { expect, expectHealthy, keysOn, membersOf, test } from './support/fixtures';
-import { expectOutcome } from './support/kubernetes';
+import { expect, expectHealthy, expectOutcome, keysOn, membersOf, test, YES } from './support/fixtures';
 
-const YES = ['--yes', '--json'];
 const REPLACE_TWO = ['--replace', 'n2=n4', '--replace', 'n3=n5', '--confirm-off'];
 const replaceTwo = {
   gone: [
@@ -15,8 +13,7 @@ const replaceTwo = {
 };
 
 /** Goes step by step. At each pause `onPause` may act, and returns a command, or nothing to go on. */
-async function steer(home, { connect }, choices, onPause) {
-  process.env.REQUORUM_HOME = home;
+async function steer({ connect }, choices, onPause) {
   let failed;
   const failure = new Promise<never>((_, reject) => (failed = reject));
   const answer = async (pause) =>
@@ -45,7 +42,7 @@ test('a second operator is locked out, a reboot mid-run is safe, and undo puts e
   const files = sh`cd /etc; sha256sum etcd.env ssl/etcd/ssl/*; ls systemd/system/etcd*`;
   const before = await member(1).run(files);
 
-  const stopped = await steer(home, drill, replaceTwo, async ({ step }) => {
+  const stopped = await steer(drill, replaceTwo, async ({ step }) => {
     if (step === 'etcd/stop/n1') {
       // Every script carries and reads this line, so it must stay short.
       const holder = JSON.parse(await member(1).run(sh`cat /run/requorum/lock`));
@@ -82,11 +79,11 @@ test('undo refuses to drop a newer write, even one that the survivor missed @lon
   expect((await keysOn(etcd, spares[0])).size).toBe(101);
 });
 
-test('a failed step is retried, and an optional one skipped with its reason @long', async ({ startDrill, home }) => {
+test('a failed step is retried, and an optional one skipped with its reason @long', async ({ startDrill }) => {
   const drill = await startDrill('one-lost');
   const { etcd, member, spares } = drill;
   const failures: string[] = [];
-  const state = await steer(home, drill, { gone: [{ host: 'n3', replacement: 'n4' }] }, async ({ step, why }) => {
+  const state = await steer(drill, { gone: [{ host: 'n3', replacement: 'n4' }] }, async ({ step, why }) => {
     if (step === 'etcd/retire/n3') return { kind: 'skip', step, reason: 'It burned down.' };
     if (why === 'failed') failures.push(step);
     if (step !== 'install/n4/certificates') return undefined;
@@ -102,13 +99,12 @@ test('a failed step is retried, and an optional one skipped with its reason @lon
 
 test("a dead run's lock is taken over, and a gone member that returns is not forced out @long", async ({
   startDrill,
-  home,
 }) => {
   const drill = await startDrill('one-lost');
   const { etcd, member } = drill;
   const holder = JSON.stringify({ run: '20260101-000000-0000', operator: 'ops@laptop', machine: 'laptop', pid: 1 });
   await member(1).run(sh`mkdir /run/requorum; cd /run/requorum; echo ${holder} >lock; touch -d '1 minute ago' lock`);
-  const state = await steer(home, drill, { gone: [{ host: 'n3', replacement: null }] }, async ({ step }) => {
+  const state = await steer(drill, { gone: [{ host: 'n3', replacement: null }] }, async ({ step }) => {
     if (step !== 'etcd/remove/n3') return undefined;
     await member(3).powerOn();
     await etcd.gateway.caughtUp(etcd.members);

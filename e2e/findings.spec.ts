@@ -2,10 +2,10 @@ import * as incidents from '../electron/drill/incidents';
 import { FILLER, SMALL_QUOTA } from '../electron/drill/kubespray/faults';
 import { until } from '../electron/drill/machine';
 import { sh } from '../electron/ssh/script';
-import { expect, expectHealthy, fingerprint, keysOn, membersOf, test } from './support/fixtures';
-import { expectControlPlane, expectOutcome, KUBERNETES_TIMEOUT } from './support/kubernetes';
+import { expect, expectHealthy, expectOutcome, fingerprint, keysOn, membersOf, test, YES } from './support/fixtures';
+import { expectControlPlane, KUBERNETES_TIMEOUT } from './support/kubernetes';
 
-const RECOVER = ['recover', '--yes', '--json'];
+const RECOVER = ['recover', ...YES];
 const outline = ({ id, hosts }) => `${id} ${hosts}`;
 const textOf = ({ summary, evidence }) => [summary, ...evidence.map(({ text }) => text)].join('\n');
 

@@ -1,13 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from '@playwright/test';
 import fc from 'fast-check';
 import { stringify } from 'yaml';
 import { correctInventory } from '../electron/inventory/correct';
 import { loadInventory } from '../electron/inventory/load';
 import { writeTree } from '../electron/inventory/testing';
 import { anInventoryHost } from '../shared/testing/scenario';
+import { expect, test } from './support/fixtures';
 
 // Ansible itself is the reference here. It only reads these files, and connects to nothing.
 

@@ -1,5 +1,5 @@
 import { connectFlags } from '../electron/drill/scenario';
-import { expect, expectHealthy, test } from './support/fixtures';
+import { expect, expectHealthy, expectOutcome, test } from './support/fixtures';
 
 test('one address leads to every member, and names the one that is off, which is then removed', async ({
   startDrill,
@@ -16,8 +16,7 @@ test('one address leads to every member, and names the one that is off, which is
     { name: 'oak', state: 'healthy' },
   ]);
 
-  const recovery = await requorum(['recover', ...flags, '--remove', 'elm', '--yes']);
-  expect(recovery.json().outcome, recovery.stderr).toBe('recovered');
+  await expectOutcome(requorum(['recover', ...flags, '--remove', 'elm', '--yes']));
   await expectHealthy(etcd, [member(1), member(2)]);
 });
 

@@ -2,18 +2,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sh } from '../electron/ssh/script';
 import { expect, test } from './support/app';
-import { membersOf } from './support/fixtures';
-import {
-  configurationOf,
-  expectControlPlane,
-  expectForgotten,
-  expectNoToken,
-  expectOutcome,
-} from './support/kubernetes';
-import { KUBERNETES_TIMEOUT, statusOf } from './support/kubernetes';
+import { expectOutcome, membersOf, statusOf, YES } from './support/fixtures';
+import { configurationOf, expectControlPlane, expectForgotten, expectNoToken, KUBERNETES_TIMEOUT } from './support/kubernetes';
 import { WizardPage } from './support/wizard';
 
-const YES = ['--yes', '--json'];
 test.setTimeout(KUBERNETES_TIMEOUT);
 
 test('the window recovers from the loss of the endpoint and a second node', async ({

@@ -1,10 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { sh } from '../electron/ssh/script';
-import { expect, test } from './support/fixtures';
-import { configurationOf, expectControlPlane, expectForgotten, expectOutcome } from './support/kubernetes';
-import { KUBERNETES_TIMEOUT, statusOf } from './support/kubernetes';
+import { expect, expectOutcome, statusOf, test, YES } from './support/fixtures';
+import { configurationOf, expectControlPlane, expectForgotten, KUBERNETES_TIMEOUT } from './support/kubernetes';
 
-const YES = ['--yes', '--json'];
 const DISCOVERY = '/etc/kubernetes/cluster-info-discovery-kubeconfig.yaml';
 const findingsOf = async (requorum, id) =>
   (await requorum(['diagnose', '--json'])).json().findings.filter((one) => one.id === id);

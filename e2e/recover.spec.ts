@@ -1,15 +1,7 @@
 import { sh } from '../electron/ssh/script';
-import { expect, expectHealthy, fingerprint, membersOf, test } from './support/fixtures';
+import { expect, expectHealthy, expectOutcome, fingerprint, membersOf, test, YES } from './support/fixtures';
 
-const YES = ['--yes', '--json'];
 const idsOf = (findings) => findings.map(({ id }) => id);
-
-async function expectRecovered(command) {
-  const result = await command;
-  expect(result.code, result.stderr).toBe(0);
-  expect(result.json().outcome).toBe('recovered');
-  return result.json();
-}
 
 test('a healthy cluster has no problem and an empty plan', async ({ startDrill }) => {
   const { lab, requorum } = await startDrill('healthy', { spares: 1 });
@@ -32,7 +24,7 @@ for (const [scenario, findings] of [
     const diagnosis = (await requorum(['diagnose', '--json'])).json();
     expect(idsOf(diagnosis.findings.filter(({ severity }) => severity !== 'warning'))).toEqual(findings);
     const writer = startWriter(etcd, [member(1), member(2)]);
-    await expectRecovered(requorum(['recover', ...YES]));
+    await expectOutcome(requorum(['recover', ...YES]));
     expect((await writer.stop()).failed).toBe(0);
     await expectHealthy(etcd, etcd.members);
     expect((await requorum(['diagnose'])).code).toBe(0);
@@ -50,7 +42,7 @@ test('node1 is replaced with no edit to the inventory, and node10 keeps its cert
   const plan = (await requorum(['plan', ...choice, '--json'])).json();
 
   const writer = startWriter(etcd, [member(2), member(3)]);
-  const report = await expectRecovered(requorum(['recover', ...choice, '--plan', plan.id, ...YES]));
+  const report = await expectOutcome(requorum(['recover', ...choice, '--plan', plan.id, ...YES]));
   expect((await writer.stop()).failed).toBe(0);
   await expectHealthy(etcd, [member(2), member(3), spares[0]]);
   expect(report.steps.filter(({ status }) => status === 'skipped')).toMatchObject([{ host: 'node1' }]);
@@ -83,7 +75,7 @@ for (const [name, options] of [
     const revision = async () =>
       JSON.parse(await etcd.etcdctl(member(1), ['endpoint', 'status', '-w', 'json']))[0].Status.header.revision;
     const before = await revision();
-    await expectRecovered(requorum(['recover', ...choices, '--confirm-off', ...YES]));
+    await expectOutcome(requorum(['recover', ...choices, '--confirm-off', ...YES]));
     await expectHealthy(etcd, [member(1), ...spares]);
     expect(await revision()).toBeGreaterThan(before);
     const settings = await member(1).run(sh`tr '\\0' '\\n' </proc/$(pidof etcd)/environ; systemctl cat etcd`);
@@ -94,7 +86,7 @@ for (const [name, options] of [
 
 test('stopped members whose disks make a quorum are only started', async ({ startDrill }) => {
   const { etcd, member, requorum } = await startDrill('all-stopped', { settings: { ETCD_ELECTION_TIMEOUT: '1500' } });
-  const report = await expectRecovered(requorum(['recover', ...YES]));
+  const report = await expectOutcome(requorum(['recover', ...YES]));
   expect(report.steps.map(({ id }) => id).filter((id) => /force|swap|remove/.test(id))).toEqual([]);
   await expectHealthy(etcd, etcd.members);
   expect(await membersOf(etcd, member(1))).toHaveLength(3);
@@ -104,7 +96,7 @@ test('three of five alive is a quorum, and is never rebuilt @long', async ({ sta
   const { etcd, member, spares, requorum } = await startDrill('healthy', { members: 5, spares: 1 });
   await Promise.all([member(4).powerOff(), member(5).powerOff()]);
   const writer = startWriter(etcd, [member(1), member(2), member(3)]);
-  const report = await expectRecovered(requorum(['recover', '--replace', 'n4=n6', '--remove', 'n5', ...YES]));
+  const report = await expectOutcome(requorum(['recover', '--replace', 'n4=n6', '--remove', 'n5', ...YES]));
   expect((await writer.stop()).failed).toBe(0);
   expect(report.steps.map(({ id }) => id).filter((id) => /force|swap|stop/.test(id))).toEqual([]);
   await expectHealthy(etcd, [member(1), member(2), member(3), spares[0]]);
@@ -116,7 +108,7 @@ test('the freshest survivor wins though it is stopped and second @long', async (
   const choices = ['--replace', 'n3=n6', '--remove', 'n4', '--remove', 'n5', '--confirm-off'];
   const behind = (await requorum(['plan', ...choices, '--keep', 'n1', '--json'])).json();
   expect(behind.choicesNeeded).toMatchObject([{ kind: 'accept-data-loss' }]);
-  await expectRecovered(requorum(['recover', ...choices, ...YES]));
+  await expectOutcome(requorum(['recover', ...choices, ...YES]));
   await expectHealthy(etcd, [member(1), member(2), spares[0]]);
 });
 
@@ -125,20 +117,20 @@ test('a reinstalled host joins again under its own name @long', async ({ startDr
   await member(3).reinstall();
   const diagnosis = (await requorum(['diagnose', '--json'])).json();
   expect(diagnosis.findings[0].id).toBe('member-wiped');
-  await expectRecovered(requorum(['recover', '--replace', 'n3=n3', ...YES]));
+  await expectOutcome(requorum(['recover', '--replace', 'n3=n3', ...YES]));
   await expectHealthy(etcd, etcd.members);
 });
 
 test('a single member is started again @long', async ({ startDrill }) => {
   const { etcd, member, requorum } = await startDrill('healthy', { members: 1 });
   await etcd.stop(member(1));
-  await expectRecovered(requorum(['recover', ...YES]));
+  await expectOutcome(requorum(['recover', ...YES]));
   await expectHealthy(etcd, [member(1)]);
 });
 
 test('the events cluster is rebuilt with the main one @long', async ({ startDrill }) => {
   const { etcd, events, member, spares, requorum } = await startDrill('quorum-lost', { events: true });
-  await expectRecovered(requorum(['recover', '--replace', 'n2=n4', '--replace', 'n3=n5', '--confirm-off', ...YES]));
+  await expectOutcome(requorum(['recover', '--replace', 'n2=n4', '--replace', 'n3=n5', '--confirm-off', ...YES]));
   await expectHealthy(etcd, [member(1), ...spares]);
   await expectHealthy(events!, [member(1), ...spares]);
 });

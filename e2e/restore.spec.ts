@@ -3,8 +3,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { machine } from '../electron/drill/machine';
 import { run, sh } from '../electron/ssh/script';
-import { expect, expectHealthy, fingerprint, keysOn, membersOf, test } from './support/fixtures';
-import { expectControlPlane, expectOutcome, KUBERNETES_TIMEOUT } from './support/kubernetes';
+import { expect, expectHealthy, expectOutcome, fingerprint, keysOn, membersOf, test } from './support/fixtures';
+import { expectControlPlane, KUBERNETES_TIMEOUT } from './support/kubernetes';
 
 const ACCEPT = ['--accept-data-loss', '--yes', '--json'];
 const BACKUP = '/var/backups/etcd-nightly/snapshot.db';

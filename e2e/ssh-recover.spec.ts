@@ -7,16 +7,15 @@ import { machine, together } from '../electron/drill/machine';
 import { connectFlags } from '../electron/drill/scenario';
 import { run, sh } from '../electron/ssh/script';
 import { BUILT_COMMAND } from './support/cli';
-import { expect, expectHealthy, test } from './support/fixtures';
+import { expect, expectHealthy, expectOutcome, test } from './support/fixtures';
 import { makeKey } from './support/ssh';
 
 const RECOVER = ['recover', '--replace', 'n2=n4', '--replace', 'n3=n5', '--confirm-off', '--yes'];
 
 /** Runs the command in a terminal, and types the answers to its questions in turn. */
-async function inTerminal(args: string[], home: string, answers: [prompt: RegExp, text: string][]) {
+async function inTerminal(args: string[], answers: [prompt: RegExp, text: string][]) {
   const command = sh`${process.execPath} ${BUILT_COMMAND} ${args}`.text;
-  const env = { ...process.env, REQUORUM_HOME: home, SSH_AUTH_SOCK: '' };
-  const child = spawn('script', ['-qec', command, '/dev/null'], { env, timeout: 280_000 });
+  const child = spawn('script', ['-qec', command, '/dev/null'], { timeout: 280_000 });
   let screen = '';
   child.stdout.setEncoding('utf8').on('data', (text) => {
     screen += text;
@@ -45,7 +44,7 @@ test('lost quorum is recovered through a bastion, with a passphrase and a sudo p
     ${reloadSshd}`;
   await together(nodes.map((host) => host.run(harden)));
 
-  const { code, screen } = await inTerminal([...RECOVER, ...connectFlags(connect)], home, [
+  const { code, screen } = await inTerminal([...RECOVER, ...connectFlags(connect)], [
     [/Passphrase for .*: $/, 'open sesame'],
     [/sudo password for ops: $/, 'sudo-Secret-9'],
   ]);
@@ -66,9 +65,7 @@ test('lost quorum is recovered where only certificates may log in @long', async 
   const stdin = readFileSync(`${authority}.pub`);
   await together(running(lab.hosts).map((host) => host.run(certificatesOnly, { stdin })));
 
-  const result = await requorum([...RECOVER, '--json'], { SSH_AUTH_SOCK: '' });
-  expect(result.code, result.stderr).toBe(0);
-  expect(result.json().outcome).toBe('recovered');
+  await expectOutcome(requorum([...RECOVER, '--json']));
   await expectHealthy(etcd, [member(1), ...spares]);
   expect(await spares[0].run(sh`journalctl -q`)).toMatch(/Accepted publickey for ops .* ED25519-CERT/);
 });

@@ -12,8 +12,12 @@ export function stateFolder(): string {
 }
 
 /** Expands a leading tilde, which no shell has done in `--flag=~/file` or in the window. */
+export function expandHome(path: string): string {
+  return path.replace(/^~(?=$|[/\\])/, () => homedir());
+}
+
 export function absolutePath(path: string): string {
-  return resolve(path.replace(/^~(?=$|[/\\])/, () => homedir()));
+  return resolve(expandHome(path));
 }
 
 const PATH_OPTIONS = ['inventory', 'privateKey', 'vaultPasswordFile', 'sshConfig', 'knownHosts'] as const;

@@ -1,10 +1,10 @@
 import { createReadStream } from 'node:fs';
-import { homedir } from 'node:os';
 import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { RequorumError, toProblem } from '../shared/errors';
 import { MAX_FILE_BYTES, tooLarge } from '../shared/kubeadm/yaml';
 import { formatPlace, type Place } from '../shared/model/choices';
+import { absolutePath } from './home';
 import { sh } from './ssh/script';
 import type { Fleet } from './ssh/types';
 
@@ -25,17 +25,12 @@ export async function readPlace(place: Place, hosts: Hosts): Promise<string> {
 
 /** A file that `place` refers to: on the same machine, and relative to its folder. */
 export function placeBeside(place: Place, reference: string): Place {
-  const [paths, file] = place.host === null ? [path, localPath(place.path)] : [path.posix, place.path];
+  const [paths, file] = place.host === null ? [path, absolutePath(place.path)] : [path.posix, place.path];
   return { host: place.host, path: paths.resolve(paths.dirname(file), reference) };
 }
 
-/** A shell does not expand the tilde in local:~/file. */
-export function localPath(file: string): string {
-  return path.resolve(file.replace(/^~(?=[/\\])/, () => homedir()));
-}
-
 async function readLocal(given: string): Promise<Buffer> {
-  const file = localPath(given);
+  const file = absolutePath(given);
   try {
     return await buffer(createReadStream(file, { end: MAX_FILE_BYTES }));
   } catch (error) {
@@ -50,7 +45,7 @@ export function noSuchFile({ host, path: file }: Place): RequorumError {
     host === null
       ? `No host was searched. For a file on a host, write HOST:${file}.`
       : `Only ${host} was searched. For a file on this machine, write local:${file}.`;
-  const where = host === null ? `${localPath(file)} on this machine` : `${file} on ${host}`;
+  const where = host === null ? `${absolutePath(file)} on this machine` : `${file} on ${host}`;
   return new RequorumError('input', `There is no ${where}.`, advice);
 }
 

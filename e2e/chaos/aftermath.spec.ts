@@ -3,10 +3,9 @@ import { dirname, join } from 'node:path';
 import type { LabHost } from '../../electron/drill/host';
 import { WITNESS } from '../../electron/drill/kubeadm/install';
 import { sh } from '../../electron/ssh/script';
-import { expect, expectHealthy, test } from '../support/fixtures';
-import { expectOutcome, KUBERNETES_TIMEOUT, statusOf } from '../support/kubernetes';
+import { expect, expectHealthy, expectOutcome, statusOf, test, YES } from '../support/fixtures';
+import { KUBERNETES_TIMEOUT } from '../support/kubernetes';
 
-const YES = ['--yes', '--json'];
 test.setTimeout(KUBERNETES_TIMEOUT);
 
 /** Every command line that shows on these hosts, sampled as fast as a shell can, until `stop`. */

@@ -5,7 +5,7 @@ import { expect } from '@playwright/test';
 import { buildSync } from 'esbuild';
 import { draw } from './seed';
 
-export type Mode = 'kill' | 'cut';
+type Mode = 'kill' | 'cut';
 
 /** Steps that leave the cluster alone, but write to a host's disk. */
 const WRITING = ['snapshot', 'force-copy', 'fetch-snapshot', 'stage-restore'];
@@ -17,10 +17,9 @@ export function momentsOf(plan): string[] {
   return kinds.flatMap((kind) => ['before', 'during', 'after'].map((moment) => `${moment} ${kind}`));
 }
 
-function sit(program: string, home: string, job: object) {
-  const options = { env: { ...process.env, REQUORUM_HOME: home } };
+function sit(program: string, job: object) {
   return new Promise<{ struck: string; stderr: string }>((resolve) =>
-    execFile(process.execPath, [program, JSON.stringify(job)], options, (_, stdout, stderr) =>
+    execFile(process.execPath, [program, JSON.stringify(job)], (_, stdout, stderr) =>
       resolve({ struck: stdout.trim(), stderr }),
     ),
   );
@@ -41,7 +40,7 @@ export async function recoverUnderFire(home: string, { connect }, choices, mode:
     const [journal] = existsSync(join(home, 'runs')) ? readdirSync(join(home, 'runs')) : [];
     const run = journal?.replace('.jsonl', '');
     const left = targets.filter((target) => !struckSoFar.includes(target));
-    const { struck, stderr } = await sit(program, home, {
+    const { struck, stderr } = await sit(program, {
       connect,
       choices,
       run,

@@ -57,20 +57,7 @@ function startCommand(program: string, args: string[], options: { cwd?: string; 
 
 export const WIZARD_URL = /http:\/\/127\.0\.0\.1:\d+\/#token=[\w-]+(?=\n)/;
 
-export const test = base.extend<Launchers & { scratchAccount: void }>({
-  // The product reads and writes ~/.ssh, which must not be that of whoever runs the tests.
-  scratchAccount: [
-    // eslint-disable-next-line no-empty-pattern
-    async ({}, use, info) => {
-      const { HOME } = process.env;
-      process.env.HOME = info.outputPath('account');
-      mkdirSync(process.env.HOME, { recursive: true });
-      await use();
-      process.env.HOME = HOME;
-    },
-    { auto: true },
-  ],
-
+export const test = base.extend<Launchers>({
   start: async ({ home }, use) => {
     const commands: Command[] = [];
     await use((args, { program = BUILT_COMMAND, cwd, env } = {}) => {

@@ -1,10 +1,12 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { expect } from '@playwright/test';
 
 export const BUILT_COMMAND = join(__dirname, '../../dist/requorum.cjs');
+export const YES = ['--yes', '--json'];
 
-export interface CommandResult {
+interface CommandResult {
   code: number | null;
   stdout: string;
   stderr: string;
@@ -15,7 +17,7 @@ export interface CommandResult {
 /** Await it for the result, or use `child` to watch, answer or interrupt it. */
 export type RunningCommand = Promise<CommandResult> & { child: ChildProcessWithoutNullStreams };
 
-export function runBuiltCommand(args: string[], env: NodeJS.ProcessEnv): RunningCommand {
+export function runBuiltCommand(args: string[], env?: NodeJS.ProcessEnv): RunningCommand {
   const child = spawn(process.execPath, [BUILT_COMMAND, ...args], { env: { ...process.env, ...env } });
   let stdout = '';
   let stderr = '';
@@ -28,3 +30,17 @@ export function runBuiltCommand(args: string[], env: NodeJS.ProcessEnv): Running
   const result = once(child, 'close').then(([code]) => ({ code, stdout, stderr, json }));
   return Object.assign(result, { child });
 }
+
+/** For a command that was given `--json`. Resolves to its report. */
+export async function expectOutcome(command, outcome = 'recovered') {
+  const result = await command;
+  const report = result.json();
+  expect([report.outcome, report.steps.filter(({ status }) => status === 'failed')], result.stderr).toEqual([
+    outcome,
+    [],
+  ]);
+  expect(result.code).toBe(outcome === 'recovered' ? 0 : 1);
+  return report;
+}
+
+export const statusOf = (report, id: string) => report.steps.find((step) => step.id === id)?.status;

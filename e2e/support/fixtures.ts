@@ -1,3 +1,4 @@
+import { mkdirSync } from 'node:fs';
 import { test as base } from '@playwright/test';
 import { Lab } from '../../electron/drill/lab';
 import { connectFlags, type Drill } from '../../electron/drill/scenario';
@@ -6,6 +7,7 @@ import { runBuiltCommand, type RunningCommand } from './cli';
 import { startWriter } from './cluster';
 
 export { expect } from '@playwright/test';
+export { expectOutcome, statusOf, YES } from './cli';
 export { expectHealthy, keysOn, membersOf } from './cluster';
 export { fingerprint } from './fingerprint';
 
@@ -19,6 +21,8 @@ interface Fixtures {
   lab: Lab;
   /** A scratch REQUORUM_HOME. */
   home: string;
+  /** A scratch HOME. It and `home` are in this process's environment, and so in that of all that a test starts. */
+  account: string;
   /** Runs the built command. */
   requorum: Requorum;
   /** Builds a scenario in `lab`. Its own `requorum` adds the flags that reach it, where the command takes them. */
@@ -45,10 +49,24 @@ export const test = base.extend<Fixtures>({
 
   home: ({}, use, testInfo) => use(testInfo.outputPath('home')),
 
-  requorum: async ({ home }, use) => {
+  // The product reads ~/.ssh, ~/.ansible.cfg and an SSH agent, which must not be those of whoever runs the tests.
+  account: [
+    async ({ home }, use, testInfo) => {
+      const account = testInfo.outputPath('account');
+      mkdirSync(account, { recursive: true });
+      const scratch = { HOME: account, REQUORUM_HOME: home, SSH_AUTH_SOCK: '', ANSIBLE_CONFIG: '' };
+      const before = Object.fromEntries(Object.keys(scratch).map((name) => [name, process.env[name] ?? '']));
+      Object.assign(process.env, scratch);
+      await use(account);
+      Object.assign(process.env, before);
+    },
+    { auto: true },
+  ],
+
+  requorum: async ({}, use) => {
     const commands: RunningCommand[] = [];
     await use((args, env) => {
-      const command = runBuiltCommand(args, { REQUORUM_HOME: home, ...env });
+      const command = runBuiltCommand(args, env);
       commands.push(command);
       return command;
     });

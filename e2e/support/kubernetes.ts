@@ -8,19 +8,6 @@ import { expectHealthy } from './cluster';
 /** The first use of a topology installs it, which takes minutes. */
 export const KUBERNETES_TIMEOUT = 900_000;
 
-export async function expectOutcome(command, outcome = 'recovered') {
-  const result = await command;
-  const report = result.json();
-  expect([report.outcome, report.steps.filter(({ status }) => status === 'failed')], result.stderr).toEqual([
-    outcome,
-    [],
-  ]);
-  expect(result.code).toBe(outcome === 'recovered' ? 0 : 1);
-  return report;
-}
-
-export const statusOf = (report, id: string) => report.steps.find((step) => step.id === id)?.status;
-
 /** Judged with the hosts' own kubectl and etcdctl: exactly these hosts make the control plane, and it works. */
 export async function expectControlPlane(drill: KubernetesDrill, names: string[], members = names) {
   const hosts = names.map((name) => drill.lab.host(name));

@@ -22,10 +22,9 @@ export function aTarget(name: string, address: string, more: Partial<SshTarget> 
   return { name, address, sshArguments: [], ...unset, ...more };
 }
 
-/** One lab for all the tests of a file, and an empty home folder for each. */
+/** One lab for all the tests of a file. */
 export function sharedLab(names: string[]) {
   const fleets: Fleet[] = [];
-  const { HOME, SSH_AUTH_SOCK = '', REQUORUM_HOME = '' } = process.env;
   let port = 2200;
   const shared = {
     lab: undefined as unknown as Lab,
@@ -82,15 +81,11 @@ export function sharedLab(names: string[]) {
       return lab;
     });
   });
-  test.beforeEach(() => {
-    shared.home = test.info().outputPath('operator');
-    mkdirSync(join(shared.home, '.ssh'), { recursive: true });
-    Object.assign(process.env, { HOME: shared.home, SSH_AUTH_SOCK: '', REQUORUM_HOME: join(shared.home, 'state') });
+  test.beforeEach(({ account }) => {
+    shared.home = account;
+    mkdirSync(join(account, '.ssh'));
   });
-  test.afterEach(async () => {
-    await Promise.all(fleets.splice(0).map((fleet) => fleet.close()));
-    Object.assign(process.env, { HOME, SSH_AUTH_SOCK, REQUORUM_HOME });
-  });
+  test.afterEach(() => Promise.all(fleets.splice(0).map((fleet) => fleet.close())));
   test.afterAll(() => shared.lab.down());
   return shared;
 }

@@ -1,10 +1,10 @@
 import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { absolutePath, expandHome } from '../home';
 import { badInput } from './entries';
 import { readText, splitLines } from './files';
 import { SETTINGS } from './settings';
-import { expandHome } from './template/functions';
 
 const NAME = 'ansible.cfg';
 
@@ -28,7 +28,7 @@ function checkoutConfig(folder: string): string[] {
 }
 
 function findConfig(inventoryFolder: string): string | undefined {
-  const named = process.env.ANSIBLE_CONFIG && resolve(expandHome(process.env.ANSIBLE_CONFIG));
+  const named = process.env.ANSIBLE_CONFIG && absolutePath(process.env.ANSIBLE_CONFIG);
   return [
     ...(named ? [join(named, NAME), named] : []),
     ...configIn(process.cwd()),

@@ -3,13 +3,13 @@ import { resolve } from 'node:path';
 import { split } from 'shlex';
 import { RequorumError } from '../../shared/errors';
 import type { Ask, ConnectOptions } from '../../shared/model/connection';
+import { expandHome } from '../home';
 import { UnreachableError, type SshTarget } from '../ssh/types';
 import type { AnsibleConfig } from './ansible-config';
 import type { Host } from './graph';
 import { applyEdit, describeHost, readAddress } from './hosts';
 import type { Listing, Roster } from './roster';
 import { readSetting, SETTINGS, type Reading, type SettingName } from './settings';
-import { expandHome } from './template/functions';
 
 const OWN_PROXY = /^(-J|(-o\s*)?Proxy(Command|Jump)\b)/i;
 

@@ -4,7 +4,7 @@ import { textOf, type Mapping } from '../../shared/kubeadm/yaml';
 import { formatPlace } from '../../shared/model/choices';
 import type { ApiServer, ClusterNode } from '../../shared/model/kubernetes';
 import { CURL } from '../etcd/gateway';
-import { loadKubeconfig } from '../kubeconfig';
+import { loadKubeconfig } from './kubeconfig';
 import type { Hosts } from '../place';
 import { run, sh, type Script } from '../ssh/script';
 import type { Shell } from '../ssh/types';

@@ -6,7 +6,7 @@ import { factsOf } from '../../shared/diagnosis/lookup';
 import type { Assessment } from '../../shared/model/assessment';
 import { formatPlace, type Choices } from '../../shared/model/choices';
 import { ADMIN_KUBECONFIG } from '../../shared/model/kubernetes';
-import { loadKubeconfig } from '../kubeconfig';
+import { loadKubeconfig } from './kubeconfig';
 import type { Hosts } from '../place';
 import { parseCertificates } from '../survey/certificates';
 

@@ -9,7 +9,8 @@ import type { ReadBlocks } from '../etcd/disk/bolt';
 import { blocksOf } from '../etcd/disk/database';
 import { Unreadable } from '../etcd/disk/protobuf';
 import { Session } from '../etcd/disk/session';
-import { localPath, noSuchFile, requireWholePath, unreadable, type Hosts } from '../place';
+import { absolutePath } from '../home';
+import { noSuchFile, requireWholePath, unreadable, type Hosts } from '../place';
 import { run, sh, type Script } from '../ssh/script';
 
 export const CHECKSUM_BYTES = 32;
@@ -43,7 +44,7 @@ export async function withFile<T>(place: Place, hosts: Hosts, work: (file: Store
 
 /** The file's bytes as they are stored. */
 export function streamFile({ host, path }: Place, hosts: Hosts): Readable {
-  if (host === null) return createReadStream(localPath(path), { highWaterMark: 1024 * 1024 });
+  if (host === null) return createReadStream(absolutePath(path), { highWaterMark: 1024 * 1024 });
   const stream = new PassThrough();
   const onStdout = (chunk: Buffer): Promise<void> =>
     new Promise((resolve, reject) => {
@@ -63,7 +64,7 @@ const brokenGzip = (): Unreadable => new Unreadable('Its gzip stream is cut shor
 const notAFile = (): Unreadable => new Unreadable('It is not a plain file.');
 
 async function openLocal(place: Place): Promise<StoredFile> {
-  const path = localPath(place.path);
+  const path = absolutePath(place.path);
   const info = await stat(path).catch((error: NodeJS.ErrnoException) => {
     throw error.code === 'ENOENT' ? noSuchFile(place) : unreadable(path, 'this machine', error.message);
   });

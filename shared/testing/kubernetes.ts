@@ -1,6 +1,5 @@
 import { assess } from '../diagnosis/assess';
-import { parseConfiguration } from '../kubeadm';
-import { clusterWideFacts } from '../kubeadm/cluster-wide';
+import { clusterWideFacts, parseConfiguration } from '../kubeadm';
 import { toHolder } from '../kubernetes/addresses';
 import type { Assessment } from '../model/assessment';
 import type { HostFacts } from '../model/facts';

@@ -1,6 +1,6 @@
-import { homedir } from 'node:os';
 import { posix } from 'node:path';
 import { runInNewContext } from 'node:vm';
+import { expandHome } from '../../home';
 import {
   bounded,
   defined,
@@ -22,10 +22,6 @@ const onText =
   (change: (text: string, ...args: string[]) => Value): Callable =>
   (subject, ...args) =>
     change(textOf(subject), ...args.map(textOf));
-
-export function expandHome(path: string): string {
-  return path.replace(/^~(?=$|[/\\])/, () => homedir());
-}
 
 function join(items: Value, separator: Value = ''): string {
   const texts = itemsOf(items).map(textOf);

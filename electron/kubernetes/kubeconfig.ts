@@ -1,10 +1,10 @@
-import { RequorumError } from '../shared/errors';
-import { selectContext } from '../shared/kubeadm';
-import { textOf, type Mapping } from '../shared/kubeadm/yaml';
-import { formatPlace, type Place } from '../shared/model/choices';
-import { placeBeside, readPlace, type Hosts } from './place';
+import { RequorumError } from '../../shared/errors';
+import { selectContext } from '../../shared/kubeadm';
+import { textOf, type Mapping } from '../../shared/kubeadm/yaml';
+import { formatPlace, type Place } from '../../shared/model/choices';
+import { placeBeside, readPlace, type Hosts } from '../place';
 
-export interface Kubeconfig {
+interface Kubeconfig {
   context: string;
   server: string;
   /** A kubeconfig with that one context, which refers to no file. It holds credentials. */
