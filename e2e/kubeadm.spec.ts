@@ -3,7 +3,13 @@ import { join } from 'node:path';
 import { sh } from '../electron/ssh/script';
 import { expect, test } from './support/app';
 import { expectOutcome, membersOf, statusOf, YES } from './support/fixtures';
-import { configurationOf, expectControlPlane, expectForgotten, expectNoToken, KUBERNETES_TIMEOUT } from './support/kubernetes';
+import {
+  configurationOf,
+  expectControlPlane,
+  expectForgotten,
+  expectNoToken,
+  KUBERNETES_TIMEOUT,
+} from './support/kubernetes';
 import { WizardPage } from './support/wizard';
 
 test.setTimeout(KUBERNETES_TIMEOUT);

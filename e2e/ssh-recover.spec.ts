@@ -44,10 +44,13 @@ test('lost quorum is recovered through a bastion, with a passphrase and a sudo p
     ${reloadSshd}`;
   await together(nodes.map((host) => host.run(harden)));
 
-  const { code, screen } = await inTerminal([...RECOVER, ...connectFlags(connect)], [
-    [/Passphrase for .*: $/, 'open sesame'],
-    [/sudo password for ops: $/, 'sudo-Secret-9'],
-  ]);
+  const { code, screen } = await inTerminal(
+    [...RECOVER, ...connectFlags(connect)],
+    [
+      [/Passphrase for .*: $/, 'open sesame'],
+      [/sudo password for ops: $/, 'sudo-Secret-9'],
+    ],
+  );
   expect(code, screen).toBe(0);
   await expectHealthy(etcd, [member(1), ...spares]);
   expect(screen.match(/Passphrase for|sudo password for/g)).toHaveLength(2);

@@ -50,4 +50,3 @@ test("a host's file is never taken from this machine", async () => {
   });
   await expect(readPlace({ host: 'n1', path: '~/.kube/config' }, noHosts)).rejects.toThrow('your user or of root');
 });
-

@@ -6,7 +6,7 @@ export function majorityOf(voters: number): number {
   return Math.floor(voters / 2) + 1;
 }
 
-export interface Projection {
+interface Projection {
   /** The voters that could still answer after the change. */
   candidates: Member[];
   needed: number;

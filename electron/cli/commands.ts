@@ -8,7 +8,7 @@ import { stepLabel } from '../../shared/words';
 import { createEngine } from '../run/create-engine';
 import type { Engine } from '../run/engine';
 import { toChoices, toConnectOptions, type ChoiceFlags, type ConnectFlags } from './options';
-import { askInTerminal, confirm, hasTerminal, print, printJson, say } from './terminal';
+import { askInTerminal, confirm, hasTerminal, print, printDocument, printJson, say } from './terminal';
 import { diagnosisText, inventoryText, outcomeText, planText } from './text';
 
 export interface Flags extends ConnectFlags, ChoiceFlags {
@@ -23,8 +23,6 @@ type Handler = (engine: Engine, flags: Flags, run?: string) => Promise<number>;
 
 const EXIT: Record<Outcome, number> = { healthy: 0, recovered: 0, partial: 1, failed: 1, refused: 3 };
 const STRAIGHT_THROUGH = { stepByStep: false, pauseOnFailure: false };
-
-const write = (document: string): void => void process.stdout.write(document.replace(/\n?$/, '\n'));
 
 function showProgress(): (event: JournalEvent) => void {
   const opened = new Date().toISOString();
@@ -43,7 +41,7 @@ function planJson(plan: Plan): object {
 }
 
 function finish(state: RunState, flags: Flags): number {
-  if (flags.json) write(renderReport(state, 'json'));
+  if (flags.json) printDocument(renderReport(state, 'json'));
   (flags.json ? say : print)(`\n${outcomeText(state)}`);
   return EXIT[state.outcome ?? 'partial'];
 }
@@ -64,8 +62,13 @@ async function isApproved(question: string, flags: Flags): Promise<boolean> {
 /** The first Ctrl-C lets the running steps end. The second ends the process, which a resume also survives. */
 function stopOnInterrupt(engine: Engine): void {
   process.once('SIGINT', () => {
-    say('Stopping once the running steps end.');
-    engine.command({ kind: 'stop' });
+    try {
+      engine.command({ kind: 'stop' });
+      say('Stopping once the running steps end.');
+    } catch {
+      // No step is running, as while a resume still connects, so there is nothing to wait for.
+      process.kill(process.pid, 'SIGINT');
+    }
   });
 }
 
@@ -125,7 +128,7 @@ const handlers = {
     await engine.connect(toConnectOptions(flags));
     const assessment = await engine.diagnose();
     const format = flags.json ? 'json' : flags.format;
-    if (format) write(renderDiagnosis(assessment, format));
+    if (format) printDocument(renderDiagnosis(assessment, format));
     else print(diagnosisText(assessment));
     return isHealthy(assessment) ? 0 : 1;
   },
@@ -136,7 +139,7 @@ const handlers = {
     const assessment = await engine.diagnose();
     const plan = await engine.plan(choices);
     if (flags.json) printJson(planJson(plan));
-    else if (flags.format) write(renderRunbook(assessment, choices, plan));
+    else if (flags.format) printDocument(renderRunbook(assessment, choices, plan));
     else print(planText(plan, true));
     return canRun(plan) ? 0 : EXIT.refused;
   },
@@ -160,7 +163,7 @@ const handlers = {
 
   async report(engine, flags, run) {
     const state = foldJournal(await engine.readRun(run ?? (await latest(engine, () => true))));
-    write(renderReport(state, flags.json ? 'json' : (flags.format ?? 'md')));
+    printDocument(renderReport(state, flags.json ? 'json' : (flags.format ?? 'md')));
     return 0;
   },
 } satisfies Record<string, Handler>;

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
-import { toProblem, type ErrorKind } from '../../shared/errors';
+import { toProblem, type ErrorKind, type Problem } from '../../shared/errors';
 import type { CommandName, Flags } from './commands';
 import { addCompareCommand } from './compare';
 import { addDrillCommand } from './drill';
@@ -54,13 +54,16 @@ addDrillCommand(program);
 // A reader that has seen enough, such as head, must not end a recovery halfway.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
+function usageProblem({ message }: CommanderError): Problem {
+  return { kind: 'input', message: message.replace(/^error: /, ''), advice: 'See "requorum --help".' };
+}
+
 program.parseAsync().catch((error: unknown) => {
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? 0 : EXIT.input;
-    return;
-  }
-  const problem = toProblem(error);
-  say([problem.message, problem.advice].filter(Boolean).join('\n'));
+  const isUsage = error instanceof CommanderError;
+  if (isUsage && error.exitCode === 0) return;
+  const problem = isUsage ? usageProblem(error) : toProblem(error);
+  // Commander has printed its own message.
+  if (!isUsage) say([problem.message, problem.advice].filter(Boolean).join('\n'));
   if (process.argv.includes('--json')) printJson({ error: problem });
   process.exitCode = EXIT[problem.kind];
 });

@@ -5,6 +5,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { toProblem } from '../../shared/errors';
 import { launchEnvironment, type Launch } from '../api/launch';
+import { ENDING_SIGNALS, say } from './terminal';
 
 /** Looks where the `electron` package would, which cannot be asked: it would start a download. */
 export function findElectron(packageRoot: string): string | null {
@@ -34,7 +35,7 @@ export async function showWindow(launch: Launch | null, sandbox: boolean): Promi
   if (sandbox && process.getuid?.() === 0) {
     return "Chromium's sandbox cannot run as root. Use an ordinary account, or --no-sandbox to do without it.";
   }
-  if (!sandbox) console.error("The window runs without Chromium's sandbox.");
+  if (!sandbox) say("The window runs without Chromium's sandbox.");
 
   // Terminals inside editors set ELECTRON_RUN_AS_NODE.
   const { ELECTRON_RUN_AS_NODE, ...environment } = process.env;
@@ -44,12 +45,11 @@ export async function showWindow(launch: Launch | null, sandbox: boolean): Promi
   });
   // The app decides how to end. The terminal's own signals reach it directly; this process stays to clean up after it.
   let wasToldToEnd = false;
-  const onSignal = (signal: NodeJS.Signals) => {
+  const onSignal = (signal: NodeJS.Signals): void => {
     wasToldToEnd = true;
     if (signal === 'SIGTERM') app.kill(signal);
   };
-  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'];
-  for (const signal of signals) process.on(signal, onSignal);
+  for (const signal of ENDING_SIGNALS) process.on(signal, onSignal);
   try {
     await once(app, 'exit');
     return app.exitCode === 0 || wasToldToEnd
@@ -58,6 +58,6 @@ export async function showWindow(launch: Launch | null, sandbox: boolean): Promi
   } catch (error) {
     return `Electron did not start: ${toProblem(error).message}.`;
   } finally {
-    for (const signal of signals) process.off(signal, onSignal);
+    for (const signal of ENDING_SIGNALS) process.off(signal, onSignal);
   }
 }

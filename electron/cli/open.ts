@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { RequorumError } from '../../shared/errors';
 import { addWizardOptions, launchWizard, type WizardFlags } from './serve';
+import { say } from './terminal';
 
 /** What `requorum` does when it is given no command. */
 export function addOpenCommand(program: Command): void {
@@ -17,7 +18,7 @@ export function addOpenCommand(program: Command): void {
       await launchWizard(flags, async (launch) => {
         const obstacle = await showWindow(launch, flags.sandbox);
         if (!obstacle) return;
-        console.error(`${obstacle}\nServing the same wizard to a browser instead.`);
+        say(`${obstacle}\nServing the same wizard to a browser instead.`);
         await (await import('./serve-wizard')).serveWizard(launch);
       });
     });

@@ -5,6 +5,7 @@ import { openLink } from '../api/link';
 import { services } from '../api/services';
 import { Site } from '../api/site';
 import { startServer } from './serve-http';
+import { print, say } from './terminal';
 
 const REPEAT_MS = 500;
 
@@ -23,9 +24,9 @@ export async function serveWizard(launch: Launch | null, port = 0): Promise<void
   const server = await startServer(port, site, (post) => openLink(backend.api, backend.feed, post));
   const ended = untilEnded(backend);
   backend.open(launch);
-  console.log(`Open the wizard at ${server.url}`);
-  console.error('Keep this address to yourself: it gives all the access that you have. Ctrl+C ends the wizard.');
-  console.error(`From another machine, first run: ssh -L ${server.port}:127.0.0.1:${server.port} THIS_HOST`);
+  print(`Open the wizard at ${server.url}`);
+  say('Keep this address to yourself: it gives all the access that you have. Ctrl+C ends the wizard.');
+  say(`From another machine, first run: ssh -L ${server.port}:127.0.0.1:${server.port} THIS_HOST`);
   await ended;
   await backend.close();
   server.close();
@@ -38,7 +39,7 @@ function untilEnded(backend: Backend): Promise<void> {
       // npm passes on a signal that the terminal has sent already, so one Ctrl+C can arrive twice.
       if (askedAt !== undefined) return Date.now() - askedAt > REPEAT_MS && process.exit(1);
       askedAt = Date.now();
-      if (backend.feed.session.activity) console.error('Letting the work under way end. Ctrl+C again quits at once.');
+      if (backend.feed.session.activity) say('Letting the work under way end. Ctrl+C again quits at once.');
       return end();
     };
     process.on('SIGINT', stop).on('SIGTERM', stop);

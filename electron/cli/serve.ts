@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { RequorumError } from '../../shared/errors';
 import type { Launch } from '../api/launch';
+import { withDrill } from './drill';
 import { addConnectOptions, toConnectOptions, type ConnectFlags } from './options';
 
 export interface WizardFlags extends ConnectFlags {
@@ -14,7 +15,7 @@ export function addWizardOptions(command: Command): Command {
 
 /** Shows the wizard on what the flags name: a drill, a cluster or nothing. */
 export async function launchWizard(flags: WizardFlags, show: (launch: Launch | null) => Promise<void>): Promise<void> {
-  if (flags.drill) return (await import('./open-drill')).withDrill(flags.drill, show);
+  if (flags.drill) return withDrill(flags.drill, show);
   const connect = toConnectOptions(flags);
   if (connect.inventory || connect.host) return show({ connect });
   if (Object.keys(connect).length === 0) return show(null);

@@ -1,12 +1,16 @@
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import type { Ask, Question } from '../../shared/model/connection';
-import { printable, printableJson } from '../../shared/report';
+import { printable, printableJson } from '../../shared/report/printable';
 
 /** Results go to standard output, and all else to standard error. Text from hosts cannot steer the terminal. */
 export const print = (text: string): void => void process.stdout.write(`${printable(text)}\n`);
-export const printJson = (value: unknown): void => void process.stdout.write(`${printableJson(value).trimEnd()}\n`);
+export const printJson = (value: unknown): void => printDocument(printableJson(value));
+/** For a rendered report, which is printable already. */
+export const printDocument = (document: string): void => void process.stdout.write(document);
 export const say = (text: string): void => void process.stderr.write(`${printable(text)}\n`);
+
+export const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 
 export const hasTerminal = (): boolean => Boolean(process.stdin.isTTY);
 

@@ -92,12 +92,15 @@ export function outcomeText(state: RunState): string {
   const steps = [...state.steps.values()];
   const sitting = state.sittings.at(-1);
   const took = formatDuration(Date.parse(state.updatedAt) - Date.parse(sitting?.startedAt ?? state.createdAt));
+  const isUndo = sitting?.kind === 'undo';
   const words = {
     healthy: 'The cluster is healthy. Nothing was changed.',
-    recovered: sitting?.kind === 'undo' ? `Undone in ${took}.` : `Recovered in ${took}.`,
+    recovered: isUndo ? `Undone in ${took}.` : `Recovered in ${took}.`,
     partial: 'The run ended with work left to do.',
     refused: 'Refused. Nothing was changed.',
-    failed: `The run failed. "requorum resume" goes on from here, and "requorum undo" goes back.`,
+    failed: isUndo
+      ? 'The undo failed. "requorum undo" goes on from here.'
+      : 'The run failed. "requorum resume" goes on from here, and "requorum undo" goes back.',
   };
   const notStarted = steps.filter(({ status }) => status === 'not-started').length;
   return [
@@ -106,7 +109,9 @@ export function outcomeText(state: RunState): string {
       'Skipped',
       steps.filter(({ status }) => status === 'skipped').map(({ step, reason }) => `${stepLabel(step)}. ${reason}`),
     ),
-    ...(state.outcome === 'failed' && notStarted > 0 ? [`${countOf(notStarted, 'step')} did not start.`] : []),
+    ...(state.outcome === 'failed' && !isUndo && notStarted > 0
+      ? [`${countOf(notStarted, 'step')} did not start.`]
+      : []),
     ...section(
       'Follow-ups',
       openFollowUps(state).map(

@@ -15,7 +15,7 @@ export interface ClientTls {
   key: string;
 }
 
-export interface MemberStatus {
+interface MemberStatus {
   header: { member_id: string };
   leader?: string;
   dbSize: string;

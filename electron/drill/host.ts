@@ -19,13 +19,13 @@ export interface HostOptions {
   nspawnFlags?: string[];
 }
 
-export interface FileOptions {
+interface FileOptions {
   mode?: number;
   uid?: number;
 }
 
 /** Which traffic a firewall rule drops. What is left out matches everything. */
-export interface Traffic {
+interface Traffic {
   from?: LabHost[];
   /** TCP ports on the host that blocks. */
   ports?: number[];

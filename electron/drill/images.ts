@@ -1,6 +1,6 @@
 import { run, sh, type Script } from '../ssh/script';
 import { cached } from './cache';
-import { installPackages, machine, SLOW, type Progress } from './machine';
+import { installPackages, machine, quiet, SLOW, type Progress } from './machine';
 
 const MIRROR = 'http://deb.debian.org/debian';
 const KEYRING = '/usr/share/keyrings/debian-archive-keyring.gpg';
@@ -38,7 +38,7 @@ export function scriptedImage(name: string, script: Script, before?: () => Promi
 }
 
 /** A blank Debian host: systemd, sshd, sudo and a stopped containerd, but no etcd. */
-export async function baseImage(progress: Progress = () => undefined): Promise<string> {
+export async function baseImage(progress = quiet): Promise<string> {
   const setUp = sh`
     useradd -m -s /bin/bash -p '*' -u ${OPERATOR.id} ${OPERATOR.name}
     echo ${`${OPERATOR.name} ALL=(ALL) NOPASSWD:ALL`} >/etc/sudoers.d/operator
@@ -77,7 +77,7 @@ export function unpackPackages(suite: string, packages: string[]): Script {
 }
 
 /** A layer with Debian's build of etcd and its tools in /usr/local/bin. */
-export function etcdLayer(version: EtcdVersion, progress: Progress = () => undefined): Promise<string> {
+export function etcdLayer(version: EtcdVersion, progress = quiet): Promise<string> {
   const script = sh`
     ${unpackPackages(ETCD_SUITES[version], ['etcd-server', 'etcd-client'])}
     install -D -t usr/local/bin unpacked/usr/bin/etcd*

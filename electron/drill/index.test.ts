@@ -2,8 +2,7 @@ import fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
 import { startDrill, stopDrill, whyNoDrills } from '.';
 import { Lab } from './lab';
-
-const quiet = () => undefined;
+import { quiet } from './machine';
 
 afterEach(() => {
   vi.unstubAllGlobals();

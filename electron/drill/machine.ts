@@ -10,6 +10,7 @@ import { run, sh, succeeds } from '../ssh/script';
 import type { ExecOptions, ExecResult, Shell } from '../ssh/types';
 
 export type Progress = (text: string) => void;
+export const quiet: Progress = () => undefined;
 
 export const PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 /** The deadline for downloads and image builds. */

@@ -30,7 +30,24 @@ export interface Scenario<Made extends Drill = Drill, Options = never> {
   start(lab: Lab, progress: Progress, options?: Options): Promise<Made>;
 }
 
-export type Groups = Partial<Record<'etcd' | 'kube_control_plane' | 'kube_node', LabHost[]>>;
+/** A scenario that builds a healthy cluster, and then applies the faults in turn. */
+export function scenario<Made extends Drill, Options = never>(
+  description: string,
+  build: Scenario<Made, Options>['start'],
+  faults: ((drill: Made) => Promise<unknown>)[],
+): Scenario<Made, Options> {
+  return {
+    description,
+    async start(lab, progress, options) {
+      const drill = await build(lab, progress, options);
+      if (faults.length > 0) progress('Breaking the cluster');
+      for (const fault of faults) await fault(drill);
+      return drill;
+    },
+  };
+}
+
+type Groups = Partial<Record<'etcd' | 'kube_control_plane' | 'kube_node', LabHost[]>>;
 
 /** Writes a Kubespray inventory of the lab's hosts. Those in no group are spares. */
 export async function writeInventory(lab: Lab, groups: Groups, variables: object): Promise<Drill['connect']> {

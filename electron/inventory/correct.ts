@@ -12,7 +12,7 @@ import { baseFolder, inventoryFiles, isStructured, parseInventory } from './sour
 import { Evaluation, VariableStore } from './variables';
 import { isSealed, Vault } from './vault';
 
-export interface InventoryChanges {
+interface InventoryChanges {
   /** A host that is its own replacement was reinstalled. */
   gone: { host: string; replacement: string | null }[];
   /** Every etcd member after the recovery, by host. */
@@ -23,7 +23,7 @@ export interface InventoryChanges {
   variables?: Record<string, NewValue>;
 }
 
-export interface CorrectedFile {
+interface CorrectedFile {
   /** Its path within the inventory's folder, with forward slashes. */
   name: string;
   /** It holds whatever passwords the original does, so it stays out of journals and reports. */

@@ -31,7 +31,7 @@ export function listFolder(path: string): string[] {
     .sort();
 }
 
-export function readBytes(file: string, stats = inspect(file)): Buffer {
+function readBytes(file: string, stats: Stats): Buffer {
   if (!stats.isFile()) throw new RequorumError('input', `${file} is not a regular file.`, 'Give the path of a file.');
   if (stats.size > LIMITS.fileBytes) {
     const message = `${file} is ${formatBytes(stats.size)}, over the limit of ${formatBytes(LIMITS.fileBytes)}.`;
@@ -40,7 +40,7 @@ export function readBytes(file: string, stats = inspect(file)): Buffer {
   return reading(file, () => readFileSync(file));
 }
 
-export function readText(file: string, stats?: Stats): string {
+export function readText(file: string, stats = inspect(file)): string {
   const text = decoder.decode(readBytes(file, stats));
   if (text.includes('\uFFFD') || text.includes('\0')) {
     // Like Ansible, put up with stray bytes in comments.

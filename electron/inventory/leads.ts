@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import type { HostFacts } from '../../shared/model/facts';
+import { addressIn } from '../../shared/model/instance';
 import type { Role } from '../../shared/model/inventory';
 import { meansThisMachine } from './hosts';
 import { SETTINGS } from './settings';
@@ -16,10 +17,6 @@ export interface Lead {
 }
 
 const SERVICE_NAME = /^(localhost|etcd|etcd\.kube-system(\..*)?)$/;
-
-function addressIn(url: string): string {
-  return /^\w+:\/\/(?:\[(.*)\]|([^:/]*))/.exec(url)?.slice(1).join('') ?? '';
-}
 
 /** Kubespray names the certificate after the host's name in the inventory. */
 export function nameInCertificate({ etcd }: HostFacts): string | undefined {

@@ -7,11 +7,10 @@ import { RequorumError } from '../../shared/errors';
 import { loadInventory, withoutSecrets } from './load';
 import { writeTree } from './testing';
 
-// The largest cases outlast the default on a busy machine.
-vi.setConfig({ testTimeout: 60_000 });
-
 const scratch = writeTree({});
 afterAll(() => rmSync(scratch, { recursive: true }));
+// Keeps out the ~/.ansible.cfg of whoever runs the tests.
+vi.stubEnv('HOME', scratch);
 
 const vaulted = join(__dirname, 'fixtures', 'vaulted');
 const PASSWORD = 'example-vault-password';

@@ -12,6 +12,7 @@ import { Graph } from './graph';
 import { cleanEdit } from './hosts';
 import { addDynamicGroups } from './kubespray';
 import { Roster } from './roster';
+import { SETTINGS } from './settings';
 import { baseFolder, readGraph } from './sources';
 import { Targets } from './targets';
 import { VariableStore } from './variables';
@@ -38,8 +39,10 @@ export interface LoadedInventory {
 /** `[USER@]ADDRESS[:PORT]`, with an IPv6 address in brackets if a port follows. */
 function firstHost(text: string): HostEdit {
   const [, user = null, place = ''] = /^(?:(.*)@)?(.*)$/s.exec(text.trim()) ?? [];
-  const [, address = place, port] = /^(\[.*\]|[^:]*):([1-9]\d{0,3}|[1-5]\d{4}|6[0-5]\d{3})$/.exec(place) ?? [];
-  return { name: address.replace(/^\[|\]$/g, ''), address, port: port ? Number(port) : null, user };
+  const [, before = '', digits = ''] = /^(\[.*\]|[^:]*):(\d+)$/.exec(place) ?? [];
+  const port = Number(SETTINGS.port.clean(digits)) || null;
+  const address = port ? before : place;
+  return { name: address.replace(/^\[|\]$/g, ''), address, port, user };
 }
 
 /** Reads files on this machine, and contacts nothing. `vaultPasswords` are tried first, and new ones join them. */

@@ -40,11 +40,9 @@ export class Roster {
   }
 
   remove(name: string): void {
-    if (this.listings.delete(name))
-      this.hosts.splice(
-        this.hosts.findIndex((host) => host.name === name),
-        1,
-      );
+    const listing = this.get(name);
+    if (listing) this.hosts.splice(this.hosts.indexOf(listing.description), 1);
+    this.listings.delete(name);
   }
 
   private list(host: Host, edit: HostEdit | undefined): InventoryHost {

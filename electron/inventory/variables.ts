@@ -2,16 +2,12 @@ import { join } from 'node:path';
 import { LIMITS, placeOf, Sealed, Verbatim, type Entry, type Variables } from './entries';
 import type { Graph, Host } from './graph';
 import { parseVariables } from './parse/yaml';
+import { remember } from './remember';
 import type { Expression } from './template/expression';
 import { compileTemplate, isTemplate } from './template/template';
 import { Mapping, Missing, Unresolved, type Value } from './template/values';
 import { varsFolder, type Layer } from './vars-files';
 import type { Vault } from './vault';
-
-function remember<K, V>(cache: Map<K, V>, key: K, make: () => V): V {
-  if (!cache.has(key)) cache.set(key, make());
-  return cache.get(key) as V;
-}
 
 /** `Ansible_Host` means nothing to Ansible, but is plain enough where `ansible_host` is set nowhere. */
 function recase(variables: Variables): Variables[] {

@@ -3,6 +3,7 @@ import { extname, join } from 'node:path';
 import { Sealed, type Variables } from './entries';
 import { inspect, listFolder, readText } from './files';
 import { parseVariables } from './parse/yaml';
+import { remember } from './remember';
 import { isSealed } from './vault';
 
 /** The variables of one file or section. An encrypted file stays shut until something needs it. */
@@ -25,12 +26,9 @@ export function varsFolder(folder: string | null): (owner: string) => Layer[] {
   if (folder === null || !existsSync(folder)) return () => [];
   const names = new Set(listFolder(folder));
   const read = new Map<string, Layer[]>();
-  return (owner) => {
-    let layers = read.get(owner);
-    if (!layers) {
+  return (owner) =>
+    remember(read, owner, () => {
       const name = EXTENSIONS.map((extension) => owner + extension).find((candidate) => names.has(candidate));
-      read.set(owner, (layers = name ? readLayers(join(folder, name)) : []));
-    }
-    return layers;
-  };
+      return name ? readLayers(join(folder, name)) : [];
+    });
 }

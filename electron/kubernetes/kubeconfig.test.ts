@@ -20,8 +20,7 @@ const config = {
 };
 const save = (changes) =>
   join(writeTree({ config: stringify({ ...config, ...changes }), 'keys/prod.key': 'key' }, scratch), 'config');
-const load = (changes, context?) =>
-  loadKubeconfig({ host: null, path: save(changes) }, context, noHosts);
+const load = (changes, context?) => loadKubeconfig({ host: null, path: save(changes) }, context, noHosts);
 
 test('gives its current context by default', async () => {
   expect(await load({})).toMatchObject({ context: 'staging', server: 'https://staging.example' });

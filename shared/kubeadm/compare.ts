@@ -17,7 +17,7 @@ export interface Comparison {
   notCompared: string[];
 }
 
-export interface CompareOptions {
+interface CompareOptions {
   /** Only the ClusterConfiguration, which all control-plane hosts should share. */
   clusterWide?: boolean;
   /** Names and addresses of the hosts. Where each host's file names the host itself, these count as equal. */

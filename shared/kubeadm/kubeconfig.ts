@@ -3,7 +3,7 @@ import { listOf } from '../words';
 import { isMapping, mappingOf, parseDocuments, textOf, type Mapping, type Value } from './yaml';
 
 /** One context of a kubeconfig. `cluster` and `user` are as written, so they hold secrets. */
-export interface KubeContext {
+interface KubeContext {
   name: string;
   server: string;
   cluster: Mapping;

@@ -16,7 +16,7 @@ export interface BadSan {
   corrected: string[];
 }
 
-export interface HostNames {
+interface HostNames {
   name: string;
   /** The text of its /etc/hosts. */
   hostsFile: string;

@@ -2,11 +2,11 @@ import { z } from 'zod';
 import { RequorumError } from '../errors';
 
 /** A file, and the machine that it is on. `host` is null for the operator's own. */
-export const placeSchema = z.object({ host: z.string().min(1).nullable(), path: z.string().min(1) });
+const placeSchema = z.object({ host: z.string().min(1).nullable(), path: z.string().min(1) });
 export type Place = z.infer<typeof placeSchema>;
 
 export function parsePlace(text: string): Place {
-  const [, host, path] = /^([^:/\\]+):(.+)$/.exec(text) ?? [];
+  const [, ipv6, host = ipv6, path] = /^(?:\[([^\]]+)\]|([^:/\\]+)):(.+)$/.exec(text) ?? [];
   // A single letter before a backslash is a Windows drive, not a host.
   if (!host || !path || /^[a-z]:\\/i.test(text)) {
     throw new RequorumError(
@@ -18,8 +18,8 @@ export function parsePlace(text: string): Place {
   return { host: host === 'local' ? null : host, path };
 }
 
-export function formatPlace(place: Place): string {
-  return `${place.host ?? 'local'}:${place.path}`;
+export function formatPlace({ host, path }: Place): string {
+  return `${host?.includes(':') ? `[${host}]` : (host ?? 'local')}:${path}`;
 }
 
 /** What only the operator can know. */

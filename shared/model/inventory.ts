@@ -5,10 +5,10 @@ export interface Source {
   line: number;
 }
 
-/** An inventory variable's value, and where it was set. `source` is null for `-e` and for defaults. */
-export interface Sourced<T = string> {
+/** An inventory variable's value, and where it was set. `source` is null for `-e`. */
+export interface Sourced {
   variable: string;
-  value: T;
+  value: string;
   source: Source | null;
 }
 

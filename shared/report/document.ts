@@ -15,7 +15,7 @@ export interface Section {
   blocks: Block[];
 }
 
-export type Tone = 'good' | 'bad' | 'warn' | 'quiet';
+type Tone = 'good' | 'bad' | 'warn' | 'quiet';
 
 export interface Status {
   status: string;
@@ -25,7 +25,7 @@ export interface Status {
 export type Span = string | { code: string } | Status;
 export type Text = Span | Span[];
 
-export interface TranscriptLine {
+interface TranscriptLine {
   time: string;
   kind: 'command' | 'output' | 'info';
   text: string;

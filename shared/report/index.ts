@@ -10,8 +10,6 @@ import { runbookDocument } from './plan';
 import { printableJson } from './printable';
 import { runDocument } from './run';
 
-export { printable, printableJson } from './printable';
-
 export type ReportFormat = 'html' | 'md' | 'json';
 
 const RENDERERS = { html: toHtml, md: toMarkdown };

@@ -1,5 +1,5 @@
 import type { Outcome } from '../journal/events';
-import { openFollowUps, type RunState, type StepState } from '../journal/fold';
+import { hasTouched, openFollowUps, type RunState, type StepState } from '../journal/fold';
 import { countOf, formatDuration, stepLabel } from '../words';
 import { findingsSection, hostsSection, quorumText } from './diagnosis';
 import { facts, group, paragraph, table, type Block, type Document } from './document';
@@ -76,12 +76,8 @@ export function runDocument(state: RunState): Document {
   };
 }
 
-function isTouched({ steps }: RunState): boolean {
-  return [...steps.values()].some(({ touched }) => touched);
-}
-
 function wasUndone(state: RunState): boolean {
-  return state.outcome !== null && state.sittings.at(-1)?.kind === 'undo' && !isTouched(state);
+  return state.outcome !== null && state.sittings.at(-1)?.kind === 'undo' && !hasTouched(state);
 }
 
 function result(state: RunState): string {
@@ -93,7 +89,7 @@ function result(state: RunState): string {
   }
   if (subject === 'undo') return "An undo was tried. Some or all of the run's changes are still in place.";
   const stopped = state.outcome !== 'healthy' && state.outcome !== 'recovered';
-  return RESULTS[state.outcome] + (stopped && !isTouched(state) ? ' Nothing was changed.' : '');
+  return RESULTS[state.outcome] + (stopped && !hasTouched(state) ? ' Nothing was changed.' : '');
 }
 
 function problemBlocks({ problem }: RunState): Block[] {

@@ -9,7 +9,7 @@ import { OUTCOMES, STEP_STATUSES, between, clock, dateTime } from './wording';
 const SITTINGS: Record<SittingKind, string> = { recover: 'Run', resume: 'Resumed', undo: 'Undo' };
 
 /** The time in which etcd accepted no write, as far as the run saw it. */
-export interface Outage {
+interface Outage {
   from: string;
   /** Null while it lasts. */
   to: string | null;

@@ -11,7 +11,7 @@ import { aSurvey, type Condition } from './survey';
 
 // Adds the Kubernetes side to the facts of `aSurvey`. The first control-plane host is the endpoint.
 
-export interface ClusterShape {
+interface ClusterShape {
   /** etcd's members and the spares, as for `aSurvey`. */
   etcd: Record<string, Condition>;
   stacked?: boolean;

@@ -2,6 +2,7 @@ import type { Assessment, EtcdCluster, Finding, HostState, MemberState, MemberVi
 import type { HostFacts } from '../model/facts';
 import type { InventoryHost } from '../model/inventory';
 import type { Plan, Step } from '../model/plan';
+import { majorityOf } from '../quorum';
 
 // Builders for tests and fixtures. Each gives a plain, healthy value, with the given fields replaced.
 
@@ -73,7 +74,7 @@ export function aCluster(states: Record<string, MemberState>, fields: Partial<Et
     quorum: leader ? 'held' : 'lost',
     voters: entries.length,
     votersUp: entries.filter(([, state]) => ['serving', 'running', 'alive-to-peers'].includes(state)).length,
-    votersNeeded: Math.floor(entries.length / 2) + 1,
+    votersNeeded: majorityOf(entries.length),
     brokenLinks: [],
     ...fields,
   };

@@ -6,7 +6,7 @@ import { adminTls, KubesprayEtcd } from '../kubespray/cluster';
 import { MAIN } from '../kubespray/files';
 import type { Lab } from '../lab';
 import { together, type Progress } from '../machine';
-import { writeInventory, type Drill, type Scenario } from '../scenario';
+import { scenario, writeInventory, type Drill, type Scenario } from '../scenario';
 import { addHosts, savedCluster, type Topology } from './cluster';
 import { bootNode } from './disks';
 import { kubectl, untilReady, type Nodes } from './install';
@@ -54,13 +54,5 @@ async function build(lab: Lab, topology: Topology, progress: Progress): Promise<
 
 /** A scenario on a whole Kubernetes cluster, started from saved disks. */
 export function kubernetes(description: string, topology: Topology, ...faults: Fault[]): Scenario<KubernetesDrill> {
-  return {
-    description,
-    async start(lab, progress) {
-      const drill = await build(lab, topology, progress);
-      if (faults.length > 0) progress('Breaking the cluster');
-      for (const fault of faults) await fault(drill);
-      return drill;
-    },
-  };
+  return scenario(description, (lab, progress) => build(lab, topology, progress), faults);
 }

@@ -1,4 +1,4 @@
-import { DISCOVERY_FILE, KUBEADM_FILE } from '../../../shared/model/kubernetes';
+import { ADMIN_KUBECONFIG, DISCOVERY_FILE, KUBEADM_FILE } from '../../../shared/model/kubernetes';
 import { sh } from '../../ssh/script';
 import { together } from '../machine';
 import type { Fault } from './drill';
@@ -24,10 +24,10 @@ export const addBadCertificateNames: Fault = async (drill) => {
   await drill.lab.host('n2').run(sh`sed -i ${`s/ n2$/ ${fullName} n2/`} /etc/hosts`);
   await drill.kubectl(sh`
     -n kube-system get configmap kubeadm-config -o yaml | sed ${addNames} |
-      kubectl --kubeconfig /etc/kubernetes/admin.conf replace -f -`);
+      kubectl --kubeconfig ${ADMIN_KUBECONFIG} replace -f -`);
   await drill.setVariables({ supplementary_addresses_in_ssl_keys: [supplied] });
 };
 
 /** As after a control-plane host was taken out by hand: the worker's proxy still lists it. */
-export const leaveStaleUpstream: Fault = ({ worker }) =>
-  worker.run(sh`sed -i ${'s/least_conn;/&\\n    server 10.77.0.99:6443;/'} /etc/nginx/nginx.conf`);
+export const leaveStaleUpstream: Fault = ({ lab, worker }) =>
+  worker.run(sh`sed -i ${`s/least_conn;/&\\n    server ${lab.subnet}.99:6443;/`} /etc/nginx/nginx.conf`);

@@ -1,12 +1,11 @@
 import { join } from 'node:path';
 import { RequorumError } from '../../../shared/errors';
+import { COMPONENTS } from '../../../shared/model/kubernetes';
 import { lines, run, sh, succeeds, type Script } from '../../ssh/script';
 import { cached } from '../cache';
 import { baseImage, etcdLayer, scriptedImage, unpackPackages } from '../images';
-import { machine, SLOW, type Progress } from '../machine';
+import { machine, quiet, SLOW } from '../machine';
 import { HOST_FILES, IMAGES, KUBERNETES_VERSION } from './host-files';
-
-const quiet: Progress = () => undefined;
 
 /** The folder with kubeadm, kubectl, the kubelet and the control-plane programs, from conda-forge. */
 export async function kubernetesBinaries(progress = quiet): Promise<string> {
@@ -44,7 +43,7 @@ function pack(name: string, tag: string, command: string[], fill: Script): Scrip
 export async function kubernetesLayer(progress = quiet): Promise<string> {
   const base = await baseImage(progress);
   const [programs, etcd] = await Promise.all([kubernetesBinaries(progress), etcdLayer('3.5', progress)]);
-  const components = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'].map((name) =>
+  const components = COMPONENTS.map((name) =>
     pack(name, `registry.k8s.io/${name}:v${KUBERNETES_VERSION}`, [name], sh`cp ${programs}/${name} fs/usr/local/bin/`),
   );
   const nginx = sh`

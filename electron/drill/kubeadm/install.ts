@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { stringify } from 'yaml';
+import { ADMIN_KUBECONFIG } from '../../../shared/model/kubernetes';
 import { sh, succeeds, type Script } from '../../ssh/script';
 import type { LabHost } from '../host';
 import { SLOW, until } from '../machine';
@@ -19,7 +20,7 @@ export interface Nodes {
 
 export function kubectl(host: LabHost, words: Script): Promise<string> {
   const server = `https://${host.address}:6443`;
-  return host.run(sh`kubectl --kubeconfig /etc/kubernetes/admin.conf -s ${server} --request-timeout 20s ${words}`);
+  return host.run(sh`kubectl --kubeconfig ${ADMIN_KUBECONFIG} -s ${server} --request-timeout 20s ${words}`);
 }
 
 export function toArguments(values: Record<string, string>): { name: string; value: string }[] {

@@ -3,6 +3,7 @@ import { stringify } from 'yaml';
 import { KUBEADM_FILE } from '../../../shared/model/kubernetes';
 import { sh } from '../../ssh/script';
 import type { LabHost } from '../host';
+import { CERTIFICATES } from '../kubespray/certificates';
 import { certify, KubesprayEtcd } from '../kubespray/cluster';
 import { MAIN, settingsOf } from '../kubespray/files';
 import { IMAGES } from './host-files';
@@ -16,12 +17,11 @@ const SCHEDULER_FILE = '/etc/kubernetes/kubescheduler-config.yaml';
 
 /** Each host's copy names that host as the endpoint, and that host's etcd client certificate. */
 function clusterFields(host: LabHost, all: LabHost[]): object {
-  const ssl = '/etc/ssl/etcd/ssl';
   const external = {
     endpoints: all.map(({ address }) => `https://${address}:2379`),
-    caFile: `${ssl}/ca.pem`,
-    certFile: `${ssl}/node-${host.name}.pem`,
-    keyFile: `${ssl}/node-${host.name}-key.pem`,
+    caFile: `${CERTIFICATES}/ca.pem`,
+    certFile: `${CERTIFICATES}/node-${host.name}.pem`,
+    keyFile: `${CERTIFICATES}/node-${host.name}-key.pem`,
   };
   return {
     clusterName: 'cluster.local',

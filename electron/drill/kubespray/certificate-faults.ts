@@ -7,14 +7,14 @@ import { CERTIFICATES } from './certificates';
 import type { Fault } from './drill';
 import { powerOff, wipeThird } from './faults';
 
-export const etcdAuthority = (host: LabHost): Authority => ({
+const etcdAuthority = (host: LabHost): Authority => ({
   host,
   certFile: `${CERTIFICATES}/ca.pem`,
   keyFile: `${CERTIFICATES}/ca-key.pem`,
 });
 
 /** Every host's certificates, and every copy of them. */
-export async function redateEtcd(members: [LabHost, ...LabHost[]], daysLeft: number): Promise<void> {
+async function redateEtcd(members: [LabHost, ...LabHost[]], daysLeft: number): Promise<void> {
   const paths = members.flatMap(({ name }) =>
     ['member', 'admin', 'node'].map((kind) => `${CERTIFICATES}/${kind}-${name}.pem`),
   );

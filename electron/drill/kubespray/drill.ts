@@ -3,17 +3,17 @@ import type { LabHost } from '../host';
 import { baseImage, etcdLayer } from '../images';
 import type { Lab } from '../lab';
 import { together, type Progress } from '../machine';
-import { writeInventory, type Drill, type Scenario } from '../scenario';
+import { scenario, writeInventory, type Drill, type Scenario } from '../scenario';
 import { installEtcd, type EtcdOptions, type KubesprayEtcd } from './cluster';
 
-export interface KubesprayOptions extends EtcdOptions {
+interface KubesprayOptions extends EtcdOptions {
   /** A count, for hosts named n1, n2 and so on, or the names. Default: 3. */
   members?: number | string[];
   /** Blank hosts, numbered on from the members or named. Default: none. */
   spares?: number | string[];
 }
 
-export interface KubesprayDrill extends Drill {
+interface KubesprayDrill extends Drill {
   etcd: KubesprayEtcd;
   events: KubesprayEtcd | null;
   spares: LabHost[];
@@ -53,13 +53,5 @@ export function kubespray(
   layout: KubesprayOptions,
   ...faults: Fault[]
 ): Scenario<KubesprayDrill, KubesprayOptions> {
-  return {
-    description,
-    async start(lab, progress, overrides) {
-      const drill = await build(lab, { ...layout, ...overrides }, progress);
-      if (faults.length > 0) progress('Breaking the cluster');
-      for (const fault of faults) await fault(drill);
-      return drill;
-    },
-  };
+  return scenario(description, (lab, progress, overrides) => build(lab, { ...layout, ...overrides }, progress), faults);
 }

@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { run, sh, type Script } from '../../ssh/script';
 import type { LabHost } from '../host';
-import { installPackages, machine, together, until } from '../machine';
+import { installPackages, machine, quiet, together, until } from '../machine';
 import type { Fault } from './drill';
 
 // Members are given by their place in the inventory, from 1. The first one leads when a fault begins.
@@ -139,7 +139,7 @@ export const fillThirdDisk: Fault = async ({ etcd, member }) => {
 
 /** Holds up each of etcd's syncs for a while. etcd's metrics remember it. */
 export const slowThirdDisk: Fault = async ({ etcd, member }) => {
-  await installPackages(['strace'], () => undefined);
+  await installPackages(['strace'], quiet);
   const host = member(3);
   const slowSyncs = async (): Promise<number> =>
     Number(await host.run(sh`journalctl -u etcd | grep -c 'slow fdatasync' || true`));

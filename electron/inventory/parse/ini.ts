@@ -4,13 +4,13 @@ import { splitLines } from '../files';
 import type { Graph } from '../graph';
 import { parseYaml } from './yaml';
 
-export interface Section {
+interface Section {
   group: string;
   kind: 'hosts' | 'vars' | 'children';
 }
 
 /** One word of a host's line, without its quotes, and the span that it takes in the line. */
-export interface Word {
+interface Word {
   text: string;
   start: number;
   end: number;

@@ -1,7 +1,7 @@
 import { FILTERS, GLOBALS, METHODS, named, OPERATORS, TESTS } from './functions';
 import { isTrue, itemOf, itemsOf, numberOf, Unresolved, type Value } from './values';
 
-export type Scope = (name: string) => Value;
+type Scope = (name: string) => Value;
 export type Expression = (scope: Scope) => Value;
 
 /** Ansible keeps the backslashes in a string, so there are no escapes. */

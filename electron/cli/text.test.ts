@@ -1,0 +1,19 @@
+import { expect, test } from 'vitest';
+import { foldJournal } from '../../shared/journal/fold';
+import { lostQuorumJournal } from '../../shared/testing/lost-quorum';
+import { secondsIn } from '../../shared/testing/scenario';
+import { outcomeText } from './text';
+
+const afterFailed = (kind) =>
+  outcomeText(
+    foldJournal([
+      ...lostQuorumJournal(),
+      { type: 'sitting-started', kind, at: secondsIn(100) },
+      { type: 'sitting-ended', outcome: 'failed', problem: null, at: secondsIn(101) },
+    ]),
+  );
+
+test('a failure names only the commands that can follow it', () => {
+  expect(afterFailed('resume')).toMatch(/^The run failed. "requorum resume" goes on/);
+  expect(afterFailed('undo')).toMatch(/^The undo failed. "requorum undo" goes on from here.\n/);
+});
