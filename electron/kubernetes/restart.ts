@@ -25,7 +25,7 @@ const START_MS = 300_000;
 /** An API server that runs gets this long to find its etcd again before it is restarted. */
 const RECOVERY_MS = 15_000;
 
-export interface Pod {
+interface Pod {
   container: string;
   program: string;
 }
@@ -43,13 +43,11 @@ function restartScript(pods: Pod[]): Script {
 /** The old processes have ended by now, so any that runs is in a new container. */
 async function awaitContainers(scope: Scope, host: string, pods: Pod[]): Promise<void> {
   for (const { container, program } of pods) {
-    const script = sh`
-      [ -n "$(${pidsOf(container, program)})" ] || exit 0
-      ls -t /var/log/containers/*_kube-system_${container}-*.log | head -n 1`;
-    const log = await explained(scope, host, container, () =>
+    const script = sh`for pid in $(${pidsOf(container, program)}); do cat "/proc/$pid/cgroup"; done`;
+    const groups = await explained(scope, host, container, () =>
       scope.waitFor(`a new ${container} container on ${host}`, () => run(scope.shell(host), script), START_MS),
     );
-    scope.info(`${container} runs in the new container ${/-([\da-f]{12})[\da-f]*\.log/.exec(log)?.[1] ?? ''}.`);
+    scope.info(`${container} runs in the new container ${/([\da-f]{12})[\da-f]{52}/.exec(groups)?.[1] ?? ''}.`);
   }
 }
 

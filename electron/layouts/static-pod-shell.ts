@@ -1,5 +1,5 @@
 import { folderOf, fileNameOf } from '../../shared/model/instance';
-import { KUBERNETES_FOLDER, MANIFESTS } from '../../shared/model/kubernetes';
+import { KUBELET_CERTIFICATE, KUBERNETES_FOLDER, MANIFESTS } from '../../shared/model/kubernetes';
 import { run, sh, type Script } from '../ssh/script';
 import type { Shell } from '../ssh/types';
 import { printManifests } from '../survey/manifests';
@@ -7,14 +7,29 @@ import { printManifests } from '../survey/manifests';
 /** Manifests wait here while their pods are kept from starting. The kubelet does not look here. */
 export const HELD = `${KUBERNETES_FOLDER}/held-manifests`;
 
+const POD_LOGS = '/var/log/pods';
+
+/**
+ * Succeeds if `$logs`, a static pod's log folder NAMESPACE_POD-NODE_UID, shows it to be another pod than that of this
+ * manifest: a second scheduler, say, whose container has the same name. Where that cannot be told, it is not.
+ */
+function isAnotherPod(name: string): Script {
+  const nodeName = sh`openssl x509 -noout -subject -in ${KUBELET_CERTIFICATE} 2>/dev/null | sed 's/.*system:node://; s/,.*//'`;
+  return sh`{ pod=\${logs#*_}; pod=\${pod%_*}; [ -d "$logs" ] && [ "$pod" != ${name}-"$(uname -n)" ] &&
+    own=\${pod%-"$(${nodeName})"} && [ "$own" != "$pod" ] && [ "$own" != ${name} ] &&
+    ! ${printManifest(name)} | grep -qE "name: .?$own([^a-z0-9.-]|$)"; }`;
+}
+
 /**
  * Prints the processes of a static pod's container, with no help from the container runtime.
  * Only a static pod's UID has no dashes, so an etcd or an API server that runs as a workload is never among them.
  */
 export function pidsOf(container: string, program = container): Script {
-  const mount = `/pods/[0-9a-f]{32}/containers/${container}/`;
+  const uidIn = `s,.*/pods/([0-9a-f]{32})/containers/${container}/.*,\\1,p`;
   return sh`for comm in $(grep -lsx ${program.slice(0, 15)} /proc/[0-9]*/comm); do
-    ! grep -qsE ${mount} "\${comm%comm}mountinfo" || echo "$comm" | cut -d/ -f3; done`;
+    pid=\${comm%/comm}; uid=$(sed -nE ${uidIn} "$pid/mountinfo" 2>/dev/null) || continue
+    for logs in \${uid:+${POD_LOGS}/*_"\${uid%%[!0-9a-f]*}"}; do ${isAnotherPod(container)} || { echo "\${pid##*/}"; break; }; done
+  done`;
 }
 
 export function podRuns(container: string): Script {
@@ -73,8 +88,11 @@ export function printManifest(name: string): Script {
 /** The end of the newest log of a static pod's container, without the runtime's prefix. */
 export function podLog(name: string, lines: number): Script {
   return sh`
-    newest=$(ls -t /var/log/pods/kube-system_${name}-*/${name}/*.log 2>/dev/null | head -n 1)
-    [ -z "$newest" ] || tail -n ${lines} "$newest" | cut -d' ' -f4-`;
+    for log in $(ls -t ${POD_LOGS}/kube-system_${name}-*/${name}/*.log 2>/dev/null); do
+      logs=\${log%/*/*}
+      case \${logs##*_} in *-*) continue ;; esac
+      ${isAnotherPod(name)} || { tail -n ${lines} "$log" | cut -d' ' -f4-; break; }
+    done`;
 }
 
 /** Where a file is now. A manifest may be parked. */
