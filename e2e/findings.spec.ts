@@ -1,5 +1,5 @@
 import * as incidents from '../electron/drill/incidents';
-import { FILLER, SMALL_QUOTA } from '../electron/drill/kubespray/faults';
+import { FILLER, SMALL_QUOTA, stopAll } from '../electron/drill/kubespray/faults';
 import { until } from '../electron/drill/machine';
 import { sh } from '../electron/ssh/script';
 import { expect, expectHealthy, expectOutcome, fingerprint, keysOn, membersOf, test, YES } from './support/fixtures';
@@ -77,6 +77,37 @@ test('live data that exceeds the quota is named, and the alarm stays @long', asy
   expect([result.code, result.stderr]).toEqual([1, expect.stringContaining('The live data alone exceeds the quota')]);
   await expectProblems(requorum, 'quota-exceeded n1,n2,n3');
 });
+
+for (const [alarm, problem, version, tag] of [
+  ['NOSPACE', 'quota-exceeded n', '3.5', ''],
+  ['CORRUPT', 'data-diverged ', '3.4', '@long'],
+] as const) {
+  test(`one run starts every member and lifts a stored ${alarm} alarm ${tag}`, async ({ startDrill }) => {
+    const drill = await startDrill('healthy', { version, settings: SMALL_QUOTA });
+    const { etcd, requorum } = drill;
+    await (alarm === 'NOSPACE' ? incidents.fillQuota : incidents.raiseAlarm(alarm))(drill);
+    await stopAll(drill);
+    expect(outline((await requorum(['diagnose', '--json'])).json().findings[0])).toContain(problem);
+    expect(rebuilt(await expectOutcome(requorum(RECOVER)))).toBe(false);
+    await expectHealthy(etcd, etcd.members);
+  });
+}
+
+for (const [what, path, tag] of [
+  ['data directory', 'member', ''],
+  ['log', 'member/wal', '@long'],
+]) {
+  test(`the last member's ${what}, deleted while it runs, is rescued ${tag}`, async ({ startDrill }) => {
+    const { etcd, member, requorum } = await startDrill('quorum-lost', { spares: 0 });
+    await member(1).run(sh`rm -r /var/lib/etcd/${path}`);
+    expect(outline((await requorum(['diagnose', '--json'])).json().findings[0])).toBe('data-deleted n1');
+    const recover = [...RECOVER, '--remove', 'n2', '--remove', 'n3', '--confirm-off'];
+    await expectRefused(requorum(recover), '--accept-data-loss');
+    await expectOutcome(requorum([...recover, '--accept-data-loss']));
+    await expectHealthy(etcd, [member(1)]);
+    await member(1).run(sh`grep -qa 'value 42' /var/lib/requorum/*/etcd-main/rescued/*.wal`);
+  });
+}
 
 test('disk-full shows what fills the disk, and touches nothing @long', async ({ startDrill }) => {
   const { etcd, member, requorum } = await startDrill('disk-full');

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { stringify } from 'yaml';
 import { sh } from '../electron/ssh/script';
 import { expect, test } from './support/app';
 import { expectOutcome, membersOf, statusOf, YES } from './support/fixtures';
@@ -144,4 +145,42 @@ test('a rebuild that fails before the swap is undone, and the control plane runs
   expect((await requorum(['undo', ...YES])).code).toBe(0);
   expect(await files()).toBe(before);
   await expect.poll(() => n3.run(sh`pgrep -cx 'etcd|kube-scheduler'`).catch(() => '')).toBe('2\n');
+});
+
+test('deleted data is rescued from its container, and other schedulers keep running @long', async ({
+  startDrill,
+  home,
+}) => {
+  const drill = await startDrill('kubeadm-healthy');
+  const { lab, requorum } = drill;
+  const n3 = lab.host('n3');
+  const image = (await n3.run(sh`sed -n 's/^ *image: //p' /etc/kubernetes/manifests/kube-scheduler.yaml`)).trim();
+  const path = '/etc/kubernetes/scheduler.conf';
+  const command = ['kube-scheduler', `--kubeconfig=${path}`, '--secure-port=0', '--leader-elect=false'];
+  const scheduler = (name: string) =>
+    stringify({
+      ...{ apiVersion: 'v1', kind: 'Pod', metadata: { name, namespace: 'kube-system' } },
+      spec: {
+        ...{ nodeName: 'n3', hostNetwork: true, automountServiceAccountToken: false },
+        containers: [{ name: 'kube-scheduler', image, command, volumeMounts: [{ name: 'login', mountPath: path }] }],
+        volumes: [{ name: 'login', hostPath: { path } }],
+      },
+    });
+  await n3.write('/root/ordinary.yaml', scheduler('kube-scheduler-ordinary'));
+  await drill.kubectl(sh`create -f /root/ordinary.yaml`, n3);
+  await n3.write('/etc/kubernetes/manifests/second.yaml', scheduler('kube-scheduler-2'));
+  const others = () => n3.run(sh`pgrep -f '^kube-scheduler.*--secure-port=0' || true`);
+  await expect.poll(others, { timeout: 120_000 }).toMatch(/^\d+\n\d+\n$/);
+  const before = await others();
+
+  await Promise.all([lab.host('n1').powerOff(), lab.host('n2').powerOff()]);
+  await n3.run(sh`rm -r /var/lib/etcd/member`);
+  const choices = ['--remove', 'n1', '--remove', 'n2', '--confirm-off', '--accept-data-loss'];
+  const report = await expectOutcome(requorum(['recover', ...choices, ...YES]));
+  expect(['etcd/rescue/n3', 'kubernetes/stop/n3'].map((id) => statusOf(report, id))).toEqual(['done', 'done']);
+  expect(await others()).toBe(before);
+  await expectControlPlane(drill, ['n3']);
+  const journal = readFileSync(join(home, 'runs', `${report.run}.jsonl`), 'utf8');
+  const id = /kube-scheduler runs in the new container (\w{12})/.exec(journal)?.[1];
+  expect(await n3.run(sh`ls /var/log/containers`)).toContain(`kube-scheduler-n3_kube-system_kube-scheduler-${id}`);
 });

@@ -7,6 +7,8 @@ import type { Shell } from '../ssh/types';
 export interface Layout {
   /** Succeeds if the process runs. */
   isRunning: Script;
+  /** Prints the ID of the process, if it runs. */
+  pids: Script;
   /** Succeeds if `hold` is in force. */
   isHeld: Script;
   /** Stops etcd, by force after the grace period, and keeps it from starting, also after a reboot. */

@@ -31,6 +31,7 @@ export function staticPodLayout({ image }: StaticPodInstall): Layout {
   const end = (graceSeconds: number): Script => endProcesses(pidsOf('etcd'), graceSeconds);
   return {
     isRunning: podRuns('etcd'),
+    pids: pidsOf('etcd'),
     isHeld: isParked('etcd'),
     hold: (graceSeconds) => lines([park('etcd'), end(graceSeconds)]),
     release: unpark('etcd'),

@@ -40,6 +40,7 @@ export function systemdLayout({ unit, binary }: SystemdInstall): Layout {
 
   return {
     isRunning: sh`[ ${mainPid} != 0 ]`,
+    pids: sh`echo ${mainPid} | sed /^0$/d`,
     isHeld: sh`[ -e ${hold} ]`,
     // The drop-in objects to its own existence, so removing it lifts the hold even before systemd reloads.
     hold: (graceSeconds) => sh`

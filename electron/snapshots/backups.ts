@@ -10,7 +10,7 @@ import { ASIDE_ROOT } from '../steps/aside';
 
 /** Where Kubespray, `kubeadm upgrade`, Requorum and the usual cron jobs leave them. */
 const FOLDERS = sh`/var/backups /var/backup /backup /backups /opt/backup* /opt/etcd-backup* /var/lib/etcd-backup* \\
-  /etc/kubernetes/tmp/kubeadm-backup-etcd-* ${ASIDE_ROOT}/*/etcd-main/snapshot.db`;
+  /etc/kubernetes/tmp/kubeadm-backup-etcd-* ${ASIDE_ROOT}/*/etcd-main/snapshot.db ${ASIDE_ROOT}/*/etcd-main/rescued`;
 const NEWEST = 5;
 
 /** The newest backups on a host. It reads a few pages of each, so their size does not matter, and verifies none. */

@@ -11,12 +11,14 @@ import { addLearner, moveMember, promote, removeMember } from './membership';
 import { awaitServingStep, catchUp, dropTemporary, restart, start, stop } from './process';
 import { check, proveCluster, proveWrite } from './prove';
 import { forceCopy, rank } from './rebuild';
+import { rescue } from './rescue';
 import { stageRestore } from './restore';
 import type { Executor, Scope, Work } from './work';
 
 const executors: { [Kind in Action['kind']]: Executor<Kind> } = {
   check,
   snapshot,
+  rescue,
   'remove-force-flag': removeForceFlag,
   stop,
   start,

@@ -23,6 +23,7 @@ import { asideData, ASIDE_ROOT, hasOwnWal, makeFolder, memberFolder, NEED_ROOM }
 import { etcdctl, revisionLedger } from './data';
 import { fetchedPath } from './fetch-snapshot';
 import { oneShotOf, type OneShot } from './one-shot';
+import { survivingDatabase } from './rescue';
 import { LONG, refusal, type Executor, type Scope } from './work';
 
 /** More than a busy cluster writes in a week, so it also covers revisions that only lost members had reached. */
@@ -90,7 +91,7 @@ function inputOf(scope: Scope, member: Instance, source: RestoreSource): { path:
     return { path: databasePath(empty), prepare: sh`rm -rf ${dataDir}\n${oneShotOf(member, empty).around(sh`:`)}` };
   }
   if (source.kind === 'database') {
-    const path = databasePath(dataPaths(member));
+    const path = survivingDatabase(scope, member);
     const prepare = sh`
       if ${layoutOf(member).isRunning}; then echo 'etcd has been started here, so its database is not read.' >&2; exit 1; fi
       ${checkStructure(path)}`;

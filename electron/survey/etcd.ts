@@ -10,6 +10,7 @@ import { dataPaths, folderOf, instanceOf, parseInitialCluster, peerUrls } from '
 import type { Instance } from '../../shared/model/instance';
 import { majorityOf } from '../../shared/quorum';
 import { readDisk } from '../etcd/disk';
+import { readDeleted } from '../etcd/disk/deleted';
 import { Gateway } from '../etcd/gateway';
 import { probePeers } from '../etcd/peers';
 import { layoutOf } from '../layouts';
@@ -58,6 +59,10 @@ export async function readEtcd(
   ]);
   // A wiped member dies like one whose log was cut, but has no entry to show for it.
   const damage = stored?.damage ?? (stored?.lastEntry?.index ? crash : null);
+  const mayBeDeleted = installed.process === 'running' && (damage !== null || files?.hasData === false);
+  const deleted = mayBeDeleted
+    ? await look("etcd's open files", undefined, () => readDeleted(shell, layoutOf(instance).pids))
+    : undefined;
   const membership = live?.membership ?? stored?.membership ?? null;
 
   const listed = membership?.members.flatMap((member) => member.peerUrls).filter((url) => !own.includes(url));
@@ -67,12 +72,14 @@ export async function readEtcd(
     state,
     damage,
     lastEntry: stored?.lastEntry ?? null,
-    revision: stored?.revision ?? null,
+    revision: stored?.revision ?? deleted?.revision ?? null,
     modifiedAt: stored?.modifiedAt ?? null,
     usedBytes: files?.usedBytes ?? 0,
     freeBytes: fileSystems[0]?.freeBytes ?? 0,
     freeInodes: fileSystems[0]?.freeInodes ?? null,
     fileSystems,
+    alarms: stored?.alarms,
+    deleted,
   };
   return {
     etcd: {

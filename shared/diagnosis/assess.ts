@@ -5,7 +5,7 @@ import { quorumInWords } from '../quorum';
 import { countOf, listOf } from '../words';
 import { buildClusters } from './clusters';
 import { copiesOf } from './copies';
-import { disksMakeQuorum, membersIn } from './lookup';
+import { disksMakeQuorum, membersIn, ownSightings } from './lookup';
 import type { Rule } from './rule';
 import { rules } from './rules';
 import { isEmpty, splitOf } from './sides';
@@ -92,7 +92,9 @@ function dataRisk(observation: Observation): string {
     return 'Clients may be reading wrong data.';
   const stranded = clusters.filter((cluster) => cluster.quorum !== 'held' && !disksMakeQuorum(cluster));
   if (stranded.length === 0) return 'No data is at risk.';
-  return stranded.every((cluster) => membersIn(cluster, 'running', 'stopped').length > 0)
-    ? 'The data survives, though the very last writes may not.'
+  const withoutCopy = stranded.filter((cluster) => membersIn(cluster, 'running', 'stopped').length === 0);
+  if (withoutCopy.length === 0) return 'The data survives, though the very last writes may not.';
+  return withoutCopy.some((cluster) => ownSightings(observation, cluster).some(({ disk }) => disk.deleted))
+    ? 'That may be the last copy of the data.'
     : 'No intact copy of the data is in reach.';
 }

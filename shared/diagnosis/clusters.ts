@@ -81,7 +81,7 @@ function stateOfInstalled(etcd: Sighting, member: Member, isForeign: boolean, si
   if (etcd.quorumProved) return sideServes || member.isLearner ? 'serving' : 'running';
   // A wiped member that tried to start leaves a log without entries behind.
   if (disk.state === 'empty' || (disk.state === 'intact' && !disk.lastEntry?.index)) return 'wiped';
-  if (disk.state === 'damaged' && !etcd.status) return 'damaged';
+  if (disk.state === 'damaged' && (!etcd.status || disk.deleted)) return 'damaged';
   return etcd.process === 'running' ? 'running' : 'stopped';
 }
 

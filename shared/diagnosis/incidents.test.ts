@@ -389,3 +389,45 @@ describe('warnings', () => {
     expect(warning(survey(THREE, { all: (etcd) => (etcd.version = version) }), 'etcd-version-bug')).toBeUndefined();
   });
 });
+
+describe('alarms on disk', () => {
+  const STOPPED = { n1: 'stopped', n2: 'stopped', n3: 'stopped' };
+  const stored = (etcd) => (etcd.disk.alarms = ['NOSPACE']);
+
+  it('are lifted by the run that starts the members', () => {
+    const seen = survey(STOPPED, { all: stored });
+    expect(problems(seen)[0]).toBe('quota-exceeded n1,n2,n3');
+    expectOrder(planFor(seen), 'start/n3', 'snapshot', 'compact', 'disarm/nospace', 'first-write');
+  });
+
+  it('do not count on a member that is behind, unless the cluster is rebuilt from it', () => {
+    const lifts = (conditions, choices?) =>
+      changes(planFor(survey(conditions, { n1: stored }, { n1: 90 }), choices)).includes('disarm/nospace');
+    expect([lifts(STOPPED), lifts({ ...THREE, n1: 'stopped' })]).toEqual([false, false]);
+    const lost = { n1: 'stopped', n2: 'stopped', n3: 'wiped', n4: 'wiped', n5: 'wiped' };
+    expect([lifts(lost), lifts(lost, { keep: 'n1', acceptDataLoss: true })]).toEqual([false, true]);
+  });
+});
+
+describe('deleted files', () => {
+  const deleted = (etcd) =>
+    Object.assign(etcd.disk, { state: 'empty', lastEntry: null, deleted: { files: ['db'], revision: 100 } });
+
+  it('are rescued before a force flag is removed, and restored if nothing else is left', () => {
+    const forced = (etcd) => (etcd.forceFlagIn = ['/etc/etcd.env']);
+    const seen = survey({ n1: 'up', n2: 'wiped', n3: 'wiped' }, { n1: [deleted, forced] });
+    const plan = planFor(seen, { acceptDataLoss: true });
+    expect(plan.title).toBe('Restore the database of n1');
+    expectOrder(plan, 'rescue/n1', 'force-flag/main/n1', 'stop/n1', 'stage-restore');
+  });
+
+  it('are not passed over by a rebuild without a word', () => {
+    const seen = survey({ n1: 'up', n2: 'stopped', n3: 'wiped' }, { n1: deleted });
+    expect(needed(planFor(seen))).toEqual(['accept-data-loss']);
+    expectOrder(planFor(seen, { acceptDataLoss: true }), 'rescue/n1', 'stop/n1', 'force-copy');
+  });
+
+  it('keep a member that still serves from passing for healthy', () => {
+    expect(problems(survey(THREE, { n2: deleted }))).toEqual(['data-deleted n2']);
+  });
+});

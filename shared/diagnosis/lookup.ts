@@ -1,7 +1,7 @@
 import { moveOf } from '../certificates/moves';
 import type { EtcdCluster, MemberView, Observation } from '../model/assessment';
 import type { Alarm, ClusterKey, EtcdFacts, HostFacts, PeerProbe } from '../model/facts';
-import { instanceOf, type Instance } from '../model/instance';
+import { comparePositions, instanceOf, type Instance } from '../model/instance';
 
 type Hosts = Pick<Observation, 'hosts'>;
 
@@ -65,8 +65,14 @@ export function hasAlarm({ status }: EtcdFacts, alarm: Alarm): boolean {
   return status?.errors.some((error) => error.includes(alarm)) ?? false;
 }
 
+/** Without a quorum the disks must tell. One that is behind another may hold an alarm that has been lifted since. */
 export function alarmed(observation: Hosts, cluster: EtcdCluster, alarm: Alarm): Sighting[] {
-  return ownSightings(observation, cluster).filter((etcd) => hasAlarm(etcd, alarm));
+  const own = ownSightings(observation, cluster);
+  const read = cluster.quorum === 'held' ? [] : own.filter(({ disk }) => disk.state === 'intact');
+  const freshest = read.filter((one) =>
+    read.every(({ disk }) => comparePositions(disk.lastEntry, one.disk.lastEntry) <= 0),
+  );
+  return own.filter((etcd) => hasAlarm(etcd, alarm) || (freshest.includes(etcd) && etcd.disk.alarms?.includes(alarm)));
 }
 
 /** A learner that never started, and has nothing on any host to start from. */

@@ -7,6 +7,7 @@ import { clockSkew } from './rules/clock-skew';
 import { configDrift } from './rules/config-drift';
 import { controlPlaneDown } from './rules/control-plane-down';
 import { dataDamaged } from './rules/data-damaged';
+import { dataDeleted } from './rules/data-deleted';
 import { dataDiverged } from './rules/data-diverged';
 import { discoveryFileMissing } from './rules/discovery-file-missing';
 import { diskFull } from './rules/disk-full';
@@ -45,6 +46,7 @@ export const rules: readonly Rule[] = [
   diskFull,
   duplicateManifest,
   splitCluster,
+  dataDeleted,
   dataDiverged,
   quotaExceeded,
   dataDamaged,

@@ -17,6 +17,8 @@ export interface CertificateRequest {
 type EtcdAction =
   | { kind: 'check' }
   | { kind: 'snapshot'; member: Instance }
+  /** Copies deleted files out of the process that still has them open. */
+  | { kind: 'rescue'; member: Instance; files: string[] }
   | { kind: 'remove-force-flag'; member: Instance; paths: string[] }
   | { kind: 'stop'; member: Instance }
   /** `data` says whose data it starts on: its own, or what this run gave it. */

@@ -146,6 +146,16 @@ export interface DiskFacts {
   freeInodes: number | null;
   /** That of the data, then that of the log if it is another. Missing where they could not be read. */
   fileSystems?: FileSystemFacts[];
+  /** Those that the member would start with. Only where the data was read. */
+  alarms?: Alarm[];
+  deleted?: DeletedFacts;
+}
+
+/** Files of the database and the log that were deleted, and that the running process still has open. */
+export interface DeletedFacts {
+  files: string[];
+  /** The database's, if it is among them and can be read. */
+  revision: number | null;
 }
 
 export interface FileSystemFacts {

@@ -1,12 +1,16 @@
-import { alarmed } from '../diagnosis/lookup';
+import { alarmed, etcdOn } from '../diagnosis/lookup';
 import type { Alarm } from '../model/facts';
 import type { Instance } from '../model/instance';
 import type { Case } from './cases';
 import type { Draft } from './draft';
 
 /** The alarms that keep the cluster from accepting writes. Under CORRUPT it cannot even compact, so that is first. */
-export function alarmsIn({ assessment }: Draft, { cluster }: Case): Alarm[] {
-  return (['CORRUPT', 'NOSPACE'] as const).filter((alarm) => alarmed(assessment, cluster, alarm).length > 0);
+export function alarmsIn({ assessment, choices }: Draft, { cluster, course }: Case): Alarm[] {
+  // The source of a rebuild brings its own alarms, even if it is behind.
+  const source = course === 'rebuild' ? etcdOn(assessment, cluster.key, choices.keep ?? null) : undefined;
+  return (['CORRUPT', 'NOSPACE'] as const).filter(
+    (alarm) => alarmed(assessment, cluster, alarm).length > 0 || source?.disk.alarms?.includes(alarm),
+  );
 }
 
 /** `members` are the voters that run by the time that `after` ends. */

@@ -1,15 +1,15 @@
-import { etcdOn, labelOf, nameOfCluster } from '../diagnosis/lookup';
+import { labelOf, nameOfCluster } from '../diagnosis/lookup';
 import type { MemberView } from '../model/assessment';
 import type { Instance } from '../model/instance';
 import { quorumInWords } from '../quorum';
 import { listOf } from '../words';
 import { alarmsIn, liftAlarms } from './alarms';
+import { takeSnapshot } from './backups';
 import type { Case, Resident } from './cases';
 import type { Draft } from './draft';
 import { planGrowth } from './grow';
 import { promoteLearners } from './learners';
 import { proveWrite, quorumGuard, silenceGuards, stopStep } from './member-steps';
-import { roomAside } from './room';
 
 /** Repairs a cluster that has a quorum, or whose disks can make one. */
 export function planMend(draft: Draft, found: Case, after: string[]): string[] {
@@ -129,28 +129,5 @@ export function removeMember(draft: Draft, found: Case, via: Instance, member: M
     guards: [quorumGuard(via, { kind: 'remove', peerUrls: member.peerUrls }), ...silenceGuards(found, [member])],
     action: { kind: 'remove-member', via, memberId: member.id },
     undo: 'This cannot be undone: etcd never takes a removed member back. Its host can join as a new one.',
-  });
-}
-
-/** Before any change to a cluster that serves. The first member with room for it takes the snapshot. */
-export function planSnapshot(draft: Draft, found: Case, after: string[]): string[] {
-  const { cluster, intact } = found;
-  const serving = intact.filter((member) => member.state === 'serving');
-  const hasRoom = ({ host }: MemberView): boolean => {
-    const etcd = etcdOn(draft.assessment, cluster.key, host);
-    return roomAside(draft, host) > 2 * (etcd?.status?.dbBytes ?? 0) + 2 ** 27;
-  };
-  const member = (serving.find(hasRoom) ?? serving[0])?.instance;
-  return member ? takeSnapshot(draft, found, member, after) : after;
-}
-
-function takeSnapshot(draft: Draft, { cluster, path }: Case, member: Instance, after: string[]): string[] {
-  return draft.check({
-    id: `${path}/snapshot`,
-    host: member.host,
-    title: `Take a snapshot of ${nameOfCluster(cluster)}`,
-    why: 'It is the way back if anything below goes wrong.',
-    after,
-    action: { kind: 'snapshot', member },
   });
 }

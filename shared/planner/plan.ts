@@ -4,6 +4,7 @@ import type { Assessment } from '../model/assessment';
 import type { Choices } from '../model/choices';
 import { canRun, type Plan } from '../model/plan';
 import { listOf } from '../words';
+import { takeBackups } from './backups';
 import { openCase } from './cases';
 import { refuseWrongClocks } from './certificates/clock';
 import { moveMembers } from './certificates/move';
@@ -17,7 +18,7 @@ import { exportInventory } from './kubernetes/export';
 import { stopControlPlanes } from './kubernetes/restart';
 import { recoverKubernetes } from './kubernetes/runbook';
 import { noteAdvice } from './hindrances';
-import { planMend, planSnapshot } from './mend';
+import { planMend } from './mend';
 import { planRebuild } from './rebuild';
 import { listBackups, planRestore, prepareRestore } from './restore';
 import { refuseLackOfRoom } from './room';
@@ -32,8 +33,6 @@ const checkAgain: Phase = (draft, after) =>
     after,
     action: { kind: 'check' },
   });
-
-const snapshots: Phase = (draft, after) => draft.cases.flatMap((found) => planSnapshot(draft, found, after));
 
 const recoverEtcd: Phase = (draft, after) =>
   draft.cases.flatMap((found) =>
@@ -57,7 +56,7 @@ const proveEtcd: Phase = (draft, after) =>
 /** The one runbook. A phase with nothing to do adds no step. */
 const phases: readonly Phase[] = [
   checkAgain,
-  snapshots,
+  takeBackups,
   prepareRestore,
   removeForceFlags,
   renewCertificates,

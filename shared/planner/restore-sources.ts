@@ -81,7 +81,7 @@ export function lossFromDatabase({ on, revision }: Database, others: readonly Da
   const { host } = on.instance;
   const why = on.isLearner
     ? `${host} is a learner, and etcd cannot be forced from a learner's log.`
-    : on.state === 'damaged'
+    : on.state === 'damaged' || on.state === 'wiped'
       ? `The log on ${host} cannot be used.`
       : `The log on ${host} will not be used.`;
   const newer = others.find((other) => (other.revision ?? 0) > (revision ?? 0));

@@ -3,7 +3,7 @@ import { Unreadable } from './protobuf';
 /** Reads `count` blocks of `size` bytes, starting with block `first`. Short at the end of the file. */
 export type ReadBlocks = (size: number, first: number, count: number) => Promise<Buffer>;
 
-export interface Item {
+interface Item {
   key: Buffer;
   value: Buffer;
   /** Where the value is in the file. */
@@ -16,7 +16,7 @@ interface Page {
 }
 
 /** A page's number, or the page itself for a bucket that is small enough to sit inside its parent. */
-export type Bucket = number | Page;
+type Bucket = number | Page;
 
 interface Meta {
   pageSize: number;

@@ -1,15 +1,17 @@
 import type { Member } from '../../../shared/model/facts';
 import { sh } from '../../ssh/script';
+import { parseStoredAlarm, type AlarmChange } from './alarms';
 import { Bolt, type ReadBlocks } from './bolt';
 import { parseMember } from './members';
 import { Unreadable } from './protobuf';
 import { blocks, type Session } from './session';
 
-export interface DatabaseFacts {
+interface DatabaseFacts {
   /** The last log entry that it has applied. */
   consistentIndex: number;
   revision: number;
   members: Member[];
+  alarms: AlarmChange[];
 }
 
 export type DatabaseReading =
@@ -26,10 +28,11 @@ export async function databaseFacts(bolt: Bolt, bytes: Promise<number> | number)
   if (size < bolt.bytes) throw new Unreadable(`It is cut short: ${size} of ${bolt.bytes} bytes are there.`);
   if (buckets instanceof Error) throw buckets;
   if (!buckets.has('key') || !buckets.has('meta')) throw new Unreadable("It does not hold etcd's keys.");
-  const [lastKey, meta, members] = await Promise.all([
+  const [lastKey, meta, members, alarms] = await Promise.all([
     bolt.lastKey(buckets.get('key')),
     bolt.items(buckets.get('meta')),
     bolt.items(buckets.get('members')),
+    bolt.items(buckets.get('alarm')),
   ]);
   const setting = (name: string): number => leadingNumber(meta.find(({ key }) => key.toString() === name)?.value);
   return {
@@ -40,6 +43,7 @@ export async function databaseFacts(bolt: Bolt, bytes: Promise<number> | number)
       if (!/^[0-9a-f]{1,16}$/.test(key.toString())) throw new Unreadable('The member list is malformed.');
       return parseMember(key.toString(), value.toString());
     }),
+    alarms: alarms.flatMap(({ key }) => parseStoredAlarm(key)),
   };
 }
 

@@ -40,7 +40,7 @@ function counting() {
 }
 
 test('an empty directory has no facts and no damage', async () => {
-  expect(Object.values(await readDisk(machine, paths))).toEqual([null, null, null, null, null]);
+  expect(Object.values(await readDisk(machine, paths))).toEqual([null, null, null, null, [], null]);
   expect(await readIdentity(machine, paths)).toBeNull();
   await expect(commitTail(machine, paths)).rejects.toMatchObject({ kind: 'refused' });
 });
@@ -57,6 +57,23 @@ test('reads the facts, and fetches none of the zeros after the log', async () =>
   });
   expect(shell.bytes).toBeLessThan(300_000);
   expect(await readIdentity(machine, paths)).toEqual({ clusterId: CLUSTER, memberId: SELF });
+});
+
+test("alarms are the database's, as the rest of the log leaves them", async () => {
+  const [NOSPACE, CORRUPT, LIST, RAISE, LIFT] = [1, 2, 0, 1, 2];
+  const request = (action, member, alarm) => encode({ 10: encode({ 1: action, 2: member, 3: alarm }) });
+  const stored = [11, 12].map((member) => encode({ 1: member, 2: NOSPACE }));
+  saveDatabase(aDatabase(4, 41, [SELF, 'b', 'c'], stored));
+  const log = new LogWriter();
+  const after = async (position, data) => {
+    log.entry(position, data).save(paths);
+    return (await readDisk(machine, paths)).alarms;
+  };
+  expect(await after(at(4), request(RAISE, 0, CORRUPT))).toEqual(['NOSPACE']);
+  expect(await after(at(5), request(LIFT, 11, NOSPACE))).toEqual(['NOSPACE']);
+  expect(await after(at(6), request(LIST, 12, NOSPACE))).toEqual(['NOSPACE']);
+  expect(await after(at(7), request(LIFT, 12, NOSPACE))).toEqual([]);
+  expect(await after(at(7, 2), request(RAISE, 0, CORRUPT))).toEqual(['NOSPACE', 'CORRUPT']);
 });
 
 test('a value full of zeros is not the end of the log', async () => {

@@ -1,5 +1,5 @@
 import { RequorumError } from '../../../shared/errors';
-import type { LogPosition, Membership } from '../../../shared/model/facts';
+import type { Alarm, LogPosition, Membership } from '../../../shared/model/facts';
 import type { DataPaths } from '../../../shared/model/instance';
 import { run, sh } from '../../ssh/script';
 import type { Shell } from '../../ssh/types';
@@ -8,18 +8,19 @@ import { inspect } from './inspect';
 import { encode, Unreadable } from './protobuf';
 import { parseIdentity, type Identity } from './raft-log';
 
-export interface DiskReading {
+interface DiskReading {
   membership: Membership | null;
   lastEntry: LogPosition | null;
   revision: number | null;
   modifiedAt: string | null;
+  alarms: Alarm[];
   /** Why etcd would not start from these files. A torn tail, which etcd repairs, is no damage. */
   damage: string | null;
 }
 
 /** Quick and read-only, on a running member too. It checks the newest segment and the pages that it needs, not all. */
 export async function readDisk(shell: Shell, paths: DataPaths): Promise<DiskReading> {
-  const { log, files, database, members, damage } = await inspect(shell, paths, 'newest');
+  const { log, files, database, members, alarms, damage } = await inspect(shell, paths, 'newest');
   const identity = log.identity ?? (damage ? await readIdentity(shell, paths) : null);
   const newest = files.segments.at(-1);
   return {
@@ -27,6 +28,7 @@ export async function readDisk(shell: Shell, paths: DataPaths): Promise<DiskRead
     lastEntry: log.last,
     revision: database.state === 'read' ? database.revision : null,
     modifiedAt: newest ? new Date(newest.modifiedMs).toISOString() : null,
+    alarms,
     damage,
   };
 }

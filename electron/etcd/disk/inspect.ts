@@ -1,6 +1,7 @@
-import type { LogPosition, Member } from '../../../shared/model/facts';
+import type { Alarm, LogPosition, Member } from '../../../shared/model/facts';
 import { databasePath, type DataPaths } from '../../../shared/model/instance';
 import type { Shell } from '../../ssh/types';
+import { alarmsAfter } from './alarms';
 import { readDatabase, type DatabaseReading } from './database';
 import { listFiles, type Files } from './files';
 import { applyChanges } from './members';
@@ -12,13 +13,15 @@ import { scanSegments, type Scan } from './wal';
 /** `replay` reads every segment that etcd would replay. `newest` goes back only as far as the answer needs. */
 type Depth = 'newest' | 'replay';
 
-export interface Inspection extends Scan {
+interface Inspection extends Scan {
   files: Files;
   database: DatabaseReading;
   /** The last entry that a rebuild keeps. */
   keep: LogPosition | null;
   /** As of `keep`. Null if no file tells. */
   members: Member[] | null;
+  /** Those that are raised once the whole log is applied. */
+  alarms: Alarm[];
 }
 
 /** Where etcd starts when it has no raft snapshot. */
@@ -90,6 +93,10 @@ async function inspectFiles(
     database,
     keep,
     members: membersAt(keep, scan.log, exact ?? asSnapshot(database) ?? base),
+    alarms: alarmsAfter([
+      ...(database.state === 'read' ? database.alarms : []),
+      ...scan.log.alarms.filter(({ index }) => index > appliedIndex(database)),
+    ]),
     damage: scan.damage ?? mismatch(paths, files, scan.log, base, database),
   };
 }

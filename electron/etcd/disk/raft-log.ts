@@ -1,4 +1,5 @@
 import type { LogPosition } from '../../../shared/model/facts';
+import { parseAlarmRequest, type AlarmChange } from './alarms';
 import { RecordType } from './frames';
 import { parseAnnouncement, parseConfChange, type MemberChange } from './members';
 import { Message, Unreadable } from './protobuf';
@@ -8,7 +9,7 @@ export interface Identity {
   memberId: string;
 }
 
-export interface HardState {
+interface HardState {
   term: number;
   vote: string;
   commit: number;
@@ -21,7 +22,7 @@ export function parseIdentity(data: Buffer): Identity {
   return { memberId: metadata.id(1), clusterId: metadata.id(2) };
 }
 
-/** What a run of records adds up to. It keeps positions and membership changes, and no other entry's data. */
+/** What a run of records adds up to. It keeps positions, membership changes and alarms, and no other entry's data. */
 export class RaftLog {
   identity: Identity | null = null;
   state: HardState = { term: 0, vote: '0', commit: 0 };
@@ -29,6 +30,7 @@ export class RaftLog {
   /** Raft snapshots that the log vouches for. */
   readonly markers: LogPosition[] = [];
   readonly changes: (MemberChange & { index: number })[] = [];
+  readonly alarms: (AlarmChange & { index: number })[] = [];
   /** A snapshot from the leader that replaces the log, but that no later record has confirmed yet. */
   received: LogPosition | null = null;
   /** The first entry of each term. */
@@ -62,6 +64,7 @@ export class RaftLog {
     this.last = this.received;
     this.terms = [this.received];
     this.changes.length = 0;
+    this.alarms.length = 0;
     this.received = null;
   }
 
@@ -99,14 +102,18 @@ export class RaftLog {
       throw new Unreadable(`Entries ${this.last.index + 1} to ${index - 1} are missing.`);
     }
     // A new leader overwrites what the old one never committed.
-    while ((this.terms.at(-1)?.index ?? -1) >= index) this.terms.pop();
-    while ((this.changes.at(-1)?.index ?? -1) >= index) this.changes.pop();
+    for (const list of [this.terms, this.changes, this.alarms]) {
+      while ((list.at(-1)?.index ?? -1) >= index) list.pop();
+    }
     if (this.terms.at(-1)?.term !== term) this.terms.push(position);
     this.last = position;
 
     const type = entry.number(1);
     if (type > EntryType.confChange) throw new Unreadable('An entry is of an unknown kind.');
-    const change = (type === EntryType.normal ? parseAnnouncement : parseConfChange)(entry.bytes(4));
+    const data = entry.bytes(4);
+    const change = (type === EntryType.normal ? parseAnnouncement : parseConfChange)(data);
     if (change) this.changes.push({ ...change, index });
+    const alarm = type === EntryType.normal && parseAlarmRequest(data);
+    if (alarm) this.alarms.push({ ...alarm, index });
   }
 }

@@ -93,7 +93,7 @@ function leaf(id: number, items: [key: Buffer | string, value: Buffer | string][
 }
 
 /** Three pages: two headers, and a root with every bucket inline. */
-export function aDatabase(consistentIndex: number, revision: number, ids: string[]): Buffer {
+export function aDatabase(consistentIndex: number, revision: number, ids: string[], alarms: Buffer[] = []): Buffer {
   const number = (value: number): Buffer => Buffer.from(hex(value), 'hex');
   const inline = (items: Parameters<typeof leaf>[1]): Buffer => Buffer.concat([Buffer.alloc(16), leaf(0, items)]);
   const meta = Buffer.alloc(64);
@@ -105,6 +105,7 @@ export function aDatabase(consistentIndex: number, revision: number, ids: string
   meta.copy(file, 16);
   meta.copy(file, 4096 + 16);
   leaf(2, [
+    ['alarm', inline(alarms.map((key) => [key, '']))],
     ['key', inline([[Buffer.concat([number(revision), Buffer.from('_'), number(0)]), 'value']])],
     ['members', inline(ids.map((id) => [id, JSON.stringify({ peerURLs: [`https://${id}:2380`] })]))],
     ['meta', inline([['consistent_index', number(consistentIndex)]])],

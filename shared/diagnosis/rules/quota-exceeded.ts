@@ -25,7 +25,7 @@ export const quotaExceeded: Rule = {
         summary: `The database of ${nameOfCluster(cluster)} has reached its quota, so it refuses every write.`,
         evidence: [
           evidence(observation, first.host, 'The NOSPACE alarm is raised.'),
-          ...members.map((etcd) => sizeEvidence(observation, etcd)),
+          ...members.filter(({ status }) => status).map((etcd) => sizeEvidence(observation, etcd)),
         ],
         repair: 'Compact the history, defragment each member, and lift the alarm.',
       };

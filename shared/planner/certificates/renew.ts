@@ -99,7 +99,7 @@ function expectRevival(draft: Draft): void {
     for (const member of intact) member.mayBeDown = member.state !== 'serving';
     if (cluster.quorum === 'held' || !isHit(['etcd'])) continue;
     draft.risk(
-      `No snapshot of ${nameOfCluster(cluster)} can be taken, and no alarm seen, until its certificates are valid. ` +
+      `No snapshot of ${nameOfCluster(cluster)} can be taken until its certificates are valid. ` +
         'Renewing them touches no data.',
     );
   }

@@ -1,0 +1,56 @@
+import { etcdOn, nameOfCluster, sightings } from '../diagnosis/lookup';
+import type { MemberView } from '../model/assessment';
+import { instanceOf, type Instance } from '../model/instance';
+import type { Case } from './cases';
+import type { Draft, Phase } from './draft';
+import { roomAside } from './room';
+
+/** Room that a snapshot leaves free, beyond twice its size. */
+const SPARE_BYTES = 128 * 2 ** 20;
+
+/** Saves what can be saved, before anything is changed. */
+export const takeBackups: Phase = (draft, after) =>
+  draft.cases.flatMap((found) => [...rescueDeleted(draft, found, after), ...snapshotIfServing(draft, found, after)]);
+
+/** The first member with room for it takes the snapshot. */
+function snapshotIfServing(draft: Draft, found: Case, after: string[]): string[] {
+  const serving = found.intact.filter((member) => member.state === 'serving');
+  const hasRoom = ({ host }: MemberView): boolean => {
+    const etcd = etcdOn(draft.assessment, found.cluster.key, host);
+    return roomAside(draft, host) > 2 * (etcd?.status?.dbBytes ?? 0) + SPARE_BYTES;
+  };
+  const member = (serving.find(hasRoom) ?? serving[0])?.instance;
+  return member ? takeSnapshot(draft, found, member, after) : after;
+}
+
+export function takeSnapshot(draft: Draft, { cluster, path }: Case, member: Instance, after: string[]): string[] {
+  return draft.check({
+    id: `${path}/snapshot`,
+    host: member.host,
+    title: `Take a snapshot of ${nameOfCluster(cluster)}`,
+    why: 'It is the way back if anything below goes wrong.',
+    after,
+    action: { kind: 'snapshot', member },
+  });
+}
+
+/** What a member of a quorum holds is in the snapshot. Any other may hold the last copy. */
+function rescueDeleted(draft: Draft, { cluster, course, path }: Case, after: string[]): string[] {
+  return sightings(draft.assessment, cluster.key).flatMap((etcd) => {
+    const { host, disk } = etcd;
+    if (!disk.deleted || etcd.quorumProved) return [];
+    if (course === 'rebuild') {
+      draft.loseData(
+        `${host} runs on files that were deleted, so the cluster is not rebuilt from them. They may be newer.`,
+      );
+    }
+    return draft.check({
+      id: `${path}/rescue/${host}`,
+      host,
+      title: 'Rescue the deleted files',
+      why: 'They last only while this etcd runs, so they are copied out of the process first.',
+      after,
+      action: { kind: 'rescue', member: instanceOf(host, etcd), files: disk.deleted.files },
+    });
+  });
+}
