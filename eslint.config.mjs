@@ -25,6 +25,18 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       eqeqeq: 'error',
+      // Each of these makes every start of the command slower.
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'ImportDeclaration[source.value="zod"] > ImportSpecifier',
+          message: "Write import * as z from 'zod'. Otherwise all of zod is bundled.",
+        },
+        {
+          selector: 'Literal[regex.pattern=/[^ -~]/]',
+          message: 'Write it as \\uXXXX. One wide character doubles the size of the bundle in memory.',
+        },
+      ],
       '@typescript-eslint/explicit-module-boundary-types': 'error',
       '@typescript-eslint/no-floating-promises': 'error',
       '@typescript-eslint/no-misused-promises': 'error',

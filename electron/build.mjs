@@ -6,22 +6,16 @@ import { fileURLToPath } from 'node:url';
 
 const root = dirname(dirname(fileURLToPath(import.meta.url)));
 
-/** Puts `contents` in the place of the modules that match. */
-const replace = (name, filter, contents) => ({
-  name,
+/** ssh2 and ws fall back to JavaScript when their native helpers fail to load. */
+const noNativeModules = {
+  name: 'native',
   setup(bundler) {
-    bundler.onResolve({ filter }, ({ path }) => ({ path, namespace: name }));
-    bundler.onLoad({ filter, namespace: name }, () => ({ contents }));
+    const contents = 'module.exports = {}; throw new Error("Native modules are left out.");';
+    const filter = /\.node$|^(cpu-features|bufferutil|utf-8-validate)$/;
+    bundler.onResolve({ filter }, ({ path }) => ({ path, namespace: 'native' }));
+    bundler.onLoad({ filter, namespace: 'native' }, () => ({ contents }));
   },
-});
-// ssh2 and ws fall back to JavaScript when their native helpers fail to load.
-const noNativeModules = replace(
-  'native',
-  /\.node$|^(cpu-features|bufferutil|utf-8-validate)$/,
-  'module.exports = {}; throw new Error("Native modules are left out.");',
-);
-// Half of zod is translations, which every start would have to parse.
-const noTranslations = replace('translations', /^\.\.\/locales\/index\.js$/, '');
+};
 
 const common = { absWorkingDir: root, bundle: true, metafile: true, logLevel: 'warning' };
 const node = {
@@ -31,7 +25,7 @@ const node = {
   minifyWhitespace: true,
   minifySyntax: true,
   external: ['electron'],
-  plugins: [noNativeModules, noTranslations],
+  plugins: [noNativeModules],
 };
 const page = {
   ...common,
@@ -40,7 +34,6 @@ const page = {
   define: { 'process.env.NODE_ENV': '"production"' },
   loader: { '.woff2': 'file' },
   assetNames: '[name]',
-  plugins: [noTranslations],
 };
 
 const bundles = [

@@ -1,5 +1,5 @@
 /** The one contract between the wizard and the privileged side, whether Electron IPC or a WebSocket carries it. */
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Problem } from './errors';
 import type { JournalEvent } from './journal/events';
 import type { RunSummary } from './journal/fold';

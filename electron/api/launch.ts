@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { connectOptionsSchema } from '../../shared/model/connection';
 
 /** What the command line asked the wizard to open on. `drill` names the scenario, if that is a practice cluster. */

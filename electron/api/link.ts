@@ -1,5 +1,5 @@
 import { createBirpc } from 'birpc';
-import { z } from 'zod';
+import * as z from 'zod';
 import { callSchemas, type Api, type CallName, type Listener } from '../../shared/api';
 import { RequorumError, toProblem } from '../../shared/errors';
 import type { Feed } from './feed';

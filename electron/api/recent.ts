@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { RecentCluster } from '../../shared/api';
 import { connectOptionsSchema, type ConnectOptions } from '../../shared/model/connection';
 import { Stored } from './stored';

@@ -1,6 +1,6 @@
 import { BrowserWindow, ipcMain, nativeTheme, screen, type IpcMainEvent } from 'electron';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Link } from '../api/link';
 import { Stored } from '../api/stored';
 import { MESSAGE_CHANNEL, OPEN_CHANNEL } from './channels';

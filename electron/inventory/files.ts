@@ -8,8 +8,6 @@ import { badInput, LIMITS } from './entries';
 
 // Reads are synchronous: for thousands of small host_vars files, that is several times faster.
 
-const decoder = new TextDecoder();
-
 function reading<T>(path: string, read: () => T): T {
   try {
     return read();
@@ -31,17 +29,13 @@ export function listFolder(path: string): string[] {
     .sort();
 }
 
-function readBytes(file: string, stats: Stats): Buffer {
+export function readText(file: string, stats = inspect(file)): string {
   if (!stats.isFile()) throw new RequorumError('input', `${file} is not a regular file.`, 'Give the path of a file.');
   if (stats.size > LIMITS.fileBytes) {
     const message = `${file} is ${formatBytes(stats.size)}, over the limit of ${formatBytes(LIMITS.fileBytes)}.`;
     throw new RequorumError('input', message, 'Check that it is the right file.');
   }
-  return reading(file, () => readFileSync(file));
-}
-
-export function readText(file: string, stats = inspect(file)): string {
-  const text = decoder.decode(readBytes(file, stats));
+  const text = reading(file, () => readFileSync(file, 'utf8')).replace(/^\uFEFF/, '');
   if (text.includes('\uFFFD') || text.includes('\0')) {
     // Like Ansible, put up with stray bytes in comments.
     const index = splitLines(text).findIndex((line) => line.includes('\0') || /^(?!\s*[#;]).*\uFFFD/.test(line));

@@ -20,7 +20,7 @@ const word = (text: string): string =>
   text
     .replace(/\s#.*/s, '')
     .trim()
-    .replace(/^[“‘](.*)[”’]$/, '$1');
+    .replace(/^[\u201c\u2018](.*)[\u201d\u2019]$/, '$1');
 const matching = (pattern: RegExp) => (text: string) => (pattern.test(word(text)) ? word(text) : null);
 const asIs = (text: string): string => text;
 
@@ -92,7 +92,7 @@ export function readSetting(store: VariableStore, host: Host, name: SettingName)
   const { variables, label, clean } = SETTINGS[name];
   const evaluation = new Evaluation(store);
   for (const variable of variables) {
-    evaluation.locked.clear();
+    evaluation.locked = [];
     const entry = evaluation.find(host, variable);
     if (!entry) continue;
     const { source } = entry;
@@ -101,12 +101,12 @@ export function readSetting(store: VariableStore, host: Host, name: SettingName)
       if (written === '') continue;
       const text = clean(written);
       if (text === null) throw new Unresolved(`it is not a valid ${label}`);
-      return { text, source, problem: null, locked: [...evaluation.locked] };
+      return { text, source, problem: null, locked: evaluation.locked };
     } catch (error) {
       if (!(error instanceof Unresolved)) throw error;
       const problem = `${placeOf(source)}: ${variable} cannot be used, because ${error.message}.`;
-      return { text: null, source, problem, locked: [...evaluation.locked] };
+      return { text: null, source, problem, locked: evaluation.locked };
     }
   }
-  return { text: null, source: null, problem: null, locked: [...evaluation.locked] };
+  return { text: null, source: null, problem: null, locked: evaluation.locked };
 }

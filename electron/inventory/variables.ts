@@ -10,21 +10,31 @@ import { varsFolder, type Layer } from './vars-files';
 import type { Vault } from './vault';
 
 /** `Ansible_Host` means nothing to Ansible, but is plain enough where `ansible_host` is set nowhere. */
-function recase(variables: Variables): Variables[] {
-  const recased: Variables[] = [];
-  for (const [name, entry] of variables) {
-    if (/[A-Z]/.test(name) && /^ansible_/i.test(name)) recased.push(new Map([[name.toLowerCase(), entry]]));
+function recase(layers: Layer[]): Variables {
+  const recased: Variables = new Map();
+  for (const layer of layers) {
+    for (const [name, entry] of layer instanceof Sealed ? [] : layer) {
+      if (/[A-Z]/.test(name) && /^ansible_/i.test(name)) recased.set(name.toLowerCase(), entry);
+    }
   }
   return recased;
+}
+
+const isUsed = (layer: Layer): boolean => layer instanceof Sealed || layer.size > 0;
+
+/** What applies to a host: the names of its groups, and its variables with the strongest first. */
+interface Stack {
+  groups: string[];
+  layers: Layer[];
 }
 
 /** Knows which variables apply to each host, in Ansible's order of precedence. */
 export class VariableStore {
   private readonly groupVars: (group: string) => Layer[];
   private readonly hostVars: (host: string) => Layer[];
-  private readonly stacks = new Map<Host, { groups: string[]; layers: Layer[] }>();
+  private readonly stacks = new Map<Host, Stack>();
+  private readonly inherited = new Map<string, Stack & { recased: Variables }>();
   private readonly opened = new Map<Sealed, Variables>();
-  private readonly recased = new Map<Variables, Variables[]>();
   private readonly templates = new Map<string, Expression>();
   private readonly members = new Map<string, string[] | undefined>();
 
@@ -38,27 +48,12 @@ export class VariableStore {
     this.hostVars = varsFolder(folder && join(folder, 'host_vars'));
   }
 
-  /** The layers come strongest first. */
-  stackOf(host: Host): { groups: string[]; layers: Layer[] } {
+  stackOf(host: Host): Stack {
     return remember(this.stacks, host, () => {
-      const groups = [this.graph.all, ...this.graph.groupsOf(host)];
-      const layers = [
-        ...groups.map((group) => group.variables),
-        ...groups.flatMap((group) => this.groupVars(group.name)),
-        host.variables,
-        ...this.hostVars(host.name),
-        ...this.extra,
-      ];
-      const fallbacks = layers.flatMap((layer) =>
-        layer instanceof Sealed ? [] : remember(this.recased, layer, () => recase(layer)),
-      );
-      return {
-        groups: groups
-          .slice(1)
-          .map((group) => group.name)
-          .sort(),
-        layers: [...fallbacks, ...layers].filter((layer) => layer instanceof Sealed || layer.size > 0).reverse(),
-      };
+      const { groups, layers, recased } = this.inheritedBy(host);
+      const own = [host.variables, ...this.hostVars(host.name), ...this.extra];
+      const fallback = recase(own);
+      return { groups, layers: own.reverse().concat(layers, fallback, recased).filter(isUsed) };
     });
   }
 
@@ -77,13 +72,23 @@ export class VariableStore {
     const group = this.graph.groups.get(name);
     return remember(this.members, name, () => group && this.graph.hostsOf(group));
   }
+
+  /** Thousands of hosts share a few combinations of groups. */
+  private inheritedBy(host: Host): Stack & { recased: Variables } {
+    return remember(this.inherited, JSON.stringify([...host.groups].map(({ name }) => name)), () => {
+      const groups = this.graph.groupsOf(host);
+      const all = [this.graph.all, ...groups];
+      const layers = [...all.map(({ variables }) => variables), ...all.flatMap(({ name }) => this.groupVars(name))];
+      return { groups: groups.map(({ name }) => name).sort(), recased: recase(layers), layers: layers.reverse() };
+    });
+  }
 }
 
 /** The working out of one value. */
 export class Evaluation {
   /** Encrypted text that it needed, or an encrypted file that could have changed it. */
-  readonly locked = new Set<Sealed>();
-  private readonly results = new Map<Host, Map<Entry, Value>>();
+  locked: Sealed[] = [];
+  private results?: Map<Host, Map<Entry, Value>>;
   private depth = 0;
 
   constructor(private readonly store: VariableStore) {}
@@ -91,7 +96,7 @@ export class Evaluation {
   find(host: Host, name: string): Entry | undefined {
     for (const layer of this.store.stackOf(host).layers) {
       const variables = this.store.open(layer);
-      if (!variables && layer instanceof Sealed) this.locked.add(layer);
+      if (!variables && layer instanceof Sealed) this.locked.push(layer);
       const entry = variables?.get(name);
       if (entry) return entry;
     }
@@ -100,8 +105,9 @@ export class Evaluation {
 
   /** Throws Unresolved. */
   resolve(host: Host, entry: Entry): Value {
+    if (typeof entry.value === 'string' && !isTemplate(entry.value)) return entry.value;
     if (++this.depth > LIMITS.depth) throw new Unresolved('its variables refer to each other in a circle');
-    const results = remember(this.results, host, () => new Map<Entry, Value>());
+    const results = remember((this.results ??= new Map()), host, () => new Map<Entry, Value>());
     const value = remember(results, entry, () => this.work(host, entry));
     this.depth--;
     return value;
@@ -112,7 +118,7 @@ export class Evaluation {
     if (value instanceof Sealed) {
       const text = this.store.vault.open(value);
       if (text !== null) return text;
-      this.locked.add(value);
+      this.locked.push(value);
       throw new Unresolved(`${placeOf(value.source)} is encrypted`);
     }
     if (Array.isArray(value)) return value.map((item) => this.resolve(host, item));
@@ -122,7 +128,7 @@ export class Evaluation {
         return item && this.resolve(host, item);
       });
     }
-    if (typeof value !== 'string' || !isTemplate(value)) return value;
+    if (typeof value !== 'string') return value;
     return this.store.template(value)((name) => {
       const found = this.variable(host, name);
       return found === undefined ? new Missing(name) : found;

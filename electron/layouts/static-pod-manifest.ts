@@ -1,5 +1,5 @@
 import { isScalar, isSeq, parseAllDocuments, type Document } from 'yaml';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { SettingChanges } from '../../shared/model/actions';
 
 const list = <Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> =>

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { Readable } from 'node:stream';
-import { z } from 'zod';
+import * as z from 'zod';
 import { RequorumError } from '../../shared/errors';
 import { run, sh, type Script } from '../ssh/script';
 import type { Fleet, Shell } from '../ssh/types';

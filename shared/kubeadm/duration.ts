@@ -1,5 +1,5 @@
 const SECONDS: Record<string, number> = { h: 3600, m: 60, s: 1, ms: 1e-3, us: 1e-6, µs: 1e-6, ns: 1e-9 };
-const TERM = /(\d+(?:\.\d*)?|\.\d+)(h|ms|m|s|us|µs|ns)/gy;
+const TERM = /(\d+(?:\.\d*)?|\.\d+)(h|ms|m|s|us|\u00b5s|ns)/gy;
 
 /** One spelling for each of Go's durations, so that "240s" equals "4m0s". Other text stays as it is. */
 export function normalDuration(text: string): string {

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Inventory, Source } from '../model/inventory';
 
 const MAX_LENGTH = 253;

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { RequorumError } from '../errors';
 
 /** A file, and the machine that it is on. `host` is null for the operator's own. */

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** A host that the operator added, or corrected, in the window. */
 export const hostEditSchema = z.object({

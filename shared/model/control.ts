@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** What the operator can tell a run that is under way. */
 export const runCommandSchema = z.discriminatedUnion('kind', [

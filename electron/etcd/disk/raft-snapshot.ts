@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { LogPosition, Member } from '../../../shared/model/facts';
 import type { FileInfo } from './files';
 import { checksum } from './frames';

@@ -32,6 +32,7 @@ export function expandPattern(pattern: string, source: Source | null): { names: 
   const invalid = (): Error =>
     badInput(source, 'this is not a host name.', 'Use letters, digits, dots, dashes and underscores.');
   if (pattern.length > 1000) throw invalid();
+  if (!pattern.includes(':') && isHostName(pattern)) return { names: [pattern], port: null };
   const [, host = pattern, port] =
     /^\[([^\]]*::[^\]]*|(?:[^\]:]*:){7}[^\]:]*|[^\]:]*)\](?::(\d+))?$/.exec(pattern) ??
     /^((?:[^:[\]]|\[[^\]]*\])+):(\d+)$/.exec(pattern) ??

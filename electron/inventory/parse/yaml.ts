@@ -85,12 +85,12 @@ export function parseYaml(text: string, file: string | null): Entry {
     const children = traces.get(node)?.children ?? [];
     const value = Array.isArray(node)
       ? node.map((item, index) => entryOf(item, children[index]?.line ?? line, depth + 1))
-      : mappingOf(node, children, line, depth + 1);
+      : mappingOf(node as Record<string, unknown>, children, line, depth + 1);
     converted.set(node, { value, size: size - before });
     return { value, source };
   }
 
-  function mappingOf(node: object, children: Trace[], line: number, depth: number): Variables {
+  function mappingOf(node: Record<string, unknown>, children: Trace[], line: number, depth: number): Variables {
     const mapping: Variables = new Map();
     const lines = new Map<string, number>();
     for (const [index, key] of children.entries()) {
@@ -101,8 +101,8 @@ export function parseYaml(text: string, file: string | null): Entry {
     if (Object.hasOwn(node, '[object Object]')) {
       throw badInput(at(line), 'a value starts with {{ and is not quoted.', 'Put it in quotation marks.');
     }
-    for (const [name, value] of Object.entries(node)) {
-      if (name !== '<<') mapping.set(name, entryOf(value, lines.get(name) ?? line, depth));
+    for (const name of Object.keys(node)) {
+      if (name !== '<<') mapping.set(name, entryOf(node[name], lines.get(name) ?? line, depth));
     }
     return mapping;
   }
