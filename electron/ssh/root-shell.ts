@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { PassThrough, Readable, Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { RequorumError } from '../../shared/errors';
 import { formatBytes, formatDuration } from '../../shared/words';
 import { type Channel, LOGIN_LIMIT_MS } from './connection';
@@ -16,6 +17,8 @@ const DEFAULT_TIMEOUT_MS = 30_000;
 const INLINE_INPUT_BYTES = 32 * 1024;
 /** Each frame of a stream costs the host a process. */
 const FRAME_BYTES = 1024 * 1024;
+/** So after a large frame, the next gets a moment to fill. Small ones are a dialogue, and go at once. */
+const GATHER = { afterBytes: 8 * 1024, ms: 5 };
 const STDOUT_LIMIT_BYTES = 256 * 1024 * 1024;
 const STDERR_LIMIT_BYTES = 1024 * 1024;
 
@@ -87,7 +90,6 @@ export class RootShell {
     });
     const token = `~${randomUUID()}`;
     if (stdin instanceof Readable || Buffer.byteLength(stdin) > INLINE_INPUT_BYTES) {
-      this.usable = false;
       this.channel.stdin.write(`${token} stream\n${encode(script)}\n\n`);
       if (stdin instanceof Readable) this.send(stdin, () => deadline.restart());
       else this.send(Readable.from([stdin]), ignore);
@@ -147,6 +149,7 @@ export class RootShell {
     await this.reader.until([token], (chunk) => (this.abort === ignore ? undefined : take(chunk)));
     const ending = await this.reader.text(token, STDERR_LIMIT_BYTES);
     this.session = null;
+    if (ending.endsWith(' spent')) this.usable = false;
     const split = ending.lastIndexOf('\n');
     return { code: Number.parseInt(ending.slice(split + 1)), stderr: ending.slice(0, split) };
   }
@@ -162,7 +165,8 @@ export class RootShell {
         if (frame.length === 0) return done();
         stdin.write(`${frame.length}\n`);
         // A write fails when the script has ended without reading it all. Its status says the rest.
-        stdin.write(frame, (error) => error || done());
+        const gathered = frame.length < GATHER.afterBytes ? Promise.resolve() : sleep(GATHER.ms);
+        stdin.write(frame, (error) => error || gathered.then(() => done()));
       },
       final: (done) => void stdin.write('0\n', () => done()),
     });

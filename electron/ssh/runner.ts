@@ -2,7 +2,7 @@
  * The host's side of a root shell, and the encoding of what is sent to it.
  *
  *   request   TOKEN MODE \n SCRIPT \n INPUT \n   and in mode `stream`: (LENGTH \n BYTES)... 0 \n
- *   response  TOKEN SESSION \n STDOUT TOKEN STDERR \n STATUS TOKEN
+ *   response  TOKEN SESSION \n STDOUT TOKEN STDERR \n STATUS (' spent') TOKEN
  *
  * Everything travels on standard input and output, since a terminal has no separate standard error.
  */
@@ -41,26 +41,28 @@ kill -s KILL -- $groups`;
 // - `read` fails on a line that was cut short, so half a script never starts.
 // - The second `cat` takes the output once the connection is gone, so the script gets no SIGPIPE.
 // - When a stream breaks off, the script is killed while its input is still held open.
-// - A stream ends the loop: whatever the script left unread must never be taken for a request.
+// - A stream that was not read to its end spends the shell: what is left must never be taken for a request.
 const SERVE_ONE = String.raw`feed() {
   printf %b "$input"
   [ "$mode" = stream ] || return 0
   while read -r length; do
-    [ "$length" != 0 ] && head -c "$length" || return 0
+    [ "$length" != 0 ] || { kill -s USR1 $$; return 0; }
+    head -c "$length" || return 0
   done
   setsid /bin/sh -c "$(printf %b '${encode(END_SESSION)}')" sh $$
 }
 read -r token mode && IFS= read -r script && IFS= read -r input || exit 1
+spent=; [ "$mode" = inline ] || { spent=' spent'; trap spent= USR1; }
 echo "$token$$"
 exec 3>&1
 errors=$({
   {
-    feed 2>/dev/null | (eval "unset token mode script input; $(printf %b "$script")") 3>&-
+    feed 2>/dev/null | (eval "unset token mode script input spent; $(printf %b "$script")") 3>&-
     printf '\n%s' $? >&2
   } | { cat || cat >/dev/null; } >&3 2>/dev/null
 } 2>&1)
-printf %s "$token$errors$token"
-[ "$mode" = inline ]`;
+printf %s "$token$errors$spent$token"
+[ -z "$spent" ]`;
 
 /** One line of printable ASCII, which `printf %b` turns back into the same bytes. */
 export function encode(data: string | Uint8Array): string {
