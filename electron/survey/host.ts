@@ -4,6 +4,7 @@ import { readNode } from '../kubernetes/survey';
 import { detectLayouts } from '../layouts';
 import { findBackups } from '../snapshots/backups';
 import { UnreachableError, type Fleet } from '../ssh/types';
+import { batching } from './batch';
 import { withoutRepeats } from './certificates';
 import { readEtcd, type Prober } from './etcd';
 import type { Look } from './sections';
@@ -30,11 +31,13 @@ export async function surveyHost(fleet: Fleet, name: string, { onHost, prober }:
       return fallback;
     });
 
-  const backups = look('backups', [], () => findBackups(shell));
-  const [system, detected, node] = await Promise.all([
-    look('the system', null, () => readSystem(shell)),
-    look('how etcd is installed', null, () => detectLayouts(shell)),
-    look('how Kubernetes is installed', null, () => readNode(shell)),
+  const firstRound = batching(shell);
+  const backups = look('backups', [], () => findBackups(firstRound));
+  // The system goes last, so that the host reads its clock just before it answers.
+  const [detected, node, system] = await Promise.all([
+    look('how etcd is installed', null, () => detectLayouts(firstRound)),
+    look('how Kubernetes is installed', null, () => readNode(firstRound)),
+    look('the system', null, () => readSystem(firstRound)),
   ]);
   // Without knowing what is installed, a member's host would pass for a blank one.
   if (system && detected && node) {
