@@ -4,7 +4,7 @@ import type { Member } from '../../shared/model/facts';
 import { comparePositions, dataPaths, formatPosition } from '../../shared/model/instance';
 import { project } from '../../shared/quorum';
 import { enforceClocks } from '../certificates/checks';
-import { readDisk } from '../etcd/disk';
+import { readLogEnd } from '../etcd/disk';
 import { probePeers } from '../etcd/peers';
 import { asideData } from './aside';
 import { sh, succeeds } from '../ssh/script';
@@ -55,8 +55,8 @@ async function peersSilent({ witnesses, peerUrls }: GuardOf<'peers-silent'>, sco
 
 async function logUnchanged({ member, lastEntry }: GuardOf<'log-unchanged'>, scope: Scope): Promise<void> {
   const shell = scope.shell(member.host);
-  const [{ lastEntry: now }, swapHasBegun] = await Promise.all([
-    readDisk(shell, dataPaths(member)),
+  const [now, swapHasBegun] = await Promise.all([
+    readLogEnd(shell, dataPaths(member)),
     succeeds(shell, sh`[ -e ${asideData(scope, member, 'original').dataDir} ]`),
   ]);
   if (!swapHasBegun && comparePositions(now, lastEntry) !== 0) {

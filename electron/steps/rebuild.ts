@@ -1,6 +1,6 @@
 import { toProblem } from '../../shared/errors';
 import { comparePositions, databasePath, dataPaths, formatPosition } from '../../shared/model/instance';
-import { commitTail, readDisk } from '../etcd/disk';
+import { commitTail, findDamage, readLogEnd } from '../etcd/disk';
 import { parseMembership, parseReply, requests } from '../etcd/gateway';
 import { run, sh } from '../ssh/script';
 import { linesOf } from '../survey/sections';
@@ -14,17 +14,16 @@ export const rank: Executor<'rank'> = ({ member, lastEntry, notFresher }, scope)
   async apply() {
     const [source, ...others] = await Promise.all(
       [member, ...notFresher].map(async (survivor) => {
-        const disk = await readDisk(scope.shell(survivor.host), dataPaths(survivor));
-        scope.info(`${survivor.host}: the log ends at ${formatPosition(disk.lastEntry)}.`);
-        return { ...disk, host: survivor.host };
+        const end = await readLogEnd(scope.shell(survivor.host), dataPaths(survivor));
+        scope.info(`${survivor.host}: the log ends at ${formatPosition(end)}.`);
+        return { end, host: survivor.host };
       }),
     );
     const advice = 'Undo this run to start the members again, then make a new plan.';
-    if (source?.damage) throw refusal(`The data on ${member.host} is damaged: ${source.damage}`, advice);
-    if (comparePositions(source?.lastEntry ?? null, lastEntry) !== 0) {
+    if (comparePositions(source?.end ?? null, lastEntry) !== 0) {
       throw refusal(`The log on ${member.host} has changed since the plan was made.`, advice);
     }
-    const fresher = others.find((other) => comparePositions(other.lastEntry, lastEntry) > 0);
+    const fresher = others.find(({ end }) => comparePositions(end, lastEntry) > 0);
     if (fresher) throw refusal(`${fresher.host} has newer data than ${member.host}.`, advice);
   },
 });
@@ -34,15 +33,17 @@ export const forceCopy: Executor<'force-copy'> = ({ member, clusterId, memberId 
   const [live, copy] = [dataPaths(member), asideData(scope, member, 'staged')];
   // A raft snapshot records the new member list. From an older one, each start would first wait for the dead members.
   const oneShot = oneShotOf(member, copy, { 'force-new-cluster': 'true', 'snapshot-count': '1' });
+  // Up to 128 MB of the log's files are zeros, which need not be written and synced.
   const copyData = sh`
-    cp -a --reflink=auto ${live.dataDir}/member ${copy.dataDir}/
-    ${hasOwnWal(live) ? sh`cp -a --reflink=auto ${live.walDir} ${copy.walDir}` : sh``}`;
+    cp -a --reflink=auto --sparse=always ${live.dataDir}/member ${copy.dataDir}/
+    ${hasOwnWal(live) ? sh`cp -a --reflink=auto --sparse=always ${live.walDir} ${copy.walDir}` : sh``}`;
   const prepare = sh`
     ${NEED_ROOM}
     rm -rf ${copy.dataDir}; ${makeFolder(copy.dataDir)}
     need_room ${copy.dataDir} "$(du -skc ${live.dataDir}/member ${live.walDir} | tail -n 1 | cut -f1)"
     ${copyData}`;
   const force = oneShot.around(requests.members(oneShot.instance));
+  const otherSources = `Make a new plan from another member, from a backup, or from this member's database: --snapshot ${host}:${databasePath(live)}`;
   return {
     commands: [copyData, oneShot.command],
     async apply() {
@@ -50,12 +51,15 @@ export const forceCopy: Executor<'force-copy'> = ({ member, clusterId, memberId 
       await scope.run(host, prepare, LONG);
       const { lastEntry, committedBefore } = await commitTail(shell, copy).catch((error: unknown) => {
         const { kind, message } = toProblem(error);
-        const advice = `Make a new plan from another member, from a backup, or from this member's database: --snapshot ${host}:${databasePath(live)}`;
-        throw kind === 'refused' ? refusal(message, advice) : error;
+        throw kind === 'refused' ? refusal(message, otherSources) : error;
       });
       scope.info(`The copy's log was committed up to entry ${committedBefore}, and now is up to ${lastEntry.index}.`);
 
-      const [read = '', listed = ''] = linesOf(await scope.run(host, force, LONG));
+      const answers = await scope.run(host, force, LONG).catch(async (error: unknown) => {
+        const damage = await findDamage(shell, live);
+        throw damage ? refusal(damage, otherSources) : error;
+      });
+      const [read = '', listed = ''] = linesOf(answers);
       const revision = Number(parseReply(read).header.revision);
       const forced = parseMembership(listed);
       const voters = forced.members.filter(({ isLearner }) => !isLearner).map(({ id }) => id);

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { commitTail, readDisk, readIdentity } from '.';
+import { commitTail, findDamage, readDisk, readIdentity, readLogEnd } from '.';
 import { machine } from '../../drill/machine';
 import { encode } from './protobuf';
 import { aDatabase, CLUSTER, LogWriter, saveRaftSnapshot, SELF } from './testing';
@@ -76,6 +76,21 @@ test("alarms are the database's, as the rest of the log leaves them", async () =
   expect(await after(at(7, 2), request(RAISE, 0, CORRUPT))).toEqual(['NOSPACE', 'CORRUPT']);
 });
 
+test('the same bytes of a log are fetched once, and any change to them is seen', async () => {
+  const log = new LogWriter().entry(at(4), Buffer.alloc(500_000, 0x33));
+  const look = async () => {
+    const shell = counting();
+    return [await readLogEnd(shell, paths), shell.bytes > 500_000];
+  };
+  log.save(paths);
+  expect(await look()).toEqual([at(4), true]);
+  expect(await look()).toEqual([at(4), false]);
+  const file = log.entry(at(5)).save(paths);
+  expect(await look()).toEqual([at(5), true]);
+  edit(file, (bytes) => bytes.fill(0x34, 250_000, 250_001));
+  expect((await readDisk(machine, paths)).damage).toMatch('checksum');
+});
+
 test('a value full of zeros is not the end of the log', async () => {
   new LogWriter().entry(at(4), Buffer.alloc(700_000)).entry(at(5)).save(paths);
   expect((await readDisk(machine, paths)).lastEntry).toEqual(at(5));
@@ -147,14 +162,15 @@ test('refuses a log that is shorter than what the member applied', async () => {
   await expectRefusal(file, 'ends at entry 4, but the member had reached entry 9');
 });
 
-test('refuses damage in an older segment that etcd would replay, and a missing segment', async () => {
+test('finds damage in an older segment that etcd would replay, and a missing segment', async () => {
   const log = new LogWriter().entry(at(4)).cut().entry(at(5)).cut().entry(at(6));
-  const file = log.save(paths);
+  log.save(paths);
+  expect(await findDamage(machine, paths)).toBeNull();
   const middle = `${paths.walDir}/${log.segments[1].name}`;
   edit(middle, (bytes) => bytes.subarray(0, -log.segments[1].frames.at(-1).length));
-  await expectRefusal(file, 'checksum');
+  expect(await findDamage(machine, paths)).toMatch('checksum');
   rmSync(middle);
-  await expectRefusal(file, 'segment is missing');
+  expect(await findDamage(machine, paths)).toMatch('segment is missing');
 });
 
 test.each([true, false])("a leader's snapshot outranks a stale tail (confirmed: %s)", async (confirmed) => {

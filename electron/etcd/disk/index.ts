@@ -4,7 +4,7 @@ import type { DataPaths } from '../../../shared/model/instance';
 import { run, sh } from '../../ssh/script';
 import type { Shell } from '../../ssh/types';
 import { encodeFrame, FrameReader, RecordType } from './frames';
-import { inspect } from './inspect';
+import { inspect, scanEnd } from './inspect';
 import { encode, Unreadable } from './protobuf';
 import { parseIdentity, type Identity } from './raft-log';
 
@@ -33,6 +33,16 @@ export async function readDisk(shell: Shell, paths: DataPaths): Promise<DiskRead
   };
 }
 
+/** Quicker still, for a member that is stopped. */
+export async function readLogEnd(shell: Shell, paths: DataPaths): Promise<LogPosition | null> {
+  return (await scanEnd(shell, paths)).log.last;
+}
+
+/** Like `readDisk`'s damage, but in every segment that etcd would replay. That can be hundreds of megabytes. */
+export async function findDamage(shell: Shell, paths: DataPaths): Promise<string | null> {
+  return (await inspect(shell, paths, 'replay')).damage;
+}
+
 /** Every segment starts with the IDs. Null if there is no log, or no segment whose start can be read. */
 export async function readIdentity(shell: Shell, { walDir }: DataPaths): Promise<Identity | null> {
   const headBytes = 128;
@@ -54,13 +64,14 @@ export async function readIdentity(shell: Shell, { walDir }: DataPaths): Promise
 
 /**
  * Marks the whole log as committed, so that forcing a new cluster drops none of it. Only for a copy that no etcd has
- * open. Safe to repeat. Refuses, and writes nothing, unless etcd can be forced from the result.
+ * open. Safe to repeat. Refuses, and writes nothing, if what `readDisk` reads shows that etcd cannot be forced from
+ * the result. etcd itself checks the older segments as it starts.
  */
 export async function commitTail(
   shell: Shell,
   paths: DataPaths,
 ): Promise<{ lastEntry: LogPosition; committedBefore: number }> {
-  const { log, tail, keep, members, damage } = await inspect(shell, paths, 'replay');
+  const { log, tail, keep, members, damage } = await inspect(shell, paths, 'newest');
   const refuse = (reason: string): RequorumError => new RequorumError('refused', reason);
   if (damage) throw refuse(damage);
   if (!tail || !keep) throw refuse(`There is no log entry in ${paths.walDir}.`);

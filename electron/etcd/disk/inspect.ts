@@ -43,6 +43,22 @@ export function inspect(shell: Shell, paths: DataPaths, depth: Depth): Promise<I
   });
 }
 
+/** Where the log ends, with no look at the database. */
+export function scanEnd(shell: Shell, paths: DataPaths): Promise<Scan> {
+  return Session.use(shell, async (session) => {
+    const files = await listFiles(session, paths);
+    return scanBack(session, files, Math.max(0, files.segments.length - 1));
+  });
+}
+
+/** Reads from a segment on, or from the nearest one before it that has an entry. `from` is where that was. */
+async function scanBack(session: Session, files: Files, from: number): Promise<Scan & { from: number }> {
+  const scan = await scanSegments(session, files.segments.slice(from));
+  // The crash came just after a leader's snapshot was saved. It is whole, and holds more than the log.
+  if (files.snapshots.some(({ index }) => index === scan.log.received?.index)) scan.log.acceptReceived();
+  return scan.log.last || scan.damage || from === 0 ? { ...scan, from } : scanBack(session, files, from - 1);
+}
+
 async function inspectFiles(
   session: Session,
   paths: DataPaths,
@@ -52,30 +68,20 @@ async function inspectFiles(
 ): Promise<Inspection> {
   const { segments } = files;
   const segmentOf = ({ index }: LogPosition): number => segments.findLastIndex(({ firstIndex }) => firstIndex <= index);
-  let from = Math.max(0, depth === 'newest' ? segments.length - 1 : segmentOf(files.snapshots[0] ?? ORIGIN));
-  const scanFrom = async (first: number): Promise<Scan> => {
-    from = first;
-    const scan = await scanSegments(session, segments.slice(from));
-    // The crash came just after a leader's snapshot was saved. It is whole, and holds more than the log.
-    if (files.snapshots.some(({ index }) => index === scan.log.received?.index)) scan.log.acceptReceived();
-    return scan;
-  };
-
+  const first = Math.max(0, depth === 'newest' ? segments.length - 1 : segmentOf(files.snapshots[0] ?? ORIGIN));
   const [snapshots, newest] = await Promise.all([
     Promise.all(files.snapshots.slice(0, 5).map((file) => readRaftSnapshot(session, file))),
-    scanFrom(from),
+    scanBack(session, files, first),
   ]);
   let scan = newest;
-  while (!scan.log.last && !scan.damage && from > 0) scan = await scanFrom(from - 1);
-
   let database = await ownDatabase;
   let base: RaftSnapshot | null = null;
   for (const snapshot of [...snapshots, ORIGIN]) {
     if (!snapshot || snapshot.index > (scan.log.last?.index ?? 0) || segmentOf(snapshot) < 0) continue;
     const mayStopShort = scan.damage || (depth === 'newest' && standsIn(database, snapshot, scan.log));
-    if (segmentOf(snapshot) < from && !mayStopShort) scan = await scanFrom(segmentOf(snapshot));
+    if (segmentOf(snapshot) < scan.from && !mayStopShort) scan = await scanBack(session, files, segmentOf(snapshot));
     const isMarked = scan.log.markers.some(({ term, index }) => term === snapshot.term && index === snapshot.index);
-    if (isMarked || segmentOf(snapshot) < from) {
+    if (isMarked || segmentOf(snapshot) < scan.from) {
       base = snapshot;
       break;
     }
@@ -86,7 +92,7 @@ async function inspectFiles(
     database = await readDatabase(session, received.path);
   }
   const keep = lastToKeep(scan.log, database);
-  const exact = base?.members && !scan.damage && segmentOf(base) >= from ? base : null;
+  const exact = base?.members && !scan.damage && segmentOf(base) >= scan.from ? base : null;
   return {
     ...scan,
     files,

@@ -59,6 +59,10 @@ export class RaftLog {
     }
   }
 
+  copy(): RaftLog {
+    return Object.assign(new RaftLog(this.firstIndex), structuredClone(this));
+  }
+
   acceptReceived(): void {
     if (!this.received) return;
     this.last = this.received;
