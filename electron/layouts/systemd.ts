@@ -24,8 +24,8 @@ export function systemdLayout({ unit, binary }: SystemdInstall): Layout {
     timeout ${graceSeconds} systemctl stop ${unit} || { systemctl kill -s KILL ${unit} || true; systemctl stop ${unit}; }`;
   const release = sh`rm -f ${hold}; rmdir ${folderOf(hold)} 2>/dev/null || true`;
   const reload = sh`systemctl daemon-reload`;
-  // A reload takes systemd some tenths of a second, which nothing here has to wait for.
-  const reloadSoon = sh`${reload} >/dev/null 2>&1 &`;
+  // A reload keeps systemd from answering for some tenths of a second, so it waits until the member has joined.
+  const reloadSoon = sh`{ sleep 1; ${reload}; } >/dev/null 2>&1 9>&- &`;
   const launch = sh`systemctl reset-failed ${unit} 2>/dev/null || true; systemctl start --no-block ${unit}`;
   const cancelTimer = sh`systemctl stop ${timer}.timer 2>/dev/null || true`;
 

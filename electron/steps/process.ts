@@ -122,11 +122,15 @@ async function handOverLeadership(scope: Scope, member: Instance): Promise<void>
 }
 
 /** How long a learner that has its snapshot may stay silent before it is taken to be stalled. */
-const STALL_MS = 250;
+const STALL_MS = 100;
 
+/** Waits about as long as a small join takes. A member of a young cluster gets no snapshot at all. */
 function hasAppliedSnapshot(member: Instance): Script {
   const snap = `${dataPaths(member).dataDir}/member/snap`;
-  return sh`ls ${snap}/*.snap >/dev/null 2>&1 && ! ls ${snap}/*.snap.db >/dev/null 2>&1`;
+  return sh`
+    has() { [ -e "$1" ]; }
+    for try in $(seq 12); do has ${snap}/*.snap && ! has ${snap}/*.snap.db && exit; sleep 0.02; done
+    exit 1`;
 }
 
 const IDLE_SECONDS = 90;
@@ -153,13 +157,11 @@ export const catchUp: Executor<'catch-up'> = ({ member }, scope) => ({
         const advice = "Read its log above, and check that the members reach each other's peer ports. Then resume.";
         throw refusal(`etcd on ${member.host} is not copying the data.`, advice);
       }
+      const hasSnapshot = !restarted && (await succeeds(shell, hasAppliedSnapshot(member)));
       const patienceMs = restarted ? 2000 : Math.min(2000, STALL_MS + waitedMs / 10);
-      const [status, hasSnapshot] = await Promise.all([
-        gatewayOf(scope, member, patienceMs / 1000)
-          .status()
-          .catch(() => null),
-        !restarted && succeeds(shell, hasAppliedSnapshot(member)),
-      ]);
+      const status = await gatewayOf(scope, member, patienceMs / 1000)
+        .status()
+        .catch(() => null);
       if (status) return status.leaderId !== null;
       if (hasSnapshot) {
         restarted = true;

@@ -54,7 +54,7 @@ export function planGrowth(draft: Draft, found: Case, growth: Growth): string[] 
     ...rejoining.map(({ instance }) => join(instance, draft.change(setAsideStep(found, instance, growth.open)))),
     ...newcomers.map((newcomer) => join(newcomer.instance, planInstall(draft, found, newcomer, growth))),
   ];
-  const installed = newcomers.flatMap((newcomer) => planTools(draft, newcomer, joined));
+  const installed = newcomers.flatMap((newcomer) => planTools(draft, newcomer, growth.serving));
   const settled = growth.hasTemporary ? dropTemporary(draft, found, anchor, joined) : joined;
   const tidied = planTidy(draft, found, { anchor, members, peers, newcomers, after: joined });
 

@@ -8,7 +8,7 @@ import { setAsideStep, stopStep } from './member-steps';
 import { certificateLabel, type Newcomer } from './newcomers';
 
 /** Kubespray gives each host three certificates. */
-export function certificatesOf(host: string, { settings }: Instance): CertificateRequest[] {
+function certificatesOf(host: string, { settings }: Instance): CertificateRequest[] {
   const folder = folderOf(settings['cert-file'] ?? '');
   return ['member', 'admin', 'node'].map((kind) => ({
     certFile: `${folder}/${kind}-${host}.pem`,
@@ -61,8 +61,12 @@ function copyOnce(
   return draft.change({ id, host, ...step, action, undo: 'The files are set aside.' });
 }
 
+const copiesOfEtcd = ({ plan }: Draft): string[] =>
+  plan.steps.map(({ id }) => id).filter((id) => /^install\/.+\/etcd$/.test(id));
+
 /** They are as large as etcd itself, and no join needs them, so they come last. */
-export function planTools(draft: Draft, newcomer: Newcomer, after: string[]): string[] {
+export function planTools(draft: Draft, newcomer: Newcomer, serving: string[]): string[] {
+  const after = [...serving, ...copiesOfEtcd(draft)];
   const { install, host } = newcomer.donor;
   if (install.layout !== 'systemd') return after;
   const paths = ['etcdctl', 'etcdutl'].map((tool) => `${folderOf(install.binary)}/${tool}`);
@@ -75,9 +79,8 @@ function planSharedFiles(draft: Draft, found: Case, newcomer: Newcomer, after: s
   const { host } = instance;
   if (donor.install.layout !== 'systemd') return after;
   // All copies share the operator's link. Taken in turn, the first host can join while the next still receives.
-  const earlier = draft.plan.steps.map(({ id }) => id).filter((id) => /^install\/.+\/etcd$/.test(id));
   const program = copyOnce(draft, newcomer, {
-    ...{ name: 'etcd', paths: [donor.install.binary], after: [...after, ...earlier] },
+    ...{ name: 'etcd', paths: [donor.install.binary], after: [...after, ...copiesOfEtcd(draft)] },
     title: `Copy etcd from ${donor.host}`,
     why: 'All members run the same version.',
   });
