@@ -2,7 +2,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { connectFlags } from '../../electron/drill/scenario';
+import { SCENARIOS } from '../../electron/drill/scenarios';
 import { expect, expectHealthy, test } from '../support/fixtures';
+import { quorumLostWithLog } from '../support/long-log';
 import { measure, onDrill, seconds } from './measure';
 import { slowDownSsh } from './slow-link';
 import { timedRecovery } from './timed';
@@ -11,7 +13,7 @@ const REPLACE_TWO = ['--replace', 'n2=n4', '--replace', 'n3=n5', '--confirm-off'
 
 test('one of three', ({ requorum, home }) =>
   measure('One of three is powered off', () =>
-    onDrill('one-lost', {}, async (drill) => {
+    onDrill(SCENARIOS['one-lost'], {}, async (drill) => {
       const diagnosis = requorum(['diagnose', ...connectFlags(drill.connect)]);
       const [firstHost, diagnosed] = await Promise.all([
         seconds(() => once(diagnosis.child.stderr, 'data')),
@@ -30,16 +32,19 @@ test('one of three', ({ requorum, home }) =>
     }),
   ));
 
+const [fresh, inUse] = [SCENARIOS['quorum-lost'], quorumLostWithLog(160)];
+
 // A database of some MiB has a raft snapshot, as every real cluster does, so joiners take the slower path.
-for (const [title, options, roundTripMs] of [
-  ['with 100 keys', {}, 0],
-  ['with 5 MiB', { databaseMiB: 5 }, 0],
-  ['with 5 MiB, at 100 ms of round trip', { databaseMiB: 5 }, 100],
-  ['with 500 MiB', { databaseMiB: 500 }, 0],
+for (const [title, scenario, databaseMiB, roundTripMs] of [
+  ['with 5 MiB', fresh, 5, 0],
+  ['with 5 MiB, at 100 ms of round trip', fresh, 5, 100],
+  ['with 5 MiB and 160 MiB of log', inUse, 5, 0],
+  ['with 5 MiB and 160 MiB of log, at 100 ms of round trip', inUse, 5, 100],
+  ['with 500 MiB', fresh, 500, 0],
 ] as const) {
   test(`two of three ${title}`, ({ requorum, home }) =>
     measure(`Two of three are lost, ${title}`, () =>
-      onDrill('quorum-lost', options, async (drill) => {
+      onDrill(scenario, { databaseMiB }, async (drill) => {
         const endRelays = roundTripMs ? await slowDownSsh(drill, roundTripMs) : undefined;
         const run = await timedRecovery(requorum, home, drill, [...REPLACE_TWO, '--accept-new-host-keys']);
         endRelays?.();
@@ -58,7 +63,7 @@ for (const [title, options, roundTripMs] of [
 
 test('two of three by hand', () =>
   measure('Two of three are lost, with 5 MiB, by the by-hand script', () =>
-    onDrill('quorum-lost', { databaseMiB: 5 }, async ({ lab, etcd, member, spares }) => {
+    onDrill(fresh, { databaseMiB: 5 }, async ({ lab, etcd, member, spares }) => {
       const newcomers = spares.map(({ name, address }) => `${name}=${address}`);
       const args = [lab.privateKey, lab.knownHosts, member(1).address, ...newcomers];
       const script = spawn(join(__dirname, 'by-hand.sh'), args, { stdio: ['ignore', 'pipe', 'inherit'] });

@@ -1,3 +1,4 @@
+import { SCENARIOS } from '../../electron/drill/scenarios';
 import { sh } from '../../electron/ssh/script';
 import { test } from '../support/fixtures';
 import { expectControlPlane } from '../support/kubernetes';
@@ -6,7 +7,7 @@ import { timedRecovery } from './timed';
 
 test('kubeadm, two of three', ({ requorum, home }) =>
   measure('kubeadm: two of three are lost, the endpoint among them', () =>
-    onDrill('kubeadm-quorum-lost', {}, async (drill) => {
+    onDrill(SCENARIOS['kubeadm-quorum-lost'], {}, async (drill) => {
       const run = await timedRecovery(requorum, home, drill, [
         '--replace',
         'n1=n4',
@@ -39,7 +40,7 @@ const BY_HAND = sh`
 
 test('kubeadm, two of three by hand', () =>
   measure('kubeadm: two of three are lost, by the by-hand script', () =>
-    onDrill('kubeadm-quorum-lost', {}, async ({ lab }) => ({
+    onDrill(SCENARIOS['kubeadm-quorum-lost'], {}, async ({ lab }) => ({
       'API server ready, s': await seconds(() => lab.host('n3').run(BY_HAND, { timeoutMs: 600_000 })),
     })),
   ));

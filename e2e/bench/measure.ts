@@ -1,5 +1,4 @@
 import { Lab } from '../../electron/drill/lab';
-import { SCENARIOS } from '../../electron/drill/scenarios';
 
 const RUNS = Number(process.env.BENCH_RUNS ?? 5);
 
@@ -22,10 +21,10 @@ export async function seconds(work: () => unknown) {
 }
 
 /** A fresh drill for one sample. Unlike in the specs, its hosts really sync their disks. */
-export async function onDrill(name: keyof typeof SCENARIOS, options, work) {
+export async function onDrill(scenario, options, work) {
   const lab = await Lab.start(`${process.env.DRILL_PREFIX}-bench`, {}, (lab) => lab.link().then(() => lab));
   try {
-    return await work(await SCENARIOS[name].start(lab, () => undefined, options as never));
+    return await work(await scenario.start(lab, () => undefined, options));
   } finally {
     await lab.down();
   }

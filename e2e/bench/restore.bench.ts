@@ -1,5 +1,6 @@
 import { copyFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { SCENARIOS } from '../../electron/drill/scenarios';
 import { sh } from '../../electron/ssh/script';
 import { expectHealthy, test } from '../support/fixtures';
 import { measure, onDrill } from './measure';
@@ -8,7 +9,7 @@ import { timedRecovery } from './timed';
 for (const databaseMiB of [5, 50]) {
   test(`a local snapshot of ${databaseMiB} MiB`, ({ requorum, home }) =>
     measure(`Every disk is lost, and a local snapshot of ${databaseMiB} MiB is restored`, () =>
-      onDrill('healthy', { databaseMiB }, async (drill) => {
+      onDrill(SCENARIOS.healthy, { databaseMiB }, async (drill) => {
         const { etcd, member } = drill;
         const file = join(home, 'snapshot.db');
         await etcd.etcdctl(member(1), ['snapshot', 'save', '/root/snapshot.db']);

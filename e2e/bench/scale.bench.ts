@@ -4,13 +4,16 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { stringify } from 'yaml';
 import { connectFlags, writeInventory } from '../../electron/drill/scenario';
+import { writeTree } from '../../electron/inventory/testing';
 import { lostQuorumJournal } from '../../shared/testing/lost-quorum';
 import { expect, test } from '../support/fixtures';
 import { measure, seconds } from './measure';
 
 function ansible(program: string, args: string[], env = {}) {
   const options = { maxBuffer: 2 ** 30, env: { ...process.env, LC_ALL: 'C.UTF-8', ...env } };
-  return promisify(execFile)(program, args, options);
+  return promisify(execFile)(program, args, options).catch(({ message, stdout }) => {
+    throw new Error(`${message}${stdout.match(/^.*(UNREACHABLE|FAILED)![^}]*/m)?.[0]}`);
+  });
 }
 
 const hosts = Array.from({ length: 5000 }, (_, at) => ({
@@ -18,10 +21,14 @@ const hosts = Array.from({ length: 5000 }, (_, at) => ({
   address: `198.18.${at >> 8}.${at & 255}`,
 }));
 const groups = { kube_control_plane: hosts.slice(0, 3), etcd: hosts.slice(0, 3), kube_node: hosts.slice(3) };
-const inventories = {
+const groupLines = Object.entries(groups).flatMap(([group, members]) => [
+  `[${group}]`,
+  ...members.map(({ name }) => name),
+]);
+const singleFiles = {
   'hosts.ini': [
     ...hosts.map(({ name, address }) => `${name} ansible_host=${address} ip=${address}`),
-    ...Object.entries(groups).flatMap(([group, members]) => [`[${group}]`, ...members.map(({ name }) => name)]),
+    ...groupLines,
   ].join('\n'),
   'hosts.yaml': stringify({
     all: {
@@ -36,11 +43,18 @@ const inventories = {
   }),
 };
 
-for (const [name, text] of Object.entries(inventories)) {
+const hostVars = hosts.map(({ name, address }) => [
+  `host_vars/${name}.yml`,
+  stringify({ ansible_host: address, ip: address }),
+]);
+const inventories = {
+  ...Object.fromEntries(Object.entries(singleFiles).map(([name, text]) => [name, { [name]: text }])),
+  'hosts.ini and a host_vars file each': { 'hosts.ini': groupLines.join('\n'), ...Object.fromEntries(hostVars) },
+};
+
+for (const [name, files] of Object.entries(inventories)) {
   test(`an inventory of 5,000 hosts in ${name}`, async ({ requorum, home }) => {
-    mkdirSync(home, { recursive: true });
-    const file = join(home, name);
-    writeFileSync(file, text);
+    const file = join(writeTree(files, home), Object.keys(files)[0]);
     await measure(`5,000 hosts in ${name}`, async () => ({
       'requorum inventory, s': await seconds(async () =>
         expect((await requorum(['inventory', '-i', file, '--json'])).json().hosts).toHaveLength(5000),
@@ -57,6 +71,9 @@ test('a survey of 100 hosts', async ({ lab, requorum }) => {
   // Without ControlPersist no ssh outlives the command, and each sample logs in afresh, as Requorum does.
   const settings = {
     ANSIBLE_PIPELINING: '1',
+    // With 50 logins on two cores, sudo takes longer than Ansible's default of 10 s.
+    ANSIBLE_TIMEOUT: '300',
+    ANSIBLE_GATHER_TIMEOUT: '300',
     ANSIBLE_SSH_ARGS: `-F /dev/null -o UserKnownHostsFile=${lab.knownHosts}`,
     ANSIBLE_PYTHON_INTERPRETER: '/usr/bin/python3',
   };

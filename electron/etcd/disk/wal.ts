@@ -1,5 +1,5 @@
 import { createHash, type Hash } from 'node:crypto';
-import { sh, type Script } from '../../ssh/script';
+import { lines, sh, type Script } from '../../ssh/script';
 import type { Segment } from './files';
 import { FrameReader } from './frames';
 import { Unreadable } from './protobuf';
@@ -15,31 +15,32 @@ export interface Scan {
   damage: string | null;
 }
 
-/** The latest scans of single segments, by the bytes that they were made from. They hold no entry's data. */
-const scanned: { name: string; sha256: string; scan: Scan }[] = [];
+/** The latest scans, by the bytes that they were made from. They hold no entry's data. */
+const scanned: { names: string; sha256: string; scan: Scan }[] = [];
 const MOST_REMEMBERED = 32;
 
 /**
  * Reads consecutive segments up to the newest. On damage, `log` holds what came before it.
- * A rebuild looks at the newest one five times, and it has up to 64 MB, so the same bytes cross the link only once.
+ * A rebuild looks at the log five times, and a segment has up to 64 MB, so the same bytes cross the link only once.
  */
 export async function scanSegments(session: Session, segments: readonly Segment[]): Promise<Scan> {
-  const [segment] = segments;
-  if (!segment || segments.length > 1) return scanAnew(session, segments);
-  const namesakes = scanned.filter(({ name }) => name === segment.name);
-  if (namesakes.length > 0) {
-    const sum = String(await session.output(sh`{\n${usedBlocks(segment, 0)}\n} | sha256sum`));
+  const names = segments.map(({ name }) => name).join();
+  const path = segments.at(-1)?.path;
+  const namesakes = scanned.filter((earlier) => earlier.names === names);
+  if (path && namesakes.length > 0) {
+    const used = lines(segments.map((segment) => usedBlocks(segment, 0)));
+    const sum = String(await session.output(sh`{\n${used}\n} | openssl dgst -sha256 -r`));
     const known = namesakes.find(({ sha256 }) => sum.startsWith(sha256))?.scan;
-    if (known?.tail) return { log: known.log.copy(), tail: { ...known.tail, path: segment.path }, damage: null };
+    if (known?.tail) return { log: known.log.copy(), tail: { ...known.tail, path }, damage: null };
   }
   const hash = createHash('sha256');
   const scan = await scanAnew(session, segments, hash);
-  scanned.unshift({ name: segment.name, sha256: hash.digest('hex'), scan: { ...scan, log: scan.log.copy() } });
+  scanned.unshift({ names, sha256: hash.digest('hex'), scan: { ...scan, log: scan.log.copy() } });
   scanned.splice(MOST_REMEMBERED);
   return scan;
 }
 
-async function scanAnew(session: Session, segments: readonly Segment[], hash?: Hash): Promise<Scan> {
+async function scanAnew(session: Session, segments: readonly Segment[], hash: Hash): Promise<Scan> {
   const log = new RaftLog(segments[0]?.firstIndex ?? 0);
   let tail: Scan['tail'] = null;
   let crc: number | null = null;
@@ -63,13 +64,13 @@ async function scanAnew(session: Session, segments: readonly Segment[], hash?: H
 }
 
 /** The host's idea of where the zeros start is only a hint, since a value can hold zeros too. The reader decides. */
-async function readSegment(session: Session, segment: Segment, reader: FrameReader, hash?: Hash): Promise<void> {
+async function readSegment(session: Session, segment: Segment, reader: FrameReader, hash: Hash): Promise<void> {
   let received = 0;
   while (!reader.end) {
     const before = received;
     const status = await session.stream(usedBlocks(segment, received / BLOCK_BYTES), (chunk) => {
       received += chunk.length;
-      hash?.update(chunk);
+      hash.update(chunk);
       reader.push(chunk);
     });
     if (status !== 0) throw new Unreadable('The disk cannot read it.');
