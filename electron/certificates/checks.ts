@@ -1,6 +1,5 @@
 import { X509Certificate } from 'node:crypto';
-import { SKEW_MS } from '../../shared/certificates/clock';
-import { SET_CLOCK } from '../../shared/diagnosis/rules/clock-skew';
+import { SET_CLOCK, SKEW_MS } from '../../shared/certificates/clock';
 import type { Listener } from '../../shared/model/certificates';
 import { formatDuration } from '../../shared/words';
 import { run, sh, type Script } from '../ssh/script';

@@ -1,7 +1,8 @@
 import type { X509Certificate } from 'node:crypto';
 import { clusterOffset, SKEW_MS, standingOf } from '../../shared/certificates/clock';
 import { covers } from '../../shared/certificates/uses';
-import { dateInWords, hostsOf } from '../../shared/certificates/words';
+import { dateInWords } from '../../shared/certificates/words';
+import { hostsOf } from '../../shared/diagnosis/lookup';
 import type { Renewal } from '../../shared/model/certificates';
 import { RESTART_KUBELET } from '../layouts/static-pod-shell';
 import { lines, run, sh } from '../ssh/script';

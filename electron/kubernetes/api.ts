@@ -152,7 +152,7 @@ export function complaintIn(reply: string): string {
 /** Whole Nodes are large. As a table, thousands fit in one answer. */
 export const NODE_TABLE = { path: '/api/v1/nodes?includeObject=None', accept: answerAs('Table') };
 
-export interface Table {
+interface Table {
   columnDefinitions: { name: string }[];
   rows: { cells: unknown[] }[] | null;
 }

@@ -3,10 +3,11 @@ import type { Executor } from '../steps/work';
 import { setFileSans, setStoredSans } from './cert-sans';
 import { writeDiscovery } from './discovery';
 import { exportInventory } from './export-inventory';
+import { findAddresses, findStoredAddresses } from './find-addresses';
 import { joinControlPlane } from './join';
 import { awaitNodes, deleteNode } from './nodes';
 import { proveKubernetes } from './prove';
-import { catchUpNode, findAddresses, findStoredAddresses, readdressConfigMaps, readdressFiles } from './readdress';
+import { catchUpNode, readdressConfigMaps, readdressFiles } from './readdress';
 import { restartControlPlane, restartKubelet, startControlPlane, stopControlPlane } from './restart';
 import { retireControlPlane } from './retire';
 

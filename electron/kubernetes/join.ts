@@ -13,7 +13,7 @@ import { gatewayOf } from '../steps/process';
 import type { Executor, Scope } from '../steps/work';
 import { Api } from './api';
 import { carry, listCargo, PATCHES, type Cargo } from './carry';
-import { awaitReady } from './restart';
+import { awaitReady } from './pods';
 import { createToken, revokeToken } from './token';
 import { joinFolder, unjoin } from './unjoin';
 

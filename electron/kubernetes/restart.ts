@@ -1,4 +1,4 @@
-import { COMPONENTS, MANIFESTS, type ApiServer, type Component } from '../../shared/model/kubernetes';
+import { COMPONENTS, MANIFESTS, type ApiServer } from '../../shared/model/kubernetes';
 import { listOf } from '../../shared/words';
 import {
   endProcesses,
@@ -6,102 +6,27 @@ import {
   isParked,
   manifestOf,
   park,
-  pidsOf,
-  podLog,
   podRuns,
   RESTART_KUBELET,
   unpark,
 } from '../layouts/static-pod-shell';
-import { lines, run, sh, Script, succeeds } from '../ssh/script';
+import { lines, sh, Script, succeeds } from '../ssh/script';
 import { scriptWork, type Executor, type Scope } from '../steps/work';
-import { linesOf } from '../survey/sections';
 import { Api } from './api';
-import { PROXIES } from './files';
+import {
+  awaitContainers,
+  awaitReady,
+  leavesKubeletStopped,
+  pidsOfAll,
+  podsOf,
+  proxiesOn,
+  restartPods,
+  restartScript,
+  type Pod,
+} from './pods';
 
-/** Long enough to finish requests in flight. Watches would hold an API server up for a minute. */
-const GRACE_SECONDS = 2;
-/** A container that starts may have to be pulled, on a host that is busy. */
-const START_MS = 300_000;
 /** An API server that runs gets this long to find its etcd again before it is restarted. */
 const RECOVERY_MS = 15_000;
-
-interface Pod {
-  container: string;
-  program: string;
-}
-
-export const podsOf = (components: readonly Component[]): Pod[] =>
-  components.map((name) => ({ container: name, program: name }));
-const pidsOfAll = (pods: Pod[]): Script =>
-  lines([sh`:`, ...pods.map(({ container, program }) => pidsOf(container, program))]);
-
-/** Ends these pods' containers, and has a new kubelet start them again. */
-function restartScript(pods: Pod[]): Script {
-  return pods.length === 0 ? RESTART_KUBELET : lines([endProcesses(pidsOfAll(pods), GRACE_SECONDS), RESTART_KUBELET]);
-}
-
-/** The old processes have ended by now, so any that runs is in a new container. */
-async function awaitContainers(scope: Scope, host: string, pods: Pod[]): Promise<void> {
-  for (const { container, program } of pods) {
-    const script = sh`for pid in $(${pidsOf(container, program)}); do cat "/proc/$pid/cgroup"; done`;
-    const groups = await explained(scope, host, container, () =>
-      scope.waitFor(`a new ${container} container on ${host}`, () => run(scope.shell(host), script), START_MS),
-    );
-    scope.info(`${container} runs in the new container ${/([\da-f]{12})[\da-f]{52}/.exec(groups)?.[1] ?? ''}.`);
-  }
-}
-
-/** If the wait fails, the ends of the container's and the kubelet's logs go into the journal. */
-async function explained<Result>(
-  scope: Scope,
-  host: string,
-  container: string,
-  wait: () => Promise<Result>,
-): Promise<Result> {
-  try {
-    return await wait();
-  } catch (error) {
-    const logs = lines([podLog(container, 10), sh`timeout 3 journalctl -q -u kubelet -n 10 -o cat --no-pager`]);
-    await scope.run(host, logs).catch(() => {});
-    throw error;
-  }
-}
-
-export async function awaitReady(scope: Scope, api: Api): Promise<void> {
-  const { host } = api.server;
-  await explained(scope, host, 'kube-apiserver', () =>
-    scope.waitFor(`the API server on ${host} to be ready`, () => api.checkReady(), START_MS),
-  );
-  scope.info(`The API server on ${host} is ready.`);
-}
-
-export async function restartPods(scope: Scope, host: string, pods: Pod[]): Promise<void> {
-  await scope.run(host, restartScript(pods), { timeoutMs: 120_000 });
-  await awaitContainers(scope, host, pods);
-  const pid = await run(scope.shell(host), sh`systemctl -q is-active kubelet; systemctl show -p MainPID kubelet`).catch(
-    () => {
-      throw new Error(`The kubelet on ${host} did not start. Read "journalctl -u kubelet" there.`);
-    },
-  );
-  scope.info(`The kubelet runs as the new process ${pid.trim().replace('MainPID=', '')}.`);
-}
-
-/** A kubelet that an operator stopped stays stopped. One that waits its turn in a boot is not stopped. */
-export async function leavesKubeletStopped(scope: Scope, host: string): Promise<boolean> {
-  const isStopped = sh`
-    ! systemctl list-jobs --no-legend | grep -qwF kubelet.service && systemctl is-active kubelet | grep -qxE 'inactive|failed'`;
-  if (!(await succeeds(scope.shell(host), isStopped))) return false;
-  const text = `The kubelet on ${host} is stopped, and was left so. Once you start it, restart its static pods too.`;
-  scope.info(text);
-  scope.followUp({ host, text, command: 'systemctl start kubelet', urgent: false });
-  return true;
-}
-
-/** The proxies that have a manifest on this host. */
-export async function proxiesOn(scope: Scope, host: string): Promise<Pod[]> {
-  const names = linesOf(await run(scope.shell(host), sh`ls ${MANIFESTS} 2>/dev/null || true`));
-  return PROXIES.filter(({ container }) => names.some((name) => name.replace(/\.ya?ml$/, '') === container));
-}
 
 /** The script that finds a static pod's processes is long, so the plan says in a comment which they are. */
 const shownKill = (names: readonly string[]): Script => new Script(`kill PIDS  # of ${listOf(names)}`);

@@ -40,9 +40,9 @@ const SECTIONS = {
   ...CONTROL_PLANE_SECTIONS,
 };
 
-export type NodeSections = Record<keyof typeof SECTIONS, string>;
+type NodeSections = Record<keyof typeof SECTIONS, string>;
 
-export interface NodeReading {
+interface NodeReading {
   /** Asks the API server. That is given up once `hasQuorum` says no, since it would only hang. */
   complete(
     look: Look,

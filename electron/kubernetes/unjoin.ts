@@ -12,7 +12,7 @@ import { LONG, type Scope } from '../steps/work';
 import type { Api } from './api';
 import { removeNode } from './nodes';
 
-const KUBECONFIGS = ['admin', 'super-admin', 'kubelet', 'bootstrap-kubelet', 'controller-manager', 'scheduler'];
+const JOIN_KUBECONFIGS = ['admin', 'super-admin', 'kubelet', 'bootstrap-kubelet', 'controller-manager', 'scheduler'];
 const KUBELET_STATE = ['config.yaml', 'instance-config.yaml', 'kubeadm-flags.env', 'pki'];
 
 export const joinFolder = ({ plan }: Scope): string => `${plan.asideFolder}/join`;
@@ -28,7 +28,7 @@ export async function unjoin(scope: Scope, api: Api, joiner: Joiner): Promise<vo
   const pods = [...COMPONENTS, ...(etcd ? ['etcd'] : [])];
   const files = [
     ...[...pods.map(manifestOf), HELD],
-    ...KUBECONFIGS.map((name) => `${KUBERNETES_FOLDER}/${name}.conf`),
+    ...JOIN_KUBECONFIGS.map((name) => `${KUBERNETES_FOLDER}/${name}.conf`),
     ...KUBELET_STATE.map((name) => `/var/lib/kubelet/${name}`),
     ...(etcd ? [`${dataPaths(etcd.member).dataDir}/member`] : []),
   ];

@@ -23,7 +23,7 @@ const podSchema = z.object({
   }),
 });
 
-export interface Mount {
+interface Mount {
   hostPath: string;
   mountPath: string;
 }

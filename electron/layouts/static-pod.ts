@@ -39,7 +39,8 @@ export function staticPodLayout({ image }: StaticPodInstall): Layout {
     restart: (graceSeconds) => lines([end(graceSeconds), RESTART_KUBELET]),
     reload: sh`:`,
     useTools: useTools(image),
-    missingTools: sh`command -v ctr >/dev/null || echo ctr`,
+    // A running container has them all. Only a rebuild or restore needs ctr, and its plan checks for that.
+    missingTools: sh`:`,
     version: sh`echo ${/:v?([^/:@]+)(?:@|$)/.exec(image)?.[1] ?? ''}`,
     logTail: (count) => podLog('etcd', count),
     configure: editFlags,

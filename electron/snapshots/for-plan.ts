@@ -9,8 +9,8 @@ import { Unreadable } from '../etcd/disk/protobuf';
 import { layoutOf } from '../layouts';
 import type { Hosts } from '../place';
 import { sh } from '../ssh/script';
-import { countKeys } from './backups';
 import { withFile } from './stored-file';
+import { countKeys } from './tool';
 import { cannotRestore, verifySnapshot } from './verify';
 
 /** Each answer in the wizard makes a new plan, but a file is read whole only once for each diagnosis. */

@@ -16,7 +16,7 @@ import { formatBytes } from '../../shared/words';
 import { raiseRevision } from '../etcd/disk/revision';
 import { parseReply, request, requests } from '../etcd/gateway';
 import { layoutOf } from '../layouts';
-import { SNAPSHOT_TOOL } from '../snapshots/backups';
+import { SNAPSHOT_TOOL } from '../snapshots/tool';
 import { run, sh, type Script } from '../ssh/script';
 import { linesOf } from '../survey/sections';
 import { asideData, ASIDE_ROOT, hasOwnWal, makeFolder, memberFolder, NEED_ROOM } from './aside';

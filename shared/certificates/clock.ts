@@ -5,6 +5,7 @@ export const DAY_MS = 86_400_000;
 /** Well above the error of a reading over SSH, and short enough for a new certificate to become valid in a wait. */
 export const SKEW_MS = 30_000;
 export const WARNING_DAYS = 30;
+export const SET_CLOCK = 'timedatectl set-ntp true; chronyc makestep || systemctl restart systemd-timesyncd';
 
 /** It runs etcd or an API server. */
 export function isCore({ etcd, kubernetes }: HostFacts): boolean {

@@ -1,4 +1,5 @@
 import { quote } from 'shlex';
+import { hostsOf } from '../diagnosis/lookup';
 import { evidence } from '../diagnosis/rule';
 import type { Evidence, Observation } from '../model/assessment';
 import type { CertificateFacts } from '../model/facts';
@@ -17,10 +18,6 @@ const ROLES: Record<Role, string> = {
   admin: 'the admin kubeconfig',
   tool: 'administration tools',
 };
-
-export function hostsOf(uses: readonly { host: string }[]): string[] {
-  return [...new Set(uses.map(({ host }) => host))];
-}
 
 /** Thousands of kubelets can expire on one day. */
 export function someOf(hosts: readonly string[]): string {

@@ -4,7 +4,7 @@ import { parseInitialCluster } from '../model/instance';
 import { majorityOf } from '../quorum';
 import { membersIn, revisionOf, sightings, votersAmong, type Sighting } from './lookup';
 import { findMemberHosts } from './member-hosts';
-import { hostsOf, isForeignTo, sidesOf } from './sides';
+import { hostsOn, isForeignTo, sidesOf } from './sides';
 
 type Survey = Omit<Observation, 'clusters'>;
 
@@ -28,7 +28,7 @@ function buildCluster(survey: Survey, key: ClusterKey, keep?: string): EtcdClust
   const seen = sightings(survey, key);
   const [side, ...others] = sidesOf(survey, key, keep);
   const reference = side?.reference;
-  const strays = others.flatMap((other) => (side && isForeignTo(other, side) ? hostsOf(other) : []));
+  const strays = others.flatMap((other) => (side && isForeignTo(other, side) ? hostsOn(other) : []));
   const id = reference?.membership?.clusterId ?? null;
   const listed = reference?.membership?.members ?? configuredMembers(seen);
   const hostOf = findMemberHosts(survey, listed, seen);

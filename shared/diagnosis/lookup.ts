@@ -27,6 +27,11 @@ export function instanceOn(observation: Hosts, cluster: ClusterKey, host: string
   return host && etcd ? instanceOf(host, etcd) : undefined;
 }
 
+/** The hosts that these are on, each once. */
+export function hostsOf(things: readonly { host: string | null }[]): string[] {
+  return [...new Set(things.flatMap(({ host }) => host ?? []))];
+}
+
 /** What the operator calls a member: its host, if that is known. */
 export function labelOf(member: MemberView): string {
   return member.host ?? (member.name || member.id);

@@ -115,7 +115,7 @@ export function splitOf(survey: Hosts, key: ClusterKey): Side[] {
   return rivals.length > 0 ? [first, ...rivals].sort((a, b) => b.revision - a.revision) : [];
 }
 
-export function hostsOf({ views }: Side): string[] {
+export function hostsOn({ views }: Side): string[] {
   return views.map(({ host }) => host).sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
 }
 
@@ -127,5 +127,5 @@ export function describeSide(side: Side): string {
   const { clusterId, members } = side.reference.membership;
   const data = isEmpty(side) ? 'with no keys' : `at revision ${side.revision}`;
   const state = side.serves ? 'It accepts writes.' : 'It has no quorum of its own.';
-  return `On ${listOf(hostsOf(side))}: cluster ${clusterId} of ${countOf(members.length, 'member')}, ${data}. ${state}`;
+  return `On ${listOf(hostsOn(side))}: cluster ${clusterId} of ${countOf(members.length, 'member')}, ${data}. ${state}`;
 }

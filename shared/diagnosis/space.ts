@@ -1,4 +1,5 @@
 import type { EtcdFacts, FileSystemFacts } from '../model/facts';
+import { formatBytes } from '../words';
 import { hasAlarm } from './lookup';
 
 const DEFAULT_QUOTA = 2 * 2 ** 30;
@@ -10,6 +11,13 @@ const FEW_INODES = 16;
 export function quotaOf({ settings }: Pick<EtcdFacts, 'settings'>): number {
   const quota = Number(settings['quota-backend-bytes']) || DEFAULT_QUOTA;
   return quota < 0 ? Infinity : quota;
+}
+
+export function describeSize(etcd: EtcdFacts): string {
+  const { dbBytes = 0, dbBytesInUse = 0 } = etcd.status ?? {};
+  const quota = Number.isFinite(quotaOf(etcd)) ? formatBytes(quotaOf(etcd)) : 'turned off';
+  const sizes = `${formatBytes(dbBytes)}, of which ${formatBytes(dbBytesInUse)} are keys and their history`;
+  return `Its database takes ${sizes}. The quota is ${quota}.`;
 }
 
 export function isFull({ freeBytes, freeInodes }: FileSystemFacts): boolean {

@@ -1,9 +1,9 @@
 import { factsOf } from '../diagnosis/lookup';
 import type { Observation } from '../model/assessment';
-import { addressIn, isIpAddress, isLoopback } from '../model/instance';
+import type { HostFacts } from '../model/facts';
+import { isLoopback } from '../model/instance';
 import type { AddressHolder, ControlPlaneFacts, KubernetesFacts, StoredFacts } from '../model/kubernetes';
 import { COMPONENTS } from '../model/kubernetes';
-import { heldBy, type Purpose } from './addresses';
 
 export type NodeSighting = KubernetesFacts & { host: string };
 export type ControlPlane = NodeSighting & ControlPlaneFacts;
@@ -15,8 +15,9 @@ export function nodesIn({ hosts }: Pick<Observation, 'hosts'>): NodeSighting[] {
   );
 }
 
-export function controlPlanesIn(observation: Pick<Observation, 'hosts'>): ControlPlane[] {
-  return nodesIn(observation).flatMap((node) => (node.controlPlane ? { ...node, ...node.controlPlane } : []));
+export function controlPlanesIn({ hosts }: Pick<Observation, 'hosts'>): ControlPlane[] {
+  const nodes = nodesIn({ hosts: hosts.filter(({ kubernetes }) => kubernetes?.controlPlane) });
+  return nodes.flatMap((node) => (node.controlPlane ? { ...node, ...node.controlPlane } : []));
 }
 
 /** One host that cannot reach the endpoint may be cut off itself, so every host that uses it must have failed to. */
@@ -42,76 +43,19 @@ export function holdersIn(observation: Observation): (AddressHolder & { host: st
   ];
 }
 
-/** Every name and address by which a host, or a member without one, may be written down. */
-export function addressesOf(observation: Observation, name: string): string[] {
-  const lead = observation.inventory.hosts.find((host) => host.name === name);
-  const members = observation.clusters
-    .flatMap((cluster) => cluster.members)
-    .filter((member) => (member.host ?? (member.name || member.id)) === name);
-  const known = [
-    ...[name, lead?.address, lead?.bindAddress, lead?.accessAddress],
-    ...members.flatMap((member) => [...member.peerUrls, ...member.clientUrls].map(addressIn)),
-    storedIn(observation)?.nodes.find((node) => node.name === name)?.address,
-  ];
-  return [...new Set(known.flatMap((address) => (address && !isLoopback(address) ? address.toLowerCase() : [])))];
-}
-
-export function hadControlPlane(observation: Observation, name: string): boolean {
-  const roles = observation.inventory.hosts.find((host) => host.name === name)?.roles ?? [];
-  const addresses = addressesOf(observation, name);
-  const isMember = observation.clusters[0]?.members.some((member) => (member.host ?? member.name) === name);
-  const isStacked = controlPlanesIn(observation).some(({ host }) => hasStackedEtcd(observation, host));
-  const nodes = storedIn(observation)?.nodes ?? [];
-  return (
-    roles.includes('control-plane') ||
-    (isStacked && isMember === true) ||
-    nodes.some((node) => node.isControlPlane && addresses.includes(node.address))
-  );
-}
-
 export function hasStackedEtcd(observation: Observation, host: string): boolean {
   return factsOf(observation, host)?.etcd.some(({ install }) => install.layout === 'static-pod') ?? false;
 }
 
-/**
- * Addresses that are left in a list of etcd members or API servers after their host has left the cluster.
- * A list with no current member in it is a balancer's, and says nothing.
- */
-export function leftoverAddresses(observation: Observation, purpose: Exclude<Purpose, 'endpoint'>): string[] {
-  const stored = storedIn(observation);
-  const members = observation.clusters.flatMap((cluster) => cluster.members);
-  if (!stored || observation.clusters.some(({ quorum }) => quorum !== 'held')) return [];
-  const hosts =
-    purpose === 'etcd'
-      ? members.map((member) => member.host ?? (member.name || member.id))
-      : observation.inventory.hosts
-          .map(({ name }) => name)
-          .filter(
-            (name) => isInControlPlane(observation, name) || factsOf(observation, name)?.kubernetes?.isControlPlane,
-          );
-  const current = new Set([
-    ...hosts.flatMap((name) => [
-      ...addressesOf(observation, name),
-      ...(factsOf(observation, name)?.system?.addresses ?? []),
-    ]),
-    ...stored.nodes.filter((node) => purpose === 'apiServers' && node.isControlPlane).map((node) => node.address),
-  ]);
-  const lists = holdersIn(observation)
-    .map((holder) => heldBy(holder, purpose))
-    .filter((list) => list.some((address) => current.has(address)));
-  return [...new Set(lists.flat())].filter(
-    (address) => isIpAddress(address) && !isLoopback(address) && !current.has(address),
-  );
+/** A stopped static pod's tools are only in its image, which Requorum opens with containerd's own client. */
+export function lacksImageTool({ etcd, system }: HostFacts): boolean {
+  return etcd.some(({ install }) => install.layout === 'static-pod') && !system?.tools.includes('ctr');
+}
+
+export function isStacked(observation: Observation): boolean {
+  return controlPlanesIn(observation).some(({ host }) => hasStackedEtcd(observation, host));
 }
 
 export function isWell({ apiServerReady, running }: ControlPlane): boolean {
   return apiServerReady === true && running.length === COMPONENTS.length;
-}
-
-/** The inventory still lists a host after its Node was deleted. Where the Nodes are known, they decide. */
-export function isInControlPlane(observation: Observation, name: string): boolean {
-  const addresses = addressesOf(observation, name);
-  const nodes = storedIn(observation)?.nodes;
-  const isNode = nodes?.some((node) => addresses.includes(node.name) || addresses.includes(node.address)) ?? true;
-  return isNode && hadControlPlane(observation, name);
 }

@@ -4,7 +4,7 @@ import type { Observation } from '../model/assessment';
 import { CONFIG_MAPS, KUBEADM_FILE, type ConfigurationFacts } from '../model/kubernetes';
 import { controlPlanesIn, storedIn } from './lookup';
 
-export interface ConfigurationCopy extends ConfigurationFacts {
+interface ConfigurationCopy extends ConfigurationFacts {
   /** Null for the ConfigMap. */
   host: string | null;
   place: string;

@@ -49,7 +49,7 @@ export interface Case {
   result: CaseResult | null;
 }
 
-export interface CaseResult {
+interface CaseResult {
   /** The member that the cluster is asked through, and that others copy from. */
   anchor: Instance;
   /** After these steps the cluster accepts writes. */

@@ -1,6 +1,6 @@
 import { copiesOf, describeCopy, majorityCopy, type Copy } from '../diagnosis/copies';
 import { etcdOn, labelOf, nameOfCluster } from '../diagnosis/lookup';
-import { describeSide, hostsOf, isEmpty, splitOf, type Side, type View } from '../diagnosis/sides';
+import { describeSide, hostsOn, isEmpty, splitOf, type Side, type View } from '../diagnosis/sides';
 import { hasStackedEtcd } from '../kubernetes/lookup';
 import { instanceOf } from '../model/instance';
 import { agree, listOf } from '../words';
@@ -39,9 +39,9 @@ function askWhoseData(draft: Draft, { cluster }: Case, claims: Claim[], advice: 
 /** Where the cluster has split, the operator picks a side. The other side's hosts give up their data. */
 export function settleSplit(draft: Draft, found: Case): void {
   const sides = splitOf(draft.assessment, found.cluster.key);
-  weighForeignData(draft, found, sides.flatMap(hostsOf));
+  weighForeignData(draft, found, sides.flatMap(hostsOn));
   if (sides.length === 0) return;
-  const claims = sides.map((side) => ({ hosts: hostsOf(side), host: side.reference.host, detail: describeSide(side) }));
+  const claims = sides.map((side) => ({ hosts: hostsOn(side), host: side.reference.host, detail: describeSide(side) }));
   const advice = `Keep ${claims[0]?.host}: its side has the most history. A side can be healthy, and the larger, and still be empty.`;
   const isRestore = found.course === 'restore' && draft.choices.snapshot !== undefined;
   const kept = isRestore ? undefined : sides[askWhoseData(draft, found, claims, advice, claims[0])];
@@ -51,7 +51,7 @@ export function settleSplit(draft: Draft, found: Case): void {
   for (const side of sides.filter((one) => one !== kept)) {
     if (kept && !isEmpty(side)) {
       draft.loseData(
-        `The other side's data, on ${listOf(hostsOf(side))}, will be dropped. It is at revision ${side.revision}.`,
+        `The other side's data, on ${listOf(hostsOn(side))}, will be dropped. It is at revision ${side.revision}.`,
       );
     }
     const unlisted = side.views.filter((view) => !members.some(({ host }) => host === view.host));
@@ -73,7 +73,7 @@ function weighForeignData(draft: Draft, { cluster, emptied }: Case, inSplit: str
 /** Whether the API server on this host may have cached data that the plan drops. */
 export function sawOtherData({ assessment, cases }: Draft, host: string): boolean {
   const dropped = cases.flatMap(({ cluster, emptied, outsiders }) => {
-    const inSplit = splitOf(assessment, cluster.key).flatMap(hostsOf);
+    const inSplit = splitOf(assessment, cluster.key).flatMap(hostsOn);
     return [...emptied, ...outsiders].filter((one) => one.state === 'serving' || inSplit.includes(labelOf(one)));
   });
   return dropped.some((member) => member.host === host || !hasStackedEtcd(assessment, host));

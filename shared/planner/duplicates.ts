@@ -1,4 +1,4 @@
-import { duplicatesOn } from '../diagnosis/rules/duplicate-manifest';
+import { changedPods, duplicatesOn } from '../kubernetes/duplicates';
 import { controlPlanesIn } from '../kubernetes/lookup';
 import { fileNameOf, peerUrls } from '../model/instance';
 import { COMPONENTS } from '../model/kubernetes';
@@ -14,9 +14,7 @@ export const removeDuplicateManifests: Phase = (draft, after) =>
     const duplicates = duplicatesOn(facts);
     if (duplicates.length === 0 || draft.choices.gone.some((choice) => choice.host === host)) return previous;
     const paths = duplicates.flatMap(({ copies }) => copies.map(({ path }) => path));
-    const changed = duplicates
-      .filter(({ real, copies }) => copies.some(({ checksum }) => checksum !== real.checksum))
-      .map(({ real }) => real.pod);
+    const changed = changedPods(facts);
     const [main] = draft.cases;
     const isServing =
       main?.course === 'mend' && main.intact.some((one) => one.host === host && one.state === 'serving');

@@ -5,7 +5,7 @@ import { agree, listOf } from '../words';
 import { alarmsIn } from './alarms';
 import type { Case } from './cases';
 import type { Draft } from './draft';
-import { possibleReplacements, whyNotReplacement } from './replacements';
+import { firstFree, possibleReplacements, whyNotReplacement } from './replacements';
 
 export function goneChoice({ choices }: Draft, member: MemberView): Choices['gone'][number] | undefined {
   return choices.gone.find(({ host }) => host === labelOf(member));
@@ -42,11 +42,7 @@ function whyNotGone(member: MemberView): string | null {
 function askAbout(draft: Draft, found: Case, member: MemberView): void {
   const host = labelOf(member);
   const replacements = possibleReplacements(draft, found, member);
-  const taken = [
-    ...draft.choices.gone.filter((choice) => choice.host !== host).map((choice) => choice.replacement),
-    ...draft.plan.decisions.map((open) => (open.kind === 'gone' && !open.answered ? open.recommended : null)),
-  ];
-  const recommended = replacements.find((name) => !taken.includes(name)) ?? null;
+  const recommended = firstFree(draft, host, replacements);
   const reinstalled = recommended === host && !instanceOn(draft.assessment, found.cluster.key, host);
   const otherwise = recommended
     ? `${recommended} answers and holds no etcd data, so it can take its place.`

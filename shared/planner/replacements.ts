@@ -22,15 +22,37 @@ export function possibleReplacements(draft: Draft, found: Case, member: MemberVi
   );
 }
 
+/** The first of these that neither replaces another host than `gone`, nor is recommended to. */
+export function firstFree({ choices, plan }: Draft, gone: string, replacements: readonly string[]): string | null {
+  const taken = [
+    ...choices.gone.filter(({ host }) => host !== gone).map(({ replacement }) => replacement),
+    ...plan.decisions.map((open) => (open.kind === 'gone' && !open.answered ? open.recommended : null)),
+  ];
+  return replacements.find((name) => !taken.includes(name)) ?? null;
+}
+
+/** Why a host can take no part at all, in etcd or in the control plane. */
+export function whyUnusable(host: HostFacts | undefined): string | null {
+  if (!host) return 'it is not among the hosts. Add it first.';
+  if (!host.system) return `it cannot be reached. ${host.failure?.advice ?? 'Look again.'}`;
+  const missing = missingTools(host);
+  return missing.length > 0 ? `it lacks ${listOf(missing)}. Install that first.` : null;
+}
+
 export function whyNotReplacement(draft: Draft, found: Case, name: string, member: MemberView): string | null {
   const host = factsOf(draft.assessment, name);
-  const objection = host ? objectionTo(draft, found, host, member) : 'it is not among the hosts. Add it first.';
+  const objection = whyUnusable(host) ?? objectionTo(draft, found, host, member);
   return objection && `${name} cannot replace ${labelOf(member)}: ${objection}`;
 }
 
-function objectionTo({ assessment }: Draft, found: Case, host: HostFacts, member: MemberView): string | null {
+function objectionTo(
+  { assessment }: Draft,
+  found: Case,
+  host: HostFacts | undefined,
+  member: MemberView,
+): string | null {
+  if (!host?.system) return null;
   const { system } = host;
-  if (!system) return `it cannot be reached. ${host.failure?.advice ?? 'Look again.'}`;
   if (
     found.cluster.members.some(
       (other) => other.host === host.name && other !== member && !found.abandoned.includes(other),
@@ -38,8 +60,6 @@ function objectionTo({ assessment }: Draft, found: Case, host: HostFacts, member
   ) {
     return 'it is a member already. Choose another host.';
   }
-  const missing = missingTools(host);
-  if (missing.length > 0) return `it lacks ${listOf(missing)}. Install that first.`;
 
   const donor = [...found.intact, ...found.emptied][0]?.instance;
   const donorHost = factsOf(assessment, donor?.host ?? null);

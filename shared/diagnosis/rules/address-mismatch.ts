@@ -1,8 +1,8 @@
 import { movedMembers } from '../../certificates/moves';
 import { usesIn } from '../../certificates/uses';
-import { hostsOf, inspectCommand, obstacleTo, usersOf } from '../../certificates/words';
+import { inspectCommand, obstacleTo, usersOf } from '../../certificates/words';
 import { agree, listOf } from '../../words';
-import { factsOf, nameOfCluster } from '../lookup';
+import { factsOf, hostsOf, nameOfCluster } from '../lookup';
 import { evidence, followsFrom, type Found, type Rule } from '../rule';
 
 export const addressMismatch: Rule = {

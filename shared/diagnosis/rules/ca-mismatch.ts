@@ -1,10 +1,9 @@
 import { quote } from 'shlex';
 import { oddOnes } from '../../certificates/odd-ones';
-import { hostsOf } from '../../certificates/words';
 import { controlPlanesIn } from '../../kubernetes/lookup';
 import type { Observation } from '../../model/assessment';
 import { agree, listOf } from '../../words';
-import { factsOf, nameOfCluster, ownSightings } from '../lookup';
+import { factsOf, hostsOf, nameOfCluster, ownSightings } from '../lookup';
 import { evidence, followsFrom, type Rule } from '../rule';
 
 interface Holder {

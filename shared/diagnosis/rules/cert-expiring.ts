@@ -1,6 +1,7 @@
 import { isInvalid, usesIn } from '../../certificates/uses';
-import { datesOf, hostsOf, obstacleTo, usersOf } from '../../certificates/words';
+import { datesOf, obstacleTo, usersOf } from '../../certificates/words';
 import { agree, formatDuration } from '../../words';
+import { hostsOf } from '../lookup';
 import type { Found, Rule } from '../rule';
 
 export const certExpiring: Rule = {

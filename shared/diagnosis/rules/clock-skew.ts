@@ -1,4 +1,13 @@
-import { clusterOffset, DAY_MS, isCore, offsetOf, SKEW_MS, skewedHosts, standingOf } from '../../certificates/clock';
+import {
+  clusterOffset,
+  DAY_MS,
+  isCore,
+  offsetOf,
+  SET_CLOCK,
+  SKEW_MS,
+  skewedHosts,
+  standingOf,
+} from '../../certificates/clock';
 import { usesIn } from '../../certificates/uses';
 import { someOf } from '../../certificates/words';
 import type { Observation } from '../../model/assessment';
@@ -6,7 +15,6 @@ import type { HostFacts } from '../../model/facts';
 import { agree, formatDuration } from '../../words';
 import { evidence, followsFrom, type Found, type Rule } from '../rule';
 
-export const SET_CLOCK = 'timedatectl set-ntp true; chronyc makestep || systemctl restart systemd-timesyncd';
 const COMMANDS = [SET_CLOCK, 'date -u; timedatectl status'];
 const SHOWN = 20;
 

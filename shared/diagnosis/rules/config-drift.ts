@@ -1,6 +1,6 @@
 import type { Difference } from '../../kubeadm';
 import { compareClusterWide } from '../../kubeadm/cluster-wide';
-import { addressesOf } from '../../kubernetes/lookup';
+import { directoryOf } from '../../kubernetes/directory';
 import { configurationsIn } from '../../kubernetes/sans';
 import { countOf, listOf } from '../../words';
 import { evidence, type Found, type Rule } from '../rule';
@@ -17,10 +17,11 @@ export const configDrift: Rule = {
     const copies = configurationsIn(observation);
     const [reference, ...others] = copies;
     if (!reference) return [];
+    const { addressesOf } = directoryOf(observation);
     // Kubespray writes each host's own address into its copy.
     const hostNames = observation.inventory.hosts
       .filter(({ name, roles }) => roles.includes('control-plane') || copies.some(({ host }) => host === name))
-      .flatMap(({ name }) => [name, ...addressesOf(observation, name)]);
+      .flatMap(({ name }) => [name, ...addressesOf(name)]);
     const byDifference = new Map<string, { hosts: string[]; lines: string[] }>();
     for (const { host, fields } of others) {
       const lines = compareClusterWide(reference.fields, fields, hostNames)

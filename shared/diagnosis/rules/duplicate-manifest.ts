@@ -1,24 +1,7 @@
-import type { HostFacts, ManifestFacts } from '../../model/facts';
+import { changedPods, duplicatesOn } from '../../kubernetes/duplicates';
 import { fileNameOf } from '../../model/instance';
 import { agree, listOf } from '../../words';
 import { evidence, followsFrom, type Rule } from '../rule';
-
-export interface Duplicate {
-  real: ManifestFacts;
-  copies: ManifestFacts[];
-}
-
-/** The real manifest is the one that is named after its pod. */
-export function duplicatesOn({ system }: HostFacts): Duplicate[] {
-  const manifests = system?.manifests ?? [];
-  return [...new Set(manifests.map(({ pod }) => pod))].flatMap((pod) => {
-    const files = manifests.filter((manifest) => manifest.pod === pod);
-    const named = (ending: string): ManifestFacts | undefined =>
-      files.find(({ path }) => fileNameOf(path) === pod + ending);
-    const real = named('.yaml') ?? named('.yml');
-    return real && files.length > 1 ? { real, copies: files.filter((file) => file !== real) } : [];
-  });
-}
 
 export const duplicateManifest: Rule = {
   id: 'duplicate-manifest',
@@ -36,11 +19,8 @@ export const duplicateManifest: Rule = {
       })),
     ),
   explains(symptom, cause, observation) {
-    const facts = observation.hosts.filter(({ name }) => cause.hosts.includes(name));
-    const differing = facts
-      .flatMap(duplicatesOn)
-      .filter(({ real, copies }) => copies.some(({ checksum }) => checksum !== real.checksum));
-    const isBlamed = ({ real }: Duplicate): boolean => real.pod === 'etcd' || symptom.id === 'control-plane-down';
-    return differing.some(isBlamed) && followsFrom(symptom, cause, observation);
+    const pods = observation.hosts.filter(({ name }) => cause.hosts.includes(name)).flatMap(changedPods);
+    const isBlamed = pods.some((pod) => pod === 'etcd' || symptom.id === 'control-plane-down');
+    return isBlamed && followsFrom(symptom, cause, observation);
   },
 };

@@ -1,4 +1,4 @@
-import { sightings } from '../lookup';
+import { hostsOf, sightings } from '../lookup';
 import { evidence, type Rule } from '../rule';
 
 /** From etcd's changelogs, the worst first. `fixedIn` is the first patch release without it, by minor version. */
@@ -24,7 +24,7 @@ export const etcdVersionBug: Rule = {
       if (!worst) return [];
       return {
         severity: 'warning',
-        hosts: [...new Set(installed.filter((etcd) => etcd.version === version).map(({ host }) => host))],
+        hosts: hostsOf(installed.filter((etcd) => etcd.version === version)),
         summary: `etcd ${version} has a known data bug: ${worst.what}.`,
         evidence: bugs.map(({ what, fixedIn }) =>
           evidence(observation, null, `Fixed in ${minor}.${fixedIn[minor]}: ${what}.`),

@@ -1,4 +1,4 @@
-import { isInControlPlane } from '../../kubernetes/lookup';
+import { directoryOf } from '../../kubernetes/directory';
 import { evidence, type Rule } from '../rule';
 
 export const hostUnreachable: Rule = {
@@ -6,6 +6,7 @@ export const hostUnreachable: Rule = {
   find(observation) {
     const members = observation.clusters.flatMap((cluster) => cluster.members);
     const roles = new Map(observation.inventory.hosts.map((host) => [host.name, host.roles]));
+    const { isInControlPlane } = directoryOf(observation);
     const membershipKnown = members.length > 0;
     return observation.hosts.flatMap(({ name, failure, observedAt }) => {
       if (!failure) return [];
@@ -13,7 +14,7 @@ export const hostUnreachable: Rule = {
       const matters = member ?? (!membershipKnown && roles.get(name)?.includes('etcd'));
       const alive = member?.state === 'alive-to-peers';
       return {
-        severity: matters || isInControlPlane(observation, name) ? 'problem' : 'warning',
+        severity: matters || isInControlPlane(name) ? 'problem' : 'warning',
         hosts: [name],
         summary: alive
           ? `${name} cannot be reached over SSH, but its etcd still answers its peers.`

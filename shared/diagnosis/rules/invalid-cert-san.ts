@@ -1,5 +1,6 @@
 import { badSansIn, configurationsIn } from '../../kubernetes/sans';
 import { listOf } from '../../words';
+import { hostsOf } from '../lookup';
 import { evidence, type Rule } from '../rule';
 
 export const invalidCertSan: Rule = {
@@ -10,7 +11,7 @@ export const invalidCertSan: Rule = {
       const instead = corrected.length > 0 ? `Write ${listOf(corrected)} instead` : 'Leave it out';
       return {
         severity: 'warning',
-        hosts: [...new Set([...sources, ...copies].flatMap(({ host }) => host ?? []))],
+        hosts: hostsOf([...sources, ...copies]),
         summary: `kubeadm rejects ${JSON.stringify(name)} as a name for the API server's certificate: it ${problem}.`,
         evidence: [
           ...sources.map(({ host, text }) => evidence(observation, host, text)),

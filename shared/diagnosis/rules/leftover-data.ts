@@ -2,7 +2,7 @@ import type { EtcdCluster, Observation } from '../../model/assessment';
 import { dataPaths } from '../../model/instance';
 import { nameOfCluster, revisionOf } from '../lookup';
 import { evidence, followsFrom, type Found, type Rule } from '../rule';
-import { hostsOf, sidesOf, splitOf, type Side, type View } from '../sides';
+import { hostsOn, sidesOf, splitOf, type Side, type View } from '../sides';
 
 function describe(observation: Observation, cluster: EtcdCluster, side: Side, view: View): Found {
   const { host, membership } = view;
@@ -29,7 +29,7 @@ export const leftoverData: Rule = {
   id: 'leftover-data',
   find: (observation) =>
     observation.clusters.flatMap((cluster) => {
-      const reported = splitOf(observation, cluster.key).flatMap(hostsOf);
+      const reported = splitOf(observation, cluster.key).flatMap(hostsOn);
       const isLeftOver = ({ host }: View): boolean =>
         !reported.includes(host) && (cluster.members.find((one) => one.host === host)?.state ?? 'stray') === 'stray';
       return sidesOf(observation, cluster.key).flatMap((side) =>

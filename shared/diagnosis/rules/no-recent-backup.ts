@@ -1,8 +1,9 @@
+import { DAY_MS } from '../../certificates/clock';
 import { formatDuration } from '../../words';
 import { evidence, type Rule } from '../rule';
 import { EMPTY_REVISION } from '../sides';
 
-const RECENT_MS = 7 * 86_400_000;
+const RECENT_MS = 7 * DAY_MS;
 
 export const noRecentBackup: Rule = {
   id: 'no-recent-backup',

@@ -1,9 +1,8 @@
 import { quote } from 'shlex';
+import { portIn } from '../../kubernetes/addresses';
 import { listOf } from '../../words';
 import { blockedLinks, nameOfCluster } from '../lookup';
 import { evidence, followsFrom, type Rule } from '../rule';
-
-const portIn = (url: string): string => /:(\d+)\/?$/.exec(url)?.[1] ?? '2380';
 
 export const peerBlocked: Rule = {
   id: 'peer-blocked',

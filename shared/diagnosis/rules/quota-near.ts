@@ -1,7 +1,6 @@
 import { alarmed, nameOfCluster, ownSightings } from '../lookup';
-import type { Rule } from '../rule';
-import { quotaOf } from '../space';
-import { sizeEvidence } from './quota-exceeded';
+import { evidence, type Rule } from '../rule';
+import { describeSize, quotaOf } from '../space';
 
 const WARN_AT = 0.8;
 
@@ -19,7 +18,7 @@ export const quotaNear: Rule = {
         cluster: cluster.key,
         hosts: large.map(({ host }) => host),
         summary: `The database of ${nameOfCluster(cluster)} is at ${Math.floor(share * 100)}% of its quota. At 100% it refuses writes.`,
-        evidence: large.map((etcd) => sizeEvidence(observation, etcd)),
+        evidence: large.map((etcd) => evidence(observation, etcd.host, describeSize(etcd))),
         repair: 'Defragment one member at a time. If most of it is in use, raise quota-backend-bytes.',
         commands: ['etcdctl endpoint status --cluster -w table', 'etcdctl defrag'],
       };

@@ -1,7 +1,7 @@
 import { listOf } from '../../words';
 import { nameOfCluster } from '../lookup';
 import { evidence, followsFrom, type Rule } from '../rule';
-import { describeSide, hostsOf, isEmpty, splitOf } from '../sides';
+import { describeSide, hostsOn, isEmpty, splitOf } from '../sides';
 
 export const splitCluster: Rule = {
   id: 'split-cluster',
@@ -10,20 +10,20 @@ export const splitCluster: Rule = {
       const sides = splitOf(observation, cluster.key);
       const [richest, ...others] = sides;
       if (!richest) return [];
-      const hosts = others.flatMap(hostsOf);
+      const hosts = others.flatMap(hostsOn);
       const theirs = others.every(isEmpty) ? 'an empty cluster' : 'another history';
       return {
         severity: 'critical',
         cluster: cluster.key,
         hosts,
-        summary: `The hosts of ${nameOfCluster(cluster)} have split: the most data is on ${listOf(hostsOf(richest))}, and ${theirs} is on ${listOf(hosts)}.`,
+        summary: `The hosts of ${nameOfCluster(cluster)} have split: the most data is on ${listOf(hostsOn(richest))}, and ${theirs} is on ${listOf(hosts)}.`,
         evidence: sides.map((side) => evidence(observation, side.reference.host, describeSide(side))),
         repair: `Choose by data, not by head count or health: keep ${richest.reference.host}. The other side's data is then set aside.`,
       };
     }),
   // Starting a stopped member of either side would mix the two histories.
   explains(symptom, cause, observation) {
-    const hosts = splitOf(observation, cause.cluster ?? 'main').flatMap(hostsOf);
+    const hosts = splitOf(observation, cause.cluster ?? 'main').flatMap(hostsOn);
     return followsFrom(symptom, { ...cause, hosts }, observation);
   },
 };

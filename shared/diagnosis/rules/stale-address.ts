@@ -1,8 +1,10 @@
 import { addressesIn, withPort } from '../../kubernetes/addresses';
-import { addressesOf, controlPlanesIn, holdersIn, isDead, leftoverAddresses } from '../../kubernetes/lookup';
+import { directoryOf, leftoverAddresses } from '../../kubernetes/directory';
+import { controlPlanesIn, holdersIn, isDead } from '../../kubernetes/lookup';
 import type { Evidence, Observation } from '../../model/assessment';
 import type { ControlPlaneFacts } from '../../model/kubernetes';
 import { agree, countOf, listOf } from '../../words';
+import { hostsOf } from '../lookup';
 import { evidence, type Found, type Rule } from '../rule';
 
 export const staleAddress: Rule = {
@@ -12,9 +14,8 @@ export const staleAddress: Rule = {
       ({ endpoint }) => isDead(observation, endpoint) || isOnLostHost(observation, endpoint),
     )?.endpoint;
     const aliases = dead ? [dead.address, ...dead.resolvesTo] : [];
-    const owner = observation.hosts.find(
-      ({ name }) => dead && addressesOf(observation, name).some((one) => aliases.includes(one)),
-    );
+    const { addressesOf } = directoryOf(observation);
+    const owner = observation.hosts.find(({ name }) => dead && addressesOf(name).some((one) => aliases.includes(one)));
     // An endpoint on a live host, or on a virtual address, is down only because the API servers are.
     const someServes = controlPlanesIn(observation).some(({ apiServerReady }) => apiServerReady);
     const isEndpointStale = dead && (owner ? !owner.kubernetes?.isControlPlane : someServes);
@@ -50,11 +51,12 @@ function isOnLostHost(observation: Observation, endpoint: ControlPlaneFacts['end
   if (endpoint?.answers !== null) return false;
   const aliases = [endpoint.address, ...endpoint.resolvesTo];
   const members = observation.clusters.flatMap((cluster) => cluster.members);
+  const { addressesOf } = directoryOf(observation);
   return observation.hosts.some(
     ({ name, failure }) =>
       failure &&
       !members.some(({ host, state }) => host === name && state === 'alive-to-peers') &&
-      addressesOf(observation, name).some((one) => aliases.includes(one)),
+      addressesOf(name).some((one) => aliases.includes(one)),
   );
 }
 
@@ -64,8 +66,4 @@ function placesOf(observation: Observation, addresses: string[]): Evidence[] {
       .filter((line) => addressesIn(line)?.addresses.some((address) => addresses.includes(address)))
       .map((line) => evidence(observation, host, `${host ? path : `ConfigMap ${path}`}: ${line.trim()}`)),
   );
-}
-
-function hostsOf(places: Evidence[]): string[] {
-  return [...new Set(places.flatMap(({ host }) => host ?? []))];
 }

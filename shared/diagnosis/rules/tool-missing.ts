@@ -1,3 +1,4 @@
+import { lacksImageTool } from '../../kubernetes/lookup';
 import { missingTools } from '../../planner/tools';
 import { listOf } from '../../words';
 import { evidence, type Rule } from '../rule';
@@ -6,7 +7,7 @@ export const toolMissing: Rule = {
   id: 'tool-missing',
   find: (observation) =>
     observation.hosts.flatMap((facts) => {
-      const missing = missingTools(facts);
+      const missing = [...missingTools(facts), ...(lacksImageTool(facts) ? ['ctr'] : [])];
       if (missing.length === 0 || facts.etcd.length === 0) return [];
       return {
         severity: 'warning',

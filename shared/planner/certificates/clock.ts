@@ -1,5 +1,5 @@
-import { isCore, skewedHosts } from '../../certificates/clock';
-import { clockSkew, SET_CLOCK } from '../../diagnosis/rules/clock-skew';
+import { isCore, SET_CLOCK, skewedHosts } from '../../certificates/clock';
+import { clockSkew } from '../../diagnosis/rules/clock-skew';
 import type { Action } from '../../model/actions';
 import type { Draft } from '../draft';
 

@@ -1,8 +1,8 @@
 import { isCore } from '../../certificates/clock';
 import { isInvalid, usesIn, type Use } from '../../certificates/uses';
-import { hostsOf, obstacleTo, usersOf } from '../../certificates/words';
+import { obstacleTo, usersOf } from '../../certificates/words';
 import { problemsIn } from '../../diagnosis/assess';
-import { nameOfCluster } from '../../diagnosis/lookup';
+import { hostsOf, nameOfCluster } from '../../diagnosis/lookup';
 import type { Guard } from '../../model/actions';
 import type { Renewal } from '../../model/certificates';
 import { fileNameOf } from '../../model/instance';

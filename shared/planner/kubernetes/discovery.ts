@@ -1,7 +1,7 @@
 import { missingDiscoveryFiles, type MissingDiscovery } from '../../kubernetes/discovery';
 import type { ApiServer } from '../../model/kubernetes';
 import type { Draft } from '../draft';
-import type { Roster } from './roster';
+import { waitsAmong, type Roster } from './roster';
 
 export function writeDiscovery(
   draft: Draft,
@@ -28,5 +28,6 @@ export function planDiscovery(draft: Draft, api: ApiServer, roster: Roster, afte
   const staying = new Set([...roster.survivors, ...roster.workers].map(({ host }) => host));
   const missing = missingDiscoveryFiles(draft.assessment).filter(({ host }) => staying.has(host));
   if (missing.length > 0 && draft.plan.strategy === 'none') draft.act('repair', 'write the discovery file');
-  return missing.flatMap((file) => writeDiscovery(draft, api, file, after, draft.choices.gone.length > 0));
+  const waits = waitsAmong(draft, roster, after);
+  return missing.flatMap((file) => writeDiscovery(draft, api, file, waits(file.host), draft.choices.gone.length > 0));
 }

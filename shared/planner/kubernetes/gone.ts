@@ -2,6 +2,7 @@ import { factsOf } from '../../diagnosis/lookup';
 import { storedIn } from '../../kubernetes/lookup';
 import type { ApiServer } from '../../model/kubernetes';
 import type { Draft } from '../draft';
+import { firstFree } from '../replacements';
 import { isMember, type GoneHost, type Roster } from './roster';
 
 /** The etcd planner asks about members. This asks about control-plane hosts that run no etcd. */
@@ -18,11 +19,7 @@ export function askAboutControlPlanes(draft: Draft, { gone, unreached }: Roster)
   for (const { name } of [...gone, ...unreached].filter(
     (host) => host.hadControlPlane && !isMember(draft, host.name),
   )) {
-    const taken = [
-      ...choices.gone.filter(({ host }) => host !== name).map(({ replacement }) => replacement),
-      ...draft.plan.decisions.map((open) => (open.kind === 'gone' && !open.answered ? open.recommended : null)),
-    ];
-    const recommended = replacements.find((spare) => !taken.includes(spare)) ?? null;
+    const recommended = firstFree(draft, name, replacements);
     const otherwise = recommended ? `${recommended} is ready to take its place.` : 'No spare host has kubeadm.';
     draft.ask({
       ...{ kind: 'gone', host: name, replacements, recommended },

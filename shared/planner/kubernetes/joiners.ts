@@ -7,7 +7,7 @@ import { DISCOVERY_FILE, type ApiServer, type Joiner } from '../../model/kuberne
 import { listOf } from '../../words';
 import type { Draft } from '../draft';
 import { chooseAddress, rehost } from '../newcomers';
-import { missingTools } from '../tools';
+import { whyUnusable } from '../replacements';
 import { writeDiscovery } from './discovery';
 import { isMember, type GoneHost, type Roster } from './roster';
 
@@ -31,7 +31,7 @@ export function sortArrivals(draft: Draft, roster: Roster, donor: ControlPlane):
     if (!gone.hadControlPlane && isMember(draft, gone.name)) continue;
     const facts = factsOf(draft.assessment, host);
     // The etcd planner has said all this already about a member's replacement.
-    const objection = isMember(draft, gone.name) ? null : objectionTo(draft, facts, donor);
+    const objection = isMember(draft, gone.name) ? null : (whyUnusable(facts) ?? objectionTo(draft, facts, donor));
     if (objection) draft.refuse(`${host} cannot replace ${gone.name}: ${objection}`);
     if (!facts?.system) continue;
     const why = whyHandOver(draft, facts, gone, donor);
@@ -42,10 +42,7 @@ export function sortArrivals(draft: Draft, roster: Roster, donor: ControlPlane):
 }
 
 function objectionTo({ assessment }: Draft, facts: HostFacts | undefined, donor: ControlPlane): string | null {
-  if (!facts) return 'it is not among the hosts. Add it first.';
-  if (!facts.system) return `it cannot be reached. ${facts.failure?.advice ?? 'Look again.'}`;
-  const missing = missingTools(facts);
-  if (missing.length > 0) return `it lacks ${listOf(missing)}. Install that first.`;
+  if (!facts?.system) return null;
   const others = assessment.hosts.filter(
     (other) => other !== facts && (other.name === donor.host || other.etcd.length > 0),
   );

@@ -1,13 +1,8 @@
+import { covers } from '../../certificates/uses';
 import { labelOf } from '../../diagnosis/lookup';
 import { heldBy, portIn, withoutPort, withPort } from '../../kubernetes/addresses';
-import {
-  addressesOf,
-  holdersIn,
-  isDead,
-  leftoverAddresses,
-  storedIn,
-  type ControlPlane,
-} from '../../kubernetes/lookup';
+import { directoryOf, leftoverAddresses } from '../../kubernetes/directory';
+import { holdersIn, isDead, storedIn, type ControlPlane } from '../../kubernetes/lookup';
 import { addressIn, isIpAddress, isLoopback, urlsOf } from '../../model/instance';
 import type { Move, Moves } from '../../model/kubernetes';
 import type { Draft } from '../draft';
@@ -57,7 +52,7 @@ export function endpointOf({ assessment }: Draft, { gone }: Roster, lead: Contro
 /** Where other hosts reach this API server, as "address:port". */
 function ownEndpoint({ assessment }: Draft, { host, url }: ControlPlane): string {
   if (!isLoopback(addressIn(url))) return url.replace('https://', '');
-  return withPort(addressesOf(assessment, host).find(isIpAddress) ?? host, portIn(url));
+  return withPort(directoryOf(assessment).addressesOf(host).find(isIpAddress) ?? host, portIn(url));
 }
 
 function moveEndpoint(draft: Draft, roster: Roster, lead: ControlPlane): Moves['endpoint'] {
@@ -124,10 +119,8 @@ function checkEndpoint(draft: Draft, roster: Roster, chosen: string, own: string
     return own;
   }
   const address = withoutPort(authority);
-  const covers = (name: string): boolean =>
-    name.toLowerCase() === address || (!isIpAddress(address) && name === address.replace(/^[^.]+/, '*'));
   const servers = isSurvivor(roster, address) ? [] : roster.survivors;
-  const lacking = servers.find(({ servedNames }) => !servedNames.some(covers));
+  const lacking = servers.find(({ servedNames }) => !covers(servedNames, address));
   if (isLoopback(address))
     draft.refuse(
       `${address} leads each host to itself, so no node could join through it. Choose another endpoint, such as ${own}.`,

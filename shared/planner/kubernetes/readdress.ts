@@ -3,7 +3,7 @@ import { storedIn, type ControlPlane, type NodeSighting } from '../../kubernetes
 import { ADMIN_KUBECONFIG, CONFIG_MAPS, type AddressHolder, type ApiServer, type Moves } from '../../model/kubernetes';
 import type { Draft } from '../draft';
 
-export interface Readdressed {
+interface Readdressed {
   /** Empty if nothing was stale. */
   steps: string[];
   paths: string[];

@@ -1,6 +1,6 @@
 import { componentsReading, isProxyFile } from '../../kubernetes/readers';
 import { listOf } from '../../words';
-import { controlPlanesIn, hasStackedEtcd, isWell, type ControlPlane } from '../../kubernetes/lookup';
+import { controlPlanesIn, hasStackedEtcd, isWell, lacksImageTool, type ControlPlane } from '../../kubernetes/lookup';
 import { COMPONENTS, KUBELET_KUBECONFIG, type Moves } from '../../model/kubernetes';
 import { componentsRenewed } from '../certificates/renew';
 import { sawOtherData } from '../disputes';
@@ -171,10 +171,8 @@ export function noteControllers(draft: Draft): void {
   });
 }
 
-/** A stopped static pod's tools are only in its image, which Requorum opens with containerd's own client. */
 function refuseWithoutTools(draft: Draft): void {
-  for (const { name, system } of draft.assessment.hosts) {
-    if (!hasStackedEtcd(draft.assessment, name) || system?.tools.includes('ctr')) continue;
+  for (const { name } of draft.assessment.hosts.filter(lacksImageTool)) {
     draft.refuse(`${name} lacks ctr, which is needed to take etcd's tools out of its image. Install that first.`);
   }
 }

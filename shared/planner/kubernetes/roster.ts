@@ -1,12 +1,6 @@
 import { labelOf } from '../../diagnosis/lookup';
-import {
-  addressesOf,
-  controlPlanesIn,
-  hadControlPlane,
-  hasStackedEtcd,
-  isInControlPlane,
-  nodesIn,
-} from '../../kubernetes/lookup';
+import { directoryOf } from '../../kubernetes/directory';
+import { controlPlanesIn, hasStackedEtcd, isStacked, nodesIn } from '../../kubernetes/lookup';
 import type { ControlPlane, NodeSighting } from '../../kubernetes/lookup';
 import { ADMIN_KUBECONFIG, type ApiServer } from '../../model/kubernetes';
 import { sawOtherData } from '../disputes';
@@ -32,6 +26,7 @@ export interface Roster {
 }
 
 export function rosterOf({ assessment, choices, cases }: Draft): Roster {
+  const { addressesOf, hadControlPlane, isInControlPlane } = directoryOf(assessment);
   // A host that lost only its own etcd service keeps its control plane.
   const intact = controlPlanesIn(assessment).filter(({ host }) => !hasStackedEtcd(assessment, host));
   const gone = choices.gone.filter(
@@ -45,12 +40,13 @@ export function rosterOf({ assessment, choices, cases }: Draft): Roster {
   const inUse = new Set(staying.flatMap(({ system }) => system?.addresses ?? []));
   const roles = new Map(assessment.inventory.hosts.map((host) => [host.name, host.roles]));
   // A replacement whose join broke off has manifests too. One that takes over only etcd keeps its control plane.
-  const joining = gone.filter(({ host }) => hadControlPlane(assessment, host)).map(({ replacement }) => replacement);
+  const joining = gone.filter(({ host }) => hadControlPlane(host)).map(({ replacement }) => replacement);
   const planes = controlPlanesIn(assessment).filter(
     ({ host, apiServerReady }) => !leaving.has(host) && (apiServerReady || !joining.includes(host)),
   );
-  const isStacked = controlPlanesIn(assessment).some(({ host }) => hasStackedEtcd(assessment, host));
-  const leftDown = isStacked ? cases.flatMap(({ untouched, outsiders }) => [...untouched, ...outsiders]) : [];
+  const leftDown = isStacked(assessment)
+    ? cases.flatMap(({ untouched, outsiders }) => [...untouched, ...outsiders])
+    : [];
   const stranded = planes.map(({ host }) => host).filter((host) => leftDown.some((member) => member.host === host));
   return {
     survivors: planes.filter(({ host }) => !stranded.includes(host)),
@@ -59,12 +55,12 @@ export function rosterOf({ assessment, choices, cases }: Draft): Roster {
     gone: gone.map(({ host, replacement }) => ({
       name: host,
       replacement,
-      addresses: addressesOf(assessment, host).filter((address) => !inUse.has(address)),
-      hadControlPlane: hadControlPlane(assessment, host),
+      addresses: addressesOf(host).filter((address) => !inUse.has(address)),
+      hadControlPlane: hadControlPlane(host),
     })),
     unreached: assessment.hosts.flatMap(({ name, failure }) => {
       if (!failure || leaving.has(name)) return [];
-      const isControlPlane = isInControlPlane(assessment, name);
+      const isControlPlane = isInControlPlane(name);
       const isNode = isControlPlane || roles.get(name)?.includes('worker');
       return isNode ? { name, why: failure.message, hadControlPlane: isControlPlane } : [];
     }),
@@ -82,6 +78,17 @@ export function apiOf(
 /** The control-plane host that the cluster is asked through: the first that is to be ready. */
 export function leadOf(draft: Draft, { survivors }: Roster): ControlPlane | undefined {
   return survivors.find(({ host }) => host === draft.cases[0]?.result?.anchor.host) ?? survivors[0];
+}
+
+/** What each host has to wait for, of `steps`. None waits for a worker but that worker: there may be thousands. */
+export function waitsAmong({ plan }: Draft, roster: Roster, steps: string[]): (host: string) => string[] {
+  const unreached = roster.unreached.flatMap(({ name, hadControlPlane }) => (hadControlPlane ? [] : name));
+  const own = new Map<string | null | undefined, string[]>();
+  for (const worker of [...roster.workers.map(({ host }) => host), ...unreached]) own.set(worker, []);
+  const hosts = new Map(plan.steps.map(({ id, host }) => [id, host]));
+  const common: string[] = [];
+  for (const id of steps) (own.get(hosts.get(id)) ?? common).push(id);
+  return (host) => [...common, ...(own.get(host) ?? [])];
 }
 
 export function isMember({ assessment }: Draft, name: string): boolean {

@@ -273,3 +273,26 @@ describe('the diagnosis', () => {
     ]);
   });
 });
+
+it('plans for many workers with no worker waiting for another', () => {
+  const many = Object.fromEntries(Array.from({ length: 200 }, (_, at) => [`w${at + 20}`, 'up']));
+  const lackDiscovery = (hosts) => {
+    for (const { kubernetes } of hosts) kubernetes?.joinFiles.push({ path: '/join.yaml', discoveryFile: '/absent' });
+  };
+  const plan = planFor({ etcd: TWO_LOST, workers: many }, { n1: 'n4', n2: 'n5' }, {}, lackDiscovery);
+  const earlier = [...ancestors(plan, stepOf(plan, 'kubernetes/other-addresses/w20'))];
+  expect(earlier.filter((id) => /\/w\d+$/.test(id)).sort()).toEqual(
+    ['addresses', 'discovery', 'restart'].map((step) => `kubernetes/${step}/w20`),
+  );
+  expect(ancestors(plan, stepOf(plan, 'kubernetes/prove'))).toContain('kubernetes/restart/w219');
+});
+
+it('needs ctr for a rebuild, and only warns of it otherwise', () => {
+  const withoutCtr = (hosts) =>
+    hosts.forEach(({ system }) => system && (system.tools = system.tools.filter((tool) => tool !== 'ctr')));
+  expect(canRun(planFor({ etcd: ONE_LOST, stacked: true }, { n3: null }, {}, withoutCtr))).toBe(true);
+  expect(planFor({ etcd: TWO_LOST, stacked: true }, { n1: null, n2: null }, {}, withoutCtr).refusals).toEqual([
+    expect.stringContaining('n3 lacks ctr'),
+  ]);
+  expect(findings(aKubernetesCluster({ etcd: HEALTHY, stacked: true }, withoutCtr), 'tool-missing')).toHaveLength(3);
+});

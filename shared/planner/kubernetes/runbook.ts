@@ -11,7 +11,7 @@ import { endpointOf, planMoves } from './moves';
 import { findLeftovers, findStoredLeftovers, readdressConfigMaps } from './readdress';
 import { noteControllers, restartSurvivors, restartWorkers } from './restart';
 import { reviewControlPlanes } from './review';
-import { apiOf, leadOf, rosterOf, type Roster } from './roster';
+import { apiOf, leadOf, rosterOf, waitsAmong, type Roster } from './roster';
 
 /** The Kubernetes half of the runbook. `etcdDone` ends etcd's, though API servers start as soon as it takes writes. */
 export const recoverKubernetes: Phase = (draft, etcdDone) => {
@@ -44,7 +44,8 @@ export const recoverKubernetes: Phase = (draft, etcdDone) => {
     .filter(({ name, replacement }) => name !== replacement)
     .flatMap(({ addresses }) => addresses.filter((address) => isIpAddress(address) && !reused.includes(address)));
   const searched = old.length === 0 ? [] : [...roster.survivors, ...roster.workers];
-  for (const { host } of searched) findLeftovers(draft, host, old, done);
+  const doneOn = waitsAmong(draft, roster, done);
+  for (const { host } of searched) findLeftovers(draft, host, old, doneOn(host));
   if (old.length > 0) findStoredLeftovers(draft, api, old, done);
 
   handOver(draft, arrivals, lead);
