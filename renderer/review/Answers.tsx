@@ -1,7 +1,7 @@
 import { useId, type ReactNode } from 'react';
 import type { Choices } from '../../shared/model/choices';
 import type { Text } from '../../shared/report/document';
-import { choicesSection } from '../../shared/report/plan';
+import { choiceBlocks } from '../../shared/report/plan';
 import { Button } from '../components/Button';
 import { Section } from '../components/layout';
 import { Spans } from '../report/Blocks';
@@ -9,7 +9,7 @@ import { show } from '../state/actions';
 
 /** In the words that the report will use. */
 export function Answers({ choices }: { choices: Choices }): ReactNode {
-  const answers = choicesSection(choices).blocks.flatMap((block) => (block.type === 'list' ? block.items : []));
+  const answers = choiceBlocks(choices).flatMap((block) => (block.type === 'list' ? block.items : []));
   if (answers.length === 0) return null;
   return (
     <Section title="Your answers">

@@ -1,7 +1,7 @@
 import type { Assessment, EtcdCluster, Finding, MemberView } from '../model/assessment';
 import { countOf, formatBytes, listOf } from '../words';
 import { code, facts, group, list, paragraph, table } from './document';
-import type { Block, Document, Section, Span, Status } from './document';
+import type { Block, Document, Span, Status } from './document';
 import { CLUSTER_NAMES, HOST_STATES, MEMBER_STATES, NONE, SEVERITIES } from './wording';
 import { byName, clock, dateTime, figure, position } from './wording';
 
@@ -28,9 +28,9 @@ export function diagnosisDocument(assessment: Assessment): Document {
       }),
     ],
     sections: [
-      findingsSection(assessment),
+      { title: 'Findings', blocks: findingBlocks(assessment) },
       { title: 'Members', blocks: clusters.map(membersBlock) },
-      hostsSection(assessment),
+      { title: 'Hosts', blocks: hostBlocks(assessment) },
       {
         title: 'What could not be seen',
         blocks: table(
@@ -71,8 +71,8 @@ export function observedAt({ hosts }: Assessment): string | undefined {
     .at(-1);
 }
 
-export function findingsSection({ findings }: Assessment): Section {
-  return { title: 'Findings', blocks: findings.length ? findings.map(findingBlock) : [paragraph('Nothing is wrong.')] };
+export function findingBlocks({ findings }: Assessment): Block[] {
+  return findings.length ? findings.map(findingBlock) : [paragraph('Nothing is wrong.')];
 }
 
 function findingBlock(finding: Finding): Block {
@@ -130,7 +130,7 @@ function membersBlock(cluster: EtcdCluster): Block {
   ]);
 }
 
-export function hostsSection({ inventory, hosts, states }: Assessment): Section {
+export function hostBlocks({ inventory, hosts, states }: Assessment): Block[] {
   const leads = new Map(inventory.hosts.map((host) => [host.name, host]));
   const failures = new Map(hosts.map(({ name, failure }) => [name, failure]));
   const rows = states.map(({ name, state }) => {
@@ -139,5 +139,5 @@ export function hostsSection({ inventory, hosts, states }: Assessment): Section 
     const condition = [HOST_STATES[state], failure ? ` ${failure.message}` : ''];
     return [name, lead?.address ?? NONE, lead?.roles.length ? lead.roles.join(', ') : NONE, condition];
   });
-  return { title: 'Hosts', blocks: table(['Host', 'Address', 'Roles', 'State'], rows) };
+  return table(['Host', 'Address', 'Roles', 'State'], rows);
 }

@@ -7,7 +7,8 @@ import { foldJournal } from '../journal/fold';
 import { lostQuorumJournal } from '../testing/lost-quorum';
 import { paragraph } from './document';
 import { toMarkdown } from './markdown';
-import { printable, renderDiagnosis, renderReport, renderRunbook } from '.';
+import { printable } from './printable';
+import { renderDiagnosis, renderReport, renderRunbook } from '.';
 
 const pieces = [
   ...'<>&"\'`\\|*_~[]()!#$:-+=.1a @\n\r\t\0\x1b\x9b\x7f\u202e\u2028\ud800',

@@ -2,9 +2,9 @@ import type { Assessment, EtcdCluster } from '../model/assessment';
 import { formatPlace, type Choices } from '../model/choices';
 import { canRun, choicesNeeded, type FollowUp, type Plan, type PlannedMember, type Step } from '../model/plan';
 import { countOf, listOf, stepLabel } from '../words';
-import { findingsSection, memberText, observedAt, quorumText } from './diagnosis';
+import { findingBlocks, memberText, observedAt, quorumText } from './diagnosis';
 import { code, facts, group, list, paragraph, table } from './document';
-import type { Block, Document, Section, Span, Text } from './document';
+import type { Block, Document, Span, Text } from './document';
 import { CLUSTER_NAMES, NONE, byName, dateTime, figure, nameOf, position } from './wording';
 
 const FATES: Record<PlannedMember['fate'], string> = {
@@ -35,9 +35,9 @@ export function runbookDocument(assessment: Assessment, choices: Choices, plan: 
     ],
     sections: [
       { title: 'What stands in the way', blocks: list(obstacles) },
-      findingsSection(assessment),
-      choicesSection(choices),
-      risksSection(plan),
+      { title: 'Findings', blocks: findingBlocks(assessment) },
+      { title: 'Choices', blocks: choiceBlocks(choices) },
+      { title: 'What may be lost', blocks: riskBlocks(plan) },
       {
         title: 'Before and after',
         blocks: assessment.clusters.map((cluster) => {
@@ -73,7 +73,7 @@ function stepBlock(step: Step, index: number): Block {
   ]);
 }
 
-export function choicesSection(choices: Choices): Section {
+export function choiceBlocks(choices: Choices): Block[] {
   const { gone, confirmOff, keep, snapshot, acceptDataLoss, endpoint, kubeconfig, context, certSans } = choices;
   const made: (Text | false | undefined)[] = [
     ...gone.map(({ host, replacement }) => {
@@ -89,10 +89,10 @@ export function choicesSection(choices: Choices): Section {
     context && ['The context is ', { code: context }],
     certSans && ["The API server's extra certificate names are ", { code: certSans.join(', ') || 'none' }],
   ];
-  return { title: 'Choices', blocks: list(made.flatMap((text) => (text ? [text] : []))) };
+  return list(made.flatMap((text) => (text ? [text] : [])));
 }
 
-export function risksSection({ risks, losesData, sources }: Plan): Section {
+export function riskBlocks({ risks, losesData, sources }: Plan): Block[] {
   const verdict = losesData
     ? 'This plan drops data that is known to exist.'
     : 'This plan drops no data that is known to exist.';
@@ -103,14 +103,11 @@ export function risksSection({ risks, losesData, sources }: Plan): Section {
     figure(revision),
     modifiedAt ? dateTime(modifiedAt) : NONE,
   ]);
-  return {
-    title: 'What may be lost',
-    blocks: [
-      paragraph(verdict),
-      ...list(risks),
-      ...table(['Copy of the data', 'Kind', 'Last log entry', 'Revision', 'Last written'], rows),
-    ],
-  };
+  return [
+    paragraph(verdict),
+    ...list(risks),
+    ...table(['Copy of the data', 'Kind', 'Last log entry', 'Revision', 'Last written'], rows),
+  ];
 }
 
 export function followUpBlocks(followUps: FollowUp[]): Block[] {

@@ -1,9 +1,9 @@
 import type { Outcome } from '../journal/events';
 import { hasTouched, openFollowUps, type RunState, type StepState } from '../journal/fold';
 import { countOf, formatDuration, stepLabel } from '../words';
-import { findingsSection, hostsSection, quorumText } from './diagnosis';
+import { findingBlocks, hostBlocks, quorumText } from './diagnosis';
 import { facts, group, paragraph, table, type Block, type Document } from './document';
-import { choicesSection, comparisonBlock, followUpBlocks, memberSides, risksSection } from './plan';
+import { choiceBlocks, comparisonBlock, followUpBlocks, memberSides, riskBlocks } from './plan';
 import { attemptsOf, outageOf, timelineBlocks, took, type TimedAttempt } from './timeline';
 import { NONE, OUTCOMES, STEP_STATUSES, between, clock, dateTime } from './wording';
 
@@ -16,12 +16,15 @@ const RESULTS: Record<Outcome, string> = {
 };
 
 export function runDocument(state: RunState): Document {
-  const steps = [...state.steps.values()];
-  const attempts = attemptsOf(state);
+  return {
+    ...runOpening(state),
+    sections: RUN_SECTIONS.map(({ title, blocks }) => ({ title, blocks: blocks(state) })),
+  };
+}
+
+export function runOpening(state: RunState): Omit<Document, 'sections'> {
   const followUps = openFollowUps(state);
   const urgent = followUps.filter((followUp) => followUp.urgent);
-  const withStatus = (...statuses: StepState['status'][]): Block[] =>
-    stepsTable(steps.filter(({ status }) => statuses.includes(status)));
   return {
     kind: 'Recovery report',
     title: state.assessment.inventory.name,
@@ -35,46 +38,47 @@ export function runDocument(state: RunState): Document {
         Plan: [state.plan.title, ' · ', { code: state.plan.id }],
         Outage: outageText(state),
         Data: state.plan.losesData ? 'The plan drops data that is known to exist.' : null,
-        Steps: tally(steps),
+        Steps: tally([...state.steps.values()]),
         'Left to do': followUps.length ? countOf(followUps.length, 'follow-up') : null,
         Time: `${dateTime(state.createdAt)}, ${formatDuration(between(state.createdAt, state.updatedAt))} to the last event`,
         Run: [{ code: state.run }, ` by ${state.operator}`],
       }),
     ],
-    sections: [
-      { title: 'Timeline', blocks: timelineBlocks(state, attempts) },
-      {
-        title: 'Findings',
-        blocks: [
-          paragraph(`Before the run: ${state.assessment.headline}`),
-          ...findingsSection(state.assessment).blocks,
-        ],
-      },
-      choicesSection(state.choices),
-      risksSection(state.plan),
-      { title: 'Before and after', blocks: beforeAndAfter(state) },
-      { title: 'Skipped steps', blocks: withStatus('skipped') },
-      { title: 'Steps not completed', blocks: withStatus('failed', 'running', 'not-started') },
-      { title: 'Open follow-ups', blocks: followUps.length ? followUpBlocks(followUps) : [paragraph('None.')] },
-      {
-        title: 'Backups',
-        blocks: table(
-          ['Host', 'What', 'Where'],
-          state.backups.map(({ host, what, path }) => [host, what, { code: path }]),
-        ),
-      },
-      {
-        title: 'Notes',
-        blocks: table(
-          ['Time', 'Note'],
-          state.notes.map(({ at, text }) => [dateTime(at), text]),
-        ),
-      },
-      { ...hostsSection(state.assessment), title: 'Hosts before the run' },
-      { title: 'Transcript', blocks: attempts.map(attemptBlock) },
-    ],
   };
 }
+
+/** Each is built by itself, so that a screen can spread a long report over several frames. */
+export const RUN_SECTIONS: { title: string; blocks(state: RunState): Block[] }[] = [
+  { title: 'Timeline', blocks: timelineBlocks },
+  {
+    title: 'Findings',
+    blocks: ({ assessment }) => [paragraph(`Before the run: ${assessment.headline}`), ...findingBlocks(assessment)],
+  },
+  { title: 'Choices', blocks: ({ choices }) => choiceBlocks(choices) },
+  { title: 'What may be lost', blocks: ({ plan }) => riskBlocks(plan) },
+  { title: 'Before and after', blocks: beforeAndAfter },
+  { title: 'Skipped steps', blocks: (state) => stepsTable(state, ['skipped']) },
+  { title: 'Steps not completed', blocks: (state) => stepsTable(state, ['failed', 'running', 'not-started']) },
+  { title: 'Open follow-ups', blocks: leftToDo },
+  {
+    title: 'Backups',
+    blocks: ({ backups }) =>
+      table(
+        ['Host', 'What', 'Where'],
+        backups.map(({ host, what, path }) => [host, what, { code: path }]),
+      ),
+  },
+  {
+    title: 'Notes',
+    blocks: ({ notes }) =>
+      table(
+        ['Time', 'Note'],
+        notes.map(({ at, text }) => [dateTime(at), text]),
+      ),
+  },
+  { title: 'Hosts before the run', blocks: ({ assessment }) => hostBlocks(assessment) },
+  { title: 'Transcript', blocks: (state) => attemptsOf(state).map(attemptBlock) },
+];
 
 function wasUndone(state: RunState): boolean {
   return state.outcome !== null && state.sittings.at(-1)?.kind === 'undo' && !hasTouched(state);
@@ -123,7 +127,13 @@ function beforeAndAfter(state: RunState): Block[] {
   });
 }
 
-function stepsTable(steps: StepState[]): Block[] {
+function leftToDo(state: RunState): Block[] {
+  const followUps = openFollowUps(state);
+  return followUps.length ? followUpBlocks(followUps) : [paragraph('None.')];
+}
+
+function stepsTable(state: RunState, statuses: StepState['status'][]): Block[] {
+  const steps = [...state.steps.values()].filter(({ status }) => statuses.includes(status));
   return table(
     ['Step', 'Host', 'Status', 'Reason'],
     steps.map(({ step, status, reason, advice, waiting }) => [

@@ -58,7 +58,8 @@ export function took({ startedAt, lastSeenAt }: TimedAttempt): string {
 }
 
 /** One chart for each sitting, so that a resume on the next day does not squeeze the run into a sliver. */
-export function timelineBlocks(state: RunState, attempts: TimedAttempt[]): Block[] {
+export function timelineBlocks(state: RunState): Block[] {
+  const attempts = attemptsOf(state);
   const outage = outageOf(state);
   return state.sittings.flatMap(({ kind, startedAt: start, endedAt, outcome }, index) => {
     const next = state.sittings[index + 1]?.startedAt;
