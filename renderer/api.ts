@@ -2,6 +2,8 @@
 import { createBirpc } from 'birpc';
 import type { Api, DesktopBridge, ExportRequest, Listener, Notice } from '../shared/api';
 import { RequorumError, type Problem } from '../shared/errors';
+import { joinParts } from '../shared/wire';
+import { paced } from './inbox';
 
 declare global {
   interface Window {
@@ -16,7 +18,7 @@ const bridge = window.requorum;
 /** False in a browser, which has no menu, native dialogs or paths for dropped files. */
 export const isDesktop = bridge !== undefined;
 
-export interface Subscriber {
+interface Subscriber {
   /** The first notice, and the first after each reconnection, is a snapshot. */
   onNotices(notices: Notice[]): void;
   /** Why the browser cannot reach `requorum serve`, or null once it does again. */
@@ -46,14 +48,10 @@ const rpc = createBirpc<Api, Listener>(
       else if (socket?.readyState === WebSocket.OPEN) socket.send(message);
       else throw linkLost;
     },
-    on: (listener) => void (receive = listener),
+    on: (listener) => void (receive = paced(joinParts(listener))),
     serialize: JSON.stringify,
-    deserialize: (text: string) => {
-      const message = JSON.parse(text) as { e?: Problem };
-      return message.e
-        ? { ...message, e: new RequorumError(message.e.kind, message.e.message, message.e.advice) }
-        : message;
-    },
+    deserialize: (message: { e?: Problem }) =>
+      message.e ? { ...message, e: new RequorumError(message.e.kind, message.e.message, message.e.advice) } : message,
     // A recovery takes as long as it takes.
     timeout: -1,
   },

@@ -49,9 +49,9 @@ export const callSchemas = {
 /** What each call resolves to. A call that fails rejects with a `RequorumError`. */
 interface Results {
   /** Reads the inventory and starts a new session on it. */
-  connect: Inventory;
-  /** Hosts stream in as `hosts` notices meanwhile. */
-  diagnose: Assessment;
+  connect: void;
+  /** Hosts stream in as `hosts` notices meanwhile, and the result goes into the session. */
+  diagnose: void;
   plan: Plan;
   /** Like `resume` and `undo`, it resolves when the sitting ends. Events stream in meanwhile; a failure pauses. */
   recover: RunSummary;
@@ -119,6 +119,7 @@ export interface Session {
   /** As last tried, without secrets. Connecting again with them keeps the secrets that were left out. */
   connect: ConnectOptions | null;
   inventory: Inventory | null;
+  /** A run spends it, with the choices and the plan: what was true before must be found out again. */
   assessment: Assessment | null;
   choices: Choices | null;
   plan: Plan | null;
@@ -140,7 +141,7 @@ export type MenuAction =
 export type Notice =
   /** The first notice on every connection. It replaces all that the page knew. A long run's later events follow. */
   | { kind: 'snapshot'; session: Session; hosts: HostFacts[]; events: JournalEvent[] }
-  /** A new `inventory` makes earlier hosts void, and a null `run` earlier events. */
+  /** A new `inventory` or `assessment` makes earlier hosts void, and a null `run` earlier events. */
   | { kind: 'session'; patch: Partial<Session> }
   /** Each replaces the earlier facts of the same name. */
   | { kind: 'hosts'; hosts: HostFacts[] }

@@ -2,8 +2,8 @@
 import type { JournalEvent } from '../../shared/journal/events';
 import type { Assessment } from '../../shared/model/assessment';
 import type { Choices } from '../../shared/model/choices';
-import type { CertificateFacts } from '../../shared/model/facts';
-import type { DataSource, Decision, Plan } from '../../shared/model/plan';
+import type { CertificateFacts, HostFacts } from '../../shared/model/facts';
+import type { DataSource, Decision, Plan, Step } from '../../shared/model/plan';
 import { lostQuorum, lostQuorumJournal } from '../../shared/testing/lost-quorum';
 import {
   aCluster,
@@ -12,6 +12,7 @@ import {
   anAssessment,
   anInventoryHost,
   aPlan,
+  aStep,
   secondsIn,
 } from '../../shared/testing/scenario';
 
@@ -24,16 +25,54 @@ function aCertificate(path: string, daysLeft: number): CertificateFacts {
   };
 }
 
+const KUBELET_FILE = '/etc/kubernetes/kubelet.conf';
+
+/** With as much to say as a real one. */
+function aWorker(name: string): HostFacts {
+  const tools = ['curl', 'openssl', 'tar', 'sha256sum', 'flock', 'timeout', 'systemctl', 'gzip', 'containerd', 'ctr'];
+  return aHost(name, {
+    system: {
+      ...{ hostname: name, architecture: 'x86_64', addresses: ['192.0.2.99'], clockOffsetMs: 0, freeBytes: 4e10 },
+      ...{ tools, manifests: [], unsupportedLayout: null, leftovers: { dataDirs: [], authorities: ['a'.repeat(64)] } },
+    },
+    kubernetes: {
+      ...{ isControlPlane: false, apiServerReady: null, nodeName: name, kubeletRuns: true, controlPlane: null },
+      holders: [{ path: KUBELET_FILE, lines: ['    server: https://192.0.2.11:6443'] }],
+      joinFiles: [{ path: '/etc/kubernetes/kubeadm-client.conf', discoveryFile: null }],
+      usableDiscoveryFiles: [],
+    },
+    certificates: [
+      aCertificate('/var/lib/kubelet/pki/kubelet-client-current.pem', 200),
+      aCertificate('/etc/kubernetes/ssl/ca.crt', 3000),
+    ],
+  });
+}
+
 export function withWorkers(assessment: Assessment, count: number): Assessment {
   const names = Array.from({ length: count }, (_, index) => `worker-${index + 1}`);
-  const leads = names.map((name) => anInventoryHost(name, { roles: ['worker'], address: `${name}.example` }));
-  const certificates = [aCertificate('/var/lib/kubelet/pki/kubelet-client-current.pem', 200)];
+  const leads = names.map((name, index) => {
+    const source = { file: assessment.inventory.path!, line: 20 + index };
+    const sources = { name: source, address: source, bindAddress: source };
+    return anInventoryHost(name, { roles: ['worker'], address: `${name}.example`, sources });
+  });
   return {
     ...assessment,
     inventory: { ...assessment.inventory, hosts: [...assessment.inventory.hosts, ...leads] },
-    hosts: [...assessment.hosts, ...names.map((name) => aHost(name, { certificates }))],
+    hosts: [...assessment.hosts, ...names.map(aWorker)],
     states: [...assessment.states, ...names.map((name) => ({ name, state: 'healthy' as const }))],
   };
+}
+
+export function workerSteps({ inventory }: Assessment): Step[] {
+  const workers = inventory.hosts.filter(({ roles }) => roles.includes('worker'));
+  return workers.map(({ name }) =>
+    aStep(`kubernetes/point/${name}`, name, 'Point the kubelet at the new endpoint', {
+      why: 'The old endpoint is gone, and the kubelet reads its address only when it starts.',
+      undo: 'Put the file back, and restart the kubelet.',
+      commands: [`cp -p ${KUBELET_FILE} /var/lib/requorum/`, 'systemctl restart kubelet'],
+      diffs: [{ path: KUBELET_FILE, lines: ['-server: https://192.0.2.11:6443', '+server: https://192.0.2.12:6443'] }],
+    }),
+  );
 }
 
 const survivor = aHost('n2', {

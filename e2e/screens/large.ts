@@ -1,73 +1,172 @@
 // What an operator does with huge inputs, as named moves in order. A spec bounds the page, and a benchmark times it.
-import type { JournalEvent } from '../../shared/journal/events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { EventBody, JournalEvent } from '../../shared/journal/events';
+import { foldJournal, summarize } from '../../shared/journal/fold';
+import type { Choices } from '../../shared/model/choices';
 import { lostQuorum } from '../../shared/testing/lost-quorum';
-import { journalUntil, planRebuild, withWorkers } from './incidents';
+import { journal, journalUntil, planRebuild, withWorkers, workerSteps } from './incidents';
 import type { Stage } from './stage';
 
 type Moves = Record<string, () => Promise<unknown>>;
 
-// These wait with CSS selectors: a search by role or text is a long task of its own in the page.
+/** These find things with CSS selectors: a search by role or text is a long task of its own in the page. */
+function handsOn({ page }: Stage) {
+  const find = (selector: string, hasText?: string) => page.locator(selector, { hasText }).first();
+  return {
+    see: (selector: string, text?: string) => find(selector, text).waitFor(),
+    click: (selector: string, text?: string) => find(selector, text).click(),
+    type: (label: string, text: string) => find(`[aria-label="${label}"]`).pressSequentially(text, { delay: 60 }),
+    /** Turns the wheel, and then jumps to one end. */
+    async scroll(selector: string, to: 'Home' | 'End') {
+      await find(selector).hover();
+      for (let turn = 0; turn < 10; turn++) await page.mouse.wheel(0, to === 'End' ? 300 : -300);
+      await find(selector).press(to);
+    },
+  };
+}
 
+/** Hands items over as a busy engine would, without waiting for the page. */
+async function stream<Item>(items: Item[], perSecond: number, take: (item: Item) => void) {
+  for (const [index, item] of items.entries()) {
+    take(item);
+    if (index % (perSecond / 100) === 0) await sleep(10);
+  }
+}
+
+const stamped = (body: EventBody): JournalEvent => ({ ...body, at: journal.at(-1)!.at });
+
+/** The endpoint moves, so every worker has a step of its own. */
 async function manyHosts(stage: Stage): Promise<Moves> {
   const { page, feed } = stage;
-  const large = withWorkers(lostQuorum.assessment, 4995);
-  const shown = (selector: string, hasText: string) => page.locator(selector, { hasText }).first();
-  await stage.open({}, { plan: planRebuild });
+  const { see, click, type, scroll } = handsOn(stage);
+  const assessment = withWorkers(lostQuorum.assessment, 4995);
+  const added = workerSteps(assessment);
+  const steps = [...lostQuorum.plan.steps, ...added];
+  const plan = async (choices: Choices) => {
+    const small = await planRebuild(choices);
+    return small.steps.length > 0 ? { ...small, steps } : small;
+  };
+  const work = added.flatMap(({ id: step, host, commands }): EventBody[] => [
+    { type: 'step-started', step },
+    { type: 'step-changing', step },
+    { type: 'log', step, host, kind: 'command', text: commands.join('\n') },
+    { type: 'backup', step, host: host!, path: '/var/lib/requorum/kubelet.conf', what: 'kubelet.conf' },
+    { type: 'step-ended', step, result: 'done', reason: null, advice: null },
+  ]);
+  await stage.open({}, { plan });
   await stage.button('Open an inventory').waitFor();
   return {
     async 'hosts answer'() {
-      feed.update({ activity: 'diagnosing', inventory: large.inventory });
-      await shown('.action-bar', '0 of 5,000 checked').waitFor();
-      for (let count = 500; count <= 5000; count += 500) {
-        for (const host of large.hosts.slice(count - 500, count)) feed.addHost(host);
-        await shown('.action-bar', `${count.toLocaleString('en-US')} of 5,000 checked`).waitFor();
-      }
+      feed.update({ activity: 'diagnosing', inventory: assessment.inventory });
+      await stream(assessment.hosts, 2000, (host) => feed.addHost(host));
+      await see('.action-bar', '5,000 of 5,000 checked');
     },
     async 'the diagnosis arrives'() {
-      feed.update({ activity: null, assessment: large });
-      await shown('.action-bar', 'Choose a repair').waitFor();
+      feed.update({ activity: null, assessment });
+      await see('.action-bar', 'Choose a repair');
     },
-    async 'list, scroll and search'() {
-      await shown('.tab', 'Certificates').click();
-      await shown('.tab', 'Hosts').click();
-      await page.locator('.virtual[aria-label=Hosts]').press('End');
-      await shown('.host-row', 'worker-4995').waitFor();
-      await page.locator('[aria-label="Search workers"]').pressSequentially('-4321');
-      await shown('.node', 'worker-4321').waitFor();
+    async 'scroll and search hosts'() {
+      await click('.tab', 'Hosts');
+      await scroll('.virtual[aria-label=Hosts]', 'End');
+      await see('.host-row', 'worker-4995');
+      await type('Search hosts', '-1234');
+      await see('.host-row', 'worker-1234');
+      await type('Search workers', '-4321');
+      await see('.node', 'worker-4321');
+    },
+    async 'open a host'() {
+      await click('.node', 'worker-4321');
+      await click('.dialog [aria-label=Close]');
+    },
+    async 'search certificates'() {
+      await click('.tab', 'Certificates');
+      await type('Search certificates', '-4321:');
+      await see('.list-row', 'worker-4321');
+    },
+    async 'reload the diagnosis'() {
+      await page.reload();
+      await see('.action-bar', 'Choose a repair');
+    },
+    async choose() {
+      await click('.action-bar .primary');
+      await click('.option:has([name="gone n1"])', 'n4');
+      await click('.option:has([name="gone n3"])', 'n5');
+      await click('.option', 'powered off or isolated');
+      await see('.action-note', 'Rebuild from n2');
+    },
+    async review() {
+      await click('.action-bar .primary');
+      await click('.section .button', 'Show all commands');
+      await scroll('.screen-scroll', 'End');
+      await click('.show-more .button');
+    },
+    async 'steps run'() {
+      feed.update({ activity: 'running' });
+      stage.play([{ ...journal[0], assessment, plan: { ...lostQuorum.plan, steps } }, ...journal.slice(1, -1)]);
+      await stream(work.map(stamped), 5000, (event) => feed.addEvent(event));
+      stage.play(journal.slice(-1));
+      feed.update({ activity: null });
+      await see('h1', 'The cluster is recovered');
+    },
+    async 'search steps'() {
+      await click('.tab', 'Hosts');
+      await see('.lane');
+      await click('.tab', 'Steps');
+      await type('Search steps and logs', 'worker-4321');
+      await see('.step', 'worker-4321');
+    },
+    async 'open the report'() {
+      await click('.rail button', 'Report');
+      await see('.section h2', 'Transcript');
+      await scroll('.screen-scroll', 'End');
+    },
+    async 'reload the run'() {
+      await page.reload();
+      await see('h1', 'The cluster is recovered');
     },
   };
 }
 
 async function longLog(stage: Stage): Promise<Moves> {
-  const { page } = stage;
+  const { page, feed } = stage;
+  const { see, click, type, scroll } = handsOn(stage);
   const start = journalUntil('step-started');
-  const line = (number: number): JournalEvent => ({
-    ...{ type: 'log', at: start.at(-1)!.at, step: 'etcd/stop/n2', host: 'n2', kind: 'output' },
-    text: `{"level":"info","caller":"etcdserver/server.go","msg":"applied entry","index":${number}}`,
+  const lines = Array.from({ length: 200_000 }, (_, index) => {
+    const text = `{"level":"info","caller":"etcdserver/server.go","msg":"applied entry","index":${index + 1}}`;
+    return stamped({ type: 'log', step: 'etcd/stop/n2', host: 'n2', kind: 'output', text });
   });
-  const shows = (number: number) => page.locator('.log li', { hasText: `"index":${number}}` }).waitFor();
+  const seeLine = (number: number) => see('.log li', `"index":${number}}`);
+  stage.api.listRuns = async () => [{ ...summarize(foldJournal(start)), run: 'earlier' }];
+  stage.api.readRun = async () => [...start, ...lines];
   await stage.running(start);
   await stage.tab('Log').click();
   return {
     async 'lines arrive'() {
-      for (let count = 0; count < 200_000; count += 4000) {
-        stage.play(Array.from({ length: 4000 }, (_, index) => line(count + index + 1)));
-        await shows(count + 4000);
-      }
+      await stream(lines, 50_000, (line) => feed.addEvent(line));
+      await seeLine(200_000);
     },
     async 'scroll and search'() {
-      await page.locator('.log .virtual').press('Home');
-      await shows(1);
-      await page.locator('[type=search]').pressSequentially(':123456');
-      await shows(123_456);
+      await scroll('.log .virtual', 'Home');
+      await seeLine(1);
+      await type('Search steps and logs', ':123456');
+      await seeLine(123_456);
     },
     async 'open the report'() {
-      await page.locator('.rail button', { hasText: 'Report' }).click();
-      await page.locator('.timeline').waitFor();
+      await click('.rail button', 'Report');
+      await see('.section h2', 'Transcript');
     },
     async 'reload the page'() {
       await page.reload();
-      await page.locator('.tab', { hasText: '200,000' }).waitFor();
+      await see('.tab', '200,000');
+    },
+    async 'open the step'() {
+      await click('.step > button', 'Stop etcd');
+      await seeLine(200_000);
+    },
+    async 'open it as a past run'() {
+      await click('[aria-label="Past runs"]');
+      await click('.past-run');
+      await see('.tab', '200,000');
     },
   };
 }

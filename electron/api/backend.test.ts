@@ -7,6 +7,7 @@ import { callSchemas, type Notice } from '../../shared/api';
 import { RequorumError } from '../../shared/errors';
 import { foldJournal } from '../../shared/journal/fold';
 import { lostQuorum, lostQuorumJournal } from '../../shared/testing/lost-quorum';
+import { joinParts } from '../../shared/wire';
 import type { Operator } from '../run/engine';
 import { Backend } from './backend';
 import { openLink } from './link';
@@ -53,11 +54,13 @@ function openPage(backend: Backend) {
   const notices: Notice[] = [];
   const replies = new Map();
   const wire: string[] = [];
-  const link = openLink(backend.api, backend.feed, (text) => {
-    wire.push(text);
-    const message = JSON.parse(text);
+  const join = joinParts((message) => {
     if (message.t === 'q') notices.push(...message.a[0]);
     else replies.get(message.i)(message);
+  });
+  const link = openLink(backend.api, backend.feed, (text) => {
+    wire.push(text);
+    join(text);
   });
   const call = (m: string, ...a: unknown[]) =>
     new Promise<{ r?: never; e?: unknown }>((resolve) => {
@@ -91,23 +94,7 @@ test('a page opened mid-run gets the session and every event exactly once', asyn
   const reloaded = openPage(backend);
   finishRun();
   await vi.waitFor(() => expect(eventsIn(reloaded.notices)).toEqual(journal));
-  expect(reloaded.notices[0]).toMatchObject({
-    session: { activity: 'running', assessment, choices, plan },
-    hosts: assessment.hosts,
-  });
-});
-
-test('a long journal travels in slices, live and to a page opened later', () => {
-  const { backend, page, operators } = setUp();
-  const long = [
-    journal[0],
-    ...Array.from({ length: 5000 }, (_, n) => ({ type: 'note', at: '', text: `${n}` }) as const),
-  ];
-  for (const event of long) operators[0].onEvent(event);
-  for (const { notices, wire } of [page, openPage(backend)]) {
-    expect(eventsIn(notices)).toEqual(long);
-    expect(Math.max(...wire.map((text) => eventsIn(JSON.parse(text).a[0]).length))).toBe(2000);
-  }
+  expect(reloaded.notices[0]).toMatchObject({ session: { activity: 'running', inventory: assessment.inventory } });
 });
 
 test('nothing can start, or pull the connections away, during a run', async () => {

@@ -4,7 +4,6 @@ import { RequorumError, toProblem } from '../../shared/errors';
 import type { JournalEvent } from '../../shared/journal/events';
 import { foldJournal, summarize, type RunState, type RunSummary } from '../../shared/journal/fold';
 import type { ConnectOptions } from '../../shared/model/connection';
-import type { Inventory } from '../../shared/model/inventory';
 import { withAbsolutePaths } from '../home';
 import { withoutSecrets } from '../inventory/extra-vars';
 import { cleanEdit } from '../inventory/hosts';
@@ -51,10 +50,8 @@ export class Backend {
         // From one node, the survey finds the others.
         if (!isDeepStrictEqual(assessment.inventory, this.feed.session.inventory)) {
           this.feed.update({ inventory: assessment.inventory });
-          for (const facts of assessment.hosts) this.feed.addHost(facts);
         }
         this.feed.update({ assessment });
-        return assessment;
       }),
     plan: (choices) =>
       this.inTurn(null, async () => {
@@ -144,7 +141,7 @@ export class Backend {
     return engine;
   }
 
-  private async connect(given: ConnectOptions): Promise<Inventory> {
+  private async connect(given: ConnectOptions): Promise<void> {
     this.refuseDuringRun();
     // A typo must not cost the session.
     for (const edit of given.hostEdits ?? []) cleanEdit(edit);
@@ -157,7 +154,6 @@ export class Backend {
       const inventory = await this.engine.connect(options);
       this.feed.update({ inventory: structuredClone(inventory) });
       if (!this.drill.isFor(connect)) rememberCluster(inventory.name, connect);
-      return inventory;
     });
   }
 

@@ -5,10 +5,10 @@ import type { HostFacts } from '../../shared/model/facts';
 /** A burst of log lines costs the page one render, and nobody sees the delay. */
 const BATCH_MS = 25;
 
-/** The page reads a message in one go, and must not stall on a long journal. */
+/** The page folds a message's events in one go, and must not stall on a long journal. */
 const EVENTS_PER_MESSAGE = 2000;
 
-export type Watcher = (notices: Notice[]) => void;
+type Watcher = (notices: Notice[]) => void;
 
 /** Holds what a page needs to draw the session, and tells every watcher of each change, in order. */
 export class Feed {
@@ -33,7 +33,7 @@ export class Feed {
 
   update(patch: Partial<Session>): void {
     this.session = { ...this.session, ...patch };
-    if ('inventory' in patch) this.hosts.clear();
+    if ('inventory' in patch || 'assessment' in patch) this.hosts.clear();
     if (patch.run === null) this.events = [];
     this.send({ kind: 'session', patch });
   }
@@ -48,7 +48,7 @@ export class Feed {
   addEvent(event: JournalEvent): void {
     if (event.type === 'run-created') {
       this.events = [];
-      this.update({ run: event.run });
+      this.update({ run: event.run, assessment: null, choices: null, plan: null });
     }
     this.events.push(event);
     const last = this.pending.at(-1);

@@ -2,6 +2,7 @@ import { createBirpc } from 'birpc';
 import * as z from 'zod';
 import { callSchemas, type Api, type CallName, type Listener } from '../../shared/api';
 import { RequorumError, toProblem } from '../../shared/errors';
+import { toParts } from '../../shared/wire';
 import type { Feed } from './feed';
 
 export interface Link {
@@ -16,11 +17,10 @@ export function openLink(api: Api, feed: Feed, post: (message: string) => void):
   let receive: (message: unknown) => void = () => undefined;
   let open = true;
   const page = createBirpc<Listener, Api>(api, {
-    post: (message: string) => open && post(message),
+    post: (parts: string[]) => open && parts.forEach((part) => post(part)),
     on: (listener) => void (receive = listener),
     eventNames: ['notify'],
-    serialize: (message: { e?: unknown }) =>
-      JSON.stringify(message.e ? { ...message, e: toProblem(message.e) } : message),
+    serialize: (message: { e?: unknown }) => toParts(message.e ? { ...message, e: toProblem(message.e) } : message),
     deserialize: (text: string) => callMessage.parse(JSON.parse(text)),
     // What is not a call has nobody to reply to.
     onGeneralError: () => true,

@@ -1,14 +1,7 @@
 import { app, dialog, Notification, powerSaveBlocker, type BrowserWindow } from 'electron';
-import type { JournalEvent, Outcome } from '../../shared/journal/events';
+import type { JournalEvent } from '../../shared/journal/events';
+import { ENDINGS } from '../../shared/journal/outcomes';
 import type { Backend } from '../api/backend';
-
-const ENDINGS: Record<Outcome, string> = {
-  healthy: 'The cluster is healthy.',
-  recovered: 'The cluster is recovered.',
-  partial: 'The run ended with work left to do.',
-  refused: 'The run stopped before any change.',
-  failed: 'The run failed.',
-};
 
 export function keepAwakeDuringRuns(backend: Backend): void {
   let blocker: number | null = null;
@@ -23,7 +16,7 @@ export function keepAwakeDuringRuns(backend: Backend): void {
 
 function newsOf(event: JournalEvent): string | null {
   if (event.type === 'paused' && event.why === 'failed') return 'A step failed. The run waits for you.';
-  return event.type === 'sitting-ended' ? ENDINGS[event.outcome] : null;
+  return event.type === 'sitting-ended' ? `${ENDINGS[event.outcome]}.` : null;
 }
 
 /** Calls the operator back when a run ends or needs them. */

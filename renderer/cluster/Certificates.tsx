@@ -23,10 +23,10 @@ export function Certificates({ hosts }: { hosts: HostFacts[] }): ReactNode {
   const all = useMemo(
     () =>
       hosts
-        .flatMap((host) =>
-          host.certificates.map((each) => ({ host, certificate: each, end: Date.parse(each.notAfter) })),
-        )
-        .sort((a, b) => a.end - b.end),
+        .flatMap((host) => host.certificates.map((certificate) => ({ host, certificate })))
+        .sort(({ certificate: a }, { certificate: b }) =>
+          a.notAfter < b.notAfter ? -1 : Number(a.notAfter > b.notAfter),
+        ),
     [hosts],
   );
   if (all.length === 0) return <Empty>No certificates were seen.</Empty>;

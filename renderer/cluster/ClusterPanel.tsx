@@ -1,6 +1,6 @@
 import './cluster.css';
 import { ChevronDown, ChevronUp, Crown, RefreshCw, Unlink } from 'lucide-react';
-import { useMemo, useState, type ReactNode } from 'react';
+import { memo, useDeferredValue, useMemo, useState, type ReactNode } from 'react';
 import type { EtcdCluster } from '../../shared/model/assessment';
 import { observedAt } from '../../shared/report/diagnosis';
 import { byName, CLUSTER_NAMES, dateTime, figure, nameOf } from '../../shared/report/wording';
@@ -21,6 +21,8 @@ const SEARCH_FROM = 6;
 
 export function ClusterPanel(): ReactNode {
   const picture = usePicture();
+  // The screen beside it changes at the same moments, and one frame is too short for both.
+  const drawn = useDeferredValue(picture, null);
   // A narrow window shows only the name and the quorum until it is unfolded.
   const [unfolded, setUnfolded] = useState(false);
   const drill = useWizard(({ session, view }) => session.drill !== null && !('recorded' in view && view.recorded));
@@ -40,10 +42,7 @@ export function ClusterPanel(): ReactNode {
           onClick={() => setUnfolded(!unfolded)}
         />
       </span>
-      {picture.clusters.map((cluster) => (
-        <Members key={cluster.key} cluster={cluster} picture={picture} />
-      ))}
-      <OtherHosts picture={picture} />
+      {drawn && <Nodes picture={drawn} />}
       {drill && (
         <Button variant="quiet" disabled={busy} onClick={stopDrill}>
           Take the drill down
@@ -52,6 +51,17 @@ export function ClusterPanel(): ReactNode {
     </aside>
   );
 }
+
+const Nodes = memo(function Nodes({ picture }: { picture: Picture }): ReactNode {
+  return (
+    <>
+      {picture.clusters.map((cluster) => (
+        <Members key={cluster.key} cluster={cluster} picture={picture} />
+      ))}
+      <OtherHosts picture={picture} />
+    </>
+  );
+});
 
 function Freshness({ picture: { assessment, inRun } }: { picture: Picture }): ReactNode {
   const activity = useWizard((state) => state.session.activity);

@@ -11,6 +11,7 @@ import { Log, useLogScan } from '../components/Log';
 import { Status } from '../components/Status';
 import { Tabs } from '../components/Tabs';
 import { Age } from '../components/time';
+import { useAfterFirstFrame } from '../components/useGradual';
 import { Findings } from '../diagnose/Findings';
 import { closeDialog, openDialog } from '../state/actions';
 import { useWizard } from '../state/store';
@@ -20,6 +21,7 @@ import { describe, usePicture } from './picture';
 
 export function HostDialog({ name }: { name: string }): ReactNode {
   const picture = usePicture();
+  const hasTabs = useAfterFirstFrame();
   const host = picture?.hosts.get(name);
   if (!picture || !host) return null;
   const { lead, facts, look } = host;
@@ -38,19 +40,21 @@ export function HostDialog({ name }: { name: string }): ReactNode {
         {facts && <span>· checked {picture.inRun ? 'before the run' : <Age of={facts.observedAt} />}</span>}
       </p>
       <div className="host-tabs">
-        <Tabs
-          label="About this host"
-          tabs={[
-            { name: 'Evidence', content: overview },
-            {
-              name: 'Certificates',
-              count: facts?.certificates.length,
-              content: <Certificates hosts={facts ? [facts] : []} />,
-            },
-            { name: 'Log', content: <HostLog facts={facts} /> },
-            { name: 'Inventory', content: <InventoryValues lead={lead} editable={!picture.inRun} /> },
-          ]}
-        />
+        {hasTabs && (
+          <Tabs
+            label="About this host"
+            tabs={[
+              { name: 'Evidence', content: overview },
+              {
+                name: 'Certificates',
+                count: facts?.certificates.length,
+                content: <Certificates hosts={facts ? [facts] : []} />,
+              },
+              { name: 'Log', content: <HostLog facts={facts} /> },
+              { name: 'Inventory', content: <InventoryValues lead={lead} editable={!picture.inRun} /> },
+            ]}
+          />
+        )}
       </div>
     </Dialog>
   );

@@ -1,3 +1,4 @@
+import { useMemo } from 'react';
 import type { Assessment, EtcdCluster } from '../../shared/model/assessment';
 import type { HostFacts } from '../../shared/model/facts';
 import type { Inventory, InventoryHost } from '../../shared/model/inventory';
@@ -28,9 +29,11 @@ export function usePicture(): Picture | null {
   const inventory = useWizard((state) => assessment?.inventory ?? state.session.inventory);
   const liveClusters = useWizard((state) => shownRun(state)?.clusters);
   const answered = useWizard((state) => (assessment ? null : state.hosts));
-  const hosts = inventory && hostViews(inventory, assessment, answered);
-  const clusters = liveClusters ?? assessment?.clusters ?? [];
-  return inventory && hosts && { inventory, assessment, hosts, clusters, inRun };
+  return useMemo(() => {
+    if (!inventory) return null;
+    const clusters = liveClusters ?? assessment?.clusters ?? [];
+    return { inventory, assessment, hosts: hostViews(inventory, assessment, answered), clusters, inRun };
+  }, [inventory, assessment, answered, liveClusters, inRun]);
 }
 
 /** The panel, the screen and a dialog all ask for these, and there may be thousands. */

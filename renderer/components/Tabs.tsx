@@ -1,23 +1,21 @@
 import type { ReactNode } from 'react';
 import { Tabs as AriaTabs, Tab, TabList, TabPanel } from 'react-aria-components';
+import { figure } from '../../shared/report/wording';
 
 interface Props {
   label: string;
   tabs: { name: string; count?: number; content: ReactNode }[];
-  /** Leave both out to let the tabs remember the choice. */
-  selected?: string;
-  onSelect?: (name: string) => void;
   beside?: ReactNode;
 }
 
-export function Tabs({ label, tabs, selected, onSelect, beside }: Props): ReactNode {
+export function Tabs({ label, tabs, beside }: Props): ReactNode {
   return (
-    <AriaTabs className="tabs" selectedKey={selected} onSelectionChange={(key) => onSelect?.(String(key))}>
+    <AriaTabs className="tabs">
       <div className="tab-bar row wrap">
         <TabList aria-label={label} className="tab-list">
           {tabs.map(({ name, count }) => (
             <Tab key={name} id={name} className="tab">
-              {name} {!!count && <span className="tab-count">{count.toLocaleString('en-US')}</span>}
+              {name} {!!count && <span className="tab-count">{figure(count)}</span>}
             </Tab>
           ))}
         </TabList>

@@ -1,5 +1,7 @@
-import { useVirtualizer } from '@tanstack/react-virtual';
-import { useLayoutEffect, useRef, type ReactNode } from 'react';
+import { useEffect, useLayoutEffect, useRef, useState, type ReactNode } from 'react';
+
+/** Drawn beyond each edge, so that Tab and a short scroll find them ready. */
+const SPARE_ROWS = 6;
 
 interface Props<Item> {
   label: string;
@@ -13,23 +15,25 @@ interface Props<Item> {
   children: (item: Item) => ReactNode;
 }
 
-/** Draws only the rows in view, so that its cost does not depend on its length. */
+/** Draws only the rows in view. They are all of one height, so its cost does not depend on its length. */
 export function VirtualList<Item>(props: Props<Item>): ReactNode {
-  const { label, items, rowHeight, maxRows, follow, className = '', children } = props;
+  const { label, items, rowHeight, maxRows, follow = false, className = '', children } = props;
   const viewport = useRef<HTMLDivElement>(null);
-  const scroll = useRef({ top: 0, following: true });
+  const [height, setHeight] = useState(0);
+  const [{ top, following }, setScroll] = useState({ top: 0, following: follow });
   const count = items.length;
-  // eslint-disable-next-line react-hooks/incompatible-library -- the window is not built with React Compiler
-  const virtualizer = useVirtualizer({
-    // It lays out every row again when its count changes, so a growing log is given room in doublings.
-    count: count && 2 ** Math.ceil(Math.log2(count)),
-    getScrollElement: () => viewport.current,
-    estimateSize: () => rowHeight,
-    overscan: 6,
-  });
+  const inView = maxRows ?? Math.ceil(height / rowHeight);
+  const first = Math.min(count - inView, following ? count : Math.floor(top / rowHeight));
+  const start = Math.max(0, first - SPARE_ROWS);
+
+  useEffect(() => {
+    const observer = new ResizeObserver(([entry]) => setHeight(entry?.contentRect.height ?? 0));
+    if (viewport.current && !maxRows) observer.observe(viewport.current);
+    return () => observer.disconnect();
+  }, [maxRows]);
   useLayoutEffect(() => {
-    if (follow && scroll.current.following) viewport.current?.scrollTo({ top: count * rowHeight });
-  }, [follow, count, rowHeight]);
+    if (following) viewport.current?.scrollTo({ top: count * rowHeight });
+  }, [following, count, rowHeight]);
 
   return (
     <div
@@ -39,21 +43,24 @@ export function VirtualList<Item>(props: Props<Item>): ReactNode {
       tabIndex={0}
       className={`virtual ${className}`}
       style={{ maxHeight: maxRows && maxRows * rowHeight + 16 }}
-      onScroll={({ currentTarget: list }) => {
-        const { top, following } = scroll.current;
-        const atEnd = list.scrollHeight - list.scrollTop - list.clientHeight < rowHeight / 2;
-        scroll.current = { top: list.scrollTop, following: atEnd || (following && list.scrollTop >= top) };
+      onScroll={({ currentTarget: { scrollTop, scrollHeight, clientHeight } }) => {
+        const atEnd = scrollHeight - scrollTop - clientHeight < rowHeight / 2;
+        setScroll((last) => ({
+          top: scrollTop,
+          following: follow && (atEnd || (last.following && scrollTop >= last.top)),
+        }));
       }}
     >
       <ul style={{ height: count * rowHeight }}>
-        {virtualizer
-          .getVirtualItems()
-          .filter(({ index }) => index < count)
-          .map(({ index, start }) => (
-            <li key={index} aria-posinset={index + 1} aria-setsize={count} style={{ top: start, height: rowHeight }}>
-              {children(items[index] as Item)}
+        {items.slice(start, first + inView + SPARE_ROWS).map((item, offset) => {
+          const index = start + offset;
+          const style = { top: index * rowHeight, height: rowHeight };
+          return (
+            <li key={index} aria-posinset={index + 1} aria-setsize={count} style={style}>
+              {children(item)}
             </li>
-          ))}
+          );
+        })}
       </ul>
     </div>
   );

@@ -11,6 +11,7 @@ export interface LogLine {
 }
 
 const SLICE_MS = 6;
+const CHARACTERS_BETWEEN_LOOKS = 10_000;
 /** A longer line goes on in the next row, because laying it out whole would stall the window. */
 const ROW_CHARACTERS = 1000;
 
@@ -46,11 +47,14 @@ export class LogScan {
     clearTimeout(this.timer);
     const deadline = performance.now() + SLICE_MS;
     while (!this.done && performance.now() < deadline) {
-      const slice = this.entries.slice(this.next, this.next + 200);
-      for (const entry of slice) this.add(entry);
-      this.next += slice.length;
+      // Reading the clock costs more than a short entry does.
+      for (let room = CHARACTERS_BETWEEN_LOOKS; room > 0 && !this.done; this.next++) {
+        const entry = this.entries[this.next] as LogSource;
+        this.add(entry);
+        room -= entry.text.length + 1;
+      }
     }
-    if (!this.done) this.timer = setTimeout(this.catchUp);
+    if (!this.done) this.timer = setTimeout(this.catchUp, SLICE_MS);
     this.listener?.();
   };
 

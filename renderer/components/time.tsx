@@ -3,7 +3,7 @@ import { dateTime } from '../../shared/report/wording';
 import { formatDuration } from '../../shared/words';
 
 /** The present, renewed each second. */
-export function useNow(): number {
+function useNow(): number {
   const [now, setNow] = useState(Date.now);
   useEffect(() => {
     const timer = setInterval(() => setNow(Date.now()), 1000);
@@ -15,7 +15,7 @@ export function useNow(): number {
 export function Age({ of }: { of: string }): ReactNode {
   const age = useNow() - Date.parse(of);
   return (
-    <time className="figure unbroken" dateTime={of} title={dateTime(of)}>
+    <time className="figure" dateTime={of} title={dateTime(of)}>
       {age < 10_000 ? 'just now' : `${formatDuration(age)} ago`}
     </time>
   );

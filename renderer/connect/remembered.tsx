@@ -1,6 +1,7 @@
 import { X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { RunSummary } from '../../shared/journal/fold';
+import { isSuccess } from '../../shared/journal/outcomes';
 import { api } from '../api';
 import { Button, IconButton } from '../components/Button';
 import { Callout, ProblemCallout } from '../components/Callout';
@@ -12,7 +13,7 @@ import { attempt, connect, openDialog, openRun, readRun } from '../state/actions
 /** A later run on the same cluster supersedes an earlier one, and skipped clean-up is no emergency. */
 function unfinished(runs: RunSummary[]): RunSummary[] {
   const latest = runs.filter((run) => runs.find(({ cluster }) => cluster === run.cluster) === run);
-  return latest.filter(({ resumable, outcome }) => resumable && outcome !== 'recovered' && outcome !== 'healthy');
+  return latest.filter(({ resumable, outcome }) => resumable && !isSuccess(outcome));
 }
 
 export function UnfinishedRuns(): ReactNode {

@@ -3,6 +3,7 @@ import { ArrowRight, RefreshCw, Settings2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Assessment } from '../../shared/model/assessment';
 import type { UnreachableCause } from '../../shared/model/connection';
+import { figure } from '../../shared/report/wording';
 import { countOf } from '../../shared/words';
 import { Certificates } from '../cluster/Certificates';
 import { usePicture, type Picture } from '../cluster/picture';
@@ -39,7 +40,7 @@ function Survey({ picture: { hosts } }: { picture: Picture }): ReactNode {
       actions={
         <>
           <span className="grow muted figure">
-            {heard.toLocaleString('en-US')} of {hosts.size.toLocaleString('en-US')} checked
+            {figure(heard)} of {figure(hosts.size)} checked
           </span>
           <Button variant="primary" icon={RefreshCw} busy={!stopped} onClick={refresh}>
             {stopped ? 'Check again' : 'Checking'}

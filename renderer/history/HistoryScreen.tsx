@@ -1,6 +1,7 @@
 import './history.css';
 import type { ReactNode } from 'react';
 import { SAMPLE_RUN } from '../../shared/api';
+import { isSuccess } from '../../shared/journal/outcomes';
 import { dateTime } from '../../shared/report/wording';
 import { api } from '../api';
 import { Button } from '../components/Button';
@@ -39,7 +40,7 @@ export function HistoryScreen(): ReactNode {
                   <button
                     type="button"
                     className="list-row past-run"
-                    onClick={() => openRun(run, outcome === 'recovered' || outcome === 'healthy' ? 'report' : 'run')}
+                    onClick={() => openRun(run, isSuccess(outcome) ? 'report' : 'run')}
                   >
                     <span className="grow">
                       <strong className="clip">{title}</strong>{' '}

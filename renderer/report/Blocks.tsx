@@ -119,7 +119,7 @@ function Chart({ timeline: { ticks, outage, rows } }: { timeline: Timeline }): R
     <div className="card timeline small">
       <div className="timeline-row muted" aria-hidden>
         <span />
-        <span className="timeline-axis figure unbroken">
+        <span className="timeline-axis figure">
           {ticks.map((tick, index) => (
             <span key={index}>{tick}</span>
           ))}
@@ -145,7 +145,7 @@ function Chart({ timeline: { ticks, outage, rows } }: { timeline: Timeline }): R
               <i className="timeline-bar" style={span(row)} />
             </span>
             <span className={row.result.tone === 'good' ? 'muted' : 'toned'}>{row.result.status}</span>
-            <span className="muted figure unbroken">{row.took}</span>
+            <span className="muted figure">{row.took}</span>
           </li>
         )}
       </Capped>

@@ -6,6 +6,7 @@ import { runDocument } from '../../shared/report/run';
 import { Button } from '../components/Button';
 import { Section } from '../components/layout';
 import { outcomeLooks, toneOf } from '../components/looks';
+import { useGradual } from '../components/useGradual';
 import { AfterRun } from '../run/RunActions';
 import { ExportMenu } from '../shell/ExportMenu';
 import { Screen } from '../shell/Screen';
@@ -26,6 +27,7 @@ function withoutTranscripts(run: RunState): RunState {
 export function ReportScreen({ run, recorded }: { run: RunState; recorded: Recorded | null }): ReactNode {
   const canDiagnose = useWizard(({ session }) => !recorded && !session.activity);
   const { kind, title, status, lead, sections } = useMemo(() => runDocument(withoutTranscripts(run)), [run]);
+  const drawn = useGradual(sections.length, 1);
   return (
     <Screen
       verdict={{ ...outcomeLooks[run.outcome ?? 'unfinished'], label: status.status, tone: toneOf(status) }}
@@ -46,7 +48,7 @@ export function ReportScreen({ run, recorded }: { run: RunState; recorded: Recor
       <div className="report-lead stack">
         <Blocks blocks={lead} level={2} label={kind} />
       </div>
-      {sections.map(
+      {sections.slice(0, drawn).map(
         (section) =>
           section.blocks.length > 0 && (
             <Section key={section.title} title={section.title}>

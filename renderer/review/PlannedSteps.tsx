@@ -1,4 +1,4 @@
-import type { CSSProperties, ReactNode } from 'react';
+import { memo, type CSSProperties, type ReactNode } from 'react';
 import type { Step } from '../../shared/model/plan';
 import { countOf } from '../../shared/words';
 import { Capped } from '../components/Capped';
@@ -12,27 +12,31 @@ export const STEPS_SHOWN = 100;
 export function PlannedSteps({ steps, open }: { steps: Step[]; open: boolean }): ReactNode {
   return (
     <div className="card rows" style={hostColumn(steps)}>
-      <Capped items={steps} limit={STEPS_SHOWN} className="divided">
+      <Capped key={String(open)} items={steps} limit={STEPS_SHOWN} className="steps divided">
         {(step, index) => (
           <li key={step.id} data-new-host={step.host !== steps[index - 1]?.host || undefined}>
-            <Disclosure
-              className="step"
-              open={open}
-              summary={
-                <>
-                  <span className="step-number muted figure">{index + 1}</span> <StepHost step={step} />{' '}
-                  <span className={step.skip ? 'grow muted' : 'grow'}>{step.title}</span> <Mark step={step} />
-                </>
-              }
-            >
-              <StepPlan step={step} />
-            </Disclosure>
+            <PlannedStep step={step} number={index + 1} open={open} />
           </li>
         )}
       </Capped>
     </div>
   );
 }
+
+const PlannedStep = memo(function PlannedStep(props: { step: Step; number: number; open: boolean }): ReactNode {
+  const { step, number, open } = props;
+  const summary = (
+    <>
+      <span className="step-number muted figure">{number}</span> <StepHost step={step} />{' '}
+      <span className={step.skip ? 'grow muted' : 'grow'}>{step.title}</span> <Mark step={step} />
+    </>
+  );
+  return (
+    <Disclosure className="step" open={open} summary={summary}>
+      <StepPlan step={step} />
+    </Disclosure>
+  );
+});
 
 /** Wide enough for the longest host name, within reason. */
 export function hostColumn(steps: Step[]): CSSProperties {

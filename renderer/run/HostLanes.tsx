@@ -14,12 +14,14 @@ export function HostLanes({ run, live, search }: { run: RunState; live: boolean;
   const lanes = new Map<string, StepState[]>();
   for (const state of run.steps.values()) {
     const host = state.step.host ?? 'Whole cluster';
-    if (host.toLowerCase().includes(search.toLowerCase())) lanes.set(host, [...(lanes.get(host) ?? []), state]);
+    if (!host.toLowerCase().includes(search.toLowerCase())) continue;
+    if (!lanes.has(host)) lanes.set(host, []);
+    lanes.get(host)?.push(state);
   }
   if (lanes.size === 0) return <Empty>No host matches.</Empty>;
   return (
     <div className="card scroller">
-      <Capped items={[...lanes]} limit={40} className="divided">
+      <Capped key={search} items={[...lanes]} limit={40} className="divided">
         {([host, steps]) => (
           <li key={host} className="lane">
             <div>

@@ -2,6 +2,7 @@ import { ArrowRight, FastForward, Pause, Play, RefreshCw, RotateCw, Square, Step
 import { useState, type ComponentProps, type ReactNode } from 'react';
 import { SAMPLE_RUN } from '../../shared/api';
 import { summarize, type RunState } from '../../shared/journal/fold';
+import { isSuccess } from '../../shared/journal/outcomes';
 import { Button } from '../components/Button';
 import { goBack, openDialog, refresh, show, tellRun } from '../state/actions';
 import { isRunning, useWizard, type Recorded } from '../state/store';
@@ -38,7 +39,7 @@ export function RunActions({ run, phase, recorded }: Props): ReactNode {
   const stopping = stoppedSitting === sitting;
 
   if (phase.kind === 'interrupted' || phase.kind === 'ended') {
-    const finished = phase.kind === 'ended' && (phase.outcome === 'recovered' || phase.outcome === 'healthy');
+    const finished = isSuccess(run.outcome);
     const replan = !finished && !recorded && touchedSteps(run).length === 0;
     const resume = !finished && !replan && recorded?.id !== SAMPLE_RUN && summarize(run).resumable;
     return (

@@ -2,8 +2,8 @@ import './run.css';
 import { CirclePause, Undo2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { SAMPLE_RUN } from '../../shared/api';
-import type { Outcome } from '../../shared/journal/events';
 import type { RunState } from '../../shared/journal/fold';
+import { ENDINGS } from '../../shared/journal/outcomes';
 import { between } from '../../shared/report/wording';
 import { countOf, formatDuration, stepLabel } from '../../shared/words';
 import { SearchField } from '../components/fields';
@@ -22,14 +22,6 @@ import { RunActions } from './RunActions';
 import { Situation } from './Situation';
 import { StepList } from './StepList';
 
-const endings: Record<Outcome, string> = {
-  healthy: 'The cluster is healthy',
-  recovered: 'The cluster is recovered',
-  partial: 'The run ended with work left to do',
-  refused: 'The run was refused',
-  failed: 'The run failed',
-};
-
 function heading(run: RunState, phase: Phase): { verdict: Look; title: string } {
   switch (phase.kind) {
     case 'running':
@@ -41,7 +33,7 @@ function heading(run: RunState, phase: Phase): { verdict: Look; title: string } 
     case 'interrupted':
       return { verdict: outcomeLooks.unfinished, title: 'The run did not finish' };
     case 'ended':
-      if (!isUndoing(run)) return { verdict: outcomeLooks[phase.outcome], title: endings[phase.outcome] };
+      if (!isUndoing(run)) return { verdict: outcomeLooks[phase.outcome], title: ENDINGS[phase.outcome] };
       return touchedSteps(run).length === 0
         ? { verdict: { label: 'Undone', tone: 'neutral', icon: Undo2 }, title: 'The changes were undone' }
         : { verdict: outcomeLooks[phase.outcome], title: 'Not everything was undone' };
@@ -53,14 +45,15 @@ export function RunScreen({ run, recorded }: { run: RunState; recorded: Recorded
   const [search, setSearch] = useState('');
   const scan = useLogScan(run.log, search);
   const phase = phaseOf(run, live);
+  const { verdict, title } = heading(run, phase);
   const steps = [...run.steps.values()];
   const ended = steps.filter(hasEnded).length;
   const skipped = steps.filter(({ status }) => status === 'skipped').length;
   const startedAt = run.sittings.at(-1)?.startedAt ?? run.createdAt;
 
   return (
-    <Screen fill {...heading(run, phase)} actions={<RunActions run={run} phase={phase} recorded={recorded} />}>
-      <div className="run-progress" data-tone={heading(run, phase).verdict.tone}>
+    <Screen fill {...{ verdict, title }} actions={<RunActions run={run} phase={phase} recorded={recorded} />}>
+      <div className="run-progress" data-tone={verdict.tone}>
         <Progress label="Steps ended" value={ended / Math.max(1, steps.length)} />
         <div className="row small muted">
           {recorded && <Badge>{recorded.id === SAMPLE_RUN ? 'Sample run' : 'Past run'}</Badge>}

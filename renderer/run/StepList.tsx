@@ -1,4 +1,4 @@
-import { useEffect, useRef, type ReactNode } from 'react';
+import { memo, useCallback, useRef, type ReactNode } from 'react';
 import type { Attempt, RunState, StepState } from '../../shared/journal/fold';
 import { between, clock } from '../../shared/report/wording';
 import { formatDuration } from '../../shared/words';
@@ -38,39 +38,55 @@ export function StepList({ run, phase, live, search, scan }: Props): ReactNode {
   const steps =
     current && found.indexOf(current) >= STEPS_SHOWN ? [current, ...found.filter((each) => each !== current)] : found;
 
-  useEffect(() => {
+  const scrollToCurrent = useCallback(() => {
     const list = viewport.current;
     const row = list?.querySelector<HTMLElement>('[data-current]');
     // Whoever is reading a step is left alone, unless the run needs them.
-    if (!list || !row || (!held && list.matches(':hover, :focus-within'))) return;
+    if (!current || !list || !row || (!held && list.matches(':hover, :focus-within'))) return;
     list.scrollTo({ top: row.offsetTop - (held ? 0 : list.clientHeight / 3) });
   }, [current, held]);
 
   if (steps.length === 0) return <Empty>{search ? 'No step matches.' : 'This run has no steps.'}</Empty>;
   return (
     <div ref={viewport} className="card scroller" style={hostColumn(run.plan.steps)}>
-      <Capped items={steps} limit={STEPS_SHOWN} className="divided rows">
+      <Capped key={search} items={steps} limit={STEPS_SHOWN} className="steps divided rows" onDrawn={scrollToCurrent}>
         {(state, index) => (
           <li
             key={state.step.id}
             data-current={state === current || undefined}
             data-new-host={state.step.host !== steps[index - 1]?.step.host || undefined}
           >
-            <Disclosure
-              className="step"
+            <StepRow
+              {...{ state, live }}
+              revision={state.revision}
               open={
                 state === held || state.status === 'failed' || (scan.steps.size <= 5 && scan.steps.has(state.step.id))
               }
-              summary={<StepSummary state={state} live={live} />}
-            >
-              <StepDetails state={state} search={scan.steps.has(state.step.id) ? search : ''} />
-            </Disclosure>
+              search={scan.steps.has(state.step.id) ? search : ''}
+            />
           </li>
         )}
       </Capped>
     </div>
   );
 }
+
+interface RowProps {
+  state: StepState;
+  /** The row is drawn again only when this, or another value here, changes. */
+  revision: number;
+  live: boolean;
+  open: boolean;
+  search: string;
+}
+
+const StepRow = memo(function StepRow({ state, live, open, search }: RowProps): ReactNode {
+  return (
+    <Disclosure className="step" open={open} summary={<StepSummary state={state} live={live} />}>
+      <StepDetails state={state} search={search} />
+    </Disclosure>
+  );
+});
 
 function StepSummary({ state, live }: { state: StepState; live: boolean }): ReactNode {
   const { step, status, reason, waiting, attempts } = state;
@@ -90,7 +106,7 @@ function StepSummary({ state, live }: { state: StepState; live: boolean }): Reac
       <span className="step-status small toned" data-tone={status === 'done' ? 'neutral' : look.tone}>
         {look.label}
       </span>{' '}
-      <span className="step-time muted small figure unbroken">
+      <span className="step-time muted small figure">
         {last && running && <Stopwatch since={last.startedAt} />}
         {last?.endedAt && status !== 'skipped' && formatDuration(between(last.startedAt, last.endedAt))}
       </span>

@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import type { RunState, StepState } from '../../shared/journal/fold';
+import { stepsLeft, type RunState, type StepState } from '../../shared/journal/fold';
 import type { Step } from '../../shared/model/plan';
 import { stepLabel } from '../../shared/words';
 import { api } from '../api';
@@ -39,7 +39,6 @@ export function ResumeDialog({ run }: { run: RunState }): ReactNode {
     ...run.connect,
     ...(open?.inventory && open.inventory === run.connect.inventory ? open : {}),
   };
-  const left = [...run.steps.values()].filter(({ status }) => status !== 'done' && status !== 'unchanged');
   return (
     <Dialog
       title={`Resume the run on ${run.assessment.inventory.name}?`}
@@ -47,7 +46,7 @@ export function ResumeDialog({ run }: { run: RunState }): ReactNode {
       action={{ label: 'Resume', run: () => startRun(stepByStep, (pace) => api.resume(run.run, pace)) }}
     >
       <p>Requorum looks at the hosts again, and then does what is left of “{run.plan.title}”.</p>
-      <Steps steps={left} detail={({ reason }) => reason} />
+      <Steps steps={stepsLeft(run)} detail={({ reason }) => reason} />
       {acceptNewHostKeys && (
         <p className="muted">This run trusts new host keys without asking. A changed key is still refused.</p>
       )}

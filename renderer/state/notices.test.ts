@@ -41,6 +41,15 @@ it('a run spends the diagnosis and the answers', () => {
   expect([page.state.session.assessment, page.state.draft.choices]).toEqual([null, { gone: [] }]);
 });
 
+it('a reload keeps a diagnosis and answers that are newer than the run', () => {
+  const feed = new Feed();
+  for (const event of lostQuorumJournal()) feed.addEvent(event);
+  feed.update({ inventory: assessment.inventory, assessment, choices, plan });
+  const { view, session, draft, run } = watch(feed).state;
+  expect([view, session.assessment, draft.choices]).toEqual([{ screen: 'choose' }, assessment, choices]);
+  expect(run?.outcome).toBe('recovered');
+});
+
 it('answers stay with their cluster', () => {
   const patch = (state, connect) => receive(state, { kind: 'session', patch: { connect, assessment: null } });
   const answered = {

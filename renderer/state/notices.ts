@@ -50,7 +50,7 @@ function viewOf({ inventory, choices }: Session): View {
 function withPatch(state: Wizard, patch: Partial<Session>): Wizard {
   const next = { ...state, session: { ...state.session, ...patch } };
   if (patch.problem !== undefined) next.problem = patch.problem;
-  if (patch.inventory !== undefined) next.hosts = new Map();
+  if (patch.inventory !== undefined || patch.assessment !== undefined) next.hosts = new Map();
   if (patch.inventory && state.view.screen === 'connect') next.view = { screen: 'diagnose' };
   // Connecting again can fail, and leaves nothing to diagnose or to plan.
   if (patch.problem && !next.session.inventory && !('recorded' in state.view) && state.view.screen !== 'history') {
@@ -68,17 +68,15 @@ function withHosts(state: Wizard, answered: HostFacts[]): Wizard {
 }
 
 function withEvents(state: Wizard, events: JournalEvent[]): Wizard {
-  let { run, view, draft, stepByStep, session, hosts } = state;
+  let { run, view, draft, stepByStep } = state;
+  // A reloaded page is also told of a run that the operator has moved on from.
+  const hasMovedOn = state.session.assessment !== null || state.session.activity === 'diagnosing';
   for (const event of events) {
     if (event.type === 'run-created') {
       run = foldJournal([event]);
-      view = { screen: 'run', recorded: null };
-      // The diagnosis and the answers are spent: what was true before this run must be found out again for the next.
-      draft = blankDraft;
-      session = { ...session, assessment: null };
-      hosts = new Map();
+      if (!hasMovedOn) [view, draft] = [{ screen: 'run', recorded: null }, blankDraft];
     } else if (run) applyEvent(run, event);
     if (event.type === 'paused' && event.why === 'next' && event === events.at(-1)) stepByStep = true;
   }
-  return { ...state, view, draft, stepByStep, session, hosts, starting: false, run: run && { ...run } };
+  return { ...state, view, draft, stepByStep, starting: false, run: run && { ...run } };
 }

@@ -9,3 +9,10 @@ test('a follow-up that resumes names its run', () => {
   expect(commands).toContain(`requorum resume ${state.run}`);
   expect(commands).toContain('systemctl disable --now etcd');
 });
+
+test('a backup that is reported again is listed once', () => {
+  const journal = lostQuorumJournal();
+  const backup = journal.find(({ type }) => type === 'backup');
+  const elsewhere = { ...backup, host: 'n4' };
+  expect(foldJournal([...journal, backup, elsewhere]).backups).toEqual([backup, elsewhere]);
+});

@@ -28,9 +28,11 @@ export interface StepState {
   touched: boolean;
   followUps: FollowUp[];
   attempts: Attempt[];
+  /** Rises with every change, since the object stays the same. */
+  revision: number;
 }
 
-export interface Sitting {
+interface Sitting {
   kind: SittingKind;
   startedAt: string;
   endedAt: string | null;
@@ -58,6 +60,8 @@ export interface RunState {
   clusters: EtcdCluster[];
   serviceRestoredAt: string | null;
   backups: EventOf<'backup'>[];
+  /** Their places, as "host:path". A step that is tried again reports its backup again. */
+  backupPlaces: Set<string>;
   notes: EventOf<'note'>[];
   log: LogEntry[];
 }
@@ -75,6 +79,7 @@ export function foldJournal([first, ...rest]: readonly JournalEvent[]): RunState
     clusters: assessment.clusters,
     serviceRestoredAt: null,
     backups: [],
+    backupPlaces: new Set(),
     notes: [],
     log: [],
   };
@@ -83,7 +88,7 @@ export function foldJournal([first, ...rest]: readonly JournalEvent[]): RunState
 }
 
 function notStarted(step: Step): StepState {
-  const blank = { reason: null, advice: null, waiting: null, touched: false };
+  const blank = { reason: null, advice: null, waiting: null, touched: false, revision: 0 };
   return { step, status: 'not-started', ...blank, followUps: [], attempts: [] };
 }
 
@@ -98,6 +103,7 @@ export function applyEvent(state: RunState, event: JournalEvent): void {
       state.outcome = state.problem = state.paused = null;
       for (const step of state.steps.values()) {
         if (step.status === 'running') Object.assign(step, { status: 'failed', reason: 'It was interrupted.' });
+        step.revision++;
       }
       break;
     case 'sitting-ended':
@@ -117,9 +123,8 @@ export function applyEvent(state: RunState, event: JournalEvent): void {
       state.serviceRestoredAt ??= event.at;
       break;
     case 'backup':
-      if (!state.backups.some(({ host, path }) => host === event.host && path === event.path)) {
-        state.backups.push(event);
-      }
+      if (!state.backupPlaces.has(`${event.host}:${event.path}`)) state.backups.push(event);
+      state.backupPlaces.add(`${event.host}:${event.path}`);
       break;
     case 'note':
       state.notes.push(event);
@@ -135,6 +140,7 @@ function applyStepEvent(state: RunState, event: StepEvent): void {
   const step = state.steps.get(event.step);
   if (!step) throw new RequorumError('input', `The journal mentions step "${event.step}", which its plan lacks.`);
   const sitting = state.sittings.at(-1)?.kind ?? 'recover';
+  step.revision++;
   switch (event.type) {
     case 'step-started':
       step.attempts.push({ sitting, startedAt: event.at, endedAt: null, result: null, reason: null, log: [] });
@@ -167,6 +173,11 @@ export function hasTouched({ steps }: RunState): boolean {
   return [...steps.values()].some((step) => step.touched);
 }
 
+/** What a resume would do. */
+export function stepsLeft({ steps }: RunState): StepState[] {
+  return [...steps.values()].filter(({ status }) => status !== 'done' && status !== 'unchanged');
+}
+
 /** What is still left for the operator, urgent things first. */
 export function openFollowUps(state: RunState): FollowUp[] {
   const steps = [...state.steps.values()];
@@ -193,8 +204,7 @@ export interface RunSummary {
 }
 
 export function summarize(state: RunState): RunSummary {
-  const steps = [...state.steps.values()];
-  const unfinished = steps.some(({ status }) => status !== 'done' && status !== 'unchanged');
+  const unfinished = stepsLeft(state).length > 0;
   return {
     run: state.run,
     cluster: state.assessment.inventory.name,
