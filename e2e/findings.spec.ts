@@ -109,6 +109,31 @@ for (const [what, path, tag] of [
   });
 }
 
+test('deleted files are advice while the member serves, and it joins again once it does not @long', async ({
+  startDrill,
+}) => {
+  const { etcd, member, requorum } = await startDrill('healthy');
+  await member(1).run(sh`rm -r /var/lib/etcd/member`);
+  await expectProblems(requorum, 'data-deleted n1');
+  await expectRefused(requorum(RECOVER), 'Save a snapshot');
+  await etcd.stop(member(2));
+  await etcd.stop(member(3));
+  expect(rebuilt(await expectOutcome(requorum(RECOVER)))).toBe(false);
+  await expectHealthy(etcd, etcd.members);
+  const backups = (await requorum(['plan', '--snapshot', 'n1:/absent'])).stdout;
+  expect(backups).toMatch(/backup +n1:\S+\/rescued\/db +revision \d/);
+});
+
+test('a rebuild lifts the alarm on a stopped survivor @long', async ({ startDrill }) => {
+  const drill = await startDrill('quota-exceeded');
+  const { etcd, member, requorum } = drill;
+  await stopAll(drill);
+  await Promise.all([member(2).powerOff(), member(3).powerOff()]);
+  const gone = ['--remove', 'n2', '--remove', 'n3', '--confirm-off'];
+  expect(rebuilt(await expectOutcome(requorum([...RECOVER, ...gone])))).toBe(true);
+  await expectHealthy(etcd, [member(1)]);
+});
+
 test('disk-full shows what fills the disk, and touches nothing @long', async ({ startDrill }) => {
   const { etcd, member, requorum } = await startDrill('disk-full');
   const [full] = await expectProblems(requorum, 'disk-full n3');
