@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { PassThrough, Readable } from 'node:stream';
 import { until } from '../electron/drill/machine';
+import { request } from '../electron/ssh/runner';
 import { run, sh, succeeds } from '../electron/ssh/script';
 import type { Shell } from '../electron/ssh/types';
 import { expect, test } from './support/fixtures';
@@ -43,11 +44,11 @@ for (const [title, { user, shell: sh1, tag }] of Object.entries(LOGINS)) {
       expect(await run(shell, sh`printf %s ${"é \\c \\0101 %s ' $(id) \n\t!"}`)).toBe("é \\c \\0101 %s ' $(id) \n\t!");
 
       const everyByte = Buffer.from(Array.from({ length: 512 }, (_, index) => index % 256));
-      for (const data of [everyByte, randomBytes(30_000), randomBytes(3_000_000)]) {
+      for (const data of [everyByte, Buffer.from('  a  b  '), randomBytes(30_000), randomBytes(3_000_000)]) {
         expect(sha((await shell.exec('cat', { stdin: data })).stdout)).toBe(sha(data));
       }
       // What a script leaves unread is never run.
-      const unread = Buffer.from('x inline\ntouch /root/ran\n\n'.repeat(200_000));
+      const unread = Buffer.from(request('x', 'touch /root/ran', '').repeat(200_000));
       expect((await shell.exec('exit 3', { stdin: unread })).code).toBe(3);
       expect((await shell.exec('test -e /root/ran')).code).toBe(1);
 
@@ -150,6 +151,8 @@ test('sudo runs once for a single script, and once for each shell after that', a
   // Each waits for the other seven, so they finish only if eight run at once.
   const meet = 'touch /root/meet.$$; until [ "$(ls /root/meet.* | wc -l)" -ge 8 ]; do sleep .05; done';
   await Promise.all(Array.from({ length: 50 }, () => shell.exec(meet)));
+  expect(await sudoRuns()).toBe(8);
+  for (let round = 0; round < 10; round++) await shell.exec('cat', { stdin: Readable.from(['a stream']) });
   expect(await sudoRuns()).toBe(8);
 });
 

@@ -8,7 +8,7 @@ import { type Channel, LOGIN_LIMIT_MS } from './connection';
 import { connectionLost, lastWords, unreachable } from './failures';
 import type { SecretAttempt } from './prompts';
 import { EndOfStream, MarkerReader } from './reader';
-import { encode, PASSWORD_PROMPT, READY, SERVE_LOOP } from './runner';
+import { PASSWORD_PROMPT, READY, request, SERVE_LOOP } from './runner';
 import type { ExecOptions, ExecResult } from './types';
 import { Deadline, deferred, ignore } from './waiting';
 
@@ -90,10 +90,10 @@ export class RootShell {
     });
     const token = `~${randomUUID()}`;
     if (stdin instanceof Readable || Buffer.byteLength(stdin) > INLINE_INPUT_BYTES) {
-      this.channel.stdin.write(`${token} stream\n${encode(script)}\n\n`);
+      this.channel.stdin.write(request(token, script, null));
       if (stdin instanceof Readable) this.send(stdin, () => deadline.restart());
       else this.send(Readable.from([stdin]), ignore);
-    } else this.channel.stdin.write(`${token} inline\n${encode(script)}\n${encode(stdin)}\n`);
+    } else this.channel.stdin.write(request(token, script, stdin));
 
     const collected: Buffer[] = [];
     let size = 0;

@@ -1,7 +1,7 @@
 /**
  * The host's side of a root shell, and the encoding of what is sent to it.
  *
- *   request   TOKEN MODE \n SCRIPT \n INPUT \n   and in mode `stream`: (LENGTH \n BYTES)... 0 \n
+ *   request   TOKEN MODE LENGTH INPUT \n SCRIPT TOKEN   and in mode `stream`: (LENGTH \n BYTES)... 0 \n
  *   response  TOKEN SESSION \n STDOUT TOKEN STDERR \n STATUS (' spent') TOKEN
  *
  * Everything travels on standard input and output, since a terminal has no separate standard error.
@@ -38,7 +38,7 @@ kill -s STOP -- $groups
 kill -s KILL -- $groups`;
 
 // Serves one request, in a session of its own, where no hang-up reaches it.
-// - `read` fails on a line that was cut short, so half a script never starts.
+// - The script ends with the token, so half of one never starts. `read` would take it a byte at a time.
 // - The second `cat` takes the output once the connection is gone, so the script gets no SIGPIPE.
 // - When a stream breaks off, the script is killed while its input is still held open.
 // - A stream that was not read to its end spends the shell: what is left must never be taken for a request.
@@ -51,13 +51,14 @@ const SERVE_ONE = String.raw`feed() {
   done
   setsid /bin/sh -c "$(printf %b '${encode(END_SESSION)}')" sh $$
 }
-read -r token mode && IFS= read -r script && IFS= read -r input || exit 1
+read -r token mode length input && script=$(head -c "$length") || exit 1
+case $script in *"$token") ;; *) exit 1 ;; esac
 spent=; [ "$mode" = inline ] || { spent=' spent'; trap spent= USR1; }
 echo "$token$$"
 exec 3>&1
 errors=$({
   {
-    feed 2>/dev/null | (eval "unset token mode script input spent; $(printf %b "$script")") 3>&-
+    feed 2>/dev/null | (eval "unset token mode length script input spent; $script") 3>&-
     printf '\n%s' $? >&2
   } | { cat || cat >/dev/null; } >&3 2>/dev/null
 } 2>&1)
@@ -69,7 +70,13 @@ export function encode(data: string | Uint8Array): string {
   const octal = (character: string): string => `\\0${character.charCodeAt(0).toString(8).padStart(3, '0')}`;
   return Buffer.from(data)
     .toString('latin1')
-    .replace(/[^ -~]|[\\']/g, octal);
+    .replace(/[^ -~]|[\\']|^ | $/g, octal);
+}
+
+/** `input` is null where it follows as a stream. */
+export function request(token: string, script: string, input: string | Uint8Array | null): string {
+  const body = `${script}\n#${token}`;
+  return `${token} ${input === null ? 'stream' : 'inline'} ${Buffer.byteLength(body)} ${encode(input ?? '')}\n${body}`;
 }
 
 /** Sent once, after READY. */
