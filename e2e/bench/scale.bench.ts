@@ -68,6 +68,16 @@ test('a survey of 100 hosts', async ({ lab, requorum }) => {
   for (let batch = 0; batch < 10; batch++) await lab.boot(Array.from({ length: 10 }, (_, at) => `w${batch}${at}`));
   const connect = await writeInventory(lab, { kube_node: lab.hosts }, {});
   const login = ['-i', connect.inventory, '-u', lab.login.user, '--private-key', lab.privateKey];
+  const ssh = [
+    '-F',
+    '/dev/null',
+    '-o',
+    `UserKnownHostsFile=${lab.knownHosts}`,
+    '-i',
+    lab.privateKey,
+    '-l',
+    lab.login.user,
+  ];
   // Without ControlPersist no ssh outlives the command, and each sample logs in afresh, as Requorum does.
   const settings = {
     ANSIBLE_PIPELINING: '1',
@@ -82,6 +92,9 @@ test('a survey of 100 hosts', async ({ lab, requorum }) => {
       const diagnosis = await requorum(['diagnose', ...connectFlags(connect), '--json']);
       expect(diagnosis.json().hosts.filter(({ state }) => state === 'healthy')).toHaveLength(100);
     }),
+    'ssh HOST sudo true, s': await seconds(() =>
+      Promise.all(lab.hosts.map(({ address }) => promisify(execFile)('ssh', [...ssh, address, 'sudo', 'true']))),
+    ),
     'ansible -m setup, 50 forks, s': await seconds(() =>
       ansible('ansible', ['all', ...login, '-b', '-m', 'setup', '-f', '50'], settings),
     ),

@@ -12,7 +12,6 @@ const FIND_PKI = sh`cd ${KUBERNETES_FOLDER}; cd -P pki || cd -P ssl; pki=$PWD`;
 const KUBELET = folderOf(KUBELET_CERTIFICATE);
 
 export const PRINT_NODE_CERTIFICATES = sh`
-  [ -d ${KUBERNETES_FOLDER} ] || exit 0
   ${FIND_PKI}
   ${printCertificates(
     sh`"$pki"/*.crt "$pki"/etcd/ca.crt /etc/ssl/etcd/ssl/*.pem ${KUBELET}/kubelet-*-current.pem ${KUBELET}/kubelet.crt`,

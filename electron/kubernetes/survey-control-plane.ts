@@ -15,10 +15,10 @@ import type { ConfigurationFacts, ControlPlaneFacts, StoredFacts } from '../../s
 import { parseKeyDigests, PRINT_KEY_DIGESTS } from '../certificates/survey';
 import { CURL } from '../etcd/gateway';
 import { onHost, parseManifest } from '../layouts/static-pod-manifest';
-import { HELD, isParked, manifestOf, podRuns } from '../layouts/static-pod-shell';
+import { isParked, manifestOf, podRuns } from '../layouts/static-pod-shell';
 import { lines, run, sh, type Script } from '../ssh/script';
 import type { Shell } from '../ssh/types';
-import { linesOf, type Look } from '../survey/sections';
+import { linesOf, onlyIf, type Look } from '../survey/sections';
 import { complaintIn, configMapPath, kubeFunction, NODE_TABLE, parseNodeTable } from './api';
 
 /** An API server that has its etcd answers well within this, even on a host that is short of CPU. */
@@ -26,17 +26,16 @@ const ANSWER_SECONDS = 6;
 const ANONYMOUS_BINDING =
   '/apis/rbac.authorization.k8s.io/v1/namespaces/kube-public/rolebindings/kubeadm:bootstrap-signer-clusterinfo';
 
-const onControlPlane = (script: Script): Script => sh`
-  [ -e ${manifestOf('kube-apiserver')} ] || [ -e ${HELD}/kube-apiserver.yaml ] || exit 0
-  ${script}`;
-
-export const CONTROL_PLANE_SECTIONS = {
-  admin: onControlPlane(sh`cat ${ADMIN_KUBECONFIG}`),
-  kubeadmFile: onControlPlane(sh`cat ${KUBEADM_FILE}`),
-  running: onControlPlane(lines(COMPONENTS.map((name) => sh`! ${podRuns(name)} || echo ${name}`))),
-  held: sh`! ${isParked('kube-apiserver')} || echo held`,
-  keys: onControlPlane(PRINT_KEY_DIGESTS),
-};
+export const CONTROL_PLANE_SECTIONS = onlyIf(
+  sh`[ -e ${manifestOf('kube-apiserver')} ] || ${isParked('kube-apiserver')}`,
+  {
+    admin: sh`cat ${ADMIN_KUBECONFIG}`,
+    kubeadmFile: sh`cat ${KUBEADM_FILE}`,
+    running: lines(COMPONENTS.map((name) => sh`! ${podRuns(name)} || echo ${name}`)),
+    held: sh`! ${isParked('kube-apiserver')} || echo held`,
+    keys: PRINT_KEY_DIGESTS,
+  },
+);
 
 type Sections = Record<keyof typeof CONTROL_PLANE_SECTIONS | 'manifest', string>;
 type Answer = Pick<ControlPlaneFacts, 'complaint' | 'stored'>;

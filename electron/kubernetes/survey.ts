@@ -4,6 +4,7 @@ import {
   DISCOVERY_FILE,
   KUBELET_CERTIFICATE,
   KUBELET_KUBECONFIG,
+  KUBERNETES_FOLDER,
   type KubernetesFacts,
   type NodeSoftware,
 } from '../../shared/model/kubernetes';
@@ -12,31 +13,34 @@ import { printManifest } from '../layouts/static-pod-shell';
 import { sh } from '../ssh/script';
 import type { Shell } from '../ssh/types';
 import { parseCertificates } from '../survey/certificates';
-import { linesOf, readSections, type Look } from '../survey/sections';
+import { linesOf, onlyIf, readSections, type Look } from '../survey/sections';
 import { JOIN_FILES, parseFiles, parseHolders, PRINT_HOLDERS } from './files';
 import { CONTROL_PLANE_SECTIONS, readControlPlane } from './survey-control-plane';
 
 const DISCOVERY_PATH = sh`sed -n ${String.raw`s/^ *kubeConfigPath: *["']*\([^"'[:space:]]*\).*/\1/p`}`;
 
 const SECTIONS = {
-  manifest: printManifest('kube-apiserver'),
-  // The Node's name is the one in the kubelet's certificate.
-  identity: sh`
-    [ -s ${KUBELET_KUBECONFIG} ] || exit 0
-    uname -n
-    { sed -n 's/^ *client-certificate-data: *//p' ${KUBELET_KUBECONFIG} | base64 -d; cat ${KUBELET_CERTIFICATE}; } |
-      sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p'`,
-  kubelet: sh`[ ! -s ${KUBELET_KUBECONFIG} ] || systemctl is-active kubelet`,
-  holders: PRINT_HOLDERS,
-  joinFiles: sh`for file in ${JOIN_FILES}; do [ ! -f "$file" ] || { printf '\\034%s\\n' "$file"; ${DISCOVERY_PATH} "$file"; }; done`,
-  discovery: sh`grep -lsE '^ *"?server"?: ' ${DISCOVERY_FILE} $(cat ${JOIN_FILES} | ${DISCOVERY_PATH})`,
   software: sh`
     for program in kubelet kubeadm; do ! command -v $program >/dev/null || echo $program; done
     for socket in /run/containerd/containerd.sock /run/crio/crio.sock /run/cri-dockerd.sock; do [ ! -S $socket ] || echo runtime; done`,
   kubeadm: sh`[ -s ${KUBELET_KUBECONFIG} ] || kubeadm version -o short`,
   hostsLine: sh`
-    awk -v name="$(uname -n)" '{ sub(/#.*/, ""); for (i = 2; i <= NF; i++) if ($i == name) { $1 = $1; print NR, $0; exit } }' /etc/hosts`,
-  certificates: PRINT_NODE_CERTIFICATES,
+    read -r name </proc/sys/kernel/hostname
+    awk -v name="$name" '{ sub(/#.*/, ""); for (i = 2; i <= NF; i++) if ($i == name) { $1 = $1; print NR, $0; exit } }' /etc/hosts`,
+  ...onlyIf(sh`[ -d ${KUBERNETES_FOLDER} ]`, {
+    manifest: printManifest('kube-apiserver'),
+    // The Node's name is the one in the kubelet's certificate.
+    identity: sh`
+    [ -s ${KUBELET_KUBECONFIG} ] || exit 0
+    uname -n
+    { sed -n 's/^ *client-certificate-data: *//p' ${KUBELET_KUBECONFIG} | base64 -d; cat ${KUBELET_CERTIFICATE}; } |
+      sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p'`,
+    kubelet: sh`[ ! -s ${KUBELET_KUBECONFIG} ] || systemctl is-active kubelet`,
+    holders: PRINT_HOLDERS,
+    joinFiles: sh`for file in ${JOIN_FILES}; do [ ! -f "$file" ] || { printf '\\034%s\\n' "$file"; ${DISCOVERY_PATH} "$file"; }; done`,
+    discovery: sh`grep -lsE '^ *"?server"?: ' ${DISCOVERY_FILE} $(cat ${JOIN_FILES} | ${DISCOVERY_PATH})`,
+    certificates: PRINT_NODE_CERTIFICATES,
+  }),
   ...CONTROL_PLANE_SECTIONS,
 };
 

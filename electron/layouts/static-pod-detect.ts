@@ -1,7 +1,7 @@
 import { fileNameOf } from '../../shared/model/instance';
 import { MANIFESTS } from '../../shared/model/kubernetes';
 import { sh } from '../ssh/script';
-import { linesOf, readSections } from '../survey/sections';
+import { linesOf, onlyIf, readSections } from '../survey/sections';
 import { settingOf } from './env-file';
 import { hasForceFlag } from './force-flag';
 import { knownSettings, type Detected, type Detector } from './layout';
@@ -16,23 +16,26 @@ const OTHER_LAYOUTS = sh`
   [ ! -d /var/lib/rancher/rke2/server/tls ] || echo RKE2
   [ ! -d /var/lib/k0s/pki/etcd ] || echo k0s
   [ ! -d /var/snap/microk8s/current/certs ] || echo MicroK8s
-  ! grep -qsE '^ID="?talos' /etc/os-release || echo Talos
   [ ! -e ${MANIFESTS}/etcd-pod.yaml ] || echo OpenShift
-  ! ls ${MANIFESTS}/etcd*.manifest >/dev/null || echo kOps
+  set -- ${MANIFESTS}/etcd*.manifest; [ ! -e "$1" ] || echo kOps
   [ ! -S /var/run/docker.sock ] || ! timeout 3 docker ps -a --filter network=host --format '{{.Names}}' |
     grep -qE '^etcd[0-9]*$' || echo 'etcd in Docker'`;
+
+const MENTIONS_ETCD = sh`[ -e ${MANIFEST} ] || ${isParked('etcd')} || { [ -d ${MANIFESTS} ] && grep -qs etcd ${MANIFESTS}/*; }`;
 
 export const detectStaticPod: Detector = async (shell) =>
   parseStaticPod(
     await readSections(shell, {
-      manifest: printManifest('etcd'),
-      state: sh`
+      ...onlyIf(MENTIONS_ETCD, {
+        manifest: printManifest('etcd'),
+        state: sh`
         ! ${isParked('etcd')} || { echo held; exit; }
         [ ! -e ${MANIFEST} ] || ! systemctl -q is-active kubelet || echo supervised`,
-      pids: pidsOf('etcd'),
-      // With no manifest in its usual place, an etcd pod of any name counts.
-      copies: sh`${copiesOf('etcd')}; grep -lsE '^ +component: "?etcd"?$' ${MANIFESTS}/* || true`,
-      forcingCopies: sh`${copiesOf('etcd')} | xargs -rd '\\n' grep -lE '^ *- .?--force-new-cluster'`,
+        pids: pidsOf('etcd'),
+        // With no manifest in its usual place, an etcd pod of any name counts.
+        copies: sh`${copiesOf('etcd')}; grep -lsE '^ +component: "?etcd"?$' ${MANIFESTS}/* || true`,
+        forcingCopies: sh`${copiesOf('etcd')} | xargs -rd '\\n' grep -lE '^ *- .?--force-new-cluster'`,
+      }),
       other: OTHER_LAYOUTS,
     }),
   );

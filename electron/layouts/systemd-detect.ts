@@ -1,7 +1,7 @@
 import { split } from 'shlex';
 import type { ClusterKey } from '../../shared/model/facts';
 import { sh, type Script } from '../ssh/script';
-import { readSections } from '../survey/sections';
+import { onlyIf, readSections } from '../survey/sections';
 import { parseEnvFile, settingOf } from './env-file';
 import { hasForceFlag } from './force-flag';
 import { knownSettings, type Detected, type Detector } from './layout';
@@ -14,7 +14,6 @@ const FILE_MARK = '\x1c';
 /** The unit's properties, then each file that defines it. They are read from disk, as the next boot would. */
 function describeUnit(unit: string): Script {
   return sh`
-    [ -e /etc/systemd/system/${unit} ] || [ -e /lib/systemd/system/${unit} ] || [ -e /usr/lib/systemd/system/${unit} ] || exit 0
     shown=$(systemctl show -p ${PROPERTIES} ${unit}) || { echo Failed=yes; exit; }
     printf '%s\\n' "$shown"
     program=$(printf '%s\\n' "$shown" | sed -n 's/^ExecStart={ path=\\([^ ]*\\).*/\\1/p')
@@ -25,8 +24,14 @@ function describeUnit(unit: string): Script {
     done`;
 }
 
+const isInstalled = (unit: string): Script =>
+  sh`[ -e /etc/systemd/system/${unit} ] || [ -e /lib/systemd/system/${unit} ] || [ -e /usr/lib/systemd/system/${unit} ]`;
+
 export const detectSystemd: Detector = async (shell) => {
-  const seen = await readSections(shell, { main: describeUnit(UNITS.main), events: describeUnit(UNITS.events) });
+  const seen = await readSections(shell, {
+    ...onlyIf(isInstalled(UNITS.main), { main: describeUnit(UNITS.main) }),
+    ...onlyIf(isInstalled(UNITS.events), { events: describeUnit(UNITS.events) }),
+  });
   const units = [parseUnit('main', seen.main), parseUnit('events', seen.events)];
   return {
     installed: units.flatMap(({ installed }) => installed),

@@ -20,11 +20,12 @@ export async function findBackups(shell: Shell, folders: Script = FOLDERS): Prom
     sh`
       timeout -s KILL 1 sh -c ${
         sh`
-        find -H ${folders} -maxdepth 5 -type f \\( -name db -o -name '*.db' -o -name '*.db.gz' -o -name '*snapshot*' \\) \\
+        exec find -H ${folders} -maxdepth 5 -type f \\( -name db -o -name '*.db' -o -name '*.db.gz' -o -name '*snapshot*' \\) \\
           ! -name '*.part' -exec stat -c '%Y %s %n' {} +`.text
-      } 2>/dev/null | sort -rn | head -n ${NEWEST}`,
+      } 2>/dev/null || true`,
   );
-  const found = [...listing.matchAll(/^(\d+) (\d+) (\/.+)$/gm)].map(([, seconds, bytes, path = '']) => {
+  const listed = [...listing.matchAll(/^(\d+) (\d+) (\/.+)$/gm)].sort((a, b) => Number(b[1]) - Number(a[1]));
+  const found = listed.slice(0, NEWEST).map(([, seconds, bytes, path = '']) => {
     const modifiedAt = new Date(Number(seconds) * 1000).toISOString();
     return { path, bytes: Number(bytes), modifiedAt, revision: null, keyCount: null };
   });
