@@ -1,7 +1,5 @@
 import { RequorumError } from '../../shared/errors';
-import { selectContext } from '../../shared/kubeadm';
 import { textOf, type Mapping } from '../../shared/kubeadm/yaml';
-import { formatPlace } from '../../shared/model/choices';
 import type { ApiServer, ClusterNode } from '../../shared/model/kubernetes';
 import { CURL } from '../etcd/gateway';
 import { loadKubeconfig } from './kubeconfig';
@@ -71,8 +69,7 @@ export class Api {
   ) {}
 
   static async open(server: ApiServer, hosts: Hosts): Promise<Api> {
-    const { text } = await loadKubeconfig(server.kubeconfig, server.context ?? undefined, hosts);
-    const { user } = selectContext(text, formatPlace(server.kubeconfig));
+    const { user } = await loadKubeconfig(server.kubeconfig, server.context ?? undefined, hosts);
     return new Api(server, hosts.shell(server.host), kubeFunction(server, user));
   }
 

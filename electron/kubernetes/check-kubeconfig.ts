@@ -1,5 +1,4 @@
 import { RequorumError } from '../../shared/errors';
-import { selectContext } from '../../shared/kubeadm';
 import { textOf } from '../../shared/kubeadm/yaml';
 import { controlPlanesIn } from '../../shared/kubernetes/lookup';
 import { factsOf } from '../../shared/diagnosis/lookup';
@@ -24,7 +23,7 @@ export async function checkKubeconfig(
     const advice = `Name a host of the inventory, or write local:${place.path} for this machine.`;
     throw new RequorumError('input', `${origin} is on "${place.host}", which is not among the hosts.`, advice);
   }
-  const { name, cluster } = selectContext((await loadKubeconfig(place, context, hosts)).text, origin);
+  const { name, cluster } = await loadKubeconfig(place, context, hosts);
   const pem = Buffer.from(textOf(cluster['certificate-authority-data']), 'base64').toString();
   const trusted = parseCertificates(pem.replaceAll('-----BEGIN', 'file kubeconfig\n-----BEGIN'));
   const own = factsOf(assessment, server?.host ?? null)?.system?.leftovers.authorities ?? [];

@@ -23,14 +23,15 @@ const save = (changes) =>
 const load = (changes, context?) => loadKubeconfig({ host: null, path: save(changes) }, context, noHosts);
 
 test('gives its current context by default', async () => {
-  expect(await load({})).toMatchObject({ context: 'staging', server: 'https://staging.example' });
+  expect(await load({})).toMatchObject({ name: 'staging', user: { token: 'staging-token' } });
 });
 
 test('gives the named context alone, with the files beside it', async () => {
-  const { server, text } = await load({}, 'prod');
-  expect(server).toBe('https://prod.example');
-  expect(JSON.parse(text).users).toEqual([{ name: 'prod', user: { 'client-key-data': btoa('key') } }]);
-  expect(text).not.toContain('staging');
+  expect(await load({}, 'prod')).toEqual({
+    name: 'prod',
+    cluster: { server: 'https://prod.example' },
+    user: { 'client-key-data': btoa('key') },
+  });
 });
 
 test.each([

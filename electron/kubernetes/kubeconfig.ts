@@ -4,19 +4,19 @@ import { textOf, type Mapping } from '../../shared/kubeadm/yaml';
 import { formatPlace, type Place } from '../../shared/model/choices';
 import { placeBeside, readPlace, type Hosts } from '../place';
 
-interface Kubeconfig {
-  context: string;
-  server: string;
-  /** A kubeconfig with that one context, which refers to no file. It holds credentials. */
-  text: string;
+/** One context, which refers to no file. It holds credentials. */
+interface Context {
+  name: string;
+  cluster: Mapping;
+  user: Mapping;
 }
 
 const FILE_FIELDS = ['certificate-authority', 'client-certificate', 'client-key'];
 
 /** Reads a kubeconfig, and the files that it refers to, on the machine that `place` names. */
-export async function loadKubeconfig(place: Place, context: string | undefined, hosts: Hosts): Promise<Kubeconfig> {
+export async function loadKubeconfig(place: Place, context: string | undefined, hosts: Hosts): Promise<Context> {
   const origin = formatPlace(place);
-  const { name, server, cluster, user } = selectContext(await readPlace(place, hosts), origin, context);
+  const { name, cluster, user } = selectContext(await readPlace(place, hosts), origin, context);
   if (user.exec || user['auth-provider']) {
     throw new RequorumError(
       'input',
@@ -34,13 +34,5 @@ export async function loadKubeconfig(place: Place, context: string | undefined, 
     return textOf(tokenFile) ? { ...section, token: (await read(textOf(tokenFile))).trim() } : section;
   };
   const [wholeCluster, wholeUser] = await Promise.all([embed(cluster), embed(user)]);
-  const text = JSON.stringify({
-    apiVersion: 'v1',
-    kind: 'Config',
-    'current-context': name,
-    contexts: [{ name, context: { cluster: name, user: name } }],
-    clusters: [{ name, cluster: wholeCluster }],
-    users: [{ name, user: wholeUser }],
-  });
-  return { context: name, server, text };
+  return { name, cluster: wholeCluster, user: wholeUser };
 }
