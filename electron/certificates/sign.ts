@@ -1,7 +1,7 @@
 import { randomBytes, X509Certificate } from 'node:crypto';
+import { isIpAddress } from '../../shared/addresses';
 import { RequorumError } from '../../shared/errors';
 import type { Renewal } from '../../shared/model/certificates';
-import { isIpAddress } from '../../shared/model/instance';
 import { lines, run, sh, type Script } from '../ssh/script';
 import type { Shell } from '../ssh/types';
 import { refusal } from '../steps/work';

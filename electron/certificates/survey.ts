@@ -1,6 +1,6 @@
-import { folderOf } from '../../shared/model/instance';
 import { KUBECONFIGS, KUBELET_CERTIFICATE, KUBERNETES_FOLDER } from '../../shared/model/kubernetes';
 import type { ControlPlaneFacts } from '../../shared/model/kubernetes';
+import { folderOf } from '../../shared/paths';
 import { printManifest } from '../layouts/static-pod-shell';
 import { sh } from '../ssh/script';
 import { printCertificates, printKubeconfigCertificates } from '../survey/certificates';

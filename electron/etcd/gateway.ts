@@ -1,6 +1,7 @@
+import { addressIn, isLoopback, isWildcard, withAddress } from '../../shared/addresses';
 import { RequorumError } from '../../shared/errors';
 import type { MemberStatus, Membership } from '../../shared/model/facts';
-import { addressIn, isLoopback, isWildcard, urlsOf, withAddress, type Instance } from '../../shared/model/instance';
+import { urlsOf, type Instance } from '../../shared/model/instance';
 import { run, sh, type Script } from '../ssh/script';
 import type { Shell } from '../ssh/types';
 

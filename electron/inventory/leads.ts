@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
+import { addressIn } from '../../shared/addresses';
 import type { HostFacts } from '../../shared/model/facts';
-import { addressIn } from '../../shared/model/instance';
 import type { Role } from '../../shared/model/inventory';
 import { meansThisMachine } from './hosts';
 import { SETTINGS } from './settings';

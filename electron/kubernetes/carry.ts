@@ -1,6 +1,6 @@
 import { RequorumError } from '../../shared/errors';
-import { fileNameOf, folderOf } from '../../shared/model/instance';
 import { COMPONENTS, KUBERNETES_FOLDER, MANIFESTS, type ApiServer } from '../../shared/model/kubernetes';
+import { fileNameOf, folderOf } from '../../shared/paths';
 import { listOf } from '../../shared/words';
 import { onHost, parseManifest, type Manifest } from '../layouts/static-pod-manifest';
 import { manifestOf, printManifest } from '../layouts/static-pod-shell';

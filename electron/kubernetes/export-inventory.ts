@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
 import { toProblem } from '../../shared/errors';
-import { fileNameOf } from '../../shared/model/instance';
+import { fileNameOf } from '../../shared/paths';
 import { listOf } from '../../shared/words';
 import { stateFolder } from '../home';
 import { correctInventory } from '../inventory/correct';

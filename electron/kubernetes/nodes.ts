@@ -1,5 +1,5 @@
+import { isIpAddress } from '../../shared/addresses';
 import { withPort } from '../../shared/kubernetes/addresses';
-import { isIpAddress } from '../../shared/model/instance';
 import { countOf, listOf } from '../../shared/words';
 import { CURL } from '../etcd/gateway';
 import { sh, succeeds } from '../ssh/script';

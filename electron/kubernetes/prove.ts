@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { folderOf } from '../../shared/model/instance';
+import { folderOf } from '../../shared/paths';
 import { listOf } from '../../shared/words';
 import { sh } from '../ssh/script';
 import type { Executor, Scope } from '../steps/work';

@@ -2,7 +2,7 @@ import { factsOf } from '../../shared/diagnosis/lookup';
 import { diffsFor, readdress } from '../../shared/kubernetes/addresses';
 import { componentsReading, isProxyFile } from '../../shared/kubernetes/readers';
 import { COMPONENTS, CONFIG_MAPS, KUBELET_KUBECONFIG, type Moves } from '../../shared/model/kubernetes';
-import { fileNameOf } from '../../shared/model/instance';
+import { fileNameOf } from '../../shared/paths';
 import { listOf } from '../../shared/words';
 import { HELD, manifestOf, printManifest } from '../layouts/static-pod-shell';
 import { run, sh, succeeds } from '../ssh/script';

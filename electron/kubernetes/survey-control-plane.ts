@@ -1,9 +1,9 @@
+import { addressIn, isIpAddress, isLoopback } from '../../shared/addresses';
 import { parseConfiguration, selectContext } from '../../shared/kubeadm';
 import { clusterWideFacts } from '../../shared/kubeadm/cluster-wide';
 import type { Mapping } from '../../shared/kubeadm/yaml';
 import { configuredEndpoint, portIn, toHolder, withPort } from '../../shared/kubernetes/addresses';
 import type { CertificateFacts } from '../../shared/model/facts';
-import { addressIn, folderOf, isIpAddress, isLoopback } from '../../shared/model/instance';
 import {
   ADMIN_KUBECONFIG,
   COMPONENTS,
@@ -12,6 +12,7 @@ import {
   KUBERNETES_FOLDER,
 } from '../../shared/model/kubernetes';
 import type { ConfigurationFacts, ControlPlaneFacts, StoredFacts } from '../../shared/model/kubernetes';
+import { folderOf } from '../../shared/paths';
 import { parseKeyDigests, PRINT_KEY_DIGESTS } from '../certificates/survey';
 import { CURL } from '../etcd/gateway';
 import { onHost, parseManifest } from '../layouts/static-pod-manifest';

@@ -1,5 +1,5 @@
-import { fileNameOf } from '../../shared/model/instance';
 import { MANIFESTS } from '../../shared/model/kubernetes';
+import { fileNameOf } from '../../shared/paths';
 import { sh } from '../ssh/script';
 import { linesOf, onlyIf, readSections } from '../survey/sections';
 import { settingOf } from './env-file';

@@ -1,5 +1,5 @@
-import { folderOf, fileNameOf } from '../../shared/model/instance';
 import { KUBELET_CERTIFICATE, KUBERNETES_FOLDER, MANIFESTS } from '../../shared/model/kubernetes';
+import { folderOf, fileNameOf } from '../../shared/paths';
 import { run, sh, type Script } from '../ssh/script';
 import type { Shell } from '../ssh/types';
 import { printManifests } from '../survey/manifests';

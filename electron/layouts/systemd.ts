@@ -1,5 +1,5 @@
 import type { EtcdInstall, EtcdSettings } from '../../shared/model/facts';
-import { folderOf } from '../../shared/model/instance';
+import { folderOf } from '../../shared/paths';
 import { lines, sh, type Script } from '../ssh/script';
 import { editEnvFile, envLine } from './env-file';
 import type { Layout } from './layout';

@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 import { formatPlace } from '../../shared/model/choices';
-import { folderOf, type Instance } from '../../shared/model/instance';
+import type { Instance } from '../../shared/model/instance';
+import { folderOf } from '../../shared/paths';
 import { formatBytes } from '../../shared/words';
 import { streamFile } from '../snapshots/stored-file';
 import { sh } from '../ssh/script';

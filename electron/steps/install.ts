@@ -1,4 +1,4 @@
-import { isIpAddress } from '../../shared/model/instance';
+import { isIpAddress } from '../../shared/addresses';
 import { certificateLabel } from '../../shared/planner/newcomers';
 import { layoutOf } from '../layouts';
 import { holdFile } from '../layouts/systemd';

@@ -3,7 +3,6 @@ import { formatPlace } from '../../shared/model/choices';
 import {
   databasePath,
   dataPaths,
-  fileNameOf,
   formatInitialCluster,
   memberName,
   peerUrls,
@@ -11,6 +10,7 @@ import {
   type Instance,
 } from '../../shared/model/instance';
 import { isUsableOn, type RestoreSource, type SnapshotFile } from '../../shared/model/snapshot';
+import { fileNameOf } from '../../shared/paths';
 import { peerOf } from '../../shared/planner/grow';
 import { formatBytes } from '../../shared/words';
 import { raiseRevision } from '../etcd/disk/revision';

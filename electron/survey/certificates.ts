@@ -1,6 +1,6 @@
 import { createHash, X509Certificate } from 'node:crypto';
+import { canonicalAddress } from '../../shared/addresses';
 import type { CertificateFacts } from '../../shared/model/facts';
-import { canonicalAddress } from '../../shared/model/instance';
 import { sh, type Script } from '../ssh/script';
 
 /** A key in the same file never leaves the host. */

@@ -6,8 +6,9 @@ import type {
   Membership,
   PeerProbe,
 } from '../../shared/model/facts';
-import { dataPaths, folderOf, instanceOf, parseInitialCluster, peerUrls } from '../../shared/model/instance';
+import { dataPaths, instanceOf, parseInitialCluster, peerUrls } from '../../shared/model/instance';
 import type { Instance } from '../../shared/model/instance';
+import { folderOf } from '../../shared/paths';
 import { majorityOf } from '../../shared/quorum';
 import { readDisk } from '../etcd/disk';
 import { readDeleted } from '../etcd/disk/deleted';

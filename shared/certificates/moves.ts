@@ -1,15 +1,7 @@
+import { addressIn, canonicalAddress, isIpAddress, isLoopback, isWildcard, withAddress } from '../addresses';
 import type { EtcdCluster, MemberView, Observation } from '../model/assessment';
 import type { ClusterKey, EtcdSettings } from '../model/facts';
-import {
-  addressIn,
-  canonicalAddress,
-  isIpAddress,
-  isLoopback,
-  isWildcard,
-  peerUrls,
-  urlsOf,
-  withAddress,
-} from '../model/instance';
+import { peerUrls, urlsOf } from '../model/instance';
 
 /** A member whose host no longer has the address that the member was set up with. */
 export interface MovedMember {

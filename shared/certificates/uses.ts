@@ -1,16 +1,9 @@
+import { addressIn, canonicalAddress, isLoopback, isWildcard, withAddress } from '../addresses';
 import { storedIn } from '../kubernetes/lookup';
 import type { Observation } from '../model/assessment';
 import type { Listener, Signer } from '../model/certificates';
 import type { CertificateFacts, EtcdFacts, HostFacts } from '../model/facts';
-import {
-  addressIn,
-  canonicalAddress,
-  fileNameOf,
-  isLoopback,
-  isWildcard,
-  urlsOf,
-  withAddress,
-} from '../model/instance';
+import { urlsOf } from '../model/instance';
 import {
   ADMIN_KUBECONFIG,
   KUBELET_CERTIFICATE,
@@ -19,6 +12,7 @@ import {
   ROOT_KUBECONFIG,
   type Component,
 } from '../model/kubernetes';
+import { fileNameOf } from '../paths';
 import { clusterOffset, DAY_MS, isCore, standingOf, WARNING_DAYS, type Standing } from './clock';
 import { movedMembers, movedSettings, type MovedMember } from './moves';
 

@@ -1,6 +1,7 @@
+import { addressIn } from '../addresses';
 import type { Observation } from '../model/assessment';
 import type { Member } from '../model/facts';
-import { addressIn, peerUrls, shareUrl } from '../model/instance';
+import { peerUrls, shareUrl } from '../model/instance';
 import type { InventoryHost } from '../model/inventory';
 import type { Sighting } from './lookup';
 

@@ -1,4 +1,4 @@
-import { addressIn, isLoopback, withAddress } from '../model/instance';
+import { addressIn, isLoopback, withAddress } from '../addresses';
 import type { AddressHolder, Move, Moves } from '../model/kubernetes';
 import type { FileDiff } from '../model/plan';
 

@@ -1,6 +1,6 @@
+import { addressIn, isIpAddress, isLoopback } from '../addresses';
 import { factsOf, labelOf } from '../diagnosis/lookup';
 import type { Observation } from '../model/assessment';
-import { addressIn, isIpAddress, isLoopback } from '../model/instance';
 import { heldBy, type Purpose } from './addresses';
 import { holdersIn, isStacked, storedIn } from './lookup';
 

@@ -1,5 +1,5 @@
 import type { HostFacts, ManifestFacts } from '../model/facts';
-import { fileNameOf } from '../model/instance';
+import { fileNameOf } from '../paths';
 
 /** The pods that several files define. The real manifest is the one that is named after its pod. */
 export function duplicatesOn({ system }: HostFacts): { real: ManifestFacts; copies: ManifestFacts[] }[] {

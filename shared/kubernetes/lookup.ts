@@ -1,7 +1,7 @@
+import { isLoopback } from '../addresses';
 import { factsOf } from '../diagnosis/lookup';
 import type { Observation } from '../model/assessment';
 import type { HostFacts } from '../model/facts';
-import { isLoopback } from '../model/instance';
 import type { AddressHolder, ControlPlaneFacts, KubernetesFacts, StoredFacts } from '../model/kubernetes';
 import { COMPONENTS } from '../model/kubernetes';
 

@@ -1,5 +1,5 @@
-import { fileNameOf } from '../model/instance';
 import { COMPONENTS, type Component } from '../model/kubernetes';
+import { fileNameOf } from '../paths';
 
 const READ_AT_START: Record<Component, string[]> = {
   'kube-apiserver': ['kube-apiserver.yaml'],

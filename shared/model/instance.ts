@@ -44,38 +44,6 @@ export function shareUrl(some: readonly string[], others: readonly string[]): bo
   return some.some((url) => others.includes(url));
 }
 
-/** The name or address in a URL, without the brackets of IPv6. */
-export function addressIn(url: string): string {
-  const [, bracketed, plain] = /^\w+:\/\/(?:\[(.+)\]|([^:/]+))/.exec(url) ?? [];
-  return bracketed ?? plain ?? '';
-}
-
-export function withAddress(url: string, address: string): string {
-  const authority = address.includes(':') ? `[${address}]` : address;
-  return url.replace(/^(\w+:\/\/)(?:\[.+\]|[^:/]+)/, (_, scheme: string) => scheme + authority);
-}
-
-export function isLoopback(address: string): boolean {
-  return address === 'localhost' || address === '::1' || address.startsWith('127.');
-}
-
-export function isWildcard(address: string): boolean {
-  return address === '0.0.0.0' || address === '::';
-}
-
-export function isIpAddress(address: string): boolean {
-  return address.includes(':') || /^\d+(\.\d+){3}$/.test(address);
-}
-
-/** One spelling for each name or address. IPv6 has many. */
-export function canonicalAddress(address: string): string {
-  try {
-    return address.includes(':') ? new URL(`https://[${address}]`).hostname.slice(1, -1) : address.toLowerCase();
-  } catch {
-    return address;
-  }
-}
-
 export interface Peer {
   name: string;
   peerUrls: string[];
@@ -101,13 +69,4 @@ export function comparePositions(a: LogPosition | null, b: LogPosition | null): 
 
 export function formatPosition(position: LogPosition | null): string {
   return position ? `term ${position.term}, index ${position.index}` : 'no entry';
-}
-
-/** Paths on hosts are POSIX, whatever the operator's machine is. */
-export function folderOf(path: string): string {
-  return path.slice(0, path.lastIndexOf('/')) || '/';
-}
-
-export function fileNameOf(path: string): string {
-  return path.slice(path.lastIndexOf('/') + 1);
 }

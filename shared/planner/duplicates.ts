@@ -1,7 +1,8 @@
 import { changedPods, duplicatesOn } from '../kubernetes/duplicates';
 import { controlPlanesIn } from '../kubernetes/lookup';
-import { fileNameOf, peerUrls } from '../model/instance';
+import { peerUrls } from '../model/instance';
 import { COMPONENTS } from '../model/kubernetes';
+import { fileNameOf } from '../paths';
 import { listOf } from '../words';
 import type { Draft, Phase } from './draft';
 import { apiOf } from './kubernetes/roster';

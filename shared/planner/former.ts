@@ -1,6 +1,7 @@
+import { addressIn } from '../addresses';
 import { isAbandoned, labelOf, sightings } from '../diagnosis/lookup';
 import type { EtcdCluster } from '../model/assessment';
-import { addressIn, parseInitialCluster } from '../model/instance';
+import { parseInitialCluster } from '../model/instance';
 import type { Case } from './cases';
 import type { Draft } from './draft';
 

@@ -1,6 +1,8 @@
+import { addressIn } from '../addresses';
 import { etcdOn, factsOf, labelOf } from '../diagnosis/lookup';
 import type { CertificateRequest } from '../model/actions';
-import { addressIn, dataPaths, folderOf, USUAL_DATA_DIRS, type Instance } from '../model/instance';
+import { dataPaths, USUAL_DATA_DIRS, type Instance } from '../model/instance';
+import { folderOf } from '../paths';
 import type { Case } from './cases';
 import type { Draft, StepInput } from './draft';
 import type { Growth } from './grow';

@@ -1,18 +1,10 @@
+import { addressIn, isIpAddress, isLoopback, isWildcard, withAddress } from '../addresses';
 import { etcdOn, factsOf } from '../diagnosis/lookup';
 import type { MemberView } from '../model/assessment';
 import type { EtcdSettings } from '../model/facts';
-import {
-  addressIn,
-  fileNameOf,
-  folderOf,
-  isIpAddress,
-  isLoopback,
-  isWildcard,
-  urlsOf,
-  withAddress,
-  type Instance,
-} from '../model/instance';
+import { urlsOf, type Instance } from '../model/instance';
 import type { InventoryHost } from '../model/inventory';
+import { fileNameOf, folderOf } from '../paths';
 import type { Case } from './cases';
 import type { Draft } from './draft';
 

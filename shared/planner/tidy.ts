@@ -1,7 +1,8 @@
 import { etcdOn, factsOf, labelOf } from '../diagnosis/lookup';
 import { controlPlanesIn } from '../kubernetes/lookup';
 import type { MemberView } from '../model/assessment';
-import { fileNameOf, formatInitialCluster, type Instance, type Peer } from '../model/instance';
+import { formatInitialCluster, type Instance, type Peer } from '../model/instance';
+import { fileNameOf } from '../paths';
 import { listOf } from '../words';
 import type { Case } from './cases';
 import type { Draft } from './draft';

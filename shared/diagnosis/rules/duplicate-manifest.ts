@@ -1,5 +1,5 @@
 import { changedPods, duplicatesOn } from '../../kubernetes/duplicates';
-import { fileNameOf } from '../../model/instance';
+import { fileNameOf } from '../../paths';
 import { agree, listOf } from '../../words';
 import { evidence, followsFrom, type Rule } from '../rule';
 

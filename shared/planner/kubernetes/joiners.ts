@@ -1,8 +1,8 @@
 import { join } from 'shlex';
+import { addressIn } from '../../addresses';
 import { factsOf, instanceOn } from '../../diagnosis/lookup';
 import { hasStackedEtcd, type ControlPlane } from '../../kubernetes/lookup';
 import type { HostFacts } from '../../model/facts';
-import { addressIn } from '../../model/instance';
 import { DISCOVERY_FILE, type ApiServer, type Joiner } from '../../model/kubernetes';
 import { listOf } from '../../words';
 import type { Draft } from '../draft';

@@ -1,9 +1,10 @@
+import { addressIn, isIpAddress, isLoopback } from '../../addresses';
 import { covers } from '../../certificates/uses';
 import { labelOf } from '../../diagnosis/lookup';
 import { heldBy, portIn, withoutPort, withPort } from '../../kubernetes/addresses';
 import { directoryOf, leftoverAddresses } from '../../kubernetes/directory';
 import { holdersIn, isDead, storedIn, type ControlPlane } from '../../kubernetes/lookup';
-import { addressIn, isIpAddress, isLoopback, urlsOf } from '../../model/instance';
+import { urlsOf } from '../../model/instance';
 import type { Move, Moves } from '../../model/kubernetes';
 import type { Draft } from '../draft';
 import type { Arrivals } from './joiners';

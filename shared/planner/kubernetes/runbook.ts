@@ -1,6 +1,6 @@
+import { isIpAddress } from '../../addresses';
 import { portIn, withPort } from '../../kubernetes/addresses';
 import { controlPlanesIn } from '../../kubernetes/lookup';
-import { isIpAddress } from '../../model/instance';
 import type { ApiServer, Joiner } from '../../model/kubernetes';
 import type { Draft, Phase } from '../draft';
 import { planCertSans } from './cert-sans';
