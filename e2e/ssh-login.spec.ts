@@ -40,7 +40,7 @@ test.describe('logins', () => {
     const { fleet, questions } = ssh.connect({ privateKey, answers: ['wrong', 'open sesame'] });
     await expectBoth(fleet);
     expect(questions.map(({ title }) => title)).toEqual(Array(2).fill(`Passphrase for ${privateKey}`));
-    expect(fleet.secrets()).toContain('open sesame');
+    expect(fleet.redact('open sesame')).toBe('[secret]');
 
     const port = await ssh.sshd(nodes(), 'PasswordAuthentication no');
     const alone = ssh.connect({ privateKey, target: { port } });

@@ -86,7 +86,7 @@ const survivor = aHost('n2', {
       ...{ status: null, quorumProved: false, membership: null },
       disk: {
         ...{ state: 'intact', damage: null, lastEntry: { term: 7, index: 48_211 }, revision: 41_907 },
-        ...{ modifiedAt: secondsIn(-540), usedBytes: 2e8, freeBytes: 4e10, freeInodes: null },
+        ...{ modifiedAt: secondsIn(-540), usedBytes: 2e8, freeBytes: 4e10 },
       },
       peers: [{ url: 'https://192.0.2.11:2380', answer: 'silent', connectMs: null }],
       log: ['lost leader at term 7', 'n2 is starting a new election at term 7', 'etcdserver: request timed out'],

@@ -29,6 +29,10 @@ export function localClientUrl(instance: Instance): string {
   return urls.find((url) => isLoopback(addressIn(url))) ?? urls[0] ?? 'http://127.0.0.1:2379';
 }
 
+export function etcdctl(member: Instance): Script {
+  return sh`ETCDCTL_API=3 etcdctl --endpoints ${localClientUrl(member)} ${tlsOptions(member)}`;
+}
+
 export const CURL = sh`curl -q -gsS --noproxy '*'`;
 
 export function request(instance: Instance, path: string, body: object, seconds = QUERY_SECONDS): Script {
@@ -99,7 +103,7 @@ export class Gateway {
   }
 
   async status(): Promise<MemberStatus & { version: string; isLearner: boolean }> {
-    type Counters = Partial<Record<'leader' | 'raftTerm' | 'raftIndex' | 'dbSize' | 'dbSizeInUse', string>>;
+    type Counters = Partial<Record<'leader' | 'raftIndex' | 'dbSize' | 'dbSizeInUse', string>>;
     const reply = await this.send<Counters & { version: string; errors?: string[]; isLearner?: boolean }>(
       request(this.instance, 'maintenance/status', {}, this.patienceSeconds),
     );
@@ -107,7 +111,6 @@ export class Gateway {
       version: reply.version,
       isLearner: reply.isLearner ?? false,
       leaderId: reply.leader ? hexadecimal(reply.leader) : null,
-      raftTerm: Number(reply.raftTerm ?? 0),
       raftIndex: Number(reply.raftIndex ?? 0),
       revision: Number(reply.header.revision ?? 0),
       dbBytes: Number(reply.dbSize ?? 0),

@@ -9,7 +9,7 @@ import { probePeers } from '../etcd/peers';
 import { sh, succeeds } from '../ssh/script';
 import { makeFolder } from '../steps/aside';
 import { FileKeeper } from '../steps/file-keeper';
-import { gatewayOf } from '../steps/process';
+import { gatewayOf } from '../steps/member';
 import type { Executor, Scope } from '../steps/work';
 import { Api } from './api';
 import { carry, listCargo, PATCHES, type Cargo } from './carry';

@@ -7,7 +7,7 @@ import { lines, sh } from '../ssh/script';
 import { makeFolder, MOVE } from '../steps/aside';
 import { enforce } from '../steps/guards';
 import { removeMember } from '../steps/membership';
-import { gatewayOf } from '../steps/process';
+import { gatewayOf } from '../steps/member';
 import { LONG, type Scope } from '../steps/work';
 import type { Api } from './api';
 import { removeNode } from './nodes';

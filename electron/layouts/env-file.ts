@@ -2,7 +2,7 @@ import type { SettingChanges } from '../../shared/model/actions';
 
 const ASSIGNMENT = /^\s*(\w+)\s*=\s*(.*?)\s*$/;
 
-export function variableOf(setting: string): string {
+function variableOf(setting: string): string {
   return `ETCD_${setting.toUpperCase().replaceAll('-', '_')}`;
 }
 

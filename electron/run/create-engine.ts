@@ -1,35 +1,32 @@
 import { hostname, userInfo } from 'node:os';
-import { assess } from '../../shared/diagnosis/assess';
-import { RequorumError, type Problem } from '../../shared/errors';
+import { RequorumError } from '../../shared/errors';
 import { JOURNAL_VERSION, type JournalEvent, type SittingKind } from '../../shared/journal/events';
 import { foldJournal, summarize, type RunState, type RunSummary } from '../../shared/journal/fold';
 import type { Assessment } from '../../shared/model/assessment';
 import type { Choices } from '../../shared/model/choices';
 import type { ConnectOptions } from '../../shared/model/connection';
 import type { RunCommand } from '../../shared/model/control';
-import type { HostFacts } from '../../shared/model/facts';
 import type { Inventory } from '../../shared/model/inventory';
-import { choicesNeeded, type Plan } from '../../shared/model/plan';
+import type { Plan } from '../../shared/model/plan';
 import { loadInventory, withoutSecrets, type LoadedInventory } from '../inventory/load';
 import { checkKubeconfig } from '../kubernetes/check-kubeconfig';
 import { withSnapshots } from '../snapshots/for-plan';
 import { createFleet } from '../ssh/fleet';
 import { KeptSecrets } from '../ssh/prompts';
 import type { Fleet } from '../ssh/types';
-import { refusal } from '../steps/work';
-import { examine } from '../survey/examine';
-import { awaitElection, surveyHosts } from '../survey/survey';
+import { diagnose } from '../survey/diagnose';
 import type { Engine, Operator, Pace } from './engine';
 import { Journal, listRunIds, newRunId, readJournal } from './journal';
 import { HostLock } from './lock';
-import { refuseIfSuperseded, requiredHosts } from './recheck';
+import { requiredHosts } from './recheck';
+import { refuseIfSuperseded, refuseUnlessResumable, whyNotRun } from './refusals';
 import { Runner, type Ending } from './runner';
 import { makePlan } from './seal';
 import { Sitting } from './sitting';
 import { undoSteps, whyNotUndo } from './undo';
 
 export function createEngine(operator: Operator): Engine {
-  return new Session(operator);
+  return new SshEngine(operator);
 }
 
 interface Connection {
@@ -53,7 +50,7 @@ function need<T>(value: T | undefined, first: string): T {
   return value;
 }
 
-class Session implements Engine {
+class SshEngine implements Engine {
   private connection?: Connection;
   private secrets?: Secrets;
   private assessment?: Assessment;
@@ -83,19 +80,7 @@ class Session implements Engine {
     const { loaded, fleet } = need(this.connection, 'Connect');
     fleet.askAgain();
     loaded.askAgain();
-    const watch = { onHost: (facts: HostFacts) => this.operator.onHost(facts) };
-    const seen = new Map<string, HostFacts>();
-    const known = (): HostFacts[] => loaded.inventory.hosts.flatMap(({ name }) => seen.get(name) ?? []);
-    for (let leads = loaded.inventory.hosts; leads.length > 0; leads = loaded.discover(known())) {
-      // A bastion that does nothing else is only passed through. Members go first, since they matter most.
-      const names = leads
-        .filter(({ roles }) => roles.join() !== 'bastion')
-        .sort((a, b) => Number(b.roles.includes('etcd')) - Number(a.roles.includes('etcd')))
-        .map(({ name }) => name);
-      for (const facts of await surveyHosts(fleet, names, watch)) seen.set(facts.name, facts);
-    }
-    const settled = await awaitElection(fleet, assess(structuredClone(loaded.inventory), known()), watch);
-    return (this.assessment = await examine(fleet, settled, watch));
+    return (this.assessment = await diagnose(fleet, loaded, { onHost: (facts) => this.operator.onHost(facts) }));
   }
 
   async plan(choices: Choices): Promise<Plan> {
@@ -230,28 +215,9 @@ class Session implements Engine {
 
 type Pass = (sitting: Sitting) => Promise<Ending>;
 
-function whyNotRun(plan: Plan, approvedId: string): Problem | null {
-  const open = choicesNeeded(plan);
-  if (plan.refusals.length > 0) return { kind: 'refused', message: plan.refusals.join(' '), advice: null };
-  if (open.length > 0) {
-    const message = `A choice is needed. ${open.map(({ question }) => question).join(' ')}`;
-    return { kind: 'refused', message, advice: `Answer with ${open.map(({ flag }) => flag).join('; ')}.` };
-  }
-  if (plan.id === approvedId) return null;
-  const message = `Plan ${approvedId} no longer fits the cluster and the choices, which now give plan ${plan.id}.`;
-  return { kind: 'refused', message, advice: 'Review the new plan.' };
-}
-
 /** Hosts that were discovered are remembered too, since the first one may be gone by now. */
 function rememberedOptions({ connect, assessment: { inventory } }: RunState): ConnectOptions {
   if (inventory.path) return connect;
   const hostEdits = inventory.hosts.map(({ name, address, port, user }) => ({ name, address, port, user }));
   return { ...connect, host: undefined, hostEdits };
-}
-
-/** A run that ended before its first step holds a plan that nobody approved. */
-function refuseUnlessResumable({ run, steps, sittings }: RunState): void {
-  const neverBegan = sittings[0]?.outcome && [...steps.values()].every(({ attempts }) => attempts.length === 0);
-  if (neverBegan) throw refusal(`Run ${run} never began.`);
-  if (sittings.some(({ kind }) => kind === 'undo')) throw refusal(`Run ${run} was undone.`);
 }

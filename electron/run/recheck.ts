@@ -25,13 +25,6 @@ export function requiredHosts({ plan, assessment }: RunState): string[] {
   return [...new Set([...members.filter((host) => !declaredGone.has(host)), ...changed])];
 }
 
-/** Only clean-up may follow a later run. The main steps would act on a cluster that is no longer there. */
-export function refuseIfSuperseded(state: RunState, kind: 'resume' | 'undo', runsOnHosts: Iterable<string>): void {
-  const later = [...runsOnHosts].find((id) => id > state.run);
-  const isCleanUp = kind === 'resume' && state.sittings.some(({ outcome }) => outcome === 'recovered');
-  if (later && !isCleanUp && hasTouched(state)) throw refusal(`A later run, ${later}, has worked on these hosts.`);
-}
-
 /** Reads the hosts again, and refuses unless they still fit the plan. */
 export async function recheck(
   fleet: Fleet,

@@ -14,7 +14,8 @@ import type { Scope } from '../steps/work';
 import type { Journal } from './journal';
 import type { HostLock } from './lock';
 import { afterMembership, afterState } from './picture';
-import { recheck, refuseIfSuperseded } from './recheck';
+import { recheck } from './recheck';
+import { refuseIfSuperseded } from './refusals';
 
 const WAIT_MS = 90_000;
 const PROBE_FRESH_MS = 5000;

@@ -1,7 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join, parse, resolve, sep } from 'node:path';
 import { RequorumError } from '../../shared/errors';
-import { expandHome, readText, splitLines } from './files';
+import { expandHome } from '../home';
+import { readText, splitLines } from './files';
 import { matchesGlob } from './patterns';
 
 /** As in OpenSSH. */

@@ -1,14 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { join } from 'node:path';
 import { RequorumError, toProblem } from '../../shared/errors';
 import { formatBytes } from '../../shared/words';
 
 const LIMIT_BYTES = 32 * 1024 * 1024;
-
-export function expandHome(path: string): string {
-  return /^~($|[\\/])/.test(path) ? join(homedir(), path.slice(1)) : path;
-}
 
 /** Changes whenever the file does. Null where there is no regular file, as with the null device. */
 export function fileVersion(path: string): string | null {

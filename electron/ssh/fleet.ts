@@ -114,7 +114,6 @@ export function createFleet(
 
   return {
     shell: (host) => ({ exec: (script, execOptions = {}) => exec(host, script, execOptions) }),
-    secrets,
     redact,
     askAgain: () => prompts.askAgain(),
     close: async () => {

@@ -2,7 +2,7 @@ import { type Connection, SessionRefused } from './connection';
 import { connectionLost, unreachable } from './failures';
 import type { SecretAttempt } from './prompts';
 import { NeedsTerminal, RootShell } from './root-shell';
-import { endSessionScript, LOGIN_COMMAND } from './runner';
+import { endSessionScript, LOGIN_COMMAND } from './protocol';
 import { type ExecOptions, type ExecResult, UnreachableError } from './types';
 import { Deadline, type Deferred, deferred } from './waiting';
 

@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { EndOfStream, MarkerReader } from './reader';
-import { encode } from './runner';
+import { encode } from './protocol';
 
 test('markers are found wherever the stream is cut into chunks', async () => {
   const text = fc.string({ unit: fc.constantFrom('~', 'a', 'b', 'x') });

@@ -8,7 +8,7 @@ import { type Channel, LOGIN_LIMIT_MS } from './connection';
 import { connectionLost, lastWords, unreachable } from './failures';
 import type { SecretAttempt } from './prompts';
 import { EndOfStream, MarkerReader } from './reader';
-import { PASSWORD_PROMPT, READY, request, SERVE_LOOP } from './runner';
+import { PASSWORD_PROMPT, READY, request, SERVE_LOOP } from './protocol';
 import type { ExecOptions, ExecResult } from './types';
 import { Deadline, deferred, ignore } from './waiting';
 

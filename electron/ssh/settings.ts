@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { homedir, hostname as localHostname, userInfo } from 'node:os';
 import { RequorumError } from '../../shared/errors';
+import { expandHome } from '../home';
 import { badDirective, type Directive } from './config';
-import { expandHome } from './files';
 import { matchesList } from './patterns';
 
 const ACCUMULATING = new Set(['identityfile', 'certificatefile']);

@@ -49,9 +49,7 @@ export interface Shell {
 /** One connection for each host, opened on first use and opened again after it is lost. */
 export interface Fleet {
   shell(host: string): Shell;
-  /** Every password and passphrase learned so far. */
-  secrets(): string[];
-  /** The text without those secrets. A shell's failures have been through this already. */
+  /** The text without the passwords and passphrases learned so far. A shell's failures have been through this already. */
   redact(text: string): string;
   /** A declined question is not put again until this is called, as when the operator asks for a fresh look. */
   askAgain(): void;

@@ -2,10 +2,10 @@ import { quotaOf } from '../../shared/diagnosis/space';
 import { dataPaths, type Instance } from '../../shared/model/instance';
 import { formatBytes, listOf } from '../../shared/words';
 import { compareCopies } from '../etcd/copies';
-import { parseReply, request, requests } from '../etcd/gateway';
+import { parseReply, request } from '../etcd/gateway';
 import { sh, type Script } from '../ssh/script';
 import { NEED_ROOM } from './aside';
-import { gatewayOf, waitForMember } from './process';
+import { gatewayOf, membersLedBy, waitForMember } from './member';
 import { LONG, refusal, type Executor, type Scope } from './work';
 
 const LONG_SECONDS = LONG.timeoutMs / 1000 - 60;
@@ -60,10 +60,8 @@ export const defragment: Executor<'defragment'> = ({ members }, scope) => ({
   commands: members.slice(0, 1).map(defragmentation),
   async apply() {
     const leads = async (member: Instance): Promise<boolean> => {
-      const gateway = gatewayOf(scope, member);
       await currentRevision(scope, member);
-      const [{ leaderId }, { memberId }] = await Promise.all([gateway.status(), gateway.membership()]);
-      return leaderId === memberId;
+      return (await membersLedBy(scope, member)) !== null;
     };
     const roles = await Promise.all(members.map(async (member) => ({ member, isLeader: await leads(member) })));
     const tooLarge: string[] = [];
@@ -113,14 +111,3 @@ export const disarm: Executor<'disarm'> = ({ via, alarm, members }, scope) => {
     },
   };
 };
-
-export const handOver: Executor<'hand-over'> = ({ member, heirId }, scope) => ({
-  commands: [requests.moveLeader(member, heirId)],
-  async apply() {
-    const gateway = gatewayOf(scope, member);
-    const [status, membership] = await Promise.all([gateway.status(), gateway.membership()]).catch(() => []);
-    if (!status || status.leaderId !== membership?.memberId) return 'unchanged';
-    parseReply(await scope.run(member.host, requests.moveLeader(member, heirId)));
-    return undefined;
-  },
-});

@@ -42,6 +42,11 @@ export function asideData(scope: Scope, member: Instance, name: 'staged' | 'orig
   return { dataDir, walDir: hasOwnWal(dataPaths(member)) ? `${dataDir}/wal` : `${dataDir}/member/wal` };
 }
 
+/** Holds the staged data's revision on its first line, and one more line for each write that the run's proofs made. */
+export function revisionLedger(scope: Scope, member: Instance): string {
+  return `${memberFolder(scope, member)}/revisions`;
+}
+
 export function hasOwnWal({ dataDir, walDir }: DataPaths): boolean {
   return walDir !== `${dataDir}/member/wal`;
 }

@@ -8,7 +8,7 @@ import { readLogEnd } from '../etcd/disk';
 import { probePeers } from '../etcd/peers';
 import { asideData } from './aside';
 import { sh, succeeds } from '../ssh/script';
-import { gatewayOf } from './process';
+import { gatewayOf } from './member';
 import { refusal, type Scope } from './work';
 
 type GuardOf<Kind> = Extract<Guard, { kind: Kind }>;

@@ -2,17 +2,21 @@ import type { Action } from '../../shared/model/actions';
 import { checkServed } from '../certificates/checks';
 import { copyCertificates, renewCertificates } from '../certificates/renew';
 import { kubernetesExecutors } from '../kubernetes/executors';
-import { compact, defragment, disarm, handOver } from './alarms';
-import { retire, setAsideData, snapshot, swap } from './data';
+import { compact, defragment, disarm } from './alarms';
+import { catchUp } from './catch-up';
+import { setAsideData } from './data';
 import { fetchSnapshot } from './fetch-snapshot';
 import { configure, copyFiles, removeForceFlag, setAsideFiles } from './files';
 import { installService, issueCertificates } from './install';
 import { addLearner, moveMember, promote, removeMember } from './membership';
-import { awaitServingStep, catchUp, dropTemporary, restart, start, stop } from './process';
+import { awaitServingStep, handOver, restart, start, stop } from './process';
 import { check, proveCluster, proveWrite } from './prove';
 import { forceCopy, rank } from './rebuild';
 import { rescue } from './rescue';
 import { stageRestore } from './restore';
+import { retire } from './retire';
+import { snapshot } from './snapshot';
+import { swap } from './swap';
 import type { Executor, Scope, Work } from './work';
 
 const executors: { [Kind in Action['kind']]: Executor<Kind> } = {
@@ -23,7 +27,7 @@ const executors: { [Kind in Action['kind']]: Executor<Kind> } = {
   stop,
   start,
   restart,
-  'drop-temporary': dropTemporary,
+  'drop-temporary': restart,
   'await-serving': awaitServingStep,
   rank,
   'force-copy': forceCopy,

@@ -3,7 +3,7 @@ import type { Member } from '../../shared/model/facts';
 import { peerUrls, shareUrl, type Instance } from '../../shared/model/instance';
 import { parseMembership, requests } from '../etcd/gateway';
 import { run, type Script } from '../ssh/script';
-import { gatewayOf } from './process';
+import { gatewayOf } from './member';
 import { refusal, type Executor, type Scope } from './work';
 
 async function listMembers(scope: Scope, via: Instance): Promise<Member[]> {

@@ -1,32 +1,13 @@
 import { dataPaths, peerUrls, shareUrl, type Instance } from '../../shared/model/instance';
-import { Gateway, requests } from '../etcd/gateway';
+import { parseReply, requests } from '../etcd/gateway';
 import { layoutOf } from '../layouts';
-import { lines, run, sh, succeeds, type Script } from '../ssh/script';
+import { lines, sh } from '../ssh/script';
 import { asideData, makeFolder, memberFolder, MOVE, moveData } from './aside';
-import { LONG, refusal, scriptWork, type Executor, type Scope, type Work } from './work';
+import { gatewayOf, membersLedBy, waitForMember } from './member';
+import { LONG, scriptWork, type Executor, type Scope, type Work } from './work';
 
 /** A member that is stopped or restarted here has no client to wait for: it is in no quorum, or leads nobody. */
 const GRACE_SECONDS = 0.1;
-
-export function gatewayOf(scope: Scope, member: Instance, patienceSeconds?: number): Gateway {
-  return new Gateway(scope.shell(member.host), member, patienceSeconds);
-}
-
-/** Waits for a member, and if that fails, puts the end of its log into the journal. */
-export async function waitForMember<T>(
-  scope: Scope,
-  member: Instance,
-  what: string,
-  attempt: () => Promise<T | false>,
-  timeoutMs?: number,
-): Promise<T> {
-  try {
-    return await scope.waitFor(what, attempt, timeoutMs);
-  } catch (error) {
-    await scope.run(member.host, layoutOf(member).logTail(15)).catch(() => {});
-    throw error;
-  }
-}
 
 async function awaitServing(scope: Scope, member: Instance): Promise<void> {
   const gateway = gatewayOf(scope, member);
@@ -93,7 +74,7 @@ export const start: Executor<'start'> = ({ member, data, temporary }, scope) => 
 };
 
 /** Restarts one member of a serving cluster, and waits until it serves again. */
-function restartWork(scope: Scope, member: Instance): Work {
+export function restart({ member }: { member: Instance }, scope: Scope): Work {
   const script = layoutOf(member).restart(GRACE_SECONDS);
   return {
     commands: [script],
@@ -106,70 +87,22 @@ function restartWork(scope: Scope, member: Instance): Work {
   };
 }
 
-export const restart: Executor<'restart'> = ({ member }, scope) => restartWork(scope, member);
-export const dropTemporary: Executor<'drop-temporary'> = ({ member }, scope) => restartWork(scope, member);
-
 /** Without this, the others would wait out an election timeout with no leader. */
 async function handOverLeadership(scope: Scope, member: Instance): Promise<void> {
-  const gateway = gatewayOf(scope, member);
-  const [status, membership] = await Promise.all([gateway.status(), gateway.membership()]).catch(() => []);
-  if (!status || status.leaderId !== membership?.memberId) return;
-  const others = membership.members.filter((one) => !one.isLearner && !shareUrl(one.peerUrls, peerUrls(member)));
-  for (const heir of others) {
-    const moved = await gateway.send(requests.moveLeader(member, heir.id)).catch(() => null);
+  const members = (await membersLedBy(scope, member)) ?? [];
+  for (const heir of members.filter((one) => !one.isLearner && !shareUrl(one.peerUrls, peerUrls(member)))) {
+    const moved = await gatewayOf(scope, member)
+      .send(requests.moveLeader(member, heir.id))
+      .catch(() => null);
     if (moved) return scope.info(`Leadership went to ${heir.name}.`);
   }
 }
 
-/** How long a learner that has its snapshot may stay silent before it is taken to be stalled. */
-const STALL_MS = 100;
-
-/** Waits about as long as a small join takes. A member of a young cluster gets no snapshot at all. */
-function hasAppliedSnapshot(member: Instance): Script {
-  const snap = `${dataPaths(member).dataDir}/member/snap`;
-  return sh`
-    has() { [ -e "$1" ]; }
-    for try in $(seq 12); do has ${snap}/*.snap && ! has ${snap}/*.snap.db && exit; sleep 0.02; done
-    exit 1`;
-}
-
-const IDLE_SECONDS = 90;
-
-function isMakingProgress(member: Instance): Script {
-  const { dataDir, walDir } = dataPaths(member);
-  const written = sh`find ${dataDir}/member ${walDir} -type f -newermt ${`-${IDLE_SECONDS} seconds`} 2>/dev/null`;
-  return sh`{ ${layoutOf(member).isRunning}; } && ${written} | grep -q .`;
-}
-
-/**
- * A learner often gets a snapshot that already holds its own announcement. It then waits for that announcement until
- * a timeout of 15 s, and serves nobody. A restart ends the wait, and costs the cluster nothing while it is a learner.
- */
-export const catchUp: Executor<'catch-up'> = ({ member }, scope) => ({
-  commands: [requests.members(member)],
+export const handOver: Executor<'hand-over'> = ({ member, heirId }, scope) => ({
+  commands: [requests.moveLeader(member, heirId)],
   async apply() {
-    const shell = scope.shell(member.host);
-    const began = Date.now();
-    let restarted = false;
-    const attempt = async (): Promise<boolean> => {
-      const waitedMs = Date.now() - began;
-      if (waitedMs > IDLE_SECONDS * 1000 && !(await succeeds(shell, isMakingProgress(member)))) {
-        const advice = "Read its log above, and check that the members reach each other's peer ports. Then resume.";
-        throw refusal(`etcd on ${member.host} is not copying the data.`, advice);
-      }
-      const hasSnapshot = !restarted && (await succeeds(shell, hasAppliedSnapshot(member)));
-      const patienceMs = restarted ? 2000 : Math.min(2000, STALL_MS + waitedMs / 10);
-      const status = await gatewayOf(scope, member, patienceMs / 1000)
-        .status()
-        .catch(() => null);
-      if (status) return status.leaderId !== null;
-      if (hasSnapshot) {
-        restarted = true;
-        scope.info('It has the snapshot but does not serve, so it is restarted.');
-        await run(shell, layoutOf(member).restart(0.01));
-      }
-      return false;
-    };
-    await waitForMember(scope, member, `${member.host} to copy the data`, attempt, 20 * 60_000);
+    if (!(await membersLedBy(scope, member))) return 'unchanged';
+    parseReply(await scope.run(member.host, requests.moveLeader(member, heirId)));
+    return undefined;
   },
 });

@@ -1,10 +1,10 @@
 import type { Instance } from '../../shared/model/instance';
 import { listOf } from '../../shared/words';
-import { parseReply, requests } from '../etcd/gateway';
+import { etcdctl, parseReply, requests } from '../etcd/gateway';
 import { layoutOf } from '../layouts';
 import { run, sh, type Script } from '../ssh/script';
-import { etcdctl, revisionLedger } from './data';
-import { gatewayOf, waitForMember } from './process';
+import { revisionLedger } from './aside';
+import { gatewayOf, waitForMember } from './member';
 import { LONG, type Executor, type Scope } from './work';
 
 export const check: Executor<'check'> = (_, scope) => ({
@@ -41,12 +41,12 @@ export const proveWrite: Executor<'prove-write'> = ({ member, restoresService },
   },
 });
 
-export function hashCommand(member: Instance, revision: number | string): Script {
+function hashCommand(member: Instance, revision: number | string): Script {
   return sh`${etcdctl(member)} --command-timeout 10m endpoint hashkv --rev ${revision} -w json`;
 }
 
 /** A member's hash of all keys up to a revision. Hashes compare only where the compacted revision is the same. */
-export function parseHash(output: string): { hash: string; compacted: string } {
+function parseHash(output: string): { hash: string; compacted: string } {
   const hash = /"hash":(\d+)/.exec(output)?.[1];
   if (!hash) throw new Error(`etcd gave no hash: ${output}`);
   return { hash, compacted: /"compact_revision":(-?\d+)/.exec(output)?.[1] ?? '0' };

@@ -4,8 +4,7 @@ import { commitTail, findDamage, readLogEnd } from '../etcd/disk';
 import { parseMembership, parseReply, requests } from '../etcd/gateway';
 import { run, sh } from '../ssh/script';
 import { linesOf } from '../survey/sections';
-import { asideData, hasOwnWal, makeFolder, NEED_ROOM } from './aside';
-import { revisionLedger } from './data';
+import { asideData, hasOwnWal, makeFolder, NEED_ROOM, revisionLedger } from './aside';
 import { oneShotOf } from './one-shot';
 import { LONG, refusal, type Executor } from './work';
 

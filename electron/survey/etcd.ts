@@ -77,7 +77,6 @@ export async function readEtcd(
     modifiedAt: stored?.modifiedAt ?? null,
     usedBytes: files?.usedBytes ?? 0,
     freeBytes: fileSystems[0]?.freeBytes ?? 0,
-    freeInodes: fileSystems[0]?.freeInodes ?? null,
     fileSystems,
     alarms: stored?.alarms,
     deleted,

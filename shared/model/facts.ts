@@ -118,7 +118,6 @@ export interface Membership {
 
 export interface MemberStatus {
   leaderId: string | null;
-  raftTerm: number;
   raftIndex: number;
   revision: number;
   dbBytes: number;
@@ -143,7 +142,6 @@ export interface DiskFacts {
   modifiedAt: string | null;
   usedBytes: number;
   freeBytes: number;
-  freeInodes: number | null;
   /** That of the data, then that of the log if it is another. Missing where they could not be read. */
   fileSystems?: FileSystemFacts[];
   /** Those that the member would start with. Only where the data was read. */

@@ -46,7 +46,7 @@ export function aSurvey(conditions: Record<string, Condition>, lastIndex: Record
     const leaderId = hasQuorum ? listed(alive[0] ?? host).id : null;
     // No member is ahead of a quorum.
     const revision = hasQuorum && isUp ? Math.max(...names.map((one) => lastIndex[one] ?? 100)) : index;
-    const counters = { raftTerm: 2, raftIndex: index, revision, dbBytes: 2 ** 24, dbBytesInUse: 2 ** 24 };
+    const counters = { raftIndex: index, revision, dbBytes: 2 ** 24, dbBytesInUse: 2 ** 24 };
     const unit = { unit: 'etcd.service', unitFile: '/etc/systemd/system/etcd.service' };
     return {
       cluster: 'main',
@@ -69,7 +69,7 @@ export function aSurvey(conditions: Record<string, Condition>, lastIndex: Record
         damage: condition === 'damaged' ? 'The database does not open.' : null,
         lastEntry: isRead ? { term: 2, index } : null,
         revision: isRead ? index : null,
-        ...{ modifiedAt: secondsIn(-60), usedBytes: 2 ** 27, freeBytes: 40 * GIB, freeInodes: 1e6 },
+        ...{ modifiedAt: secondsIn(-60), usedBytes: 2 ** 27, freeBytes: 40 * GIB },
       },
       peers: names.filter((other) => other !== host).map(probe),
       certificateFiles: ['ca', ...names.flatMap((one) => [`member-${one}`, `admin-${one}`, `node-${one}`])].flatMap(

@@ -1,0 +1,24 @@
+import { assess } from '../../shared/diagnosis/assess';
+import type { Assessment } from '../../shared/model/assessment';
+import type { HostFacts } from '../../shared/model/facts';
+import type { LoadedInventory } from '../inventory/load';
+import type { Fleet } from '../ssh/types';
+import { examine } from './examine';
+import type { Watch } from './host';
+import { awaitElection, surveyHosts } from './survey';
+
+/** Reads the inventory's hosts and those that they lead to, then takes the second look. */
+export async function diagnose(fleet: Fleet, loaded: LoadedInventory, watch: Watch): Promise<Assessment> {
+  const seen = new Map<string, HostFacts>();
+  const known = (): HostFacts[] => loaded.inventory.hosts.flatMap(({ name }) => seen.get(name) ?? []);
+  for (let leads = loaded.inventory.hosts; leads.length > 0; leads = loaded.discover(known())) {
+    // A bastion that does nothing else is only passed through. Members go first, since they matter most.
+    const names = leads
+      .filter(({ roles }) => roles.join() !== 'bastion')
+      .sort((a, b) => Number(b.roles.includes('etcd')) - Number(a.roles.includes('etcd')))
+      .map(({ name }) => name);
+    for (const facts of await surveyHosts(fleet, names, watch)) seen.set(facts.name, facts);
+  }
+  const settled = await awaitElection(fleet, assess(structuredClone(loaded.inventory), known()), watch);
+  return examine(fleet, settled, watch);
+}
