@@ -1,5 +1,7 @@
+import { connectFlags } from '../electron/drill/scenario';
 import { sh } from '../electron/ssh/script';
-import { expect, expectHealthy, expectOutcome, fingerprint, membersOf, test, YES } from './support/fixtures';
+import { expect, expectHealthy, expectOutcome, fingerprint, membersOf, statusOf, test, YES } from './support/fixtures';
+import { quorumLostWithLog } from './support/long-log';
 
 const idsOf = (findings) => findings.map(({ id }) => id);
 
@@ -133,6 +135,33 @@ test('the events cluster is rebuilt with the main one @long', async ({ startDril
   await expectOutcome(requorum(['recover', '--replace', 'n2=n4', '--replace', 'n3=n5', '--confirm-off', ...YES]));
   await expectHealthy(etcd, [member(1), ...spares]);
   await expectHealthy(events!, [member(1), ...spares]);
+});
+
+test('damage in an older segment of the log is refused, and the data stays as it is @long', async ({
+  lab,
+  requorum,
+}) => {
+  const { connect, member } = await quorumLostWithLog(70).start(lab, () => undefined, { databaseMiB: 5 });
+  const oldest = sh`"$(ls /var/lib/etcd/member/wal/*.wal | head -n 1)"`;
+  await member(1).run(sh`printf damage | dd of=${oldest} bs=1 seek=30000001 conv=notrunc`);
+  const data = () => member(1).run(sh`cksum /var/lib/etcd/member/wal/*.wal`);
+  const before = await data();
+  const result = await requorum([
+    'recover',
+    ...connectFlags(connect),
+    '--remove',
+    'n2',
+    '--remove',
+    'n3',
+    '--confirm-off',
+    ...YES,
+  ]);
+  expect(result.stderr).toMatch(/log is damaged at byte 29\d{6} .*--snapshot n1:/s);
+  expect([statusOf(result.json(), 'etcd/force-copy'), statusOf(result.json(), 'etcd/swap')]).toEqual([
+    'failed',
+    'not-started',
+  ]);
+  expect(await data()).toBe(before);
 });
 
 test('refusals change nothing', async ({ startDrill }) => {

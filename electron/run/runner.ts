@@ -96,7 +96,7 @@ export class Runner {
     if (this.stopping || refused || (this.failed.size > 0 && !hasTouched(this.sitting.state))) return undefined;
     // The plan lists each step after those that it waits for, so one pass is enough.
     for (const step of this.waiting) {
-      if (!step.after.every((id) => this.ended.has(id) || this.isPassedFailure(id))) continue;
+      if (!step.after.every((id) => this.ended.has(id))) continue;
       if (this.isDoneAlready(step)) {
         this.ended.add(step.id);
       } else {
@@ -109,10 +109,6 @@ export class Runner {
       this.waiting.delete(step);
     }
     return undefined;
-  }
-
-  private isPassedFailure(id: string): boolean {
-    return !this.pace.pauseOnFailure && [...this.failed.keys()].some((step) => step.id === id && step.optional);
   }
 
   private isDoneAlready(step: Step): boolean {
@@ -154,7 +150,8 @@ export class Runner {
 
   private end(step: Step, result: StepResult, reason: string | null, advice: string | null = null): void {
     this.sitting.journal.append({ type: 'step-ended', step: step.id, result, reason, advice });
-    if (result !== 'failed') this.ended.add(step.id);
+    // With no operator to ask, the run goes on past an optional step that failed.
+    if (result !== 'failed' || (step.optional && !this.pace.pauseOnFailure)) this.ended.add(step.id);
   }
 
   private ending(): Ending {

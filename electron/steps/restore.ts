@@ -1,4 +1,5 @@
 import { sightings } from '../../shared/diagnosis/lookup';
+import { quotaOf } from '../../shared/diagnosis/space';
 import { formatPlace } from '../../shared/model/choices';
 import {
   databasePath,
@@ -27,7 +28,6 @@ import { LONG, refusal, type Executor, type Scope } from './work';
 
 /** More than a busy cluster writes in a week, so it also covers revisions that only lost members had reached. */
 const REVISION_MARGIN = 1_000_000_000;
-const DEFAULT_QUOTA_BYTES = 2 * 1024 ** 3;
 
 export const stageRestore: Executor<'stage-restore'> = ({ member, source }, scope) => {
   const { host } = member;
@@ -133,18 +133,18 @@ function highestRevision({ assessment }: Scope, { cluster }: Instance): number {
 /** Starts the staged data, clears its alarms, writes to it and compacts it. Resolves to its revision. */
 async function tryOut(scope: Scope, member: Instance, oneShot: OneShot, staged: DataPaths): Promise<number> {
   const { instance } = oneShot;
-  const quota = Number(member.settings['quota-backend-bytes'] ?? 0) || DEFAULT_QUOTA_BYTES;
+  const quota = quotaOf(member);
   const control = sh`${etcdctl(instance)} --command-timeout 10m`;
   const work = sh`
     alarms=$(${control} alarm disarm); echo "$alarms"
     ${requests.put(instance)} | grep -q revision || { echo 'The restored data accepts no write.' >&2; exit 1; }
     revision=$(${requests.delete(instance)} | sed 's/.*"revision":"\\([0-9]*\\)".*/\\1/')
     ${control} compaction --physical "$revision"
-    if echo "$alarms" | grep -q NOSPACE || [ "$(stat -c %s ${databasePath(staged)})" -ge ${quota} ]; then ${control} defrag; fi
+    if echo "$alarms" | grep -q NOSPACE || [ "$(stat -c %s ${databasePath(staged)})" -ge ${Math.min(quota, Number.MAX_SAFE_INTEGER)} ]; then ${control} defrag; fi
     ${request(instance, 'maintenance/status', {}, 20)}`;
   const output = await scope.run(member.host, oneShot.around(work), LONG);
   const { header, dbSize } = parseReply<{ dbSize: string }>(linesOf(output).at(-1) ?? '');
-  if (quota > 0 && Number(dbSize) >= quota) {
+  if (Number(dbSize) >= quota) {
     const message = `The restored data takes ${formatBytes(Number(dbSize))}, and etcd's quota is ${formatBytes(quota)}.`;
     throw refusal(message, 'Raise quota-backend-bytes on every member, then make a new plan.');
   }

@@ -1,7 +1,7 @@
 import type { SystemFacts } from '../../shared/model/facts';
 import { MANIFESTS } from '../../shared/model/kubernetes';
 import { USUAL_DATA_DIRS } from '../../shared/model/instance';
-import { REQUIRED_TOOLS } from '../../shared/planner/tools';
+import { REQUIRED_TOOLS } from '../../shared/diagnosis/tools';
 import { sh } from '../ssh/script';
 import type { Shell } from '../ssh/types';
 import { parseCertificates, printCertificates } from './certificates';

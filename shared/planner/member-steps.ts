@@ -64,3 +64,16 @@ export function proveWrite(draft: Draft, { path }: Case, member: Instance, after
     action: { kind: 'prove-write', member, restoresService: member.cluster === 'main' },
   });
 }
+
+export function removeMember(draft: Draft, found: Case, via: Instance, member: MemberView, after: string[]): string[] {
+  return draft.change({
+    id: `${found.path}/remove/${labelOf(member)}`,
+    host: via.host,
+    title: `Remove ${labelOf(member)} from the member list`,
+    why: 'A member that cannot vote still counts towards the quorum, and etcd adds no other while it is listed.',
+    after,
+    guards: [quorumGuard(via, { kind: 'remove', peerUrls: member.peerUrls }), ...silenceGuards(found, [member])],
+    action: { kind: 'remove-member', via, memberId: member.id },
+    undo: 'This cannot be undone: etcd never takes a removed member back. Its host can join as a new one.',
+  });
+}

@@ -9,7 +9,7 @@ import type { Case, Resident } from './cases';
 import type { Draft } from './draft';
 import { planGrowth } from './grow';
 import { promoteLearners } from './learners';
-import { proveWrite, quorumGuard, silenceGuards, stopStep } from './member-steps';
+import { proveWrite, removeMember, stopStep } from './member-steps';
 
 /** Repairs a cluster that has a quorum, or whose disks can make one. */
 export function planMend(draft: Draft, found: Case, after: string[]): string[] {
@@ -117,17 +117,4 @@ function startStopped(
   }
   const serving = proveWrite(draft, found, anchor, [...after, ...started]);
   return { serving, healthy: [...serving, ...stopped.flatMap(({ instance }) => awaitServing(instance, serving))] };
-}
-
-export function removeMember(draft: Draft, found: Case, via: Instance, member: MemberView, after: string[]): string[] {
-  return draft.change({
-    id: `${found.path}/remove/${labelOf(member)}`,
-    host: via.host,
-    title: `Remove ${labelOf(member)} from the member list`,
-    why: 'A member that cannot vote still counts towards the quorum, and etcd adds no other while it is listed.',
-    after,
-    guards: [quorumGuard(via, { kind: 'remove', peerUrls: member.peerUrls }), ...silenceGuards(found, [member])],
-    action: { kind: 'remove-member', via, memberId: member.id },
-    undo: 'This cannot be undone: etcd never takes a removed member back. Its host can join as a new one.',
-  });
 }

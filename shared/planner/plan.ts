@@ -1,5 +1,6 @@
 import { assess, isHealthy } from '../diagnosis/assess';
 import { factsOf, labelOf, nameOfCluster, votersAmong } from '../diagnosis/lookup';
+import { missingTools } from '../diagnosis/tools';
 import type { Assessment } from '../model/assessment';
 import type { Choices } from '../model/choices';
 import { canRun, type Plan } from '../model/plan';
@@ -22,7 +23,6 @@ import { planMend } from './mend';
 import { planRebuild } from './rebuild';
 import { listBackups, planRestore, prepareRestore } from './restore';
 import { refuseLackOfRoom } from './room';
-import { missingTools } from './tools';
 
 const checkAgain: Phase = (draft, after) =>
   draft.check({

@@ -6,8 +6,7 @@ import { liftAlarms } from './alarms';
 import type { Case, Resident } from './cases';
 import type { Draft } from './draft';
 import { planGrowth } from './grow';
-import { proveWrite, silenceGuards, stopStep } from './member-steps';
-import { removeMember } from './mend';
+import { proveWrite, removeMember, silenceGuards, stopStep } from './member-steps';
 
 /** Starts the cluster again from the freshest surviving disk. */
 export function planRebuild(draft: Draft, found: Case, after: string[]): string[] {

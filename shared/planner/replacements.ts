@@ -1,11 +1,11 @@
 import { etcdOn, factsOf, labelOf } from '../diagnosis/lookup';
+import { missingTools } from '../diagnosis/tools';
 import type { MemberView } from '../model/assessment';
 import type { HostFacts } from '../model/facts';
 import { dataPaths } from '../model/instance';
 import { formatBytes, listOf } from '../words';
 import type { Case } from './cases';
 import type { Draft } from './draft';
-import { missingTools } from './tools';
 
 /** Room for etcd's programs and its preallocated log, beside the data. */
 const SPARE_BYTES = 256 * 2 ** 20;

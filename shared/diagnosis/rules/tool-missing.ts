@@ -1,5 +1,5 @@
 import { lacksImageTool } from '../../kubernetes/lookup';
-import { missingTools } from '../../planner/tools';
+import { missingTools } from '../tools';
 import { listOf } from '../../words';
 import { evidence, type Rule } from '../rule';
 
