@@ -1,25 +1,18 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import { connectFlags } from '../../electron/drill/scenario';
 import { seconds } from './measure';
 
-/** Runs a whole `recover`, and reads the times since the approval from its journal. */
-export async function timedRecovery(requorum, home: string, drill, flags: string[]) {
-  const command = requorum(['recover', ...connectFlags(drill.connect), ...flags, '--yes', '--json']);
-  let peakKiB = 0;
-  const watcher = setInterval(() => {
-    const status = readFileSync(`/proc/${command.child.pid}/status`, 'utf8');
-    peakKiB = Number(/VmHWM:\s*(\d+)/.exec(status)?.[1] ?? peakKiB);
-  }, 200);
-  command.child.once('exit', () => clearInterval(watcher));
-  const launched = Date.now();
-  const whole = await seconds(() => command);
-  const result = await command;
-  expect(result.code, result.stderr).toBe(0);
+/** Not a number once the process has ended. */
+export function peakMiBOf(pid: number) {
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
+}
 
-  const journal = readFileSync(join(home, 'runs', `${result.json().run}.jsonl`), 'utf8');
-  const events = journal
+/** The times since the approval, from the journal of the latest run. */
+export function latestRun(home: string) {
+  const file = readdirSync(join(home, 'runs')).sort().at(-1)!;
+  const events = readFileSync(join(home, 'runs', file), 'utf8')
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line));
@@ -33,10 +26,22 @@ export async function timedRecovery(requorum, home: string, drill, flags: string
     }
   }
   return {
-    whole,
-    beforeApproval: (approved - launched) / 1000,
-    peakMiB: peakKiB / 1024,
+    approved,
     until: (type: string, step?: RegExp) => since(last(type, step)),
     untilLogged: (text: string) => since(events.find((event) => event.text === text)),
   };
+}
+
+/** Runs a whole `recover`. */
+export async function timedRecovery(requorum, home: string, drill, flags: string[]) {
+  const command = requorum(['recover', ...connectFlags(drill.connect), ...flags, '--yes', '--json']);
+  let peakMiB = 0;
+  const watcher = setInterval(() => (peakMiB = peakMiBOf(command.child.pid) || peakMiB), 200);
+  command.child.once('exit', () => clearInterval(watcher));
+  const launched = Date.now();
+  const whole = await seconds(() => command);
+  const result = await command;
+  expect(result.code, result.stderr).toBe(0);
+  const run = latestRun(home);
+  return { ...run, whole, beforeApproval: (run.approved - launched) / 1000, peakMiB };
 }
