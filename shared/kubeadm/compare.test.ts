@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { RequorumError } from '../errors';
-import { clusterWideFacts, compareClusterWide, compareConfigurations, parseConfiguration } from '.';
+import { compareConfigurations, parseConfiguration } from '.';
+import { clusterWideFacts, compareClusterWide } from './cluster-wide';
 
 const kubeadm = (kind, body = '', version = 'v1beta4') =>
   `apiVersion: kubeadm.k8s.io/${version}\nkind: ${kind}\n${body}\n`;

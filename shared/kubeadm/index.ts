@@ -1,4 +1,3 @@
-export { clusterWideFacts, compareClusterWide } from './cluster-wide';
 export { compareConfigurations, type Comparison, type Difference } from './compare';
 export { parseConfiguration, type Configuration } from './configuration';
 export { selectContext } from './kubeconfig';

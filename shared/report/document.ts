@@ -9,7 +9,7 @@ export interface Document {
   sections: Section[];
 }
 
-export interface Section {
+interface Section {
   title: string;
   /** A section without blocks is left out. */
   blocks: Block[];

@@ -1,5 +1,6 @@
 import { assess } from '../diagnosis/assess';
-import { clusterWideFacts, parseConfiguration } from '../kubeadm';
+import { parseConfiguration } from '../kubeadm';
+import { clusterWideFacts } from '../kubeadm/cluster-wide';
 import { toHolder } from '../kubernetes/addresses';
 import type { Assessment } from '../model/assessment';
 import type { HostFacts } from '../model/facts';
