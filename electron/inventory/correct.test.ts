@@ -108,6 +108,14 @@ test('values change in the file that sets them', async () => {
   });
 });
 
+test("the vault's password files are no part of the inventory, whatever their names", async () => {
+  const checkout = { 'cluster.yml': '', 'ansible.cfg': '[defaults]\nvault_password_file = prod/named\n' };
+  const files = { 'prod/hosts': '[etcd]\nn1\nn2\n', 'prod/given': '[open sesame', 'prod/named': '[sesame, open' };
+  const folder = join(writeTree({ ...checkout, ...files }, scratch), 'prod');
+  const corrected = await correctInventory(folder, replaceFirst, join(folder, 'given'));
+  expect(corrected.map(({ name }) => name)).toEqual(['hosts']);
+});
+
 test.each(['#!/bin/sh\n', '$ANSIBLE_VAULT;1.1;AES256\n00', '{"etcd": {"hosts": ["n1", "n2"]}}'])(
   '%j is refused',
   async (hosts) => {

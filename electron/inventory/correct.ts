@@ -200,9 +200,13 @@ class Correction {
  * The files that must change so that the next Kubespray run keeps the repair. Nothing is written.
  * Rejects with a refusal if the inventory is encrypted or generated, since the change then belongs elsewhere.
  */
-export async function correctInventory(path: string, changes: InventoryChanges): Promise<CorrectedFile[]> {
+export async function correctInventory(
+  path: string,
+  changes: InventoryChanges,
+  vaultPasswordFile?: string,
+): Promise<CorrectedFile[]> {
   const folder = baseFolder(resolve(path));
-  const texts = new Map(inventoryFiles(resolve(path)).map((file) => [file, readText(file)]));
+  const texts = new Map(inventoryFiles(resolve(path), vaultPasswordFile).map((file) => [file, readText(file)]));
   for (const [file, text] of texts) {
     if (isScript(text) || isSealed(text))
       throw cannotCorrect(file, isScript(text) ? 'it is a script' : 'it is encrypted');

@@ -64,7 +64,7 @@ export async function loadInventory(
   const passwordFile = options.vaultPasswordFile && resolve(options.vaultPasswordFile);
   if (passwordFile) await vault.readPasswordFile(passwordFile);
   else if (config.vaultPasswordFile) await vault.tryPasswordFile(config.vaultPasswordFile);
-  const graph = path ? await readGraph(path, vault, ask, passwordFile || config.vaultPasswordFile) : new Graph();
+  const graph = path ? await readGraph(path, vault, ask, passwordFile) : new Graph();
   addDynamicGroups(graph);
   const store = new VariableStore(graph, vault, folder, parseExtraVars(options.extraVars ?? []));
   const roster = new Roster(store, edits);

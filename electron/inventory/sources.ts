@@ -1,6 +1,7 @@
-import { dirname, extname, join } from 'node:path';
+import { dirname, extname, join, resolve } from 'node:path';
 import { RequorumError } from '../../shared/errors';
 import type { Ask } from '../../shared/model/connection';
+import { readAnsibleConfig } from './ansible-config';
 import { Sealed } from './entries';
 import { approveScript, inspect, isScript, listFolder, readText } from './files';
 import { Graph } from './graph';
@@ -20,12 +21,18 @@ export function baseFolder(path: string): string {
   return inspect(path).isDirectory() ? path : dirname(path);
 }
 
-export function inventoryFiles(path: string): string[] {
+/** The vault's password files, `passwordFile` and that of ansible.cfg, are left out whatever their names. */
+export function inventoryFiles(path: string, passwordFile?: string): string[] {
+  const secret = [passwordFile && resolve(passwordFile), readAnsibleConfig(baseFolder(path)).vaultPasswordFile];
+  return filesUnder(path).filter((file) => !secret.includes(file));
+}
+
+function filesUnder(path: string): string[] {
   if (!inspect(path).isDirectory()) return [path];
   const files = listFolder(path)
     .filter((name) => !OTHER_FOLDERS.includes(name) && !OTHER_FILE.test(name))
     .flatMap((name) =>
-      INVENTORY_FILE.test(name) || inspect(join(path, name)).isDirectory() ? inventoryFiles(join(path, name)) : [],
+      INVENTORY_FILE.test(name) || inspect(join(path, name)).isDirectory() ? filesUnder(join(path, name)) : [],
     );
   // Many releases of Ansible skip .ini files in a folder, so a forgotten one must not override the others.
   return [...files.filter((file) => extname(file) === '.ini'), ...files.filter((file) => extname(file) !== '.ini')];
@@ -55,7 +62,6 @@ export function parseInventory(text: string, file: string, graph: Graph): void {
   else parseIni(text, file, graph);
 }
 
-/** `passwordFile` is passed over: in a folder, it would otherwise be read as a list of hosts. */
 export async function readGraph(path: string, vault: Vault, ask: Ask, passwordFile?: string): Promise<Graph> {
   const graph = new Graph();
   // A folder may hold scripts that have nothing to do with its hosts.
@@ -63,7 +69,7 @@ export async function readGraph(path: string, vault: Vault, ask: Ask, passwordFi
     const declined = error instanceof RequorumError && error.kind === 'refused';
     if (!declined || !inspect(path).isDirectory()) throw error;
   };
-  for (const file of inventoryFiles(path).filter((file) => file !== passwordFile)) {
+  for (const file of inventoryFiles(path, passwordFile)) {
     const text = readText(file);
     if (isScript(text)) await runScript(file, text, graph, ask).catch(skipDeclined);
     else parseInventory(isSealed(text) ? await vault.require(new Sealed(text, { file, line: 1 })) : text, file, graph);

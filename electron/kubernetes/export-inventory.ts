@@ -20,7 +20,11 @@ export const exportInventory: Executor<'export-inventory'> = ({ gone, variables 
     const path = inventory.path ?? '';
     let files;
     try {
-      files = await correctInventory(path, { gone, memberNames, addedHosts, variables });
+      files = await correctInventory(
+        path,
+        { gone, memberNames, addedHosts, variables },
+        scope.connect.vaultPasswordFile,
+      );
     } catch (error) {
       const pins = Object.entries(memberNames).map(([host, name]) => `${name} on ${host}`);
       const text = `Correct the inventory before Kubespray runs again. ${toProblem(error).message} Take out ${listOf(gone.map(({ host }) => host))}, and set etcd_member_name to ${listOf(pins)}.`;

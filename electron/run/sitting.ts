@@ -51,6 +51,7 @@ export class Sitting {
     return {
       step,
       plan: state.plan,
+      connect: state.connect,
       assessment: state.assessment,
       shell: (host) => this.lock.shell(host),
       run: (host, script, options) => this.run(step, host, script, options),

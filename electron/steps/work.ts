@@ -1,5 +1,6 @@
 import type { Action } from '../../shared/model/actions';
 import type { Assessment, MemberState } from '../../shared/model/assessment';
+import type { ConnectOptions } from '../../shared/model/connection';
 import type { Membership, PeerProbe } from '../../shared/model/facts';
 import type { Instance } from '../../shared/model/instance';
 import type { FileDiff, FollowUp, Plan, Step } from '../../shared/model/plan';
@@ -11,6 +12,7 @@ import type { ExecOptions, Shell } from '../ssh/types';
 export interface Scope {
   readonly step: Step;
   readonly plan: Plan;
+  readonly connect: ConnectOptions;
   /** What the hosts showed when the plan was made. */
   readonly assessment: Assessment;
   /** Leaves no trace in the journal: for polling, and for anything that prints a secret. */
