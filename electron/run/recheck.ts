@@ -12,7 +12,7 @@ import { refusal } from '../steps/work';
 import type { Prober } from '../survey/etcd';
 import { examine, isDisputed } from '../survey/examine';
 import { awaitElection, refresh } from '../survey/survey';
-import { planId } from './seal';
+import { isSamePlan } from './seal';
 
 /** A member that runs answers within this. The full-length probe goes on meanwhile, and guards its removal. */
 const FIRST_ANSWER_MS = 200;
@@ -31,7 +31,7 @@ export async function recheck(
   state: RunState,
   probe: (witness: Instance, url: string) => Promise<PeerProbe>,
 ): Promise<void> {
-  const { assessment: before, choices, plan } = state;
+  const { assessment: before, choices } = state;
   const missing = before.clusters.flatMap(({ members }) => members.filter(({ state }) => state === 'unreachable'));
   const prober: Prober = (witness, urls) =>
     Promise.all(
@@ -56,7 +56,7 @@ export async function recheck(
   if (isDisputed(before) || isDisputed(now)) now = await examine(fleet, now, watch);
 
   const again = planRecovery({ ...now, snapshot: before.snapshot }, choices);
-  if (planId(now, again) === plan.id) return;
+  if (isSamePlan(state, now, again)) return;
   const reason = again.refusals[0] ?? choicesNeeded(again)[0]?.question ?? describeChange(before, now);
   throw refusal(`The cluster has changed since this plan was made. ${reason}`.trim());
 }

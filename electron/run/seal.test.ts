@@ -1,6 +1,9 @@
+import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
+import { assess } from '../../shared/diagnosis/assess';
 import { aSurvey, assessSurvey } from '../../shared/testing/survey';
-import { makePlan } from './seal';
+import { parseJournal } from './journal';
+import { isSamePlan, makePlan } from './seal';
 
 const conditions = {
   n1: 'up',
@@ -18,4 +21,17 @@ it("a plan's id follows the data source, and not the run or the speed of a link"
   slow[0].etcd[0].peers[0].connectMs = 200;
   expect(idOf(slow, 'another')).toBe(idOf(aSurvey(conditions)));
   expect(idOf(aSurvey(conditions, { n1: 101 }))).not.toBe(idOf(aSurvey(conditions)));
+});
+
+it("an earlier release's plan still fits the hosts that it was made for, and no others", () => {
+  const [approved] = parseJournal(readFileSync('assets/sample-run.jsonl', 'utf8'), 'the sample');
+  approved.plan.id = 'of other steps';
+  const fits = (hosts) => {
+    const now = assess(approved.assessment.inventory, hosts);
+    return isSamePlan(approved, now, makePlan(now, approved.choices, 'run'));
+  };
+  const hosts = structuredClone(approved.assessment.hosts);
+  expect(fits(hosts)).toBe(true);
+  hosts[0].etcd[0].disk.lastEntry.index++;
+  expect(fits(hosts)).toBe(false);
 });

@@ -1,14 +1,15 @@
 import { createHash } from 'node:crypto';
+import type { RunState } from '../../shared/journal/fold';
 import type { Assessment } from '../../shared/model/assessment';
 import type { Choices } from '../../shared/model/choices';
-import type { Plan } from '../../shared/model/plan';
+import { canRun, type Plan } from '../../shared/model/plan';
 import { planRecovery } from '../../shared/planner/plan';
 import { workOf } from '../steps';
 import { ASIDE_ROOT } from '../steps/aside';
 import type { Scope } from '../steps/work';
 
 /** What was approved is what runs: the id covers the clusters, their members, the data source and the steps. */
-export function planId({ clusters }: Assessment, plan: Plan): string {
+function planId({ clusters }: Assessment, plan: Plan): string {
   const covered = [
     clusters.map(({ id, members }) => [id, members.map((m) => [m.id, m.peerUrls, m.isLearner])]),
     plan.sources.filter(({ chosen }) => chosen).map(({ place, lastEntry }) => [place, lastEntry]),
@@ -17,6 +18,17 @@ export function planId({ clusters }: Assessment, plan: Plan): string {
   // Temporary settings follow the measured speed of the links, which differs from one look to the next.
   const text = JSON.stringify(covered, (key, value: unknown) => (key === 'temporary' ? undefined : value));
   return createHash('sha256').update(text).digest('hex').slice(0, 12);
+}
+
+/** Whether the hosts still lead to the approved plan. An earlier release may have made it, with other steps. */
+export function isSamePlan(
+  approved: Pick<RunState, 'assessment' | 'choices' | 'plan'>,
+  now: Assessment,
+  again: Plan,
+): boolean {
+  const { assessment, choices, plan } = approved;
+  const id = planId(now, again);
+  return id === plan.id || (canRun(again) && id === planId(assessment, planRecovery(assessment, choices)));
 }
 
 /** The plan with its id, and with each step's commands and diffs, which come from the code that will run them. */
