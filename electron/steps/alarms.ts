@@ -104,7 +104,7 @@ export const disarm: Executor<'disarm'> = ({ via, alarm, members }, scope) => {
     async apply() {
       const alarms = await raised();
       if (alarms.length === 0) return 'unchanged';
-      if (alarm === 'CORRUPT') await refuseUnlessEqual(scope, members);
+      if (alarm === 'CORRUPT' && members.length > 1) await refuseUnlessEqual(scope, members);
       for (const { memberID } of alarms) parseReply(await scope.run(via.host, lift(memberID)));
       if ((await raised()).length > 0) throw new Error(`The ${alarm} alarm was raised again at once.`);
       return undefined;

@@ -400,6 +400,13 @@ describe('alarms on disk', () => {
     expectOrder(planFor(seen), 'start/n3', 'snapshot', 'compact', 'disarm/nospace', 'first-write');
   });
 
+  it("are not lifted by a rebuild without the operator's word, if the data is known to differ", () => {
+    const lost = { n1: 'stopped', n2: 'stopped', n3: 'wiped', n4: 'wiped', n5: 'wiped' };
+    const seen = survey(lost, { n1: (etcd) => (etcd.disk.alarms = ['CORRUPT']) });
+    expect(needed(planFor(seen))).toEqual(['accept-data-loss']);
+    expectOrder(planFor(seen, { acceptDataLoss: true }), 'swap', 'disarm/corrupt', 'first-write');
+  });
+
   it('do not count on a member that is behind, unless the cluster is rebuilt from it', () => {
     const lifts = (conditions, choices?) =>
       changes(planFor(survey(conditions, { n1: stored }, { n1: 90 }), choices)).includes('disarm/nospace');
@@ -425,6 +432,14 @@ describe('deleted files', () => {
     const seen = survey({ n1: 'up', n2: 'stopped', n3: 'wiped' }, { n1: deleted });
     expect(needed(planFor(seen))).toEqual(['accept-data-loss']);
     expectOrder(planFor(seen, { acceptDataLoss: true }), 'rescue/n1', 'stop/n1', 'force-copy');
+  });
+
+  it('keep a member that serves from being restarted, as a static pod is by an edit', () => {
+    const forced = (etcd) => (etcd.forceFlagIn = ['/etc/etcd.env']);
+    const asPod = (etcd) => (etcd.install = { layout: 'static-pod', configFile: '/etcd.yaml', image: 'etcd' });
+    const refusals = (...n2) => planFor(survey(THREE, { n2 })).refusals.join();
+    expect(refusals(deleted, forced, asPod)).toContain('would restart etcd on n2');
+    expect([refusals(forced, asPod), refusals(deleted, forced)]).toEqual(['', '']);
   });
 
   it('keep a member that still serves from passing for healthy', () => {

@@ -22,7 +22,7 @@ export function liftAlarms(draft: Draft, found: Case, via: Instance, members: In
       id: `${found.path}/disarm/${alarm.toLowerCase()}`,
       host: via.host,
       title: `Lift the ${alarm} alarm`,
-      why: `etcd refuses writes until it is lifted.${isQuota ? '' : " The members' hashes must be equal first."}`,
+      why: `etcd refuses writes until it is lifted.${isQuota || members.length < 2 ? '' : " The members' hashes must be equal first."}`,
       after: isQuota ? shrink(draft, found, via, members, previous) : previous,
       action: { kind: 'disarm', via, alarm, members },
       undo: 'The alarm is not raised again.',

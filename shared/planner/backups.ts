@@ -54,3 +54,22 @@ function rescueDeleted(draft: Draft, { cluster, course, path }: Case, after: str
     });
   });
 }
+
+/** A member that serves from deleted files would come back empty. A static pod restarts when its manifest is edited. */
+export function refuseRestartOnDeleted(draft: Draft): void {
+  for (const { action } of draft.plan.steps) {
+    if (!('member' in action)) continue;
+    const { host, cluster, install } = action.member;
+    const edits = ['remove-force-flag', 'configure'].includes(action.kind) && install.layout === 'static-pod';
+    const isKept = draft.cases.some(
+      (found) =>
+        found.cluster.key === cluster && found.course === 'mend' && found.intact.some((one) => one.host === host),
+    );
+    if (!(edits || action.kind === 'restart') || !isKept || !etcdOn(draft.assessment, cluster, host)?.disk.deleted)
+      continue;
+    draft.refuse(
+      `The repair would restart etcd on ${host}, which runs on files that were deleted. Save a snapshot. ` +
+        'Then stop etcd there and look again, to join it anew or to restore that snapshot.',
+    );
+  }
+}

@@ -5,7 +5,7 @@ import type { Assessment } from '../model/assessment';
 import type { Choices } from '../model/choices';
 import { canRun, type Plan } from '../model/plan';
 import { listOf } from '../words';
-import { takeBackups } from './backups';
+import { refuseRestartOnDeleted, takeBackups } from './backups';
 import { openCase } from './cases';
 import { refuseWrongClocks } from './certificates/clock';
 import { moveMembers } from './certificates/move';
@@ -84,6 +84,7 @@ export function planRecovery(seen: Assessment, choices: Choices): Plan {
   listBackups(draft);
   refuseMissingTools(draft);
   refuseLackOfRoom(draft);
+  refuseRestartOnDeleted(draft);
   refuseWrongClocks(draft);
   noteUntouched(draft);
   noteAdvice(draft);

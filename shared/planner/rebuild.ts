@@ -2,7 +2,7 @@ import { dataWithoutService, etcdOn, instanceOn, labelOf, membersIn, sightings }
 import type { Guard } from '../model/actions';
 import type { EtcdSettings } from '../model/facts';
 import { comparePositions, dataPaths, formatPosition, type Instance } from '../model/instance';
-import { liftAlarms } from './alarms';
+import { alarmsIn, liftAlarms } from './alarms';
 import type { Case, Resident } from './cases';
 import type { Draft } from './draft';
 import { planGrowth } from './grow';
@@ -15,6 +15,13 @@ export function planRebuild(draft: Draft, found: Case, after: string[]): string[
   const { path, cluster, intact } = found;
   const member = source.instance;
   draft.act('rebuild', `rebuild from ${member.host}`);
+
+  if (alarmsIn(draft, found).includes('CORRUPT')) {
+    draft.loseData(
+      `etcd found that the members' data differs, and stopped members cannot be compared. That of ${member.host} ` +
+        'replaces all the others, and may be the wrong one. --keep names another member, and --snapshot a backup.',
+    );
+  }
 
   const stopped = stopAll(draft, found, after);
   const others = intact.filter((other) => other !== source);
