@@ -126,7 +126,7 @@ export interface Session {
   /** The run whose events were last sent. */
   run: string | null;
   /** The practice cluster that this session started, and what building it is busy with. */
-  drill: { scenario: string; progress: string | null } | null;
+  drill: { progress: string | null } | null;
 }
 
 export const emptySession: Session = {

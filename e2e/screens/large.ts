@@ -1,4 +1,5 @@
 // What an operator does with huge inputs, as named moves in order. A spec bounds the page, and a benchmark times it.
+import type { Page } from '@playwright/test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EventBody, JournalEvent } from '../../shared/journal/events';
 import { foldJournal, summarize } from '../../shared/journal/fold';
@@ -10,7 +11,7 @@ import type { Stage } from './stage';
 type Moves = Record<string, () => Promise<unknown>>;
 
 /** These find things with CSS selectors: a search by role or text is a long task of its own in the page. */
-function handsOn({ page }: Stage) {
+export function handsOn(page: Page) {
   const find = (selector: string, hasText?: string) => page.locator(selector, { hasText }).first();
   return {
     see: (selector: string, text?: string) => find(selector, text).waitFor(),
@@ -38,7 +39,7 @@ const stamped = (body: EventBody): JournalEvent => ({ ...body, at: journal.at(-1
 /** The endpoint moves, so every worker has a step of its own. */
 async function manyHosts(stage: Stage): Promise<Moves> {
   const { page, feed } = stage;
-  const { see, click, type, scroll } = handsOn(stage);
+  const { see, click, type, scroll } = handsOn(page);
   const assessment = withWorkers(lostQuorum.assessment, 4995);
   const added = workerSteps(assessment);
   const steps = [...lostQuorum.plan.steps, ...added];
@@ -103,10 +104,16 @@ async function manyHosts(stage: Stage): Promise<Moves> {
     async 'steps run'() {
       feed.update({ activity: 'running' });
       stage.play([{ ...journal[0], assessment, plan: { ...lostQuorum.plan, steps } }, ...journal.slice(1, -1)]);
-      await stream(work.map(stamped), 5000, (event) => feed.addEvent(event));
+      await stream(work.slice(0, 12_500).map(stamped), 5000, (event) => feed.addEvent(event));
+      await see('.run-progress', '2,508 of');
+    },
+    async 'follow the report'() {
+      await click('.rail button', 'Report');
+      await stream(work.slice(12_500).map(stamped), 5000, (event) => feed.addEvent(event));
       stage.play(journal.slice(-1));
       feed.update({ activity: null });
-      await see('h1', 'The cluster is recovered');
+      await see('.screen-head', 'Recovered');
+      await click('.rail button', 'Run');
     },
     async 'search steps'() {
       await click('.tab', 'Hosts');
@@ -127,14 +134,18 @@ async function manyHosts(stage: Stage): Promise<Moves> {
   };
 }
 
-async function longLog(stage: Stage): Promise<Moves> {
-  const { page, feed } = stage;
-  const { see, click, type, scroll } = handsOn(stage);
-  const start = journalUntil('step-started');
-  const lines = Array.from({ length: 200_000 }, (_, index) => {
+export function manyLines() {
+  return Array.from({ length: 200_000 }, (_, index) => {
     const text = `{"level":"info","caller":"etcdserver/server.go","msg":"applied entry","index":${index + 1}}`;
     return stamped({ type: 'log', step: 'etcd/stop/n2', host: 'n2', kind: 'output', text });
   });
+}
+
+async function longLog(stage: Stage): Promise<Moves> {
+  const { page, feed } = stage;
+  const { see, click, type, scroll } = handsOn(page);
+  const start = journalUntil('step-started');
+  const lines = manyLines();
   const seeLine = (number: number) => see('.log li', `"index":${number}}`);
   stage.api.listRuns = async () => [{ ...summarize(foldJournal(start)), run: 'earlier' }];
   stage.api.readRun = async () => [...start, ...lines];

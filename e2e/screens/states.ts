@@ -65,7 +65,7 @@ export const STATES: Record<string, [proof: string, ...moves: Move[]]> = {
   'connect, one node': ['an SSH alias', open, press(/Connect to one node/)],
   'drill, list': ['n2 and n3 are powered off', (stage) => stage.open({}, { drills: async () => ({ unavailable: null, scenarios: [{ name: 'quorum-lost', summary: 'n2 and n3 are powered off' }, { name: 'member-down', summary: 'etcd is stopped on n3' }] }) }), press(/Start a drill/)],
   'drill, unavailable': ['Drills need Linux', (stage) => stage.open({}, { drills: async () => ({ unavailable: { kind: 'input', message: 'Drills need Linux and root.', advice: 'Browse the sample run instead.' }, scenarios: [] }) }), press(/Start a drill/)],
-  'drill, loading': ['Booting five hosts', (stage) => stage.open({ activity: 'drill', drill: { scenario: 'quorum-lost', progress: 'Booting five hosts' } })],
+  'drill, loading': ['Booting five hosts', (stage) => stage.open({ activity: 'drill', drill: { progress: 'Booting five hosts' } })],
   'question, secret': ['never saved', asked({ kind: 'secret', title: 'Passphrase for id_ed25519', detail: 'The key is encrypted.' })],
   'question, confirm': ['ssh -W', asked({ kind: 'confirm', title: 'Run this on your machine?', detail: 'The inventory sets a proxy command.', code: 'ssh -W %h:%p bastion' })],
   'question, host keys': ['SHA256:', asked({ kind: 'host-keys', title: 'Trust these hosts?', detail: 'They are not in known_hosts.', keys: outage.inventory.hosts.slice(0, 3).map(({ name, address }) => ({ host: name, address, type: 'ssh-ed25519', fingerprint: 'SHA256:uNiVztksCsDhcc0u9e8BujQXVUpKZIDTMczCvj3tD2s' })) })],

@@ -100,7 +100,7 @@ export class Backend {
   /** Starts on the cluster that the command line named, while the page still loads. Failures show in the session. */
   open(launch: Launch | null): void {
     if (!launch) return;
-    if (launch.drill) this.drill.adopt(launch.drill, launch.connect);
+    if (launch.drill) this.drill.adopt(launch.connect);
     this.connect(launch.connect)
       .then(this.api.diagnose)
       .catch(() => undefined);

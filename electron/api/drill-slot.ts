@@ -22,17 +22,17 @@ export class DrillSlot {
     await this.stop();
     const report = (progress: string) => {
       if (isCancelled()) throw new RequorumError('refused', 'The drill was cancelled.');
-      this.feed.update({ drill: { scenario, progress } });
+      this.feed.update({ drill: { progress } });
     };
     report('Starting');
     const connect = await this.drills.up(scenario, report).finally(() => this.feed.update({ drill: null }));
-    this.adopt(scenario, connect);
+    this.adopt(connect);
     return connect;
   }
 
-  adopt(scenario: string, connect: ConnectOptions): void {
+  adopt(connect: ConnectOptions): void {
     this.connect = connect;
-    this.feed.update({ drill: { scenario, progress: null } });
+    this.feed.update({ drill: { progress: null } });
   }
 
   async stop(): Promise<void> {

@@ -4,7 +4,7 @@ import { useState, type ReactNode } from 'react';
 import { SAMPLE_RUN } from '../../shared/api';
 import type { RunState } from '../../shared/journal/fold';
 import { ENDINGS } from '../../shared/journal/outcomes';
-import { between } from '../../shared/report/wording';
+import { between, figure } from '../../shared/report/wording';
 import { countOf, formatDuration, stepLabel } from '../../shared/words';
 import { SearchField } from '../components/fields';
 import { Progress } from '../components/layout';
@@ -15,6 +15,7 @@ import { Tabs } from '../components/Tabs';
 import { Stopwatch } from '../components/time';
 import { Screen } from '../shell/Screen';
 import { isRunning, useWizard, type Recorded } from '../state/store';
+import { NextMoves } from './AfterRun';
 import { HostLanes } from './HostLanes';
 import { Notes } from './Notes';
 import { hasEnded, isUndoing, phaseOf, touchedSteps, type Phase } from './phase';
@@ -50,17 +51,19 @@ export function RunScreen({ run, recorded }: { run: RunState; recorded: Recorded
   const ended = steps.filter(hasEnded).length;
   const skipped = steps.filter(({ status }) => status === 'skipped').length;
   const startedAt = run.sittings.at(-1)?.startedAt ?? run.createdAt;
+  const isOver = phase.kind === 'ended' || phase.kind === 'interrupted';
+  const actions = isOver ? <NextMoves run={run} recorded={recorded} /> : <RunActions run={run} phase={phase} />;
 
   return (
-    <Screen fill {...{ verdict, title }} actions={<RunActions run={run} phase={phase} recorded={recorded} />}>
+    <Screen fill {...{ verdict, title }} actions={actions}>
       <div className="run-progress" data-tone={verdict.tone}>
         <Progress label="Steps ended" value={ended / Math.max(1, steps.length)} />
         <div className="row small muted">
           {recorded && <Badge>{recorded.id === SAMPLE_RUN ? 'Sample run' : 'Past run'}</Badge>}
           <span className="grow clip">{doing(run, phase)}</span>
           <span className="figure fixed">
-            {ended} of {countOf(steps.length, 'step')}
-            {skipped > 0 && `, ${skipped} skipped`} ·{' '}
+            {figure(ended)} of {countOf(steps.length, 'step')}
+            {skipped > 0 && `, ${figure(skipped)} skipped`} ·{' '}
             {live && !run.outcome ? <Stopwatch since={startedAt} /> : formatDuration(between(startedAt, run.updatedAt))}
           </span>
         </div>

@@ -39,11 +39,14 @@ export function StepList({ run, phase, live, search, scan }: Props): ReactNode {
     current && found.indexOf(current) >= STEPS_SHOWN ? [current, ...found.filter((each) => each !== current)] : found;
 
   const scrollToCurrent = useCallback(() => {
-    const list = viewport.current;
-    const row = list?.querySelector<HTMLElement>('[data-current]');
-    // Whoever is reading a step is left alone, unless the run needs them.
-    if (!current || !list || !row || (!held && list.matches(':hover, :focus-within'))) return;
-    list.scrollTo({ top: row.offsetTop - (held ? 0 : list.clientHeight / 3) });
+    // By then, a step that opened itself has its log, and so its height.
+    requestAnimationFrame(() => {
+      const list = viewport.current;
+      const row = list?.querySelector<HTMLElement>('[data-current]');
+      // Whoever is reading a step is left alone, unless the run needs them.
+      if (!current || !list || !row || (!held && list.matches(':hover, :focus-within'))) return;
+      list.scrollTo({ top: row.offsetTop - (held ? 0 : list.clientHeight / 3) });
+    });
   }, [current, held]);
 
   if (steps.length === 0) return <Empty>{search ? 'No step matches.' : 'This run has no steps.'}</Empty>;
