@@ -88,8 +88,17 @@ export function foldJournal([first, ...rest]: readonly JournalEvent[]): RunState
 }
 
 function notStarted(step: Step): StepState {
-  const blank = { reason: null, advice: null, waiting: null, touched: false, revision: 0 };
-  return { step, status: 'not-started', ...blank, followUps: [], attempts: [] };
+  return {
+    step,
+    status: 'not-started',
+    reason: null,
+    advice: null,
+    waiting: null,
+    touched: false,
+    followUps: [],
+    attempts: [],
+    revision: 0,
+  };
 }
 
 /** Changes `state` in place, so that a long run costs no more per event than a short one. */
