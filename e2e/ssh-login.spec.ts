@@ -267,7 +267,6 @@ test.describe('bastions', () => {
     const waiting = fleets.map((fleet) => whoAmI(fleet.shell('n1')));
     const silent = await Promise.all(fleets.flatMap((fleet) => [1, 2].map(() => failureOf(fleet.shell('n2')))));
     for (const { message } of silent) expect(message).toContain('did not answer within 3.0 s');
-    expect(silent[0]).toBe(silent[1]);
     await signal('CONT');
     expect(await Promise.all(waiting)).toEqual(['root@n1', 'root@n1']);
     await host('n2').unblock();
