@@ -1,15 +1,14 @@
-const FRAME_MS = 16;
 /** Parsing this much takes a few milliseconds, which leaves the rest of a frame for drawing. */
-const CHARACTERS_PER_FRAME = 400_000;
+const CHARACTERS_PER_FRAME = 250_000;
 
 /** Passes texts on in order, one helping a frame, so that no flood of them can stall the window. */
 export function paced(take: (text: string) => void): (text: string) => void {
   const waiting: string[] = [];
-  let rest: ReturnType<typeof setTimeout> | undefined;
+  let nextFrame = 0;
 
   const serve = (): void => {
-    clearTimeout(rest);
-    rest = waiting.length > 0 ? setTimeout(serve, FRAME_MS) : undefined;
+    cancelAnimationFrame(nextFrame);
+    nextFrame = waiting.length > 0 ? requestAnimationFrame(serve) : 0;
     let room = document.hidden ? Infinity : CHARACTERS_PER_FRAME;
     while (waiting.length > 0 && room > 0) {
       const text = waiting.shift() as string;
@@ -19,7 +18,7 @@ export function paced(take: (text: string) => void): (text: string) => void {
   };
   return (text) => {
     waiting.push(text);
-    // A hidden page draws nothing, and its timers are slowed so much that it would fall behind.
-    if (rest === undefined || document.hidden) serve();
+    // A hidden page has no frames to wait for.
+    if (!nextFrame || document.hidden) serve();
   };
 }

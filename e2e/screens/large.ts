@@ -1,10 +1,12 @@
 // What an operator does with huge inputs, as named moves in order. A spec bounds the page, and a benchmark times it.
 import type { Page } from '@playwright/test';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { assess } from '../../shared/diagnosis/assess';
 import type { EventBody, JournalEvent } from '../../shared/journal/events';
 import { foldJournal, summarize } from '../../shared/journal/fold';
 import type { Choices } from '../../shared/model/choices';
 import { lostQuorum } from '../../shared/testing/lost-quorum';
+import { anUnreachableHost } from '../../shared/testing/scenario';
 import { journal, journalUntil, planRebuild, withWorkers, workerSteps } from './incidents';
 import type { Stage } from './stage';
 
@@ -130,6 +132,13 @@ async function manyHosts(stage: Stage): Promise<Moves> {
     async 'reload the run'() {
       await page.reload();
       await see('h1', 'The cluster is recovered');
+    },
+    async 'no host answers'() {
+      const silent = assessment.hosts.map(({ name }) => anUnreachableHost(name));
+      feed.update({ assessment: assess(assessment.inventory, silent) });
+      await click('.rail button:enabled', 'Choose');
+      await click('.rail button', 'Diagnose');
+      await see('.evidence');
     },
   };
 }

@@ -32,7 +32,13 @@ export function usePicture(): Picture | null {
   return useMemo(() => {
     if (!inventory) return null;
     const clusters = liveClusters ?? assessment?.clusters ?? [];
-    return { inventory, assessment, hosts: hostViews(inventory, assessment, answered), clusters, inRun };
+    return {
+      ...{ inventory, assessment, clusters, inRun },
+      // Made when first read, which for the panel is not in the frame that changes the screen.
+      get hosts() {
+        return hostViews(inventory, assessment, answered);
+      },
+    };
   }, [inventory, assessment, answered, liveClusters, inRun]);
 }
 

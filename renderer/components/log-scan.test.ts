@@ -2,6 +2,8 @@ import fc from 'fast-check';
 import { expect, it, vi } from 'vitest';
 import { LogScan, type LogSource } from './log-scan';
 
+vi.stubGlobal('requestAnimationFrame', setTimeout).stubGlobal('cancelAnimationFrame', clearTimeout);
+
 async function scanned(scan: LogScan) {
   scan.catchUp();
   await vi.waitFor(() => expect(scan.done).toBe(true));

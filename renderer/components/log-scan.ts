@@ -15,13 +15,13 @@ const CHARACTERS_BETWEEN_LOOKS = 10_000;
 /** A longer line goes on in the next row, because laying it out whole would stall the window. */
 const ROW_CHARACTERS = 1000;
 
-/** Turns a growing log into the rows that match a search, a few milliseconds at a time. */
+/** Turns a growing log into the rows that match a search, for a few milliseconds of each frame. */
 export class LogScan {
   readonly lines: LogLine[] = [];
   /** The steps that logged a line that was searched for. */
   readonly steps = new Set<string>();
   private next = 0;
-  private timer: ReturnType<typeof setTimeout> | undefined;
+  private nextFrame = 0;
   private listener: (() => void) | undefined;
   private readonly needle: string;
 
@@ -40,11 +40,11 @@ export class LogScan {
 
   readonly subscribe = (listener: () => void): (() => void) => {
     this.listener = listener;
-    return () => clearTimeout(this.timer);
+    return () => cancelAnimationFrame(this.nextFrame);
   };
 
   readonly catchUp = (): void => {
-    clearTimeout(this.timer);
+    cancelAnimationFrame(this.nextFrame);
     const deadline = performance.now() + SLICE_MS;
     while (!this.done && performance.now() < deadline) {
       // Reading the clock costs more than a short entry does.
@@ -54,7 +54,7 @@ export class LogScan {
         room -= entry.text.length + 1;
       }
     }
-    if (!this.done) this.timer = setTimeout(this.catchUp, SLICE_MS);
+    if (!this.done) this.nextFrame = requestAnimationFrame(this.catchUp);
     this.listener?.();
   };
 
