@@ -233,7 +233,11 @@ test('the same faults are repaired in static pods, one after another @long', asy
   await repair('data-diverged n2', incidents.alterValue('n2'));
   await repair('data-damaged n3', incidents.zeroDatabase('n3'));
   // kubeadm's first manifest founds a cluster of one, with the very IDs that it had then.
-  const wipeFirst = () => incidents.whileStopped(lab.host('n1'), sh`rm -r /var/lib/etcd/member`);
+  // Had n1 led, the next leader would know nothing of its log, and would simply refill it.
+  const wipeFirst = async () => {
+    await etcd.gateway.moveLeader(lab.host('n2'), etcd.members);
+    await incidents.whileStopped(lab.host('n1'), sh`rm -r /var/lib/etcd/member`);
+  };
   await repair('split-cluster n1', wipeFirst, ['--keep', 'n2', '--accept-data-loss']);
   await expectControlPlane(drill, ['n1', 'n2', 'n3']);
 
