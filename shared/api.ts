@@ -130,8 +130,16 @@ export interface Session {
 }
 
 export const emptySession: Session = {
-  ...{ activity: null, problem: null, question: null, connect: null, inventory: null },
-  ...{ assessment: null, choices: null, plan: null, run: null, drill: null },
+  activity: null,
+  problem: null,
+  question: null,
+  connect: null,
+  inventory: null,
+  assessment: null,
+  choices: null,
+  plan: null,
+  run: null,
+  drill: null,
 };
 
 export type MenuAction =

@@ -116,7 +116,11 @@ const handlers = {
   async inventory(engine, flags) {
     const inventory = await engine.connect(toConnectOptions(flags));
     const hosts = inventory.hosts.map(({ name, address, port, user, roles, unresolved }) => ({
-      ...{ name, address, port, user, roles },
+      name,
+      address,
+      port,
+      user,
+      roles,
       ...(Object.keys(unresolved).length > 0 && { unresolved }),
     }));
     if (flags.json) printJson({ hosts });

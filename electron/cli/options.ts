@@ -31,7 +31,14 @@ export function toConnectOptions(flags: ConnectFlags): ConnectOptions {
   const { inventory, host, user, privateKey, vaultPasswordFile, sshConfig, knownHosts, acceptNewHostKeys } = flags;
   if (inventory && host) throw new RequorumError('input', 'Both -i and --host were given.', 'Give one of them.');
   const options: ConnectOptions = {
-    ...{ inventory, host, user, privateKey, vaultPasswordFile, sshConfig, knownHosts, acceptNewHostKeys },
+    inventory,
+    host,
+    user,
+    privateKey,
+    vaultPasswordFile,
+    sshConfig,
+    knownHosts,
+    acceptNewHostKeys,
     askSudoPassword: flags.askBecomePass,
     extraVars: flags.extraVars,
   };
@@ -81,7 +88,11 @@ export function toChoices(flags: ChoiceFlags): Choices {
   const { confirmOff, keep, acceptDataLoss, endpoint, context } = flags;
   return {
     gone: [...replaced, ...(flags.remove ?? []).map((host) => ({ host, replacement: null }))],
-    ...{ confirmOff, keep, acceptDataLoss, endpoint, context },
+    confirmOff,
+    keep,
+    acceptDataLoss,
+    endpoint,
+    context,
     snapshot: placeOf(flags.snapshot),
     kubeconfig: placeOf(flags.kubeconfig),
     certSans: flags.certSan,

@@ -82,7 +82,14 @@ export async function readControlPlane(
     seen.kubeadmFile ? look(KUBEADM_FILE, null, async () => describe(seen.kubeadmFile, KUBEADM_FILE)) : null,
   ]);
   const facts = {
-    ...{ url, certificatesDir, running, complaint, endpoint, configuration, stored, held: seen.held !== '' },
+    url,
+    certificatesDir,
+    running,
+    complaint,
+    endpoint,
+    configuration,
+    stored,
+    held: seen.held !== '',
     lacksAdmin: admin === null,
     version: /:(v\d[^/:@]*)/.exec(image)?.[1] ?? null,
     servedNames: certificates.find(({ path }) => path.endsWith('/apiserver.crt'))?.names ?? [],

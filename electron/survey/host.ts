@@ -20,8 +20,15 @@ export interface Watch {
 export async function surveyHost(fleet: Fleet, name: string, { onHost, prober }: Watch): Promise<HostFacts> {
   const shell = fleet.shell(name);
   const blank = (): HostFacts => ({
-    ...{ name, observedAt: new Date().toISOString(), failure: null, system: null },
-    ...{ etcd: [], kubernetes: null, certificates: [], backups: [], unknown: [] },
+    name,
+    observedAt: new Date().toISOString(),
+    failure: null,
+    system: null,
+    etcd: [],
+    kubernetes: null,
+    certificates: [],
+    backups: [],
+    unknown: [],
   });
   const facts = blank();
   const look: Look = (what, fallback, read) =>

@@ -33,7 +33,10 @@ export function usePicture(): Picture | null {
     if (!inventory) return null;
     const clusters = liveClusters ?? assessment?.clusters ?? [];
     return {
-      ...{ inventory, assessment, clusters, inRun },
+      inventory,
+      assessment,
+      clusters,
+      inRun,
       // Made when first read, which for the panel is not in the frame that changes the screen.
       get hosts() {
         return hostViews(inventory, assessment, answered);

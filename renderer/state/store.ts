@@ -65,16 +65,19 @@ export interface Wizard {
 export const blankDraft: Draft = { choices: { gone: [] }, plan: null, status: { kind: 'stale' } };
 
 export const initialWizard: Wizard = {
-  ...{ ready: false, linkProblem: null, session: emptySession, hosts: new Map(), run: null, draft: blankDraft },
-  ...{
-    stepByStep: false,
-    starting: false,
-    view: { screen: 'connect' },
-    dialog: null,
-    pathRequest: null,
-    problem: null,
-    toast: null,
-  },
+  ready: false,
+  linkProblem: null,
+  session: emptySession,
+  hosts: new Map(),
+  run: null,
+  draft: blankDraft,
+  stepByStep: false,
+  starting: false,
+  view: { screen: 'connect' },
+  dialog: null,
+  pathRequest: null,
+  problem: null,
+  toast: null,
 };
 
 export const useWizard = create<Wizard>(() => initialWizard);

@@ -80,7 +80,12 @@ export function usesIn(observation: Observation): Use[] {
       const needed = new Set(served.flatMap(({ names }) => names));
       return [
         {
-          ...{ host: host.name, isCore: isCore(host), role, certificate, authority, now },
+          host: host.name,
+          isCore: isCore(host),
+          role,
+          certificate,
+          authority,
+          now,
           standing: standingOf(certificate, now, warningFor(certificate)),
           authorityStanding: authority ? standingOf(authority, now) : 'valid',
           missingNames: [...needed].filter((name) => !covers(certificate.names, name)),

@@ -70,7 +70,14 @@ export function foldJournal([first, ...rest]: readonly JournalEvent[]): RunState
   if (first?.type !== 'run-created') throw new RequorumError('input', 'This file is not the journal of a run.');
   const { run, operator, connect, assessment, choices, plan, at } = first;
   const state: RunState = {
-    ...{ run, operator, connect, assessment, choices, plan, createdAt: at, updatedAt: at },
+    run,
+    operator,
+    connect,
+    assessment,
+    choices,
+    plan,
+    createdAt: at,
+    updatedAt: at,
     steps: new Map(plan.steps.map((step) => [step.id, notStarted(step)])),
     sittings: [],
     outcome: null,

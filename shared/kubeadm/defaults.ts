@@ -82,11 +82,14 @@ const DEFAULTS = {
     'etcd.local.dataDir': holds(fields, 'etcd.external') ? undefined : '/var/lib/etcd',
   }),
   InitConfiguration: (fields: Fields) => ({
-    ...{ ...TIMEOUTS, ...nodeRegistration(true), ...bootstrapTokens(fields) },
+    ...TIMEOUTS,
+    ...nodeRegistration(true),
+    ...bootstrapTokens(fields),
     'localAPIEndpoint.bindPort': 6443,
   }),
   JoinConfiguration: (fields: Fields) => ({
-    ...{ ...TIMEOUTS, ...nodeRegistration(fields.has('controlPlane')) },
+    ...TIMEOUTS,
+    ...nodeRegistration(fields.has('controlPlane')),
     caCertPath: `${CERTIFICATES_DIR}/ca.crt`,
     'controlPlane.localAPIEndpoint.bindPort': fields.has('controlPlane') ? 6443 : undefined,
     'discovery.tlsBootstrapToken': fields.get('discovery.bootstrapToken.token')?.value,
@@ -96,7 +99,9 @@ const DEFAULTS = {
   }),
   ResetConfiguration: () => ({ ...TIMEOUTS, certificatesDir: CERTIFICATES_DIR, criSocket: CRI_SOCKET }),
   UpgradeConfiguration: () => ({
-    ...{ ...TIMEOUTS, ...under('apply', UPGRADES), ...under('node', UPGRADES) },
+    ...TIMEOUTS,
+    ...under('apply', UPGRADES),
+    ...under('node', UPGRADES),
     'plan.etcdUpgrade': true,
   }),
   // Alone in a file, these two never pass through kubeadm.

@@ -88,7 +88,12 @@ export function parseDocuments(text: string, origin: string): Value[] {
   const source = text.replace(/\r\n?/g, '\n');
   checkTokenCount(source, origin);
   const documents = parseAllDocuments(source, {
-    ...{ lineCounter, schema: 'core', merge: false, resolveKnownTags: false, uniqueKeys: false, prettyErrors: false },
+    lineCounter,
+    schema: 'core',
+    merge: false,
+    resolveKnownTags: false,
+    uniqueKeys: false,
+    prettyErrors: false,
     customTags: (tags) => [...OLD_SCALARS, ...tags],
   });
   return documents.map(({ errors: [error], contents }) => {

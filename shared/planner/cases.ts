@@ -63,7 +63,12 @@ export function openCase(draft: Draft, cluster: EtcdCluster): Case {
     cluster,
     path: cluster.key === 'main' ? 'etcd' : 'etcd-events',
     course: courseFor(draft, cluster),
-    ...{ intact: [], emptied: [], gone: [], untouched: [], abandoned: [], outsiders: [] },
+    intact: [],
+    emptied: [],
+    gone: [],
+    untouched: [],
+    abandoned: [],
+    outsiders: [],
     result: null,
   };
   for (const member of cluster.members) {

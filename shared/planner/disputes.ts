@@ -83,15 +83,18 @@ function residentOf(view: View, { revision }: Side): Resident {
   const { host, membership, settings, disk } = view;
   const listed = membership.members.find(({ id }) => id === membership.memberId);
   return {
-    ...{
-      id: membership.memberId,
-      name: settings.name ?? '',
-      peerUrls: [],
-      clientUrls: [],
-      isLearner: false,
-      ...listed,
-    },
-    ...{ host, state: 'stray', isLeader: false, lag: null, lastEntry: disk.lastEntry, revision },
+    id: membership.memberId,
+    name: settings.name ?? '',
+    peerUrls: [],
+    clientUrls: [],
+    isLearner: false,
+    ...listed,
+    host,
+    state: 'stray',
+    isLeader: false,
+    lag: null,
+    lastEntry: disk.lastEntry,
+    revision,
     instance: instanceOf(host, view),
   };
 }

@@ -82,7 +82,9 @@ function planSharedFiles(draft: Draft, found: Case, newcomer: Newcomer, after: s
   if (donor.install.layout !== 'systemd') return after;
   // All copies share the operator's link. Taken in turn, the first host can join while the next still receives.
   const program = copyOnce(draft, newcomer, {
-    ...{ name: 'etcd', paths: [donor.install.binary], after: [...after, ...copiesOfEtcd(draft)] },
+    name: 'etcd',
+    paths: [donor.install.binary],
+    after: [...after, ...copiesOfEtcd(draft)],
     title: `Copy etcd from ${donor.host}`,
     why: 'All members run the same version.',
   });
@@ -112,7 +114,10 @@ function planSharedFiles(draft: Draft, found: Case, newcomer: Newcomer, after: s
     after: trusted,
     action: {
       kind: 'issue-certificates',
-      ...{ host, authority, requests: certificatesOf(host, donor), names: certificateNames(draft, found, newcomer) },
+      host,
+      authority,
+      requests: certificatesOf(host, donor),
+      names: certificateNames(draft, found, newcomer),
     },
     undo: 'The files are set aside.',
   });

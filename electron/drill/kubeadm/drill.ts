@@ -45,7 +45,9 @@ async function build(lab: Lab, topology: Topology, progress: Progress): Promise<
   const groups = { kube_control_plane: controlPlanes, etcd: controlPlanes, kube_node: [worker] };
   const usual = { etcd_deployment_type: topology === 'stacked' ? 'kubeadm' : 'host' };
   return {
-    ...{ lab, etcd, ...nodes },
+    lab,
+    etcd,
+    ...nodes,
     connect: await writeInventory(lab, groups, usual),
     kubectl: (words, host) => kubectl(host ?? controlPlanes.find(({ isOn }) => isOn) ?? first, words),
     setVariables: async (variables) => void (await writeInventory(lab, groups, { ...usual, ...variables })),

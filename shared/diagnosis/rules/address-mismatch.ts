@@ -12,7 +12,9 @@ export const addressMismatch: Rule = {
     const found = moves.map(({ cluster, host, from, to, obstacle }): Found => {
       const own = factsOf(observation, host)?.system?.addresses ?? [];
       return {
-        ...{ severity: 'problem', cluster, hosts: [host] },
+        severity: 'problem',
+        cluster,
+        hosts: [host],
         summary: `${host} no longer has ${from}, its address in ${nameOfCluster({ key: cluster })}.`,
         evidence: [evidence(observation, host, `It has ${listOf(own)}.`)],
         repair: obstacle ?? `Add ${to} to its certificate, and move its configuration and its member URL there.`,

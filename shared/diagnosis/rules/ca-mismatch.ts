@@ -63,7 +63,8 @@ function sharedKeys(observation: Observation): [what: string, holders: Holder[]]
     [
       'service account key',
       servers.map(({ host, certificatesDir, keys }) => ({
-        ...{ host, path: `${certificatesDir}/sa.pub` },
+        host,
+        path: `${certificatesDir}/sa.pub`,
         digests: keys?.serviceAccount ? [keys.serviceAccount] : [],
       })),
     ],

@@ -14,7 +14,9 @@ export const certExpiring: Rule = {
       const left = Math.min(...leaves.map(({ certificate, now }) => Date.parse(certificate.notAfter) - now));
       const [subject, verb] = leaves.length === 1 ? ['certificate', 'expires'] : ['certificates', 'start to expire'];
       found.push({
-        ...{ severity: 'warning', hosts: hostsOf(leaves), evidence: datesOf(observation, leaves) },
+        severity: 'warning',
+        hosts: hostsOf(leaves),
+        evidence: datesOf(observation, leaves),
         summary: `The ${subject} of ${usersOf(leaves)} ${verb} in ${formatDuration(left)}.`,
         repair: leaves.map(obstacleTo).find(Boolean) ?? `Renew ${agree(leaves, 'it', 'them')}, one host at a time.`,
       });
@@ -23,7 +25,9 @@ export const certExpiring: Rule = {
     if (signed.length > 0) {
       const authorities = signed.map((use) => ({ ...use, certificate: use.authority ?? use.certificate }));
       found.push({
-        ...{ severity: 'warning', hosts: hostsOf(signed), evidence: datesOf(observation, authorities) },
+        severity: 'warning',
+        hosts: hostsOf(signed),
+        evidence: datesOf(observation, authorities),
         summary: `The authority behind ${usersOf(signed)} expires soon.`,
         repair:
           'Sign it again with its own key, and put it on every host. Requorum never makes or extends an authority.',

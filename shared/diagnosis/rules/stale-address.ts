@@ -27,7 +27,9 @@ export const staleAddress: Rule = {
     if (isEndpointStale) {
       const places = placesOf(observation, [dead.address]);
       found.push({
-        ...{ severity: 'problem', hosts: hostsOf(places), evidence: places },
+        severity: 'problem',
+        hosts: hostsOf(places),
+        evidence: places,
         summary: `The control-plane endpoint ${withPort(dead.address, dead.port)}${owner ? `, which is ${owner.name},` : ''} does not answer.`,
         repair: owner
           ? `Bring ${owner.name} back, or replace or remove it. The endpoint then moves to a survivor.`
@@ -37,7 +39,9 @@ export const staleAddress: Rule = {
     if (leftovers.length > 0) {
       const places = placesOf(observation, leftovers);
       found.push({
-        ...{ severity: 'warning', hosts: hostsOf(places), evidence: places },
+        severity: 'warning',
+        hosts: hostsOf(places),
+        evidence: places,
         summary: `${listOf(leftovers)} ${agree(leftovers, 'has', 'have')} left the cluster, but ${agree(leftovers, 'is', 'are')} still in ${countOf(places.length, 'place')}.`,
         repair: 'Rewrite these places.',
       });

@@ -129,7 +129,10 @@ function proveServing(draft: Draft, host: string, uses: Use[], after: string[]):
       .filter((member) => member.host === host && member.state === 'serving')
       .flatMap(({ instance: member }) =>
         draft.check({
-          ...{ id: `${path}/renewed/${host}`, host, after, title: 'Check that it still serves' },
+          id: `${path}/renewed/${host}`,
+          host,
+          after,
+          title: 'Check that it still serves',
           why: 'etcd reads its certificate anew for each connection, so it needs no restart.',
           action: { kind: 'await-serving', member },
         }),
@@ -150,12 +153,10 @@ function shareCopies(draft: Draft, after: string[]): string[] {
     });
     if (copies.length === 0 || gone.includes(host)) return [];
     return draft.change({
-      ...{
-        id: `certificates/copies/${host}`,
-        host,
-        after,
-        title: "Update its copies of the other hosts' certificates",
-      },
+      id: `certificates/copies/${host}`,
+      host,
+      after,
+      title: "Update its copies of the other hosts' certificates",
       why: 'Kubespray would otherwise hand the old ones out again.',
       action: { kind: 'copy-certificates', host, copies },
       undo: 'The old copies are put back.',
@@ -173,7 +174,10 @@ export const checkServed: Phase = (draft, after) => {
     const isLeftDown = draft.cases.some(({ untouched }) => untouched.some((member) => member.host === host));
     if (isLeftDown) return [];
     return draft.check({
-      ...{ id: `certificates/served/${host}`, host, after, title: 'Check the certificates that it serves' },
+      id: `certificates/served/${host}`,
+      host,
+      after,
+      title: 'Check the certificates that it serves',
       why: 'A new file proves nothing until each port presents it.',
       action: { kind: 'check-served', host, listeners: uses.flatMap(({ listeners }) => listeners) },
     });

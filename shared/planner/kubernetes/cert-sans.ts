@@ -48,7 +48,9 @@ export function planCertSans(draft: Draft, api: ApiServer, { gone, survivors }: 
   const files = copies.flatMap(({ host, certSans }) =>
     host !== null && survivors.some((survivor) => survivor.host === host)
       ? draft.change({
-          ...{ ...step, id: `kubernetes/cert-sans/${host}`, host },
+          ...step,
+          id: `kubernetes/cert-sans/${host}`,
+          host,
           action: { kind: 'set-file-sans', host, names },
           diffs: [diffOf(KUBEADM_FILE, certSans, names)],
           undo: 'The old file is put back.',
@@ -56,7 +58,10 @@ export function planCertSans(draft: Draft, api: ApiServer, { gone, survivors }: 
       : [],
   );
   const stored = draft.change({
-    ...{ ...step, id: 'kubernetes/cert-sans/config-map', host: api.host, title: `${step.title} in the ConfigMap` },
+    ...step,
+    id: 'kubernetes/cert-sans/config-map',
+    host: api.host,
+    title: `${step.title} in the ConfigMap`,
     action: { kind: 'set-stored-sans', api, names },
     diffs: [diffOf(`ConfigMap ${CONFIG_MAPS.kubeadm}`, copies[0]?.certSans ?? [], names)],
     undo: 'The old contents are put back.',

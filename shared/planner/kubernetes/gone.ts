@@ -22,7 +22,10 @@ export function askAboutControlPlanes(draft: Draft, { gone, unreached }: Roster)
     const recommended = firstFree(draft, name, replacements);
     const otherwise = recommended ? `${recommended} is ready to take its place.` : 'No spare host has kubeadm.';
     draft.ask({
-      ...{ kind: 'gone', host: name, replacements, recommended },
+      kind: 'gone',
+      host: name,
+      replacements,
+      recommended,
       question: `Is ${name} gone for good?`,
       advice: `If it can be brought back, do that first. ${otherwise}`,
       flag: `--replace ${name}=NEW or --remove ${name}`,
@@ -71,7 +74,11 @@ function retire(
 ): string[] {
   const text = `If ${host} comes back, stop its control plane and its kubelet. It still holds the cluster's keys, so wipe it before reuse.`;
   return draft.change({
-    ...{ id: `kubernetes/retire/${host}`, host, after, skip, optional: true },
+    id: `kubernetes/retire/${host}`,
+    host,
+    after,
+    skip,
+    optional: true,
     title: `Stop Kubernetes on ${host}`,
     why: 'Its kubelet would register the Node again, and its controllers could take the lead.',
     action: { kind: 'retire-control-plane', api, host, addresses, returned: skip !== null },

@@ -108,7 +108,10 @@ function restart(draft: Draft, server: ControlPlane, moves: Moves, after: string
       ? [`Restart ${listOf([...components, 'the kubelet'])}`, cause]
       : ['Restart the control plane if it is down', 'A container that has failed waits minutes for its next try.'];
   return draft.change({
-    ...{ id: `kubernetes/restart/${host}`, host, title, why: `${why} New containers prove the restart.` },
+    id: `kubernetes/restart/${host}`,
+    host,
+    title,
+    why: `${why} New containers prove the restart.`,
     after: [...after, ...steps],
     action: { kind: 'restart-control-plane', api: apiOf(draft, server), components },
     undo: 'It is left running.',
@@ -126,7 +129,10 @@ export function restartWorkers(draft: Draft, roster: Roster, moves: Moves, after
     const proxy = paths.some(isProxyFile);
     if (!afresh && !proxy && !paths.includes(KUBELET_KUBECONFIG)) return steps;
     return draft.change({
-      ...{ ...step, id: `kubernetes/restart/${host}`, host, after: [...after, ...steps] },
+      ...step,
+      id: `kubernetes/restart/${host}`,
+      host,
+      after: [...after, ...steps],
       title: proxy ? 'Restart the local proxy and the kubelet' : step.title,
       why: `${afresh ? stale : 'It must read the new addresses.'} The pods keep running.`,
       action: { kind: 'restart-kubelet', host, proxy },
@@ -146,7 +152,9 @@ export function restartWorkers(draft: Draft, roster: Roster, moves: Moves, after
       draft.risk(`An API server that still runs on ${host} will serve its old cache until it is restarted.`);
     const first = readdressed ? 'Rewrite the old addresses and restart' : 'Restart';
     const caughtUp = draft.change({
-      ...{ ...step, id: `kubernetes/restart/${host}`, host },
+      ...step,
+      id: `kubernetes/restart/${host}`,
+      host,
       after: hadControlPlane ? [...after, ...lastControlPlane] : after,
       why: afresh ? stale : 'It may hold the address of a gone host.',
       title: `${first} ${what}`,
