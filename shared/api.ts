@@ -148,7 +148,7 @@ export type MenuAction =
 /** Notices arrive in order, and always before the reply to the call that caused them. */
 export type Notice =
   /** The first notice on every connection. It replaces all that the page knew. A long run's later events follow. */
-  | { kind: 'snapshot'; session: Session; hosts: HostFacts[]; events: JournalEvent[] }
+  | { kind: 'snapshot'; session: Session; hosts: HostFacts[]; events: JournalEvent[]; eventsToFollow: number }
   /** A new `inventory` or `assessment` makes earlier hosts void, and a null `run` earlier events. */
   | { kind: 'session'; patch: Partial<Session> }
   /** Each replaces the earlier facts of the same name. */

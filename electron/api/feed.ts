@@ -24,7 +24,8 @@ export class Feed {
     this.flush();
     this.watchers.add(watcher);
     const events = this.events.slice(0, EVENTS_PER_MESSAGE);
-    watcher([{ kind: 'snapshot', session: this.session, hosts: [...this.hosts.values()], events }]);
+    const eventsToFollow = this.events.length - events.length;
+    watcher([{ kind: 'snapshot', session: this.session, hosts: [...this.hosts.values()], events, eventsToFollow }]);
     for (let start = events.length; start < this.events.length; start += EVENTS_PER_MESSAGE) {
       watcher([{ kind: 'events', events: this.events.slice(start, start + EVENTS_PER_MESSAGE) }]);
     }

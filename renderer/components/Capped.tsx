@@ -10,6 +10,8 @@ interface Props<Item> {
   items: readonly Item[];
   limit: number;
   className?: string;
+  /** When this changes, every row does, so they are drawn gradually again. */
+  redrawFor?: string;
   /** Called while the first `limit` rows come in, and whenever it is another function. */
   onDrawn?: () => void;
   /** Gives a list item, with its key. */
@@ -17,15 +19,12 @@ interface Props<Item> {
 }
 
 /** For lists of uneven rows that are usually short, but may have a row for each of thousands of hosts. */
-export function Capped<Item>({ items, limit, className, onDrawn, children }: Props<Item>): ReactNode {
+export function Capped<Item>({ items, limit, className, redrawFor, ...rest }: Props<Item>): ReactNode {
   const [shown, setShown] = useState(limit);
-  const drawn = useGradual(Math.min(shown, items.length), ROWS_PER_FRAME);
   const hidden = items.length - shown;
-  const drawnAtFirst = Math.min(drawn, limit);
-  useEffect(() => onDrawn?.(), [onDrawn, drawnAtFirst]);
   return (
     <ul className={className}>
-      {items.slice(0, drawn).map(children)}
+      <Rows key={redrawFor} items={items.slice(0, shown)} limit={limit} {...rest} />
       {hidden > 0 && (
         <li className="show-more">
           <Button variant="link" onClick={() => setShown(shown + Math.max(limit, 50))}>
@@ -35,6 +34,13 @@ export function Capped<Item>({ items, limit, className, onDrawn, children }: Pro
       )}
     </ul>
   );
+}
+
+function Rows<Item>({ items, limit, onDrawn, children }: Props<Item>): ReactNode {
+  const drawn = useGradual(items.length, ROWS_PER_FRAME);
+  const drawnAtFirst = Math.min(drawn, limit);
+  useEffect(() => onDrawn?.(), [onDrawn, drawnAtFirst]);
+  return items.slice(0, drawn).map(children);
 }
 
 /** "a, b, c and 97 more". */

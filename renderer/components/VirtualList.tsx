@@ -33,7 +33,7 @@ export function VirtualList<Item>(props: Props<Item>): ReactNode {
   }, [maxRows]);
   useLayoutEffect(() => {
     if (following) viewport.current?.scrollTo({ top: count * rowHeight });
-  }, [following, count, rowHeight]);
+  }, [following, count, rowHeight, height]);
 
   return (
     <div

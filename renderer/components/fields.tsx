@@ -42,7 +42,9 @@ interface TextProps extends FieldProps {
 export function TextField({ label, hint, beside, onChange, ...input }: TextProps & InputProps): ReactNode {
   return (
     <Field
-      {...{ label, hint, beside }}
+      label={label}
+      hint={hint}
+      beside={beside}
       control={(link) => (
         <input className="input" {...verbatim} {...link} {...input} onChange={(e) => onChange(e.target.value)} />
       )}

@@ -42,7 +42,7 @@ export function Blocks({ blocks, level, label }: Props): ReactNode {
   return (
     <>
       {blocks.slice(0, ROWS_SHOWN).map((block, index) => (
-        <OneBlock key={index} {...{ block, level, label }} />
+        <OneBlock key={index} block={block} level={level} label={label} />
       ))}
       <Rest of={blocks} />
     </>

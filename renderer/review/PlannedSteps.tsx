@@ -12,7 +12,7 @@ export const STEPS_SHOWN = 100;
 export function PlannedSteps({ steps, open }: { steps: Step[]; open: boolean }): ReactNode {
   return (
     <div className="card rows" style={hostColumn(steps)}>
-      <Capped key={String(open)} items={steps} limit={STEPS_SHOWN} className="steps divided">
+      <Capped redrawFor={String(open)} items={steps} limit={STEPS_SHOWN} className="steps divided">
         {(step, index) => (
           <li key={step.id} data-new-host={step.host !== steps[index - 1]?.host || undefined}>
             <PlannedStep step={step} number={index + 1} open={open} />

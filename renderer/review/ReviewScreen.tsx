@@ -27,7 +27,7 @@ export function ReviewScreen(): ReactNode {
   const plan = useWizard(planToApprove);
   const assessment = useWizard((state) => state.session.assessment);
   const { choices, status } = useWizard((state) => state.draft);
-  if (plan && assessment) return <Review key={plan.id} {...{ plan, assessment, choices }} />;
+  if (plan && assessment) return <Review key={plan.id} plan={plan} assessment={assessment} choices={choices} />;
   // A new diagnosis may raise new questions.
   if (status.kind === 'ready' || status.kind === 'failed') return <ChooseScreen />;
   return (

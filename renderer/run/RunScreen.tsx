@@ -55,7 +55,7 @@ export function RunScreen({ run, recorded }: { run: RunState; recorded: Recorded
   const actions = isOver ? <NextMoves run={run} recorded={recorded} /> : <RunActions run={run} phase={phase} />;
 
   return (
-    <Screen fill {...{ verdict, title }} actions={actions}>
+    <Screen fill verdict={verdict} title={title} actions={actions}>
       <div className="run-progress" data-tone={verdict.tone}>
         <Progress label="Steps ended" value={ended / Math.max(1, steps.length)} />
         <div className="row small muted">
@@ -73,8 +73,8 @@ export function RunScreen({ run, recorded }: { run: RunState; recorded: Recorded
         label="Run"
         beside={<SearchField label="Search steps and logs" value={search} onChange={setSearch} />}
         tabs={[
-          { name: 'Steps', content: <StepList {...{ run, phase, live, search, scan }} /> },
-          { name: 'Hosts', content: <HostLanes {...{ run, live, search }} /> },
+          { name: 'Steps', content: <StepList run={run} phase={phase} live={live} search={search} scan={scan} /> },
+          { name: 'Hosts', content: <HostLanes run={run} live={live} search={search} /> },
           { name: 'Log', count: scan.lines.length, content: <Log label="The run's log" scan={scan} search={search} /> },
           { name: 'Notes', count: run.notes.length, content: <Notes run={run} live={live} /> },
         ]}

@@ -60,7 +60,8 @@ export function StepList({ run, phase, live, search, scan }: Props): ReactNode {
             data-new-host={state.step.host !== steps[index - 1]?.step.host || undefined}
           >
             <StepRow
-              {...{ state, live }}
+              state={state}
+              live={live}
               revision={state.revision}
               open={
                 state === held || state.status === 'failed' || (scan.steps.size <= 5 && scan.steps.has(state.step.id))

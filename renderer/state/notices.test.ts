@@ -25,10 +25,12 @@ it('a long run reaches a watching page and a reloaded one whole, in small messag
   for (const text of texts)
     feed.addEvent({ type: 'log', at: '', step: 'etcd/stop/n2', host: null, kind: 'info', text });
   for (const { state, messages } of [watch(feed), watching]) {
-    expect(state.view).toEqual({ screen: 'run', recorded: null });
+    expect([state.view, state.eventsToFollow <= 0]).toEqual([{ screen: 'run', recorded: null }, true]);
     expect(state.run?.log.map(({ text }) => text)).toEqual(texts);
     expect(Math.max(...messages.flat().map((notice) => ('events' in notice ? notice.events.length : 0)))).toBe(2000);
   }
+  const allButTheLast = watch(feed).messages.flat().slice(0, -1);
+  expect(allButTheLast.reduce(receive, initialWizard).eventsToFollow).toBe(1003);
 });
 
 it('a run spends the diagnosis and the answers', () => {

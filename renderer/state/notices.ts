@@ -13,7 +13,7 @@ export function receive(state: Wizard, notice: Notice): Wizard {
       const draft = choices ? { ...blankDraft, choices, plan } : blankDraft;
       const fresh = {
         ...turnedTo(state, session.connect),
-        ready: true,
+        eventsToFollow: notice.eventsToFollow,
         session,
         draft,
         problem,
@@ -27,7 +27,7 @@ export function receive(state: Wizard, notice: Notice): Wizard {
     case 'hosts':
       return withHosts(state, notice.hosts);
     case 'events':
-      return withEvents(state, notice.events);
+      return withEvents({ ...state, eventsToFollow: state.eventsToFollow - notice.events.length }, notice.events);
     case 'menu':
       return state;
   }
