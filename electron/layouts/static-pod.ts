@@ -29,11 +29,13 @@ function useTools(image: string): Script {
 /** etcd as kubeadm runs it. It takes no temporary settings: they would have to enter the manifest. */
 export function staticPodLayout({ image }: StaticPodInstall): Layout {
   const end = (graceSeconds: number): Script => endProcesses(pidsOf('etcd'), graceSeconds);
+  // In a crash loop, the kubelet may be in the middle of starting a container. A new kubelet is not.
+  const cancelStart = sh`${podRuns('etcd')} || systemctl try-restart kubelet 2>/dev/null || true`;
   return {
     isRunning: podRuns('etcd'),
     pids: pidsOf('etcd'),
     isHeld: isParked('etcd'),
-    hold: (graceSeconds) => lines([park('etcd'), end(graceSeconds)]),
+    hold: (graceSeconds) => lines([park('etcd'), cancelStart, end(graceSeconds)]),
     release: unpark('etcd'),
     start: () => lines([unpark('etcd'), RESTART_KUBELET]),
     restart: (graceSeconds) => lines([end(graceSeconds), RESTART_KUBELET]),
