@@ -160,13 +160,15 @@ export class RootShell {
     const frames = new Writable({
       highWaterMark: FRAME_BYTES,
       writev(writes, done) {
-        const frame = Buffer.concat(writes.map(({ chunk }) => chunk as Buffer));
+        const chunks = writes.map(({ chunk }) => chunk as Buffer).filter(({ length }) => length > 0);
+        const bytes = chunks.reduce((sum, { length }) => sum + length, 0);
+        const last = chunks.pop();
         progress();
-        if (frame.length === 0) return done();
-        stdin.write(`${frame.length}\n`);
+        if (!last) return done();
+        for (const chunk of [`${bytes}\n`, ...chunks]) stdin.write(chunk);
+        const gathered = bytes < GATHER.afterBytes ? Promise.resolve() : sleep(GATHER.ms);
         // A write fails when the script has ended without reading it all. Its status says the rest.
-        const gathered = frame.length < GATHER.afterBytes ? Promise.resolve() : sleep(GATHER.ms);
-        stdin.write(frame, (error) => error || gathered.then(() => done()));
+        stdin.write(last, (error) => error || gathered.then(() => done()));
       },
       final: (done) => void stdin.write('0\n', () => done()),
     });
