@@ -69,9 +69,21 @@ export class Sitting {
   }
 
   private async lockAndRecheck(): Promise<void> {
+    this.probeAhead();
     await this.lock.acquire();
     refuseIfSuperseded(this.state, 'resume', this.lock.knownRuns);
     await recheck(this.fleet, this.state, (witness, url) => this.probe(witness, url));
+  }
+
+  /** Silence takes 1.5 s to tell, so the probes that guards will ask for begin with the sitting. */
+  private probeAhead(): void {
+    for (const { step, status } of this.state.steps.values()) {
+      for (const guard of status === 'not-started' ? step.guards : []) {
+        if (guard.kind !== 'peers-silent') continue;
+        for (const witness of guard.witnesses)
+          for (const url of guard.peerUrls) this.probe(witness, url).catch(() => {});
+      }
+    }
   }
 
   private log(step: Step, host: string | null, kind: 'command' | 'output' | 'info', text: string): void {

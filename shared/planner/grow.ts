@@ -16,6 +16,8 @@ export interface Growth {
   rejoining: Resident[];
   /** After these steps, new hosts may be prepared. */
   began: string[];
+  /** After these steps the anchor runs, and waits for its election. Default: `began`. */
+  started?: string[];
   serving: string[];
   /** After these steps, members may be added. */
   open: string[];

@@ -24,7 +24,8 @@ export function certificatePaths(host: string, instance: Instance): string[] {
 }
 
 /** Makes a host ready to run etcd as its donor does. It can join after the steps that are returned. */
-export function planInstall(draft: Draft, found: Case, newcomer: Newcomer, { began, open }: Growth): string[] {
+export function planInstall(draft: Draft, found: Case, newcomer: Newcomer, growth: Growth): string[] {
+  const { began, started = began, open } = growth;
   const { instance: member, donor } = newcomer;
   const { host } = member;
   const existing = etcdOn(draft.assessment, member.cluster, host);
@@ -32,7 +33,7 @@ export function planInstall(draft: Draft, found: Case, newcomer: Newcomer, { beg
   const stopped = old ? draft.change(stopStep(found, old, 'Its data belongs to an earlier member.', began)) : began;
   const cleared = old ? draft.change(setAsideStep(found, old, [...stopped, ...open])) : began;
 
-  const shared = planSharedFiles(draft, found, newcomer, stopped);
+  const shared = planSharedFiles(draft, found, newcomer, stopped, started);
   const service = draft.change({
     id: `${found.path}/join/${host}/service`,
     host,
@@ -76,7 +77,7 @@ export function planTools(draft: Draft, newcomer: Newcomer, serving: string[]): 
   return copyOnce(draft, newcomer, { name: 'tools', paths, title, why, after });
 }
 
-function planSharedFiles(draft: Draft, found: Case, newcomer: Newcomer, after: string[]): string[] {
+function planSharedFiles(draft: Draft, found: Case, newcomer: Newcomer, after: string[], started: string[]): string[] {
   const { donor, instance } = newcomer;
   const { host } = instance;
   if (donor.install.layout !== 'systemd') return after;
@@ -111,7 +112,8 @@ function planSharedFiles(draft: Draft, found: Case, newcomer: Newcomer, after: s
     host,
     title: 'Issue its certificates',
     why: 'A new address needs new certificates. The existing authority signs them, on this host.',
-    after: trusted,
+    // Making keys is heavy, and virtual hosts may share a processor with the survivor. It fits into the election.
+    after: [...trusted, ...started],
     action: {
       kind: 'issue-certificates',
       host,

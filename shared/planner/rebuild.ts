@@ -95,7 +95,16 @@ export function planFromStaged(
   // Forcing leaves behind a learner that a raft snapshot recorded.
   const learners = found.course === 'rebuild' ? found.cluster.members.filter((other) => other.isLearner) : [];
   const open = learners.reduce((previous, learner) => removeMember(draft, found, member, learner, previous), serving);
-  const growth = { anchor: member, kept: [source], rejoining, began, serving, open, hasTemporary: Boolean(temporary) };
+  const growth = {
+    anchor: member,
+    kept: [source],
+    rejoining,
+    began,
+    started,
+    serving,
+    open,
+    hasTemporary: Boolean(temporary),
+  };
   return planGrowth(draft, found, growth);
 }
 
