@@ -168,7 +168,7 @@ export class RootShell {
         for (const chunk of [`${bytes}\n`, ...chunks]) stdin.write(chunk);
         const gathered = bytes < GATHER.afterBytes ? Promise.resolve() : sleep(GATHER.ms);
         // A write fails when the script has ended without reading it all. Its status says the rest.
-        stdin.write(last, (error) => error || gathered.then(() => done()));
+        stdin.write(last, (error) => error || void gathered.then(() => done()));
       },
       final: (done) => void stdin.write('0\n', () => done()),
     });

@@ -1,5 +1,4 @@
 import { labelOf, nameOfCluster } from '../diagnosis/lookup';
-import type { MemberView } from '../model/assessment';
 import type { Instance } from '../model/instance';
 import { quorumInWords } from '../quorum';
 import { listOf } from '../words';
