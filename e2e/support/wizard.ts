@@ -69,6 +69,8 @@ export class WizardPage {
 
   /** Waits until the run ends or a step fails, and says what the screen said unless it recovered. */
   async expectRecovered(timeout = 240_000) {
+    // Review can have an alert of its own, about a loss of data.
+    await expect(this.stage('Run')).toHaveAttribute('aria-current', 'step', { timeout });
     await expect(this.button('See the report').or(this.page.getByRole('alert')).first()).toBeVisible({ timeout });
     expect(await this.title.innerText(), await this.page.getByRole('main').innerText()).toBe(
       'The cluster is recovered',
