@@ -1,4 +1,4 @@
-import type { BackupFacts } from '../../shared/model/facts';
+import type { BackupFacts } from '../../shared/model/snapshot';
 import { Bolt } from '../etcd/disk/bolt';
 import { blocksOf, databaseFacts } from '../etcd/disk/database';
 import { Unreadable } from '../etcd/disk/protobuf';

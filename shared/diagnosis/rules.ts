@@ -1,5 +1,6 @@
 import type { Rule } from './rule';
 import { addressMismatch } from './rules/address-mismatch';
+import { authEnabled } from './rules/auth-enabled';
 import { caMismatch } from './rules/ca-mismatch';
 import { certExpired } from './rules/cert-expired';
 import { certExpiring } from './rules/cert-expiring';
@@ -38,6 +39,7 @@ import { unsupportedLayout } from './rules/unsupported-layout';
 /** Causes come before their effects. */
 export const rules: readonly Rule[] = [
   unsupportedLayout,
+  authEnabled,
   clockSkew,
   caMismatch,
   certExpired,

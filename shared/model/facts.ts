@@ -1,5 +1,6 @@
 import type { ReachFailure } from './connection';
 import type { KubernetesFacts, NodeSoftware } from './kubernetes';
+import type { BackupFacts } from './snapshot';
 
 /** What one host showed. Facts enter the renderer and the journal, so they hold no secret. Times are ISO 8601. */
 export interface HostFacts {
@@ -65,6 +66,8 @@ export interface EtcdFacts {
   status: MemberStatus | null;
   /** A linearizable read succeeded here. A leader ID alone proves nothing. */
   quorumProved: boolean;
+  /** etcd's own user authentication is on, by its client port or else by its disk. */
+  authEnabled?: boolean;
   /** The membership as this member knows it: from its client port, or else from its disk. */
   membership: Membership | null;
   disk: DiskFacts;
@@ -187,12 +190,4 @@ export interface CertificateFacts {
   keyFile?: string;
   /** The `keyDigest` of the authority on this host that signed it. */
   signedBy?: string;
-}
-
-export interface BackupFacts {
-  path: string;
-  bytes: number;
-  modifiedAt: string;
-  revision: number | null;
-  keyCount: number | null;
 }

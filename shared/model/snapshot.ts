@@ -37,3 +37,11 @@ export type RestoreSource =
 export function isUsableOn(host: string, { place, isGzipped }: SnapshotFile): boolean {
   return place.host === host && !isGzipped;
 }
+
+export interface BackupFacts {
+  path: string;
+  bytes: number;
+  modifiedAt: string;
+  revision: number | null;
+  keyCount: number | null;
+}

@@ -77,7 +77,7 @@ export function planRecovery(seen: Assessment, choices: Choices): Plan {
   const draft = new Draft(assessment, choices);
   checkGoneChoices(draft);
   for (const { id, summary, repair } of assessment.findings) {
-    if (id === 'unsupported-layout') draft.refuse(`${summary} ${repair}`);
+    if (id === 'unsupported-layout' || id === 'auth-enabled') draft.refuse(`${summary} ${repair}`);
   }
   if (canRun(draft.plan)) draft.cases.push(...assessment.clusters.map((cluster) => openCase(draft, cluster)));
   phases.reduce((after: string[], phase) => phase(draft, after), []);
