@@ -55,6 +55,7 @@ export class Sitting {
       assessment: state.assessment,
       shell: (host) => this.lock.shell(host),
       run: (host, script, options) => this.run(step, host, script, options),
+      ran: (host, script) => this.log(step, host, 'command', script.text),
       info: (text) => this.log(step, step.host, 'info', text),
       waitFor: (what, attempt, timeoutMs = WAIT_MS) => waitFor(what, attempt, timeoutMs, () => progress(what, null)),
       progress,

@@ -19,6 +19,8 @@ export interface Scope {
   shell(host: string): Shell;
   /** Runs a script, and records it and its output in the journal. Standard input is not recorded. */
   run(host: string, script: Script, options?: ExecOptions): Promise<string>;
+  /** Records a script that runs through `shell`, because it is polled or its output is secret. */
+  ran(host: string, script: Script): void;
   info(text: string): void;
   /** Tries until `attempt` gives something truthy. It may throw meanwhile: the last error explains a timeout. */
   waitFor<T>(what: string, attempt: () => Promise<T | false | null | undefined>, timeoutMs?: number): Promise<T>;
