@@ -15,9 +15,9 @@ export interface Layout {
   hold(graceSeconds: number): Script;
   /** Lifts the hold without starting etcd, as far as the layout can. */
   release: Script;
-  /** Lifts the hold and starts etcd, without waiting for it. Temporary settings last for this one process. */
-  start(temporary?: EtcdSettings): Script;
-  /** Starts a new process with the member's own settings, without waiting for it. */
+  /** Lifts the hold and starts etcd, without waiting for it. */
+  start: Script;
+  /** Starts a new process, without waiting for it. */
   restart(graceSeconds: number): Script;
   /** Makes an edit to the files that define the service count at its next start. */
   reload: Script;

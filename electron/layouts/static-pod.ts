@@ -26,7 +26,7 @@ function useTools(image: string): Script {
     PATH=$tools:$PATH`;
 }
 
-/** etcd as kubeadm runs it. It takes no temporary settings: they would have to enter the manifest. */
+/** etcd as kubeadm runs it. */
 export function staticPodLayout({ image }: StaticPodInstall): Layout {
   const end = (graceSeconds: number): Script => endProcesses(pidsOf('etcd'), graceSeconds);
   // In a crash loop, the kubelet may be in the middle of starting a container. A new kubelet is not.
@@ -37,7 +37,7 @@ export function staticPodLayout({ image }: StaticPodInstall): Layout {
     isHeld: isParked('etcd'),
     hold: (graceSeconds) => lines([park('etcd'), cancelStart, end(graceSeconds)]),
     release: unpark('etcd'),
-    start: () => lines([unpark('etcd'), RESTART_KUBELET]),
+    start: lines([unpark('etcd'), RESTART_KUBELET]),
     restart: (graceSeconds) => lines([end(graceSeconds), RESTART_KUBELET]),
     reload: sh`:`,
     useTools: useTools(image),

@@ -1,4 +1,4 @@
-import type { EtcdInstall, EtcdSettings } from '../../shared/model/facts';
+import type { EtcdInstall } from '../../shared/model/facts';
 import { folderOf } from '../../shared/paths';
 import { lines, sh, type Script } from '../ssh/script';
 import { editEnvFile, envLine } from './env-file';
@@ -6,17 +6,12 @@ import type { Layout } from './layout';
 
 export type SystemdInstall = Extract<EtcdInstall, { layout: 'systemd' }>;
 
-/** If the run dies, the host itself ends the temporary settings after this long. */
-const TEMPORARY_FOR = '15min';
-
 export function holdFile(unit: string): string {
   return `/etc/systemd/system/${unit}.d/requorum-hold.conf`;
 }
 
 export function systemdLayout({ unit, binary }: SystemdInstall): Layout {
   const hold = holdFile(unit);
-  const environment = `/run/requorum/${unit}.env`;
-  const timer = `requorum-settle-${unit.replace(/\.service$/, '')}`;
   const mainPid = sh`"$(systemctl show -p MainPID ${unit} | cut -d= -f2)"`;
 
   // `systemctl stop` alone hangs for 90 s on a leader whose peers lost power. etcd is made to survive a kill.
@@ -27,16 +22,6 @@ export function systemdLayout({ unit, binary }: SystemdInstall): Layout {
   // A reload keeps systemd from answering for some tenths of a second, so it waits until the member has joined.
   const reloadSoon = sh`{ sleep 1; ${reload}; } >/dev/null 2>&1 9>&- &`;
   const launch = sh`systemctl reset-failed ${unit} 2>/dev/null || true; systemctl start --no-block ${unit}`;
-  const cancelTimer = sh`systemctl stop ${timer}.timer 2>/dev/null || true`;
-
-  // The hold has told systemd of the file. It goes once the process has read it, so no later start can see it.
-  const launchWith = (temporary: EtcdSettings): Script => sh`
-    mkdir -p ${folderOf(environment)}
-    printf '%s\\n' ${Object.entries(temporary).map(([setting, value]) => envLine(setting, value))} >${environment}
-    ${launch}
-    for try in $(seq 200); do [ ${mainPid} = 0 ] || break; sleep 0.02; done
-    rm -f ${environment}
-    systemd-run -q --on-active=${TEMPORARY_FOR} --unit=${timer} systemctl try-restart ${unit} || true`;
 
   return {
     isRunning: sh`[ ${mainPid} != 0 ]`,
@@ -45,16 +30,15 @@ export function systemdLayout({ unit, binary }: SystemdInstall): Layout {
     // The drop-in objects to its own existence, so removing it lifts the hold even before systemd reloads.
     hold: (graceSeconds) => sh`
       mkdir -p ${folderOf(hold)}
-      printf '%s\\n' '# Requorum keeps etcd stopped during a recovery.' '[Unit]' ${`ConditionPathExists=!${hold}`} \\
-        '[Service]' ${`EnvironmentFile=-${environment}`} >${hold}
+      printf '%s\\n' '# Requorum keeps etcd stopped during a recovery.' '[Unit]' ${`ConditionPathExists=!${hold}`} >${hold}
       sync ${hold} ${folderOf(hold)}
       if systemctl cat ${unit} >/dev/null 2>&1; then
         ${stop(graceSeconds)}
-        { ${cancelTimer}; ${reload}; } >/dev/null 2>&1 &
+        ${reload} >/dev/null 2>&1 &
       fi`,
     release: lines([release, reload]),
-    start: (temporary) => lines([release, temporary ? launchWith(temporary) : launch, reloadSoon]),
-    restart: (graceSeconds) => lines([stop(graceSeconds), launch, cancelTimer]),
+    start: lines([release, launch, reloadSoon]),
+    restart: (graceSeconds) => lines([stop(graceSeconds), launch]),
     reload,
     useTools: sh`PATH=${folderOf(binary)}:$PATH`,
     missingTools: sh`[ -x ${folderOf(binary)}/etcdctl ] || command -v etcdctl >/dev/null || echo etcdctl`,

@@ -15,9 +15,7 @@ function planId({ clusters }: Assessment, plan: Plan): string {
     plan.sources.filter(({ chosen }) => chosen).map(({ place, lastEntry }) => [place, lastEntry]),
     plan.steps.map(({ id, host, after, action, guards, skip }) => [id, host, after, action, guards, skip !== null]),
   ];
-  // Temporary settings follow the measured speed of the links, which differs from one look to the next.
-  const text = JSON.stringify(covered, (key, value: unknown) => (key === 'temporary' ? undefined : value));
-  return createHash('sha256').update(text).digest('hex').slice(0, 12);
+  return createHash('sha256').update(JSON.stringify(covered)).digest('hex').slice(0, 12);
 }
 
 /** Whether the hosts still lead to the approved plan. An earlier release may have made it, with other steps. */

@@ -43,14 +43,14 @@ export const stop: Executor<'stop'> = ({ member }, scope) => {
     },
     async undo() {
       const restart = sh`[ -e ${wasRunning} ] && ls ${walDir}/*.wal >/dev/null 2>&1`;
-      await scope.run(member.host, sh`if ${restart}; then\n${layout.start()}\nelse\n${layout.release}\nfi`);
+      await scope.run(member.host, sh`if ${restart}; then\n${layout.start}\nelse\n${layout.release}\nfi`);
     },
   };
 };
 
-export const start: Executor<'start'> = ({ member, data, temporary }, scope) => {
+export const start: Executor<'start'> = ({ member, data }, scope) => {
   const layout = layoutOf(member);
-  const launch = layout.start(temporary);
+  const launch = layout.start;
   const undone = asideData(scope, member, 'undone');
   const takeOut = lines([
     layout.hold(GRACE_SECONDS),

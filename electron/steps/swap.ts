@@ -46,7 +46,7 @@ export const swap: Executor<'swap'> = ({ member }, scope) => ({
     await onEach((layout) => layout.hold(SAVE_SECONDS));
     const reason = await whyWritesWouldBeLost(scope, member, members);
     if (!reason) return;
-    await onEach((layout) => layout.start());
+    await onEach((layout) => layout.start);
     throw refusal(reason, 'The members were started again.');
   },
 });

@@ -1,5 +1,5 @@
 import type { CertificateAction } from './certificates';
-import type { Alarm, EtcdSettings, LogPosition } from './facts';
+import type { Alarm, LogPosition } from './facts';
 import type { Instance } from './instance';
 import type { KubernetesAction } from './kubernetes';
 import type { RestoreSource, SnapshotFile } from './snapshot';
@@ -22,8 +22,9 @@ type EtcdAction =
   | { kind: 'remove-force-flag'; member: Instance; paths: string[] }
   | { kind: 'stop'; member: Instance }
   /** `data` says whose data it starts on: its own, or what this run gave it. */
-  | { kind: 'start'; member: Instance; data: 'own' | 'new'; temporary?: EtcdSettings }
+  | { kind: 'start'; member: Instance; data: 'own' | 'new' }
   | { kind: 'restart'; member: Instance }
+  /** Only in the journals of release 0.1.0, whose rebuilds started the survivor with temporary settings. */
   | { kind: 'drop-temporary'; member: Instance }
   | { kind: 'await-serving'; member: Instance }
   | { kind: 'rank'; member: Instance; lastEntry: LogPosition | null; notFresher: Instance[] }

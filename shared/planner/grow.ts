@@ -21,8 +21,6 @@ export interface Growth {
   serving: string[];
   /** After these steps, members may be added. */
   open: string[];
-  /** The anchor runs with settings that must go at the end. */
-  hasTemporary?: boolean;
 }
 
 export function peerOf(instance: Instance): Peer {
@@ -57,12 +55,11 @@ export function planGrowth(draft: Draft, found: Case, growth: Growth): string[] 
     ...newcomers.map((newcomer) => join(newcomer.instance, planInstall(draft, found, newcomer, growth))),
   ];
   const installed = newcomers.flatMap((newcomer) => planTools(draft, newcomer, growth.serving));
-  const settled = growth.hasTemporary ? dropTemporary(draft, found, anchor, joined) : joined;
   const tidied = planTidy(draft, found, { anchor, members, peers, newcomers, after: joined });
 
   found.result = { anchor, serving: growth.serving, members };
   draft.plan.after.push({ cluster: found.cluster.key, members: outline(draft, found, growth, everyNewcomer) });
-  return [...settled, ...installed, ...tidied];
+  return [...joined, ...installed, ...tidied];
 }
 
 function planJoin(draft: Draft, found: Case, via: Instance, member: Instance, after: string[]): string[] {
@@ -112,18 +109,6 @@ export function planPromotion(
     after: caughtUp,
     guards: [quorumGuard(via, { kind: 'promote', peerUrls: peerUrls(member) })],
     action: { kind: 'promote', via, member },
-  });
-}
-
-function dropTemporary(draft: Draft, { path }: Case, member: Instance, after: string[]): string[] {
-  return draft.change({
-    id: `${path}/settle/${member.host}`,
-    host: member.host,
-    title: 'Restart etcd with its own settings',
-    why: 'The temporary settings end here. The other members serve meanwhile.',
-    after,
-    guards: [quorumGuard(member, { kind: 'pause', peerUrls: peerUrls(member) })],
-    action: { kind: 'drop-temporary', member },
   });
 }
 

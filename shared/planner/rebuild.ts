@@ -1,7 +1,6 @@
-import { dataWithoutService, etcdOn, instanceOn, labelOf, membersIn, sightings } from '../diagnosis/lookup';
+import { dataWithoutService, etcdOn, instanceOn, labelOf, membersIn } from '../diagnosis/lookup';
 import type { Guard } from '../model/actions';
-import type { EtcdSettings } from '../model/facts';
-import { comparePositions, dataPaths, formatPosition, type Instance } from '../model/instance';
+import { comparePositions, dataPaths, formatPosition } from '../model/instance';
 import { alarmsIn, liftAlarms } from './alarms';
 import type { Case, Resident } from './cases';
 import type { Draft } from './draft';
@@ -76,18 +75,14 @@ export function planFromStaged(
     action: { kind: 'swap', member },
     undo: 'The old data is put back, unless that would drop newer writes.',
   });
-  const joiners = rejoining.length + found.gone.filter(({ replacement }) => replacement).length;
-  const temporary = joiners >= 2 ? quickSettings(draft, member) : undefined;
   const started = draft.change({
     id: `${path}/start/${member.host}`,
     host: member.host,
     title: 'Start etcd as the only member',
-    why: temporary
-      ? "It runs with etcd's default timers, and adds members without a pause, until the cluster is whole."
-      : 'It is a majority by itself.',
+    why: 'It is a majority by itself.',
     after: swapped,
     guards: silenceGuards(found, found.cluster.members),
-    action: { kind: 'start', member, data: 'new', temporary },
+    action: { kind: 'start', member, data: 'new' },
     undo: 'It is stopped.',
   });
   const writable = found.course === 'rebuild' ? liftAlarms(draft, found, member, [member], started) : started;
@@ -95,32 +90,7 @@ export function planFromStaged(
   // Forcing leaves behind a learner that a raft snapshot recorded.
   const learners = found.course === 'rebuild' ? found.cluster.members.filter((other) => other.isLearner) : [];
   const open = learners.reduce((previous, learner) => removeMember(draft, found, member, learner, previous), serving);
-  const growth = {
-    anchor: member,
-    kept: [source],
-    rejoining,
-    began,
-    started,
-    serving,
-    open,
-    hasTemporary: Boolean(temporary),
-  };
-  return planGrowth(draft, found, growth);
-}
-
-const SLOW_LINK_MS = 50;
-
-/**
- * Kubespray's timers make a lone member wait seconds to elect itself, and etcd pauses 5 s between additions.
- * Both can go while each promotion is guarded here. On slow links the operator's timers stay.
- */
-function quickSettings(draft: Draft, member: Instance): EtcdSettings | undefined {
-  if (member.install.layout !== 'systemd') return undefined;
-  const probes = sightings(draft.assessment, member.cluster).flatMap((etcd) => etcd.peers);
-  const slowLinks = probes.some((probe) => probe.answer === 'answers' && (probe.connectMs ?? 0) > SLOW_LINK_MS);
-  const longTimers = Number(member.settings['election-timeout'] ?? 1000) > 1000;
-  const timers = longTimers && !slowLinks ? { 'heartbeat-interval': '100', 'election-timeout': '1000' } : undefined;
-  return { ...timers, 'strict-reconfig-check': 'false' };
+  return planGrowth(draft, found, { anchor: member, kept: [source], rejoining, began, started, serving, open });
 }
 
 function chooseSource(draft: Draft, found: Case): Resident | undefined {
