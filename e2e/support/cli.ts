@@ -2,6 +2,7 @@ import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { expect } from '@playwright/test';
+import { expectShownCommandsRan } from './shown';
 
 export const BUILT_COMMAND = join(__dirname, '../../dist/requorum.cjs');
 export const YES = ['--yes', '--json'];
@@ -40,6 +41,7 @@ export async function expectOutcome(command, outcome = 'recovered') {
     [],
   ]);
   expect(result.code).toBe(outcome === 'recovered' ? 0 : 1);
+  expectShownCommandsRan(report.run);
   return report;
 }
 

@@ -7,7 +7,7 @@ import { parseJournal } from '../../electron/run/journal';
 /** In a plan, a word in capitals stands for a value that is known only during the run. */
 const PLACEHOLDER = /'?\b(?:CURRENT|REVISION|[A-Z]+_ID)\b'?/;
 
-const oneLine = (script: string) => script.replace(/\s+/g, ' ');
+const oneLine = (script: string) => script.replace(/^# .*\n/, '').replace(/\s+/g, ' ');
 
 function isPartOf(shown: string, ran: string) {
   const parts = oneLine(shown).split(PLACEHOLDER);
@@ -20,7 +20,8 @@ export function expectShownCommandsRan(run: string) {
   const { steps } = foldJournal(parseJournal(readFileSync(file, 'utf8'), file));
   const neverRan = [...steps.values()].flatMap(({ step, status, attempts }) => {
     const ran = attempts.flatMap(({ log }) => log.filter(({ kind }) => kind === 'command').map(({ text }) => text));
-    const missing = status === 'done' ? step.commands.filter((shown) => !ran.some((one) => isPartOf(shown, one))) : [];
+    const certain = step.commands.filter((shown) => !shown.startsWith('# If '));
+    const missing = status === 'done' ? certain.filter((shown) => !ran.some((one) => isPartOf(shown, one))) : [];
     return missing.map((command) => `${step.id}: ${command}`);
   });
   expect(neverRan, 'commands that the plan showed, and that never ran').toEqual([]);

@@ -1,5 +1,6 @@
 import { nameOfCluster } from '../../shared/diagnosis/lookup';
 import { openFollowUps, type RunState } from '../../shared/journal/fold';
+import { lossInWords, lossOf } from '../../shared/journal/loss';
 import type { Assessment, Finding } from '../../shared/model/assessment';
 import { formatPlace } from '../../shared/model/choices';
 import { formatPosition } from '../../shared/model/instance';
@@ -102,9 +103,11 @@ export function outcomeText(state: RunState): string {
       ? 'The undo failed. "requorum undo" goes on from here.'
       : 'The run failed. "requorum resume" goes on from here, and "requorum undo" goes back.',
   };
+  const loss = isUndo ? null : lossOf(state);
   const notStarted = steps.filter(({ status }) => status === 'not-started').length;
   return [
     [words[state.outcome ?? 'partial'], state.problem?.message, state.problem?.advice].filter(Boolean).join('\n'),
+    ...section('Data', loss ? [lossInWords(loss)] : []),
     ...section(
       'Skipped',
       steps.filter(({ status }) => status === 'skipped').map(({ step, reason }) => `${stepLabel(step)}. ${reason}`),

@@ -53,8 +53,9 @@ export const requests = {
     request(via, 'cluster/member/promote', { ID: id ? decimal(id) : 'LEARNER_ID' }, CHANGE_SECONDS),
   updateMember: (via: Instance, id: string, peerURLs: string[]): Script =>
     request(via, 'cluster/member/update', { ID: decimal(id), peerURLs }, CHANGE_SECONDS),
-  moveLeader: (via: Instance, id: string): Script =>
-    request(via, 'maintenance/transfer-leadership', { targetID: decimal(id) }, CHANGE_SECONDS),
+  moveLeader: (via: Instance, id: string | null): Script =>
+    request(via, 'maintenance/transfer-leadership', { targetID: id ? decimal(id) : 'MEMBER_ID' }, CHANGE_SECONDS),
+  status: (via: Instance, seconds?: number): Script => request(via, 'maintenance/status', {}, seconds),
   read: (via: Instance): Script => request(via, 'kv/range', { key: PROOF_KEY, count_only: true }),
   members: (via: Instance, seconds?: number): Script => request(via, 'cluster/member/list', {}, seconds),
   put: (via: Instance): Script => request(via, 'kv/put', { key: PROOF_KEY, value: PROOF_KEY }, 5),
@@ -105,7 +106,7 @@ export class Gateway {
   async status(): Promise<MemberStatus & { version: string; isLearner: boolean }> {
     type Counters = Partial<Record<'leader' | 'raftIndex' | 'dbSize' | 'dbSizeInUse', string>>;
     const reply = await this.send<Counters & { version: string; errors?: string[]; isLearner?: boolean }>(
-      request(this.instance, 'maintenance/status', {}, this.patienceSeconds),
+      requests.status(this.instance, this.patienceSeconds),
     );
     return {
       version: reply.version,

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RequorumError, toProblem } from '../../shared/errors';
-import type { RunState } from '../../shared/journal/fold';
+import { stepsLeft, type RunState } from '../../shared/journal/fold';
 import type { EtcdCluster } from '../../shared/model/assessment';
 import type { PeerProbe } from '../../shared/model/facts';
 import type { Instance } from '../../shared/model/instance';
@@ -10,6 +10,7 @@ import { probePeers } from '../etcd/peers';
 import type { ExecOptions, Fleet } from '../ssh/types';
 import { UnreachableError } from '../ssh/types';
 import type { Script } from '../ssh/script';
+import { workOf } from '../steps';
 import type { Scope } from '../steps/work';
 import type { Journal } from './journal';
 import type { HostLock } from './lock';
@@ -62,6 +63,8 @@ export class Sitting {
       backup: (host, path, what) => journal.append({ type: 'backup', step: step.id, host, path, what }),
       followUp: (followUp) => journal.append({ type: 'follow-up', step: step.id, followUp }),
       serviceRestored: () => journal.append({ type: 'service-restored' }),
+      sawRevision: ({ host, cluster }, of, revision) =>
+        journal.append({ type: 'revision', host, cluster, of, revision }),
       sawState: (member, seen) => this.observe(afterState(state, member, seen)),
       sawMembers: (via, membership, leaderId) => this.observe(afterMembership(state, via, membership, leaderId)),
       probe: (witness, url) => this.probe(witness, url),
@@ -73,7 +76,11 @@ export class Sitting {
     this.probeAhead();
     await this.lock.acquire();
     refuseIfSuperseded(this.state, 'resume', this.lock.knownRuns);
+    const toDo = stepsLeft(this.state).map(({ step }) => workOf(this.scopeOf(step)));
+    const preflights = Promise.all(toDo.map(async (work) => work.preflight?.()));
+    preflights.catch(() => {});
     await recheck(this.fleet, this.state, (witness, url) => this.probe(witness, url));
+    await preflights;
   }
 
   /** Silence takes 1.5 s to tell, so the probes that guards will ask for begin with the sitting. */

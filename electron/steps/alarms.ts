@@ -6,12 +6,12 @@ import { parseReply, request } from '../etcd/gateway';
 import { sh, type Script } from '../ssh/script';
 import { NEED_ROOM } from './aside';
 import { gatewayOf, membersLedBy, waitForMember } from './member';
-import { LONG, refusal, type Executor, type Scope } from './work';
+import { LONG, refusal, remarked, type Executor, type Scope } from './work';
 
 const LONG_SECONDS = LONG.timeoutMs / 1000 - 60;
 
 const compaction = (via: Instance, revision: number | string): Script =>
-  request(via, 'kv/compaction', { revision, physical: true }, LONG_SECONDS);
+  request(via, 'kv/compaction', { revision: String(revision), physical: true }, LONG_SECONDS);
 const defragmentation = (member: Instance): Script => request(member, 'maintenance/defragment', {}, LONG_SECONDS);
 const alarmRequest = (via: Instance, body: object): Script => request(via, 'maintenance/alarm', body, 20);
 
@@ -57,7 +57,7 @@ async function defragmentOne(scope: Scope, member: Instance): Promise<number> {
 }
 
 export const defragment: Executor<'defragment'> = ({ members }, scope) => ({
-  commands: members.slice(0, 1).map(defragmentation),
+  commands: members.map((member) => remarked(`On ${member.host}`, defragmentation(member))),
   async apply() {
     const leads = async (member: Instance): Promise<boolean> => {
       await currentRevision(scope, member);

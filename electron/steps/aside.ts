@@ -12,18 +12,22 @@ export const NEED_ROOM = sh`
     [ "$room" -gt $(($2 + 16384)) ] || { echo "$1 has $room KiB free, and $2 KiB are needed." >&2; exit 1; }
   }`;
 
-/** Moves $1 to $2. Across file systems the source goes only once the copy is whole, and a second try finishes it. */
+/**
+ * Moves $1 to $2, and a link as a link. Across file systems the source goes only once the copy is whole, and a second
+ * try finishes it.
+ */
 export const MOVE = sh`
   ${NEED_ROOM}
+  exists() { [ -e "$1" ] || [ -L "$1" ]; }
   move() {
-    if [ -e "$1" ] && [ ! -e "$2" ]; then
+    if exists "$1" && ! exists "$2"; then
       mkdir -p "\${2%/*}"
-      if [ "$(stat -c %m "$1")" = "$(stat -c %m "\${2%/*}")" ]; then mv -T "$1" "$2"; return; fi
+      if [ -L "$1" ] || [ "$(stat -c %m "$1")" = "$(stat -c %m "\${2%/*}")" ]; then mv -T "$1" "$2"; return; fi
       rm -rf "$2.part"; need_room "\${2%/*}" "$(du -sk "$1" | cut -f1)"
       cp -a "$1" "$2.part"; : >"$2.moving"; sync -f "$2.part"; mv -T "$2.part" "$2"; sync "\${2%/*}"
     fi
     if [ -e "$2.moving" ]; then rm -rf "$1"; rm "$2.moving"; fi
-    [ ! -e "$1" ] || { echo "$2 is in the way of $1." >&2; exit 1; }
+    ! exists "$1" || { echo "$2 is in the way of $1." >&2; exit 1; }
   }`;
 
 /** Creates a folder under the run's own, which only root may enter. */
@@ -51,13 +55,22 @@ export function hasOwnWal({ dataDir, walDir }: DataPaths): boolean {
   return walDir !== `${dataDir}/member/wal`;
 }
 
+/** All of a member's data. The data directory may hold other things too. */
+export function dataFolders(paths: DataPaths): string[] {
+  return [`${paths.dataDir}/member`, ...(hasOwnWal(paths) ? [paths.walDir] : [])];
+}
+
+export function movesOf(from: DataPaths, to: DataPaths): Script {
+  const wal = hasOwnWal(from) ? sh`; move ${from.walDir} ${to.walDir}` : sh``;
+  return sh`move ${from.dataDir}/member ${to.dataDir}/member${wal}`;
+}
+
 /** Moves etcd's data once: `marker` records it. The data directory itself stays, since it is often a mount point. */
 export function moveData(from: DataPaths, to: DataPaths, marker: string): Script {
-  const wal = hasOwnWal(from) ? sh`move ${from.walDir} ${to.walDir}` : sh`:`;
   return sh`
     if [ ! -e ${marker} ]; then
       ${makeFolder(to.dataDir)}
-      move ${from.dataDir}/member ${to.dataDir}/member; ${wal}
+      ${movesOf(from, to)}
       sync ${to.dataDir}; : >${marker}; sync ${marker}
     fi`;
 }

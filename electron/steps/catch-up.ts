@@ -1,9 +1,10 @@
 import { dataPaths, type Instance } from '../../shared/model/instance';
 import { requests } from '../etcd/gateway';
 import { layoutOf } from '../layouts';
-import { run, sh, succeeds, type Script } from '../ssh/script';
+import { sh, succeeds, type Script } from '../ssh/script';
+import { isSafeToKill } from './grace';
 import { gatewayOf, waitForMember } from './member';
-import { refusal, type Executor } from './work';
+import { refusal, remarked, type Executor } from './work';
 
 /** How long a learner that has its snapshot may stay silent before it is taken to be stalled. */
 const STALL_MS = 100;
@@ -25,32 +26,38 @@ function isMakingProgress(member: Instance): Script {
   return sh`{ ${layoutOf(member).isRunning}; } && ${written} | grep -q .`;
 }
 
+const restartLearner = (member: Instance): Script => layoutOf(member).restart(0.01);
+
 /**
  * A learner often gets a snapshot that already holds its own announcement. It then waits for that announcement until
  * a timeout of 15 s, and serves nobody. A restart ends the wait, and costs the cluster nothing while it is a learner.
  */
 export const catchUp: Executor<'catch-up'> = ({ member }, scope) => ({
-  commands: [requests.members(member)],
+  commands: [
+    requests.status(member),
+    ...(isSafeToKill(scope, member) ? [remarked('If it stalls', restartLearner(member))] : []),
+  ],
   async apply() {
     const shell = scope.shell(member.host);
     const began = Date.now();
-    let restarted = false;
+    let mayRestart = isSafeToKill(scope, member);
+    scope.ran(member.host, requests.status(member));
     const attempt = async (): Promise<boolean> => {
       const waitedMs = Date.now() - began;
       if (waitedMs > IDLE_SECONDS * 1000 && !(await succeeds(shell, isMakingProgress(member)))) {
         const advice = "Read its log above, and check that the members reach each other's peer ports. Then resume.";
         throw refusal(`etcd on ${member.host} is not copying the data.`, advice);
       }
-      const hasSnapshot = !restarted && (await succeeds(shell, hasAppliedSnapshot(member)));
-      const patienceMs = restarted ? 2000 : Math.min(2000, STALL_MS + waitedMs / 10);
+      const hasSnapshot = mayRestart && (await succeeds(shell, hasAppliedSnapshot(member)));
+      const patienceMs = mayRestart ? Math.min(2000, STALL_MS + waitedMs / 10) : 2000;
       const status = await gatewayOf(scope, member, patienceMs / 1000)
         .status()
         .catch(() => null);
       if (status) return status.leaderId !== null;
       if (hasSnapshot) {
-        restarted = true;
+        mayRestart = false;
         scope.info('It has the snapshot but does not serve, so it is restarted.');
-        await run(shell, layoutOf(member).restart(0.01));
+        await scope.run(member.host, restartLearner(member));
       }
       return false;
     };

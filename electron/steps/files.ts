@@ -2,9 +2,9 @@ import { PassThrough } from 'node:stream';
 import { promisify } from 'node:util';
 import { layoutOf } from '../layouts';
 import { hasForceFlag, withoutForceFlag } from '../layouts/force-flag';
-import { run, sh } from '../ssh/script';
+import { lines, run, sh } from '../ssh/script';
 import { FileKeeper } from './file-keeper';
-import { scriptWork, type Executor } from './work';
+import { remarked, scriptWork, type Executor } from './work';
 
 export const configure: Executor<'configure'> = ({ member, changes }, scope) => {
   const layout = layoutOf(member);
@@ -42,14 +42,13 @@ export const removeForceFlag: Executor<'remove-force-flag'> = ({ member, paths }
 
 export const setAsideFiles: Executor<'set-aside-files'> = ({ host, paths }, scope) => {
   const files = new FileKeeper(scope, host);
+  const setAside = sh`for path in ${paths}; do set_aside "$path"; done`;
   const work = scriptWork(scope, host, {
     done: sh`for path in ${paths}; do [ ! -e "$path" ] || return 1; done`,
-    apply: sh`
-      ${files.functions}
-      for path in ${paths}; do set_aside "$path"; done`,
+    apply: lines([files.functions, setAside]),
   });
   return {
-    commands: paths.map((path) => sh`mv ${path} ${files.kept + path}`),
+    commands: [setAside],
     async apply() {
       const result = await work.apply();
       if (!result) scope.backup(host, files.kept, 'Files that were set aside');
@@ -67,7 +66,6 @@ export const copyFiles: Executor<'copy-files'> = ({ from, to, paths }, scope) =>
     tar -C / -chf - --hard-dereference -T /dev/null "$@"`;
   // SSH checks every byte, and tar notices a stream that was cut. New folders get the mode that their files suggest.
   const unpack = sh`
-    ${files.functions}
     tar -C "$incoming" -xpf - --no-same-owner
     for path in ${paths}; do
       [ -e "$incoming$path" ] || continue
@@ -75,11 +73,13 @@ export const copyFiles: Executor<'copy-files'> = ({ from, to, paths }, scope) =>
       if cmp -s "$incoming$path" "$path"; then rm "$incoming$path"; else put "$incoming$path" "$path"; echo "$path"; fi
     done`;
   return {
-    commands: [sh`ssh ${from} tar -C / -cf - ${paths.map((path) => path.slice(1))} | tar -C / -xf -`],
+    commands: [remarked(`On ${from}`, pack), remarked(`On ${to}, with that output as its input`, unpack)],
     async apply() {
       const pipe = new PassThrough();
       const write = promisify<Buffer, void>((chunk, done) => void pipe.write(chunk, done));
-      const received = run(scope.shell(to), unpack, { stdin: pipe, timeoutMs: 120_000 });
+      scope.ran(from, pack);
+      scope.ran(to, unpack);
+      const received = run(scope.shell(to), lines([files.functions, unpack]), { stdin: pipe, timeoutMs: 120_000 });
       const sent = run(scope.shell(from), pack, {
         onStdout: (chunk) => Promise.race([write(chunk), received.then(() => {})]),
       });

@@ -4,7 +4,7 @@ import { copyCertificates, renewCertificates } from '../certificates/renew';
 import { kubernetesExecutors } from '../kubernetes/executors';
 import { compact, defragment, disarm } from './alarms';
 import { catchUp } from './catch-up';
-import { setAsideData } from './data';
+import { setAsideData, swap } from './data';
 import { fetchSnapshot } from './fetch-snapshot';
 import { configure, copyFiles, removeForceFlag, setAsideFiles } from './files';
 import { installService, issueCertificates } from './install';
@@ -16,7 +16,6 @@ import { rescue } from './rescue';
 import { stageRestore } from './restore';
 import { retire } from './retire';
 import { snapshot } from './snapshot';
-import { swap } from './swap';
 import type { Executor, Scope, Work } from './work';
 
 const executors: { [Kind in Action['kind']]: Executor<Kind> } = {

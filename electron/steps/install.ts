@@ -23,7 +23,13 @@ export const installService: Executor<'install-service'> = ({ donor, member }, s
   const wrapper = install.binary.replace(/[^/]+$/, 'etcdctl.sh');
   return {
     commands: [layout.hold(1), enable],
-    diffs: [{ path: install.configFile, lines: own.map(([setting, value]) => `+${layout.spell(setting, value)}`) }],
+    diffs: [
+      { path: install.unitFile, lines: [`+# All of it as on ${donor.host}, with its drop-ins and environment files`] },
+      {
+        path: install.configFile,
+        lines: [`+# As on ${donor.host}, but for:`, ...own.map(([setting, value]) => `+${layout.spell(setting, value)}`)],
+      },
+    ],
     async apply() {
       const source = scope.shell(donor.host);
       const list = sh`

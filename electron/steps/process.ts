@@ -3,14 +3,14 @@ import { parseReply, requests } from '../etcd/gateway';
 import { layoutOf } from '../layouts';
 import { lines, sh } from '../ssh/script';
 import { asideData, makeFolder, memberFolder, MOVE, moveData } from './aside';
+import { graceAsFound, graceWhileServing, STOPPING } from './grace';
 import { gatewayOf, membersLedBy, waitForMember } from './member';
-import { LONG, scriptWork, type Executor, type Scope, type Work } from './work';
-
-/** A member that is stopped or restarted here has no client to wait for: it is in no quorum, or leads nobody. */
-const GRACE_SECONDS = 0.1;
+import { revisionAtRest } from './rescue';
+import { LONG, remarked, scriptWork, type Executor, type Scope, type Work } from './work';
 
 async function awaitServing(scope: Scope, member: Instance): Promise<void> {
   const gateway = gatewayOf(scope, member);
+  scope.ran(member.host, requests.status(member));
   await waitForMember(scope, member, `etcd on ${member.host} to serve`, async () => {
     const { leaderId, isLearner } = await gateway.status();
     return leaderId !== null && (isLearner || (await gateway.revision()) > 0);
@@ -19,26 +19,28 @@ async function awaitServing(scope: Scope, member: Instance): Promise<void> {
 }
 
 export const awaitServingStep: Executor<'await-serving'> = ({ member }, scope) => ({
-  commands: [requests.read(member)],
+  commands: [requests.status(member)],
   apply: () => awaitServing(scope, member),
 });
 
 export const stop: Executor<'stop'> = ({ member }, scope) => {
   const layout = layoutOf(member);
   const wasRunning = `${memberFolder(scope, member)}/was-running`;
+  const hold = layout.hold(graceAsFound(scope, member));
   const work = scriptWork(scope, member.host, {
     done: sh`${layout.isHeld} && ! { ${layout.isRunning}; }`,
     apply: sh`
       if ${layout.isRunning}; then ${makeFolder(memberFolder(scope, member))}; : >${wasRunning}; fi
-      ${layout.hold(GRACE_SECONDS)}`,
-    options: { timeoutMs: 120_000 },
+      ${hold}`,
+    options: STOPPING,
   });
   const { walDir } = dataPaths(member);
   return {
-    commands: [layout.hold(GRACE_SECONDS)],
+    commands: [hold],
     async apply() {
       const result = await work.apply();
       scope.sawState(member, 'stopped');
+      if (scope.plan.losesData) scope.sawRevision(member, 'stopped', await revisionAtRest(scope, member));
       return result;
     },
     async undo() {
@@ -53,7 +55,7 @@ export const start: Executor<'start'> = ({ member, data }, scope) => {
   const launch = layout.start;
   const undone = asideData(scope, member, 'undone');
   const takeOut = lines([
-    layout.hold(GRACE_SECONDS),
+    layout.hold(graceWhileServing(scope, member)),
     MOVE,
     moveData(dataPaths(member), undone, `${undone.dataDir}.moved`),
   ]);
@@ -75,12 +77,12 @@ export const start: Executor<'start'> = ({ member, data }, scope) => {
 
 /** Restarts one member of a serving cluster, and waits until it serves again. */
 export function restart({ member }: { member: Instance }, scope: Scope): Work {
-  const script = layoutOf(member).restart(GRACE_SECONDS);
+  const script = layoutOf(member).restart(graceWhileServing(scope, member));
   return {
-    commands: [script],
+    commands: [remarked('If it leads', requests.moveLeader(member, null)), script],
     async apply() {
       await handOverLeadership(scope, member);
-      await scope.run(member.host, script, { timeoutMs: 120_000 });
+      await scope.run(member.host, script, STOPPING);
       scope.sawState(member, 'running');
       await awaitServing(scope, member);
     },
@@ -91,6 +93,7 @@ export function restart({ member }: { member: Instance }, scope: Scope): Work {
 async function handOverLeadership(scope: Scope, member: Instance): Promise<void> {
   const members = (await membersLedBy(scope, member)) ?? [];
   for (const heir of members.filter((one) => !one.isLearner && !shareUrl(one.peerUrls, peerUrls(member)))) {
+    scope.ran(member.host, requests.moveLeader(member, heir.id));
     const moved = await gatewayOf(scope, member)
       .send(requests.moveLeader(member, heir.id))
       .catch(() => null);

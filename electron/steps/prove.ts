@@ -5,7 +5,7 @@ import { layoutOf } from '../layouts';
 import { run, sh, type Script } from '../ssh/script';
 import { revisionLedger } from './aside';
 import { gatewayOf, waitForMember } from './member';
-import { LONG, type Executor, type Scope } from './work';
+import { LONG, remarked, type Executor, type Scope } from './work';
 
 export const check: Executor<'check'> = (_, scope) => ({
   commands: [],
@@ -22,9 +22,11 @@ async function write(scope: Scope, member: Instance, onAccepted?: () => void): P
   const send = async (request: Script): Promise<number> =>
     Number(parseReply(await run(scope.shell(member.host), counted(request))).header.revision);
 
+  scope.ran(member.host, requests.put(member));
   const revision = await waitForMember(scope, member, 'etcd to accept a write', () => send(requests.put(member)));
   onAccepted?.();
   scope.info(`${member.host} accepted a write, at revision ${revision}.`);
+  scope.ran(member.host, requests.delete(member));
   await scope.waitFor('etcd to delete the test key', () => send(requests.delete(member)));
   return revision;
 }
@@ -53,7 +55,11 @@ function parseHash(output: string): { hash: string; compacted: string } {
 }
 
 export const proveCluster: Executor<'prove-cluster'> = ({ members, voters }, scope) => ({
-  commands: members.slice(0, 1).flatMap((first) => [requests.put(first), hashCommand(first, 'REVISION')]),
+  commands: members.flatMap((member, at) =>
+    [...(at === 0 ? [requests.put(member), requests.delete(member)] : []), hashCommand(member, 'REVISION')].map(
+      (command) => remarked(`On ${member.host}`, command),
+    ),
+  ),
   everySitting: true,
   async apply() {
     const [first] = members;
@@ -68,6 +74,7 @@ export const proveCluster: Executor<'prove-cluster'> = ({ members, voters }, sco
     if (listed < voters) throw new Error(`The cluster has ${listed} voters, and should have ${voters}.`);
 
     let revision = written;
+    for (const member of members) scope.ran(member.host, hashCommand(member, written));
     const hashes = await scope.waitFor('every member to hash its data', async () => {
       const at = revision;
       // Should a compaction get in the way, the next try takes a newer revision.

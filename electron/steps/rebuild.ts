@@ -1,12 +1,14 @@
+import { ownSightings } from '../../shared/diagnosis/lookup';
 import { toProblem } from '../../shared/errors';
-import { comparePositions, databasePath, dataPaths, formatPosition } from '../../shared/model/instance';
+import { comparePositions, databasePath, dataPaths, formatPosition, type Instance } from '../../shared/model/instance';
 import { commitTail, findDamage, readLogEnd } from '../etcd/disk';
 import { parseMembership, parseReply, requests } from '../etcd/gateway';
 import { run, sh } from '../ssh/script';
 import { linesOf } from '../survey/sections';
-import { asideData, hasOwnWal, makeFolder, NEED_ROOM, revisionLedger } from './aside';
-import { oneShotOf } from './one-shot';
-import { LONG, refusal, type Executor } from './work';
+import { asideData, dataFolders, hasOwnWal, makeFolder, NEED_ROOM, revisionLedger } from './aside';
+import { oneShotOf, requireIsolation } from './one-shot';
+import { revisionToReach, trialOf } from './staged';
+import { LONG, refusal, type Executor, type Scope } from './work';
 
 export const rank: Executor<'rank'> = ({ member, lastEntry, notFresher }, scope) => ({
   commands: [],
@@ -27,24 +29,40 @@ export const rank: Executor<'rank'> = ({ member, lastEntry, notFresher }, scope)
   },
 });
 
-export const forceCopy: Executor<'force-copy'> = ({ member, clusterId, memberId }, scope) => {
+/** The plan can only bound the revision that a log leads to. The forced copy shows it. */
+function refuseIfBehind({ assessment }: Scope, { cluster }: Instance, revision: number): void {
+  const own = assessment.clusters.flatMap((one) => (one.key === cluster ? ownSightings(assessment, one) : []));
+  const newer = own.find(({ disk }) => (disk.revision ?? 0) > revision);
+  if (!newer) return;
+  throw refusal(
+    `The copy is at revision ${revision}, and the database on ${newer.host} is newer, at revision ${newer.disk.revision}.`,
+    `Make a new plan that restores that database: --snapshot ${newer.host}:${databasePath(dataPaths(newer))}`,
+  );
+}
+
+export const forceCopy: Executor<'force-copy'> = ({ member, clusterId, memberId, isBehind }, scope) => {
   const { host } = member;
   const [live, copy] = [dataPaths(member), asideData(scope, member, 'staged')];
   // A raft snapshot records the new member list. From an older one, each start would first wait for the dead members.
   const oneShot = oneShotOf(member, copy, { 'force-new-cluster': 'true', 'snapshot-count': '1' });
+  // Links are followed: through a copied link, the original itself would be forced.
   // Up to 128 MB of the log's files are zeros, which need not be written and synced.
   const copyData = sh`
-    cp -a --reflink=auto --sparse=always ${live.dataDir}/member ${copy.dataDir}/
-    ${hasOwnWal(live) ? sh`cp -a --reflink=auto --sparse=always ${live.walDir} ${copy.walDir}` : sh``}`;
+    cp -aL --reflink=auto --sparse=always ${live.dataDir}/member ${copy.dataDir}/
+    ${hasOwnWal(live) ? sh`cp -aL --reflink=auto --sparse=always ${live.walDir} ${copy.walDir}` : sh``}`;
   const prepare = sh`
     ${NEED_ROOM}
     rm -rf ${copy.dataDir}; ${makeFolder(copy.dataDir)}
-    need_room ${copy.dataDir} "$(du -skc ${live.dataDir}/member ${live.walDir} | tail -n 1 | cut -f1)"
-    ${copyData}`;
-  const force = oneShot.around(requests.members(oneShot.instance));
+    need_room ${copy.dataDir} "$(du -skcL ${live.dataDir}/member ${live.walDir} | tail -n 1 | cut -f1)"
+    ${copyData}
+    files=$(find -L ${dataFolders(live)} -printf '%D:%i\\n'); copies=$(find -L ${copy.dataDir} -printf '%D:%i\\n')
+    if echo "$copies" | grep -qxF "$files"; then echo 'The copy shares a file with the original.' >&2; exit 1; fi`;
+  const force = oneShot.around(sh`inside ${requests.members(oneShot.instance)}`);
+  const trial = trialOf(scope, member);
   const otherSources = `Make a new plan from another member, from a backup, or from this member's database: --snapshot ${host}:${databasePath(live)}`;
   return {
-    commands: [copyData, oneShot.command],
+    commands: [copyData, oneShot.command, ...(isBehind ? trial.commands : [])],
+    preflight: () => requireIsolation(scope, host),
     async apply() {
       const shell = scope.shell(host);
       await scope.run(host, prepare, LONG);
@@ -66,7 +84,10 @@ export const forceCopy: Executor<'force-copy'> = ({ member, clusterId, memberId 
       if (forced.clusterId !== clusterId || voters.join() !== memberId || revision < (before ?? 0)) {
         throw new Error(`The forced copy is not as expected: revision ${revision}, voters ${voters.join(', ')}.`);
       }
-      await run(shell, sh`echo ${revision} >${revisionLedger(scope, member)}; sync -f ${copy.dataDir}`, LONG);
+      if (!isBehind) refuseIfBehind(scope, member, revision);
+      scope.sawRevision(member, 'kept', revision);
+      const staged = isBehind ? await trial.raiseTo(revisionToReach(scope, member)) : revision;
+      await run(shell, sh`echo ${staged} >${revisionLedger(scope, member)}; sync -f ${copy.dataDir}`, LONG);
     },
   };
 };

@@ -5,7 +5,7 @@ import type { Membership, PeerProbe } from '../../shared/model/facts';
 import type { Instance } from '../../shared/model/instance';
 import type { FileDiff, FollowUp, Plan, Step } from '../../shared/model/plan';
 import { RequorumError } from '../../shared/errors';
-import { sh, type Script } from '../ssh/script';
+import { Script, sh } from '../ssh/script';
 import type { ExecOptions, Shell } from '../ssh/types';
 
 /** What a step may use. While a plan is only being shown, the data can be read and the rest throws. */
@@ -28,6 +28,8 @@ export interface Scope {
   backup(host: string, path: string, what: string): void;
   followUp(followUp: FollowUp): void;
   serviceRestored(): void;
+  /** For the report's account of what was lost. */
+  sawRevision(member: Instance, of: 'stopped' | 'kept', revision: number | null): void;
   /** These two keep the picture of the cluster live. */
   sawState(member: Instance, state: MemberState): void;
   sawMembers(via: Instance, membership: Membership, leaderId?: string | null): void;
@@ -39,15 +41,17 @@ export interface Scope {
 
 /** One step's work. It may be cut off at any point, and must then be safe to do again. */
 export interface Work {
-  /** What the plan shows. */
+  /** What the plan shows: the lines that act, word for word as they are in the scripts that run. */
   commands: Script[];
   diffs?: FileDiff[];
   /** A resumed run does it again, even if it was done. */
   everySitting?: boolean;
+  /** Refuses, before the run's first change, if this work could not be done on its host. */
+  preflight?(): Promise<void>;
   /** Settles it before the guards do. Work that checks within its own script returns 'unchanged' from `apply` instead. */
   isDone?(): Promise<boolean>;
   /** Does the work, and throws unless it has taken effect. */
-  apply(): Promise<void | 'unchanged'>;
+  apply(this: void): Promise<void | 'unchanged'>;
   /** Why it cannot be undone now. All steps are asked before any is undone. */
   undoBlocker?(): Promise<string | null>;
   /** Runs before any step is undone, to shut out what could make the undo unsafe. It may still refuse. */
@@ -60,13 +64,25 @@ export type Executor<Kind extends Action['kind']> = (action: Extract<Action, { k
 /** For copying, forcing and the like, whose time grows with the data. */
 export const LONG = { timeoutMs: 30 * 60_000 };
 
+/** A command with a remark for the plan: "If it stalls", or "On n2". */
+export function remarked(remark: string, command: Script): Script {
+  return new Script(`# ${remark.replace(/\s/g, ' ')}:\n${command.text}`);
+}
+
+interface WorkScripts {
+  done: Script;
+  apply: Script;
+  options?: ExecOptions;
+  onOutput?: (output: string) => void;
+}
+
 const ALREADY_DONE = 'Already done.';
 
 /** Work that is one script: it checks, does and verifies in a single round trip. */
 export function scriptWork(
   scope: Scope,
   host: string,
-  { done, apply, options }: { done: Script; apply: Script; options?: ExecOptions },
+  { done, apply, options, onOutput }: WorkScripts,
 ): Work {
   const script = sh`
     is_done() { ${done}; }
@@ -75,7 +91,11 @@ export function scriptWork(
     is_done || { echo 'The change did not take effect.' >&2; exit 1; }`;
   return {
     commands: [apply],
-    apply: async () => ((await scope.run(host, script, options)).trim() === ALREADY_DONE ? 'unchanged' : undefined),
+    async apply() {
+      const output = await scope.run(host, script, options);
+      onOutput?.(output);
+      return output.trim() === ALREADY_DONE ? 'unchanged' : undefined;
+    },
   };
 }
 

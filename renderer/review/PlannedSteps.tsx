@@ -1,5 +1,5 @@
 import { memo, type CSSProperties, type ReactNode } from 'react';
-import type { Step } from '../../shared/model/plan';
+import { sideEffectOf, type Step } from '../../shared/model/plan';
 import { countOf } from '../../shared/words';
 import { Capped } from '../components/Capped';
 import { Code, Diff } from '../components/Code';
@@ -52,10 +52,11 @@ export function StepHost({ step: { host } }: { step: Step }): ReactNode {
   );
 }
 
-function Mark({ step: { skip, changes, diffs } }: { step: Step }): ReactNode {
+function Mark({ step }: { step: Step }): ReactNode {
+  const { skip, changes, diffs } = step;
   if (skip) return <Badge tone="warn">Will be skipped</Badge>;
   if (diffs.length > 0) return <Badge tone="accent">Edits {countOf(diffs.length, 'file')}</Badge>;
-  return !changes && <Badge>Only checks</Badge>;
+  return !changes && <Badge>{sideEffectOf(step)}</Badge>;
 }
 
 /** All that the plan says about a step. */

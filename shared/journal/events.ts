@@ -2,6 +2,7 @@ import type { Problem } from '../errors';
 import type { Assessment, EtcdCluster } from '../model/assessment';
 import type { Choices } from '../model/choices';
 import type { ConnectOptions } from '../model/connection';
+import type { ClusterKey } from '../model/facts';
 import type { FollowUp, Plan } from '../model/plan';
 
 export const JOURNAL_VERSION = 1;
@@ -35,6 +36,8 @@ export type EventBody =
   | { type: 'follow-up'; step: string; followUp: FollowUp }
   /** A cluster that was down has accepted its first write. */
   | { type: 'service-restored' }
+  /** Of a member's data once it has stopped, or of the copy that replaces it. Null if it could not be read. */
+  | { type: 'revision'; host: string; cluster: ClusterKey; of: 'stopped' | 'kept'; revision: number | null }
   | { type: 'observed'; clusters: EtcdCluster[] }
   /** The runner waits for the operator: before `step` when going step by step, or because it failed. */
   | { type: 'paused'; step: string; why: 'next' | 'failed' }

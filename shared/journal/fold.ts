@@ -62,6 +62,7 @@ export interface RunState {
   backups: EventOf<'backup'>[];
   /** Their places, as "host:path". A step that is tried again reports its backup again. */
   backupPlaces: Set<string>;
+  revisions: EventOf<'revision'>[];
   notes: EventOf<'note'>[];
   log: LogEntry[];
 }
@@ -87,6 +88,7 @@ export function foldJournal([first, ...rest]: readonly JournalEvent[]): RunState
     serviceRestoredAt: null,
     backups: [],
     backupPlaces: new Set(),
+    revisions: [],
     notes: [],
     log: [],
   };
@@ -141,6 +143,9 @@ export function applyEvent(state: RunState, event: JournalEvent): void {
     case 'backup':
       if (!state.backupPlaces.has(`${event.host}:${event.path}`)) state.backups.push(event);
       state.backupPlaces.add(`${event.host}:${event.path}`);
+      break;
+    case 'revision':
+      state.revisions.push(event);
       break;
     case 'note':
       state.notes.push(event);

@@ -28,7 +28,8 @@ type EtcdAction =
   | { kind: 'drop-temporary'; member: Instance }
   | { kind: 'await-serving'; member: Instance }
   | { kind: 'rank'; member: Instance; lastEntry: LogPosition | null; notFresher: Instance[] }
-  | { kind: 'force-copy'; member: Instance; clusterId: string; memberId: string }
+  /** `isBehind`: a newer copy is known, so clients may have seen a higher revision. */
+  | { kind: 'force-copy'; member: Instance; clusterId: string; memberId: string; isBehind?: boolean }
   | { kind: 'fetch-snapshot'; member: Instance; file: SnapshotFile }
   | { kind: 'stage-restore'; member: Instance; source: RestoreSource }
   /** Puts the staged data in place of the member's own. */

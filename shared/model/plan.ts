@@ -26,7 +26,7 @@ export interface Step {
   after: string[];
   guards: Guard[];
   action: Action;
-  /** False for a step that only checks or proves. */
+  /** False for a step that only checks, proves, or writes to the run's own folder. */
   changes: boolean;
   /** Its failure does not stop the run, and the operator may skip it. */
   optional: boolean;
@@ -101,6 +101,22 @@ export interface Plan {
   /** The folder on each host where data and files are set aside. */
   asideFolder: string;
   followUps: FollowUp[];
+}
+
+const SIDE_EFFECTS: Partial<Record<Action['kind'], string>> = {
+  snapshot: 'Writes a copy',
+  rescue: 'Writes a copy',
+  'force-copy': 'Writes a copy',
+  'fetch-snapshot': 'Writes a copy',
+  'stage-restore': 'Writes a copy',
+  'prove-write': 'Writes a test key',
+  'prove-cluster': 'Writes a test key',
+  'catch-up': 'May restart the learner',
+};
+
+/** For a step that leaves the cluster's own files and data as they are: what it does all the same. */
+export function sideEffectOf({ action }: Step): string {
+  return SIDE_EFFECTS[action.kind] ?? 'Only checks';
 }
 
 export function choicesNeeded(plan: Plan): Decision[] {

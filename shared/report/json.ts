@@ -1,4 +1,5 @@
 import { openFollowUps, type RunState, type StepState } from '../journal/fold';
+import { lossOf } from '../journal/loss';
 import type { Assessment } from '../model/assessment';
 import { outageOf } from './timeline';
 
@@ -15,6 +16,7 @@ export function runJson(state: RunState): object {
     createdAt: state.createdAt,
     updatedAt: state.updatedAt,
     outage: outageOf(state),
+    loss: lossOf(state),
     followUps: openFollowUps(state),
     findings: state.assessment.findings,
     choices: state.choices,

@@ -1,5 +1,6 @@
 import type { Outcome } from '../journal/events';
 import { hasTouched, openFollowUps, type RunState, type StepState } from '../journal/fold';
+import { lossInWords, lossOf } from '../journal/loss';
 import { countOf, formatDuration, stepLabel } from '../words';
 import { findingBlocks, hostBlocks, quorumText } from './diagnosis';
 import { facts, group, paragraph, table, type Block, type Document } from './document';
@@ -24,6 +25,7 @@ export function runDocument(state: RunState): Document {
 
 export function runOpening(state: RunState): Omit<Document, 'sections'> {
   const followUps = openFollowUps(state);
+  const loss = lossOf(state);
   const urgent = followUps.filter((followUp) => followUp.urgent);
   return {
     kind: 'Recovery report',
@@ -37,7 +39,7 @@ export function runOpening(state: RunState): Omit<Document, 'sections'> {
         Cause: state.assessment.findings.find(({ severity }) => severity !== 'warning')?.summary,
         Plan: [state.plan.title, ' · ', { code: state.plan.id }],
         Outage: outageText(state),
-        Data: state.plan.losesData ? 'The plan drops data that is known to exist.' : null,
+        Data: loss ? lossInWords(loss) : state.plan.losesData ? 'The plan drops data that is known to exist.' : null,
         Steps: tally([...state.steps.values()]),
         'Left to do': followUps.length ? countOf(followUps.length, 'follow-up') : null,
         Time: `${dateTime(state.createdAt)}, ${formatDuration(between(state.createdAt, state.updatedAt))} to the last event`,
