@@ -141,6 +141,23 @@ async function expectSteadyStream(shell: Shell, megabytes: number) {
   expect(lead).toBeLessThan(20e6);
 }
 
+test("of the environment of root or of the login user, only root's PATH reaches a script", async () => {
+  const user = await ssh.addUser([host()], 'settled');
+  await host().write('/opt/site/site-tool', '#!/bin/sh\necho found\n', { mode: 0o755 });
+  await host().write(
+    '/etc/environment',
+    'TAR_OPTIONS=--bad\nhttps_proxy=http://127.0.0.1:9\nPATH=/opt/site:/usr/bin\n',
+  );
+  await host().run(sh`
+    echo 'Defaults:settled !env_reset, !secure_path' >>/etc/sudoers.d/settled
+    mkdir -p /root/.ssh; cat /home/ops/.ssh/authorized_keys >/root/.ssh/authorized_keys`);
+  for (const login of [user, 'root']) {
+    const names = sh`site-tool; echo "$HOME"; env | cut -d= -f1 | grep -vxE 'PWD|OLDPWD|SHLVL|_' | sort`;
+    expect(await run(ssh.connect({ user: login }).shell, names), login).toBe('found\n/root\nHOME\nLC_ALL\nPATH\n');
+  }
+  await host().write('/etc/environment', '');
+});
+
 test('sudo runs once for a single script, and once for each shell after that', async () => {
   const user = await ssh.addUser([host()], 'counted');
   await host().run(sh`echo 'Defaults:counted logfile=/root/sudo.log' >>/etc/sudoers.d/counted`);

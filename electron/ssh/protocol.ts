@@ -79,11 +79,14 @@ export function request(token: string, script: string, input: string | Uint8Arra
   return `${token} ${input === null ? 'stream' : 'inline'} ${Buffer.byteLength(body)} ${encode(input ?? '')}\n${body}`;
 }
 
-/** Sent once, after READY. */
+/**
+ * Sent once, after READY. Of the environment, only root's PATH is passed on: etcd, kubeadm, tar and most other tools
+ * take settings from it, and /etc/environment or a profile may hold any.
+ */
 export const SERVE_LOOP =
-  `exec 2>/dev/null; cd /; umask 022; export LC_ALL=C PATH="${PATH}:$PATH"; serve=$(printf %b '${encode(SERVE_ONE)}'); ` +
-  `for tool in setsid cat head; do command -v $tool >/dev/null || { echo "$tool is not installed"; exit; }; done; ` +
-  `while setsid /bin/sh -c "$serve" sh; do :; done\n`;
+  `exec 2>/dev/null; cd /; umask 022; HOME=~root PATH="${PATH}:$PATH"; serve=$(printf %b '${encode(SERVE_ONE)}'); ` +
+  `for tool in env setsid cat head; do command -v $tool >/dev/null || { echo "$tool is not installed"; exit; }; done; ` +
+  `exec env -i LC_ALL=C HOME="$HOME" PATH="$PATH" /bin/sh -c 'while setsid /bin/sh -c "$1" sh; do :; done' sh "$serve"\n`;
 
 export function endSessionScript(session: number): string {
   return `set -- ${session}\n${END_SESSION}`;
