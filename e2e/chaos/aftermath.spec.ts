@@ -31,8 +31,10 @@ async function recoverAndSearch(drill, home: string, flags: string[], secrets: (
     stored: stored.map((file) => readFileSync(join(file.parentPath, file.name), 'utf8')).join(),
     html: (await drill.requorum(['report', '--format', 'html'])).stdout,
     markdown: (await drill.requorum(['report', '--format', 'md'])).stdout,
-    hostLogs: (await Promise.all(hosts.map((host) => host.run(sh`journalctl -q -o cat`)))).join(),
+    hostLogs: (await Promise.all(hosts.map((host) => host.run(sh`journalctl -q -o cat`)))).join('\n'),
   };
+  // What etcd itself logs is not Requorum's doing.
+  places.hostLogs = places.hostLogs.replace(/^\{"level":.*$/gm, '');
   expect(places.processes).toContain('requorum');
   const forms = secrets.flatMap((secret) =>
     typeof secret === 'string' ? [secret, btoa(secret).slice(0, -4)] : secret,
@@ -60,7 +62,12 @@ test('under systemd no secret leaks, old members that return take no write, and 
 }) => {
   const drill = await startDrill('healthy', {
     spares: 2,
-    settings: { ETCDCTL_PASSWORD_FOR_ROOT: 'canary-in-the-environment' },
+    // etcd logs each variable that it knows, each other one with its prefix, and at this level each request.
+    settings: {
+      ETCD_INITIAL_CLUSTER_TOKEN: 'canary-that-etcd-knows',
+      ETCD_ROOT_LOGIN: 'canary-in-the-environment',
+      ETCD_LOG_LEVEL: 'debug',
+    },
   });
   const { lab, etcd, member, spares, requorum } = drill;
   await etcd.gateway.put(member(1), [['/registry/secrets/default/one', 'canary-in-a-secret']]);
@@ -72,10 +79,17 @@ test('under systemd no secret leaks, old members that return take no write, and 
   const old = [member(2), member(3)];
   await Promise.all(old.map((host) => host.powerOff()));
 
+  const logged = ['canary-that-etcd-knows', 'canary-in-the-environment', 'canary-in-a-secret'];
+  const etcdLog = await member(1).run(sh`journalctl -q -o cat -u etcd`);
+  expect(logged.filter((canary) => !etcdLog.includes(canary))).toEqual([]);
+  // A diagnosis keeps only the end of the log. A start that fails leaves the variables there.
+  await member(1).run(sh`
+    systemctl kill -s KILL etcd; systemctl stop etcd
+    echo ETCD_MAX_WALS=many >>/etc/etcd.env; systemctl start etcd || systemctl stop etcd; sed -i '$d' /etc/etcd.env`);
   const keys = await Promise.all(
     ['ca', 'member-n1'].map((name) => lineOfKey(member(1), `/etc/ssl/etcd/ssl/${name}-key.pem`)),
   );
-  const canaries = ['canary-in-the-environment', 'canary-in-a-secret', 'canary-for-sudo', 'PRIVATE KEY', ...keys];
+  const canaries = [...logged, 'canary-for-sudo', 'PRIVATE KEY', ...keys];
   const report = await recoverAndSearch(
     drill,
     home,

@@ -4,7 +4,9 @@ import type { Ask, ConnectOptions } from '../../shared/model/connection';
 import { Connector } from './connector';
 import { ShellPool } from './pool';
 import { type KeptSecrets, loginPassword, Prompts, type SecretAttempt, type SecretNeed, sudoPassword } from './prompts';
+import { redact as redactText } from './redact';
 import { Router } from './route';
+import { SECRET } from './secrets';
 import { type ExecOptions, type ExecResult, type Fleet, type SshTarget, UnreachableError } from './types';
 import { ignore } from './waiting';
 
@@ -43,9 +45,10 @@ export function createFleet(
 
   /** Longest first, since one secret may hold another. */
   function redact(text: string): string {
-    return secrets()
+    const withoutKnown = secrets()
       .sort((a, b) => b.length - a.length)
-      .reduce((clean, secret) => (secret ? clean.replaceAll(secret, '[secret]') : clean), text);
+      .reduce((clean, secret) => (secret ? clean.replaceAll(secret, SECRET) : clean), text);
+    return redactText(withoutKnown);
   }
 
   /** Failures quote hosts and proxy commands, and end up in facts, journals and reports. */
@@ -113,7 +116,7 @@ export function createFleet(
   }
 
   return {
-    shell: (host) => ({ exec: (script, execOptions = {}) => exec(host, script, execOptions) }),
+    shell: (host) => ({ exec: (script, execOptions = {}) => exec(host, script, execOptions), redact }),
     redact,
     askAgain: () => prompts.askAgain(),
     close: async () => {

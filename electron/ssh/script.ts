@@ -1,5 +1,6 @@
 import { quote } from 'shlex';
 import { RequorumError } from '../../shared/errors';
+import { redact } from './redact';
 import type { ExecOptions, Shell } from './types';
 
 /** Shell source that is safe to run: every value in it has been quoted. */
@@ -30,7 +31,12 @@ export function lines(scripts: readonly Script[]): Script {
 export async function run(shell: Shell, script: Script, options?: ExecOptions): Promise<string> {
   const { code, stdout, stderr } = await shell.exec(`set -e\n${script.text}`, options);
   if (code === 0) return stdout.toString();
-  throw new RequorumError('failed', stderr.trim().slice(-1000) || `A command ended with status ${code}.`);
+  throw new RequorumError('failed', complaintOf(stderr, code));
+}
+
+/** Why a command failed. It is redacted before it is cut, since a piece of a log line cannot be told from other text. */
+export function complaintOf(stderr: string, code: number): string {
+  return redact(stderr).trim().slice(-1000) || `A command ended with status ${code}.`;
 }
 
 export async function succeeds(shell: Shell, script: Script): Promise<boolean> {

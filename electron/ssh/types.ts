@@ -40,16 +40,22 @@ export interface ExecResult {
 /** Root on one host. Calls may overlap. */
 export interface Shell {
   /**
-   * Runs a POSIX shell script as root, in the C locale, with the usual sbin and local folders on PATH.
+   * Runs a POSIX shell script as root, in the C locale and a clean environment, with the usual folders on PATH.
    * The script appears on no command line. Rejects with UnreachableError, or with RequorumError at the deadline.
    */
   exec(script: string, options?: ExecOptions): Promise<ExecResult>;
 }
 
+/** For readers that turn a host's text into facts. */
+export type RedactingShell = Shell & Pick<Fleet, 'redact'>;
+
 /** One connection for each host, opened on first use and opened again after it is lost. */
 export interface Fleet {
-  shell(host: string): Shell;
-  /** The text without the passwords and passphrases learned so far. A shell's failures have been through this already. */
+  shell(host: string): RedactingShell;
+  /**
+   * The text without the passwords and passphrases learned so far, and without what logs give away. All text from a
+   * host passes here before it is kept or shown. A shell's failures have been through this already.
+   */
   redact(text: string): string;
   /** A declined question is not put again until this is called, as when the operator asks for a fresh look. */
   askAgain(): void;
