@@ -7,7 +7,7 @@ import { printCertificates, printKubeconfigCertificates } from '../survey/certif
 import { linesOf } from '../survey/sections';
 
 /** Sets `$pki`. Under Kubespray "pki" is a link to "ssl". */
-const FIND_PKI = sh`cd ${KUBERNETES_FOLDER}; cd -P pki || cd -P ssl; pki=$PWD`;
+const FIND_PKI = sh`cd ${KUBERNETES_FOLDER}; for pki in pki ssl; do [ ! -d $pki ] || { cd -P $pki; break; }; done; pki=$PWD`;
 
 const KUBELET = folderOf(KUBELET_CERTIFICATE);
 

@@ -4,6 +4,7 @@ import { fileNameOf, folderOf } from '../../shared/paths';
 import { listOf } from '../../shared/words';
 import { onHost, parseManifest, type Manifest } from '../layouts/static-pod-manifest';
 import { manifestOf, printManifest } from '../layouts/static-pod-shell';
+import { printFile } from '../ssh/presence';
 import { run, sh } from '../ssh/script';
 import { copyFiles } from '../steps/files';
 import type { Scope } from '../steps/work';
@@ -60,9 +61,12 @@ export async function listCargo(scope: Scope, donor: ApiServer, named: string[],
   const texts = await Promise.all(COMPONENTS.map((name) => run(shell, printManifest(name))));
   const manifests = COMPONENTS.map((name, index) => parseManifest(texts[index] ?? '', manifestOf(name)));
   const seen = await readSections(shell, {
-    files: sh`find -L ${[...placesToCarry(manifests, donor.certificatesDir), ...named]} -type f ! -path '*/.*'`,
-    link: sh`readlink ${KUBERNETES_FOLDER}/pki`,
-    nodeIp: sh`grep -o -e --node-ip /var/lib/kubelet/kubeadm-flags.env`,
+    files: sh`
+      for place in ${[...placesToCarry(manifests, donor.certificatesDir), ...named]}; do
+        [ ! -e "$place" ] || find -L "$place" -type f ! -path '*/.*'
+      done`,
+    link: sh`[ ! -L ${KUBERNETES_FOLDER}/pki ] || readlink ${KUBERNETES_FOLDER}/pki`,
+    nodeIp: sh`${printFile('/var/lib/kubelet/kubeadm-flags.env')} | grep -o -e --node-ip || true`,
     manifests: sh`ls ${MANIFESTS}`,
   });
   const paths = [...new Set(linesOf(seen.files))].filter((path) => isShared(path, isStacked));

@@ -17,8 +17,9 @@ import { parseKeyDigests, PRINT_KEY_DIGESTS } from '../certificates/survey';
 import { CURL } from '../etcd/gateway';
 import { onHost, parseManifest } from '../layouts/static-pod-manifest';
 import { isParked, manifestOf, podRuns } from '../layouts/static-pod-shell';
+import { printFile } from '../ssh/presence';
 import { lines, run, sh, type Script } from '../ssh/script';
-import type { Shell } from '../ssh/types';
+import type { RedactingShell, Shell } from '../ssh/types';
 import { linesOf, onlyIf, type Look } from '../survey/sections';
 import { complaintIn, configMapPath, kubeFunction, NODE_TABLE, parseNodeTable } from './api';
 
@@ -30,8 +31,8 @@ const ANONYMOUS_BINDING =
 export const CONTROL_PLANE_SECTIONS = onlyIf(
   sh`[ -e ${manifestOf('kube-apiserver')} ] || ${isParked('kube-apiserver')}`,
   {
-    admin: sh`cat ${ADMIN_KUBECONFIG}`,
-    kubeadmFile: sh`cat ${KUBEADM_FILE}`,
+    admin: printFile(ADMIN_KUBECONFIG),
+    kubeadmFile: printFile(KUBEADM_FILE),
     running: lines(COMPONENTS.map((name) => sh`! ${podRuns(name)} || echo ${name}`)),
     held: sh`! ${isParked('kube-apiserver')} || echo held`,
     keys: PRINT_KEY_DIGESTS,
@@ -53,7 +54,7 @@ export function locateServer(text: string): Pick<ControlPlaneFacts, 'url' | 'cer
 }
 
 export async function readControlPlane(
-  shell: Shell,
+  shell: RedactingShell,
   seen: Sections,
   certificates: readonly CertificateFacts[],
   look: Look,
@@ -133,7 +134,7 @@ async function probeEndpoint(
 }
 
 async function askServer(
-  shell: Shell,
+  shell: RedactingShell,
   server: Pick<ControlPlaneFacts, 'url' | 'certificatesDir'>,
   user: Mapping,
   allowsAnonymous: boolean,
@@ -152,7 +153,7 @@ async function askServer(
   const [ready = '', table = '', binding = '', ...maps] = (await shell.exec(script.text, { timeoutMs: 45_000 })).stdout
     .toString()
     .split('\0');
-  if (ready !== 'ok') return { complaint: complaintIn(ready), stored: null };
+  if (ready !== 'ok') return { complaint: complaintIn(shell.redact(ready)), stored: null };
   try {
     const data = names.map(
       (_, index) => (JSON.parse(maps[index] ?? '') as { data?: Record<string, string> }).data ?? {},

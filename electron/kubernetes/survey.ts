@@ -1,7 +1,9 @@
 import { X509Certificate } from 'node:crypto';
 import type { CertificateFacts, HostFacts } from '../../shared/model/facts';
 import {
+  ADMIN_KUBECONFIG,
   DISCOVERY_FILE,
+  KUBEADM_FILE,
   KUBELET_CERTIFICATE,
   KUBELET_KUBECONFIG,
   KUBERNETES_FOLDER,
@@ -9,11 +11,12 @@ import {
   type NodeSoftware,
 } from '../../shared/model/kubernetes';
 import { PRINT_NODE_CERTIFICATES } from '../certificates/survey';
-import { printManifest } from '../layouts/static-pod-shell';
+import { HELD, manifestOf } from '../layouts/static-pod-shell';
+import { exists, printFile } from '../ssh/presence';
 import { sh } from '../ssh/script';
-import type { Shell } from '../ssh/types';
+import type { RedactingShell } from '../ssh/types';
 import { parseCertificates } from '../survey/certificates';
-import { linesOf, onlyIf, readSections, type Look } from '../survey/sections';
+import { linesOf, lookAtSections, onlyIf, trySections, wholeText, type Look } from '../survey/sections';
 import { JOIN_FILES, parseFiles, parseHolders, PRINT_HOLDERS } from './files';
 import { CONTROL_PLANE_SECTIONS, readControlPlane } from './survey-control-plane';
 
@@ -23,25 +26,41 @@ const SECTIONS = {
   software: sh`
     for program in kubelet kubeadm; do ! command -v $program >/dev/null || echo $program; done
     for socket in /run/containerd/containerd.sock /run/crio/crio.sock /run/cri-dockerd.sock; do [ ! -S $socket ] || echo runtime; done`,
-  kubeadm: sh`[ -s ${KUBELET_KUBECONFIG} ] || kubeadm version -o short`,
+  kubeadm: sh`[ -s ${KUBELET_KUBECONFIG} ] || ! command -v kubeadm >/dev/null || kubeadm version -o short`,
   hostsLine: sh`
     read -r name </proc/sys/kernel/hostname
-    awk -v name="$name" '{ sub(/#.*/, ""); for (i = 2; i <= NF; i++) if ($i == name) { $1 = $1; print NR, $0; exit } }' /etc/hosts`,
-  ...onlyIf(sh`[ -d ${KUBERNETES_FOLDER} ]`, {
-    manifest: printManifest('kube-apiserver'),
+    [ ! -e /etc/hosts ] || awk -v name="$name" '{ sub(/#.*/, ""); for (i = 2; i <= NF; i++) if ($i == name) { $1 = $1; print NR, $0; exit } }' /etc/hosts`,
+  ...onlyIf(sh`[ -d ${KUBERNETES_FOLDER} ] || [ -L ${KUBERNETES_FOLDER} ]`, {
+    manifest: printFile(manifestOf('kube-apiserver'), `${HELD}/kube-apiserver.yaml`),
     // The Node's name is the one in the kubelet's certificate.
     identity: sh`
-    [ -s ${KUBELET_KUBECONFIG} ] || exit 0
+    ${exists(KUBELET_KUBECONFIG)} && [ -s ${KUBELET_KUBECONFIG} ] || exit 0
     uname -n
-    { sed -n 's/^ *client-certificate-data: *//p' ${KUBELET_KUBECONFIG} | base64 -d; cat ${KUBELET_CERTIFICATE}; } |
+    { sed -n 's/^ *client-certificate-data: *//p' ${KUBELET_KUBECONFIG} | base64 -d 2>/dev/null; [ ! -e ${KUBELET_CERTIFICATE} ] || cat ${KUBELET_CERTIFICATE}; } |
       sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p'`,
-    kubelet: sh`[ ! -s ${KUBELET_KUBECONFIG} ] || systemctl is-active kubelet`,
+    kubelet: sh`[ ! -s ${KUBELET_KUBECONFIG} ] || systemctl is-active kubelet || true`,
     holders: PRINT_HOLDERS,
     joinFiles: sh`for file in ${JOIN_FILES}; do [ ! -f "$file" ] || { printf '\\034%s\\n' "$file"; ${DISCOVERY_PATH} "$file"; }; done`,
-    discovery: sh`grep -lsE '^ *"?server"?: ' ${DISCOVERY_FILE} $(cat ${JOIN_FILES} | ${DISCOVERY_PATH})`,
+    discovery: sh`grep -lsE '^ *"?server"?: ' ${DISCOVERY_FILE} $(cat ${JOIN_FILES} 2>/dev/null | ${DISCOVERY_PATH}) || true`,
     certificates: PRINT_NODE_CERTIFICATES,
   }),
   ...CONTROL_PLANE_SECTIONS,
+};
+
+/** The sections whose failure leaves a gap. Without the others, a node would pass for a blank host. */
+const SUBJECTS = {
+  kubeadm: "kubeadm's version",
+  hostsLine: '/etc/hosts',
+  kubelet: 'whether the kubelet runs',
+  holders: "the addresses in Kubernetes's files",
+  joinFiles: "kubeadm's join files",
+  discovery: 'the discovery file',
+  certificates: "Kubernetes's certificates",
+  admin: ADMIN_KUBECONFIG,
+  kubeadmFile: KUBEADM_FILE,
+  running: "which of the control plane's pods run",
+  held: 'whether the API server is held',
+  keys: "the control plane's keys",
 };
 
 type NodeSections = Record<keyof typeof SECTIONS, string>;
@@ -55,10 +74,13 @@ interface NodeReading {
 }
 
 /** Reads the Kubernetes side of a host in one round trip, and one more where it has an API server. */
-export async function readNode(shell: Shell): Promise<NodeReading> {
-  const seen = await readSections(shell, SECTIONS);
+export async function readNode(shell: RedactingShell): Promise<NodeReading> {
+  const sections = await trySections(shell, SECTIONS);
+  const { software, manifest, identity } = sections;
+  const installed = { software: wholeText(software), manifest: wholeText(manifest), identity: wholeText(identity) };
   return {
     async complete(look, hasQuorum) {
+      const seen = { ...installed, ...(await lookAtSections(look, sections, SUBJECTS)) };
       const nodeSoftware = parseSoftware(seen);
       if (!seen.manifest && !seen.identity) return { kubernetes: null, nodeSoftware, certificates: [] };
       const node = parseNode(seen);

@@ -1,16 +1,33 @@
 import { MANIFESTS } from '../../shared/model/kubernetes';
 import { fileNameOf } from '../../shared/paths';
+import { printFile } from '../ssh/presence';
 import { sh } from '../ssh/script';
 import { linesOf, onlyIf, readSections } from '../survey/sections';
 import { settingOf } from './env-file';
 import { hasForceFlag } from './force-flag';
 import { knownSettings, type Detected, type Detector } from './layout';
 import { onHost, parseManifest } from './static-pod-manifest';
-import { copiesOf, isParked, manifestOf, pidsOf, printManifest } from './static-pod-shell';
+import { copiesOf, HELD, isParked, manifestOf, pidsOf } from './static-pod-shell';
 
 const MANIFEST = manifestOf('etcd');
 
-/** Prints the name of any other way to run a control plane's etcd. A workload's etcd is not on the host's network. */
+/**
+ * Prints the names of Docker's containers on the host's network, where a workload's etcd is not. A call to its socket
+ * can start Docker, and its containers with it. So only a daemon that runs is asked, and otherwise its files are read.
+ */
+const DOCKER_CONTAINERS = sh`
+  { read -r pid </var/run/docker.pid; read -r daemon <"/proc/$pid/comm"; } 2>/dev/null
+  [ "$daemon" = dockerd ] &&
+    timeout 2 docker -H unix:///var/run/docker.sock ps -a --filter network=host --format '{{.Names}}' 2>/dev/null ||
+    for root in /var/lib/docker $(
+      grep -hos 'data-root[=": ]*/[^" ]*' /etc/docker/daemon.json /etc/systemd/system/docker.service.d/*.conf | sed 's,^[^/]*,,'
+    ); do
+      for file in $(grep -ls '"NetworkMode":"host"' "$root"/containers/*/hostconfig.json); do
+        grep -o '"Name":"/[^"]*' "\${file%/*}/config.v2.json" | cut -d/ -f2
+      done
+    done`;
+
+/** Prints the name of any other way to run a control plane's etcd. */
 const OTHER_LAYOUTS = sh`
   [ ! -d /var/lib/rancher/k3s/server/tls ] || echo k3s
   [ ! -d /var/lib/rancher/rke2/server/tls ] || echo RKE2
@@ -18,23 +35,24 @@ const OTHER_LAYOUTS = sh`
   [ ! -d /var/snap/microk8s/current/certs ] || echo MicroK8s
   [ ! -e ${MANIFESTS}/etcd-pod.yaml ] || echo OpenShift
   set -- ${MANIFESTS}/etcd*.manifest; [ ! -e "$1" ] || echo kOps
-  [ ! -S /var/run/docker.sock ] || ! timeout 3 docker ps -a --filter network=host --format '{{.Names}}' |
-    grep -qE '^etcd[0-9]*$' || echo 'etcd in Docker'`;
+  [ ! -S /var/run/docker.sock ] || ! { ${DOCKER_CONTAINERS}; } | grep -qE '^etcd[0-9]*$' || echo 'etcd in Docker'`;
 
-const MENTIONS_ETCD = sh`[ -e ${MANIFEST} ] || ${isParked('etcd')} || { [ -d ${MANIFESTS} ] && grep -qs etcd ${MANIFESTS}/*; }`;
+/** Also true where that cannot be told. */
+const MENTIONS_ETCD = sh`[ -e ${MANIFEST} ] || ${isParked('etcd')} ||
+  { { [ -d ${MANIFESTS} ] || [ -L ${MANIFESTS} ]; } && { grep -qs etcd ${MANIFESTS}/*; [ $? != 1 ]; }; }`;
 
 export const detectStaticPod: Detector = async (shell) =>
   parseStaticPod(
     await readSections(shell, {
       ...onlyIf(MENTIONS_ETCD, {
-        manifest: printManifest('etcd'),
+        manifest: printFile(MANIFEST, `${HELD}/etcd.yaml`),
         state: sh`
         ! ${isParked('etcd')} || { echo held; exit; }
         [ ! -e ${MANIFEST} ] || ! systemctl -q is-active kubelet || echo supervised`,
         pids: pidsOf('etcd'),
         // With no manifest in its usual place, an etcd pod of any name counts.
         copies: sh`${copiesOf('etcd')}; grep -lsE '^ +component: "?etcd"?$' ${MANIFESTS}/* || true`,
-        forcingCopies: sh`${copiesOf('etcd')} | xargs -rd '\\n' grep -lE '^ *- .?--force-new-cluster'`,
+        forcingCopies: sh`${copiesOf('etcd')} | xargs -rd '\\n' grep -lE '^ *- .?--force-new-cluster' || true`,
       }),
       other: OTHER_LAYOUTS,
     }),

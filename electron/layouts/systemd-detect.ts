@@ -1,5 +1,6 @@
 import { split } from 'shlex';
 import type { ClusterKey } from '../../shared/model/facts';
+import { exists } from '../ssh/presence';
 import { sh, type Script } from '../ssh/script';
 import { onlyIf, readSections } from '../survey/sections';
 import { parseEnvFile, settingOf } from './env-file';
@@ -14,13 +15,13 @@ const FILE_MARK = '\x1c';
 /** The unit's properties, then each file that defines it. They are read from disk, as the next boot would. */
 function describeUnit(unit: string): Script {
   return sh`
-    shown=$(systemctl show -p ${PROPERTIES} ${unit}) || { echo Failed=yes; exit; }
+    shown=$(systemctl show -p ${PROPERTIES} ${unit}) || exit
     printf '%s\\n' "$shown"
     program=$(printf '%s\\n' "$shown" | sed -n 's/^ExecStart={ path=\\([^ ]*\\).*/\\1/p')
-    [ "$(head -c 2 "$program")" != '#!' ] || echo Wrapped=yes
+    [ ! -f "$program" ] || [ "$(head -c 2 "$program")" != '#!' ] || echo Wrapped=yes
     for file in $(printf '%s\\n' "$shown" | sed -n 's/^FragmentPath=//p; s/^EnvironmentFiles=\\([^ ]*\\).*/\\1/p') \\
       /etc/systemd/system/${unit}.d/*.conf /run/systemd/system/${unit}.d/*.conf; do
-      [ ! -f "$file" ] || { printf '\\034%s\\n' "$file"; cat "$file"; }
+      ! ${exists(sh`"$file"`)} || [ ! -f "$file" ] || { printf '\\034%s\\n' "$file"; cat "$file"; }
     done`;
 }
 
@@ -44,7 +45,6 @@ export function parseUnit(cluster: ClusterKey, output: string): Detected {
   const all = (property: string): string[] =>
     [...shown.matchAll(new RegExp(`^${property}=(.*)$`, 'gm'))].map(([, value = '']) => value);
   const one = (property: string): string => all(property)[0] ?? '';
-  if (one('Failed')) throw new Error('systemd gave no answer.');
   const [, binary, commandLine = ''] = /path=(\S+) ; argv\[\]=\S+(.*?) ;/.exec(one('ExecStart')) ?? [];
   if (!binary) return { installed: [], unsupported: null };
 

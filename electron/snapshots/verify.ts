@@ -33,7 +33,14 @@ export async function verifySnapshot(place: Place, stored: StoredFile): Promise<
   // A raw database may end in pages that are not in use yet.
   if (!hasChecksum && extra % SMALLEST_PAGE_BYTES !== 0) throw new Unreadable('It has stray bytes at its end.');
 
-  const { revision, members } = await databaseFacts(bolt, totalBytes);
+  const { revision, members, authEnabled } = await databaseFacts(bolt, totalBytes);
+  if (authEnabled) {
+    throw new RequorumError(
+      'refused',
+      `User authentication is on in ${formatPlace(place)}, and Requorum could not log in to the restored etcd.`,
+      "Restore it with etcd's own tools, or choose a backup that was taken while authentication was off.",
+    );
+  }
   const file = { place, isGzipped, storedBytes, bytes, sha256, hasChecksum };
   return { file, modifiedAt, revision, keyCount: null, members };
 }

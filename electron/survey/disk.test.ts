@@ -19,6 +19,7 @@ describe('signs of damage in a log', () => {
     ['a crash before the last start', [start, crash, start], ''],
     ['a crash before the last start of etcd 3.4', [crash, 'etcd Version: 3.4.23'], ''],
     ['a key that a warning quotes', [start, '{"level":"warn","request":"key:invalid database"}'], ''],
+    ['a value in a debug line', [start, '{"level":"debug","raftReq":"value:invalid database"}'], ''],
     ['a full disk', [start, '{"level":"fatal","error":"no space left on device"}'], ''],
   ])('%s', (_, log, found) => expect(shell(FIND_DAMAGE, log.join('\n'))).toBe(found));
 });

@@ -1,10 +1,10 @@
 import { isFull, lacksRoomForCopy } from '../../shared/diagnosis/space';
 import type { FileSystemFacts, MemberStatus } from '../../shared/model/facts';
 import { dataPaths, type Instance } from '../../shared/model/instance';
-import { layoutOf } from '../layouts';
 import { run, sh, type Script } from '../ssh/script';
-import type { Shell } from '../ssh/types';
-import { PROBE_TIMEOUT_MS } from './sections';
+import type { RedactingShell, Shell } from '../ssh/types';
+import { logLines, printLog } from './log';
+import { PROBE_TIMEOUT_MS, readSections } from './sections';
 
 /** The file systems of the data and of the log. For a folder that is missing, that of its nearest parent. */
 export function printFileSystems(instance: Instance): Script {
@@ -63,15 +63,15 @@ const DAMAGE = [
 /** A crash can print the stack of every goroutine after its cause. */
 const CRASH_LINES = 3000;
 
-/** Filters a log down to the first sign of damage since etcd last started. Warnings can quote keys, so they do not count. */
+/** Filters a log down to the first sign of damage since etcd last started. Lesser lines can quote keys, and do not count. */
 export const FIND_DAMAGE = sh`awk -v damage=${DAMAGE.join('|')} '
   /"msg":"Running: "|etcd Version: / { found = "" }
-  found == "" && $0 ~ damage && !/"level":"(info|warn)"| [IW] [|] / { found = $0 }
-  END { print substr(found, 1, 600) }'`;
+  found == "" && $0 ~ damage && !/"level":"(debug|info|warn)"| [DIW] [|] / { found = $0 }
+  END { print substr(found, 1, 8000) }'`;
 
 /** The disk reader checks only the pages that it needs. etcd itself has tried them all. */
-export async function readDamageInLog(shell: Shell, instance: Instance): Promise<string | null> {
-  const script = sh`{\n${layoutOf(instance).logTail(CRASH_LINES)}\n} 2>/dev/null | ${FIND_DAMAGE}`;
-  const line = (await run(shell, script, { timeoutMs: PROBE_TIMEOUT_MS })).trim();
+export async function readDamageInLog(shell: RedactingShell, instance: Instance): Promise<string | null> {
+  const { found } = await readSections(shell, { found: sh`${printLog(instance, CRASH_LINES)} | ${FIND_DAMAGE}` });
+  const [line] = logLines(shell, found);
   return line ? `Its last start ended with: ${line}` : null;
 }

@@ -1,14 +1,7 @@
-import type {
-  CertificateFacts,
-  DiskFacts,
-  EtcdFacts,
-  FileSystemFacts,
-  Membership,
-  PeerProbe,
-} from '../../shared/model/facts';
+import { toProblem } from '../../shared/errors';
+import type { CertificateFacts, DiskFacts, EtcdFacts, Membership, PeerProbe } from '../../shared/model/facts';
 import { dataPaths, instanceOf, parseInitialCluster, peerUrls } from '../../shared/model/instance';
 import type { Instance } from '../../shared/model/instance';
-import { folderOf } from '../../shared/paths';
 import { majorityOf } from '../../shared/quorum';
 import { readDisk } from '../etcd/disk';
 import { readDeleted } from '../etcd/disk/deleted';
@@ -16,20 +9,19 @@ import { Gateway } from '../etcd/gateway';
 import { probePeers } from '../etcd/peers';
 import { layoutOf } from '../layouts';
 import type { Installed } from '../layouts/layout';
-import { sh } from '../ssh/script';
-import type { Shell } from '../ssh/types';
-import { parseCertificates, printCertificates } from './certificates';
-import { parseFileSystems, printFileSystems, readDamageInLog, withLargest } from './disk';
+import type { RedactingShell, Shell } from '../ssh/types';
+import { readDamageInLog, withLargest } from './disk';
+import { readFiles } from './etcd-files';
 import { askThroughLeader } from './learner';
-import { linesOf, readSections, type Look } from './sections';
+import type { Look } from './sections';
 
-const LOG_LINES = 40;
-const LOG_LINE_LENGTH = 600;
+/** Once authentication is on, the gateway turns away a certificate that names someone, and a read that names nobody. */
+const NEEDS_LOGIN = /CommonName of client sending a request against gateway|etcdserver: user name is empty/;
 
 export type Prober = (witness: Instance, urls: string[]) => Promise<EtcdFacts['peers']>;
 
 export async function readEtcd(
-  shell: Shell,
+  shell: RedactingShell,
   host: string,
   installed: Installed,
   look: Look,
@@ -44,11 +36,18 @@ export async function readEtcd(
     .filter((url) => !own.includes(url));
   const earlyProbes = probe(configured);
 
+  let needsLogin = false;
+  const refused: Refused = (error) => {
+    needsLogin ||= NEEDS_LOGIN.test(toProblem(error).message);
+    return null;
+  };
   const [files, live] = await Promise.all([
-    look("etcd's files", null, () => readFiles(shell, instance)),
-    installed.process === 'running' ? look("etcd's status", null, () => askMember(shell, instance, earlyProbes)) : null,
+    look("etcd's files", null, () => readFiles(shell, instance, installed.process === 'running', look)),
+    installed.process === 'running'
+      ? look("etcd's status", null, () => askMember(shell, instance, earlyProbes, refused))
+      : null,
   ]);
-  const isRead = !live?.quorumProved && files?.hasData !== false;
+  const isRead = !live?.quorumProved && (files === null || files.data === 'present');
   const [stored, crash, fileSystems] = await Promise.all([
     isRead ? look("etcd's data", null, () => readDisk(shell, dataPaths(instance))) : null,
     isRead && !live ? look("etcd's log", null, () => readDamageInLog(shell, instance)) : null,
@@ -60,15 +59,16 @@ export async function readEtcd(
   ]);
   // A wiped member dies like one whose log was cut, but has no entry to show for it.
   const damage = stored?.damage ?? (stored?.lastEntry?.index ? crash : null);
-  const mayBeDeleted = installed.process === 'running' && (damage !== null || files?.hasData === false);
+  // etcd itself replaces its database and purges its log, so only what a second look still finds counts.
+  const mayBeDeleted = installed.process === 'running' && (files === null || files.mayBeDeleted);
   const deleted = mayBeDeleted
-    ? await look("etcd's open files", undefined, () => readDeleted(shell, layoutOf(instance).pids))
+    ? await look("etcd's open files", undefined, () => readDeleted(shell, layoutOf(instance).pids, dataPaths(instance)))
     : undefined;
   const membership = live?.membership ?? stored?.membership ?? null;
 
   const listed = membership?.members.flatMap((member) => member.peerUrls).filter((url) => !own.includes(url));
   const lateProbes = probe((listed ?? []).filter((url) => !configured.includes(url)));
-  const state = stored ? (damage ? 'damaged' : 'intact') : files?.hasData === false ? 'empty' : 'unread';
+  const state = stored ? (damage ? 'damaged' : 'intact') : files?.data === 'absent' ? 'empty' : 'unread';
   const disk: DiskFacts = {
     state,
     damage,
@@ -87,6 +87,7 @@ export async function readEtcd(
       version: live?.version ?? files?.version ?? null,
       status: live?.status ?? null,
       quorumProved: live?.quorumProved ?? false,
+      authEnabled: needsLogin || stored?.authEnabled || undefined,
       membership,
       disk,
       peers: [...(await earlyProbes), ...(await lateProbes)],
@@ -100,18 +101,26 @@ export async function readEtcd(
 
 type Live = Pick<EtcdFacts, 'status' | 'membership' | 'quorumProved' | 'version'>;
 
+/** Told of each question that the member did not answer. */
+type Refused = (error: unknown) => null;
+
 /** Null when the client port serves nothing, which is normal for a member that was restarted without quorum. */
-async function askMember(shell: Shell, instance: Instance, probes: Promise<PeerProbe[]>): Promise<Live | null> {
+async function askMember(
+  shell: Shell,
+  instance: Instance,
+  probes: Promise<PeerProbe[]>,
+  refused: Refused,
+): Promise<Live | null> {
   const gateway = new Gateway(shell, instance);
   const [answer, membership] = await Promise.all([
-    gateway.status().catch(() => null),
-    gateway.membership().catch(() => null),
+    gateway.status().catch(refused),
+    gateway.membership().catch(refused),
   ]);
   if (!answer) return null;
   const { version, isLearner, ...status } = answer;
   if (isLearner) return { version, status, ...(await askThroughLeader(shell, instance, status.leaderId)) };
   // For some seconds a member still names a dead leader. The read need not be waited out once a majority is silent.
-  const read = status.leaderId === null ? null : gateway.revision().catch(() => null);
+  const read = status.leaderId === null ? null : gateway.revision().catch(refused);
   const agreed = await Promise.race([read, probes.then((seen) => (isOutnumbered(membership, seen) ? null : read))]);
   return {
     version,
@@ -126,45 +135,4 @@ function isOutnumbered(membership: Membership | null, probes: readonly PeerProbe
   const voters = membership?.members.filter(({ isLearner }) => !isLearner) ?? [];
   const possible = voters.filter((voter) => !voter.peerUrls.every((url) => silent.includes(url)));
   return voters.length > 0 && possible.length < majorityOf(voters.length);
-}
-
-interface Files {
-  hasData: boolean;
-  usedBytes: number;
-  fileSystems: FileSystemFacts[];
-  version: string | null;
-  missingTools: string[];
-  log: string[];
-  certificateFiles: string[];
-  certificates: CertificateFacts[];
-}
-
-async function readFiles(shell: Shell, instance: Instance): Promise<Files> {
-  const layout = layoutOf(instance);
-  const { dataDir, walDir } = dataPaths(instance);
-  const { settings } = instance;
-  const inUse = Object.keys(settings).filter((setting) => /(cert|ca)-file$/.test(setting));
-  const folder = settings['cert-file'] ? folderOf(settings['cert-file']) : '/nonexistent';
-  const seen = await readSections(shell, {
-    data: sh`ls ${walDir}/*.wal ${dataDir}/member/snap/db`,
-    used: sh`du -skc ${dataDir}/member ${walDir} | tail -n 1`,
-    free: printFileSystems(instance),
-    version: layout.version,
-    missing: layout.missingTools,
-    log: layout.logTail(LOG_LINES),
-    files: sh`ls ${folder}`,
-    certificates: printCertificates(
-      sh`${inUse.map((setting) => settings[setting] ?? '')} ${folder}/*.pem ${folder}/*.crt`,
-    ),
-  });
-  return {
-    hasData: seen.data !== '',
-    usedBytes: (Number.parseInt(seen.used) || 0) * 1024,
-    fileSystems: parseFileSystems(seen.free),
-    version: /\d+\.\d+\.\d+/.exec(seen.version)?.[0] ?? null,
-    missingTools: linesOf(seen.missing),
-    log: linesOf(seen.log).map((line) => line.slice(0, LOG_LINE_LENGTH)),
-    certificateFiles: linesOf(seen.files).filter((name) => /\.(pem|crt|key)$/.test(name)),
-    certificates: parseCertificates(seen.certificates),
-  };
 }

@@ -1,5 +1,5 @@
 import { RequorumError } from '../../shared/errors';
-import { lines, Script, sh } from '../ssh/script';
+import { complaintOf, lines, Script, sh } from '../ssh/script';
 import type { Shell } from '../ssh/types';
 
 export const PROBE_TIMEOUT_MS = 10_000;
@@ -8,6 +8,15 @@ interface Conditional {
   condition: Script;
   script: Script;
 }
+
+/** What a script printed, which may be only a part if it failed. */
+export interface Section {
+  text: string;
+  failure: string | null;
+}
+
+/** The loader says this before every program, on a host whose /etc/ld.so.preload names a library that is gone. */
+const LOADER_NOISE = /^ERROR: ld\.so: .*\n?/gm;
 
 /** Sections that are left empty, with no process started for them, on a host where they have nothing to read. */
 export function onlyIf<Name extends string>(
@@ -20,21 +29,59 @@ export function onlyIf<Name extends string>(
 
 function asSection(part: Script | Conditional): Script {
   const { condition, script } = part instanceof Script ? { condition: sh`:`, script: part } : part;
-  // NUL ends each section, since no text file can forge it.
-  return sh`if ${condition}; then (\n${script}\n) fi 2>/dev/null; printf '\\0'`;
+  // NUL ends each part, since no text file can forge it.
+  return sh`said=; if ${condition}; then said=$(exec 2>&1 >&8 8>&-\n${script}\n); fi 8>&1; printf '\\0%s\\0%s\\0' $? "$said"`;
 }
 
-/** Runs several quick scripts in one round trip, and returns what each printed. One that fails prints less. */
+/**
+ * Runs several quick scripts in one round trip. One has failed if its status is not 0, or if it wrote to standard
+ * error, which is the only sign of a failure inside a pipeline. So a script must itself allow for what may be absent.
+ */
+export async function trySections<Name extends string>(
+  shell: Shell,
+  scripts: Record<Name, Script | Conditional>,
+): Promise<Record<Name, Section>> {
+  const names = Object.keys(scripts) as Name[];
+  const script = lines(names.map((name) => asSection(scripts[name])));
+  const { stdout } = await shell.exec(script.text, { timeoutMs: PROBE_TIMEOUT_MS });
+  const parts = stdout.toString().split('\0');
+  if (parts.length !== 3 * names.length + 1) throw new RequorumError('failed', 'The answer held binary data.');
+  const sections = names.map((name, index) => {
+    const [text = '', status, said = ''] = parts.slice(3 * index);
+    const errors = said.replace(LOADER_NOISE, '').trim();
+    return [
+      name,
+      { text: text.trim(), failure: errors || status !== '0' ? complaintOf(errors, Number(status)) : null },
+    ];
+  });
+  return Object.fromEntries(sections) as Record<Name, Section>;
+}
+
+/** What each script printed. Throws if any failed, so that nothing unseen passes for absent. */
 export async function readSections<Name extends string>(
   shell: Shell,
   scripts: Record<Name, Script | Conditional>,
 ): Promise<Record<Name, string>> {
-  const names = Object.keys(scripts) as Name[];
-  const script = lines(names.map((name) => asSection(scripts[name])));
-  const { stdout } = await shell.exec(script.text, { timeoutMs: PROBE_TIMEOUT_MS });
-  const outputs = stdout.toString().split('\0');
-  if (outputs.length !== names.length + 1) throw new RequorumError('failed', 'The answer held binary data.');
-  return Object.fromEntries(names.map((name, index) => [name, outputs[index]?.trim()])) as Record<Name, string>;
+  const sections = Object.entries<Section>(await trySections(shell, scripts));
+  return Object.fromEntries(sections.map(([name, section]) => [name, wholeText(section)])) as Record<Name, string>;
+}
+
+export function wholeText({ text, failure }: Section): string {
+  if (failure !== null) throw new RequorumError('failed', failure);
+  return text;
+}
+
+/** What each section printed. One that failed is recorded as a gap, under the name that `subjects` gives it. */
+export async function lookAtSections<Name extends string>(
+  look: Look,
+  sections: Record<NoInfer<Name>, Section>,
+  subjects: Record<Name, string>,
+): Promise<Record<Name, string>> {
+  const texts = (Object.keys(subjects) as Name[]).map(async (name) => [
+    name,
+    await look(subjects[name], sections[name].text, async () => wholeText(sections[name])),
+  ]);
+  return Object.fromEntries(await Promise.all(texts)) as Record<Name, string>;
 }
 
 export function linesOf(text: string): string[] {

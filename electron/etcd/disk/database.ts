@@ -4,7 +4,7 @@ import { parseStoredAlarm, type AlarmChange } from './alarms';
 import { Bolt, type ReadBlocks } from './bolt';
 import { parseMember } from './members';
 import { Unreadable } from './protobuf';
-import { blocks, type Session } from './session';
+import { blocks, cannotRead, type Session } from './session';
 
 interface DatabaseFacts {
   /** The last log entry that it has applied. */
@@ -12,6 +12,7 @@ interface DatabaseFacts {
   revision: number;
   members: Member[];
   alarms: AlarmChange[];
+  authEnabled: boolean;
 }
 
 export type DatabaseReading =
@@ -22,17 +23,21 @@ export type DatabaseReading =
 
 const ATTEMPTS = 3;
 
+/** The host could not read the file, which says nothing about what it holds. */
+class ReadFailure extends Unreadable {}
+
 /** Throws Unreadable. `bytes` is asked for after the header, because a live file grows. */
 export async function databaseFacts(bolt: Bolt, bytes: Promise<number> | number): Promise<DatabaseFacts> {
   const [size, buckets] = await Promise.all([bytes, bolt.buckets().catch((error: Error) => error)]);
   if (size < bolt.bytes) throw new Unreadable(`It is cut short: ${size} of ${bolt.bytes} bytes are there.`);
   if (buckets instanceof Error) throw buckets;
   if (!buckets.has('key') || !buckets.has('meta')) throw new Unreadable("It does not hold etcd's keys.");
-  const [lastKey, meta, members, alarms] = await Promise.all([
+  const [lastKey, meta, members, alarms, auth] = await Promise.all([
     bolt.lastKey(buckets.get('key')),
     bolt.items(buckets.get('meta')),
     bolt.items(buckets.get('members')),
     bolt.items(buckets.get('alarm')),
+    bolt.items(buckets.get('auth')),
   ]);
   const setting = (name: string): number => leadingNumber(meta.find(({ key }) => key.toString() === name)?.value);
   return {
@@ -44,6 +49,7 @@ export async function databaseFacts(bolt: Bolt, bytes: Promise<number> | number)
       return parseMember(key.toString(), value.toString());
     }),
     alarms: alarms.flatMap(({ key }) => parseStoredAlarm(key)),
+    authEnabled: auth.some(({ key, value }) => key.toString() === 'authEnabled' && value[0] === 1),
   };
 }
 
@@ -57,7 +63,7 @@ function leadingNumber(bytes: Buffer | null | undefined): number {
 export function blocksOf(session: Session, path: string): ReadBlocks {
   return async (size, first, count) => {
     const bytes = await session.output(blocks(path, size, first, count));
-    if (!bytes) throw new Unreadable('The disk cannot read it.');
+    if (!bytes) throw new ReadFailure('The disk cannot read it.');
     return bytes;
   };
 }
@@ -69,11 +75,15 @@ export async function readDatabase(session: Session, path: string): Promise<Data
     try {
       const bolt = await Bolt.open(blocksOf(session, path));
       transaction = bolt.transaction;
-      const bytes = session.output(sh`stat -L -c %s ${path}`).then((size) => Number(size?.toString() ?? 0));
+      const bytes = session.output(sh`stat -L -c %s ${path}`).then((size) => {
+        if (!size) throw new ReadFailure('Its size cannot be read.');
+        return Number(size.toString());
+      });
       return { state: 'read', ...(await databaseFacts(bolt, bytes)) };
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
-      if (!(await session.output(sh`test -e ${path}`))) return { state: 'missing' };
+      if (!(await session.has(path))) return { state: 'missing' };
+      if (error instanceof ReadFailure) throw cannotRead(path);
       // Only a file that stood still can be called damaged.
       if (failedAt === transaction)
         return { state: 'damaged', damage: `The database ${path} is damaged. ${error.message}` };

@@ -1,7 +1,7 @@
-import { RequorumError } from '../../../shared/errors';
 import type { LogPosition } from '../../../shared/model/facts';
 import type { DataPaths } from '../../../shared/model/instance';
-import { sh } from '../../ssh/script';
+import { exists, requireMounted } from '../../ssh/presence';
+import { sh, type Script } from '../../ssh/script';
 import type { Session } from './session';
 
 export interface FileInfo {
@@ -25,15 +25,22 @@ export interface Files {
   receivedDatabases: (FileInfo & { index: number })[];
 }
 
+/** Prints "BYTES SECONDS NAME" for each file. Prints nothing only if the folder is seen to be empty or absent. */
+export function printListing(folder: string): Script {
+  // A running member may purge a file between the glob and stat.
+  return sh`(
+    ${exists(folder)} || { ${requireMounted(folder)}; exit; }
+    ls ${folder}/ >/dev/null && cd ${folder} && stat . >/dev/null || exit 1
+    stat -L -c '%s %Y %n' -- * 2>/dev/null && exit
+    for file in "$PWD"/*; do if ${exists(sh`"$file"`)}; then :; fi; done
+    [ -n "$(ls)" ] || { ${requireMounted(folder)}; }
+  )`;
+}
+
 export async function listFiles(session: Session, { dataDir, walDir }: DataPaths): Promise<Files> {
   const list = async (folder: string): Promise<FileInfo[]> => {
-    // A running member may purge a file between the glob and stat, so only a failure to look at all counts.
-    const listing = await session.output(sh`
-      [ -e ${folder} ] || exit 0
-      cd ${folder} && stat . >/dev/null || exit 1
-      stat -L -c '%s %Y %n' -- * 2>/dev/null || :`);
-    if (!listing) throw new RequorumError('failed', `${folder} cannot be listed.`, 'Check the disk that it is on.');
-    return [...listing.toString().matchAll(/^(\d+) (\d+) (.+)$/gm)].map(([, bytes, seconds, name = '']) => ({
+    const listing = await session.text(printListing(folder));
+    return [...listing.matchAll(/^(\d+) (\d+) (.+)$/gm)].map(([, bytes, seconds, name = '']) => ({
       name,
       path: `${folder}/${name}`,
       bytes: Number(bytes),

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { commitTail, findDamage, readDisk, readIdentity, readLogEnd } from '.';
@@ -40,9 +40,38 @@ function counting() {
 }
 
 test('an empty directory has no facts and no damage', async () => {
-  expect(Object.values(await readDisk(machine, paths))).toEqual([null, null, null, null, [], null]);
+  expect(Object.values(await readDisk(machine, paths))).toEqual([null, null, null, null, [], false, null]);
   expect(await readIdentity(machine, paths)).toBeNull();
   await expect(commitTail(machine, paths)).rejects.toMatchObject({ kind: 'refused' });
+});
+
+test('a link that leads nowhere is not an empty directory', async () => {
+  symlinkSync(`${folder}/unmounted/wal`, paths.walDir);
+  await expect(readDisk(machine, paths)).rejects.toThrow('cannot be reached');
+  await expect(readIdentity(machine, paths)).rejects.toThrow('cannot be reached');
+});
+
+test.each(['log', 'database'])('an I/O error in the %s is neither damage nor absence', async (part) => {
+  const segment = new LogWriter().entry(at(4)).save(paths);
+  const file = part === 'log' ? segment : `${paths.dataDir}/member/snap/db`;
+  rmSync(file, { force: true });
+  // Reading its first page fails with EIO.
+  symlinkSync('/proc/self/mem', file);
+  await expect(readDisk(machine, paths)).rejects.toThrow('cannot be read');
+  if (part === 'log') await expect(readIdentity(machine, paths)).rejects.toThrow('cannot be read');
+});
+
+test.each([
+  ['an unapplied request to enable it', [1000], 3, true],
+  ['one that was applied and turned down', [1000], 4, false],
+  ['one that was taken back', [1000, 1011], 3, false],
+  ['a request to add a user', [1100], 3, false],
+])('authentication, after %s', async (_, fields, applied, authEnabled) => {
+  const log = new LogWriter();
+  fields.forEach((field, n) => log.entry(at(4 + n), encode({ 100: encode({ 1: 7 }), [field]: Buffer.alloc(0) })));
+  log.save(paths);
+  saveDatabase(aDatabase(applied, 41, [SELF, 'b', 'c']));
+  expect(await readDisk(machine, paths)).toMatchObject({ authEnabled, damage: null });
 });
 
 test('reads the facts, and fetches none of the zeros after the log', async () => {

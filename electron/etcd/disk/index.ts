@@ -1,8 +1,9 @@
 import { RequorumError } from '../../../shared/errors';
 import type { Alarm, LogPosition, Membership } from '../../../shared/model/facts';
 import type { DataPaths } from '../../../shared/model/instance';
-import { run, sh } from '../../ssh/script';
+import { complaintOf, run, sh } from '../../ssh/script';
 import type { Shell } from '../../ssh/types';
+import { printListing } from './files';
 import { encodeFrame, FrameReader, RecordType } from './frames';
 import { inspect, scanEnd } from './inspect';
 import { encode, Unreadable } from './protobuf';
@@ -14,13 +15,14 @@ interface DiskReading {
   revision: number | null;
   modifiedAt: string | null;
   alarms: Alarm[];
+  authEnabled: boolean;
   /** Why etcd would not start from these files. A torn tail, which etcd repairs, is no damage. */
   damage: string | null;
 }
 
 /** Quick and read-only, on a running member too. It checks the newest segment and the pages that it needs, not all. */
 export async function readDisk(shell: Shell, paths: DataPaths): Promise<DiskReading> {
-  const { log, files, database, members, alarms, damage } = await inspect(shell, paths, 'newest');
+  const { log, files, database, members, alarms, authEnabled, damage } = await inspect(shell, paths, 'newest');
   const identity = log.identity ?? (damage ? await readIdentity(shell, paths) : null);
   const newest = files.segments.at(-1);
   return {
@@ -29,6 +31,7 @@ export async function readDisk(shell: Shell, paths: DataPaths): Promise<DiskRead
     revision: database.state === 'read' ? database.revision : null,
     modifiedAt: newest ? new Date(newest.modifiedMs).toISOString() : null,
     alarms,
+    authEnabled,
     damage,
   };
 }
@@ -43,12 +46,16 @@ export async function findDamage(shell: Shell, paths: DataPaths): Promise<string
   return (await inspect(shell, paths, 'replay')).damage;
 }
 
-/** Every segment starts with the IDs. Null if there is no log, or no segment whose start can be read. */
+/** Every segment starts with the IDs. Null if there is no log, or none with a sound start. Throws if it cannot look. */
 export async function readIdentity(shell: Shell, { walDir }: DataPaths): Promise<Identity | null> {
   const headBytes = 128;
-  const { stdout } = await shell.exec(
-    sh`for file in ${walDir}/*.wal; do dd if="$file" bs=${headBytes} count=1 conv=sync 2>/dev/null; done`.text,
-  );
+  const script = sh`
+    ${printListing(walDir)} >/dev/null || exit
+    for file in ${walDir}/*.wal; do
+      dd if="$file" bs=${headBytes} count=1 conv=sync 2>/dev/null || [ ! -e "$file" ] || { echo "$file cannot be read." >&2; exit 1; }
+    done`;
+  const { code, stdout, stderr } = await shell.exec(script.text);
+  if (code !== 0) throw new RequorumError('failed', complaintOf(stderr, code), 'Check the disk that it is on.');
   const found: Identity[] = [];
   for (let at = 0; at < stdout.length; at += headBytes) {
     try {

@@ -22,6 +22,8 @@ interface Inspection extends Scan {
   members: Member[] | null;
   /** Those that are raised once the whole log is applied. */
   alarms: Alarm[];
+  /** User authentication is on, or may be once the whole log is applied. */
+  authEnabled: boolean;
 }
 
 /** Where etcd starts when it has no raft snapshot. */
@@ -103,8 +105,16 @@ async function inspectFiles(
       ...(database.state === 'read' ? database.alarms : []),
       ...scan.log.alarms.filter(({ index }) => index > appliedIndex(database)),
     ]),
+    authEnabled: mayAuthenticate(scan.log, database),
     damage: scan.damage ?? mismatch(paths, files, scan.log, base, database),
   };
+}
+
+/** etcd may yet turn down a request to disable it, so that counts only once the database shows it. */
+function mayAuthenticate(log: RaftLog, database: DatabaseReading): boolean {
+  const last = log.authSwitches.at(-1);
+  const isPending = last !== undefined && last.isEnabled && last.index > appliedIndex(database);
+  return isPending || (database.state === 'read' && database.authEnabled);
 }
 
 function appliedIndex(database: DatabaseReading): number {

@@ -41,6 +41,11 @@ export class Message {
       .toString(16);
   }
 
+  /** Tells an empty message from an absent one. */
+  has(field: number): boolean {
+    return this.find(field * 8 + BYTES) >= 0;
+  }
+
   bytes(field: number): Buffer {
     return this.slice(this.find(field * 8 + BYTES));
   }

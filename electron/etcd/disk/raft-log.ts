@@ -1,5 +1,6 @@
 import type { LogPosition } from '../../../shared/model/facts';
 import { parseAlarmRequest, type AlarmChange } from './alarms';
+import { parseAuthSwitch } from './auth';
 import { RecordType } from './frames';
 import { parseAnnouncement, parseConfChange, type MemberChange } from './members';
 import { Message, Unreadable } from './protobuf';
@@ -22,7 +23,7 @@ export function parseIdentity(data: Buffer): Identity {
   return { memberId: metadata.id(1), clusterId: metadata.id(2) };
 }
 
-/** What a run of records adds up to. It keeps positions, membership changes and alarms, and no other entry's data. */
+/** What a run of records adds up to. It keeps positions and changes of members, alarms and authentication. */
 export class RaftLog {
   identity: Identity | null = null;
   state: HardState = { term: 0, vote: '0', commit: 0 };
@@ -31,6 +32,7 @@ export class RaftLog {
   readonly markers: LogPosition[] = [];
   readonly changes: (MemberChange & { index: number })[] = [];
   readonly alarms: (AlarmChange & { index: number })[] = [];
+  readonly authSwitches: { isEnabled: boolean; index: number }[] = [];
   /** A snapshot from the leader that replaces the log, but that no later record has confirmed yet. */
   received: LogPosition | null = null;
   /** The first entry of each term. */
@@ -69,6 +71,7 @@ export class RaftLog {
     this.terms = [this.received];
     this.changes.length = 0;
     this.alarms.length = 0;
+    this.authSwitches.length = 0;
     this.received = null;
   }
 
@@ -106,7 +109,7 @@ export class RaftLog {
       throw new Unreadable(`Entries ${this.last.index + 1} to ${index - 1} are missing.`);
     }
     // A new leader overwrites what the old one never committed.
-    for (const list of [this.terms, this.changes, this.alarms]) {
+    for (const list of [this.terms, this.changes, this.alarms, this.authSwitches]) {
       while ((list.at(-1)?.index ?? -1) >= index) list.pop();
     }
     if (this.terms.at(-1)?.term !== term) this.terms.push(position);
@@ -119,5 +122,7 @@ export class RaftLog {
     if (change) this.changes.push({ ...change, index });
     const alarm = type === EntryType.normal && parseAlarmRequest(data);
     if (alarm) this.alarms.push({ ...alarm, index });
+    const isEnabled = type === EntryType.normal ? parseAuthSwitch(data) : null;
+    if (isEnabled !== null) this.authSwitches.push({ isEnabled, index });
   }
 }

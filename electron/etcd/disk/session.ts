@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { PassThrough } from 'node:stream';
 import { RequorumError } from '../../../shared/errors';
-import { run, sh, type Script } from '../../ssh/script';
+import { exists } from '../../ssh/presence';
+import { complaintOf, run, sh, type Script } from '../../ssh/script';
 import type { ExecOptions, Shell } from '../../ssh/types';
 
 const STATUS_DIGITS = 3;
@@ -62,6 +63,20 @@ export class Session {
     });
   }
 
+  /** What the script printed. Throws with its last words if it failed. */
+  async text(script: Script): Promise<string> {
+    const chunks: Buffer[] = [];
+    const status = await this.stream(sh`exec 2>&1\n${script}`, (chunk) => chunks.push(chunk));
+    const printed = Buffer.concat(chunks).toString();
+    if (status === 0) return printed;
+    throw new RequorumError('failed', complaintOf(printed.trim().split('\n').at(-1) ?? '', status));
+  }
+
+  /** Throws where that cannot be told. */
+  async has(path: string): Promise<boolean> {
+    return (await this.text(sh`! ${exists(path)} || echo yes`)).endsWith('yes\n');
+  }
+
   /** What the script printed, or null if it failed. */
   async output(script: Script): Promise<Buffer | null> {
     const chunks: Buffer[] = [];
@@ -95,6 +110,11 @@ export class Session {
       request.reject(error);
     }
   }
+}
+
+/** A read that failed says nothing about what the file holds. */
+export function cannotRead(path: string): RequorumError {
+  return new RequorumError('failed', `${path} cannot be read.`, 'Check the disk that it is on.');
 }
 
 /** Prints `count` blocks of a file, or as many as it has. */

@@ -4,7 +4,7 @@ import type { Segment } from './files';
 import { FrameReader } from './frames';
 import { Unreadable } from './protobuf';
 import { RaftLog } from './raft-log';
-import { blocks, type Session } from './session';
+import { blocks, cannotRead, type Session } from './session';
 
 const BLOCK_BYTES = 65_536;
 
@@ -73,7 +73,7 @@ async function readSegment(session: Session, segment: Segment, reader: FrameRead
       hash.update(chunk);
       reader.push(chunk);
     });
-    if (status !== 0) throw new Unreadable('The disk cannot read it.');
+    if (status !== 0) throw cannotRead(segment.path);
     if (received === before || received % BLOCK_BYTES !== 0) reader.finish();
   }
 }

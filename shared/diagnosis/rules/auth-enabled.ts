@@ -1,3 +1,4 @@
+import type { EtcdFacts } from '../../model/facts';
 import { hostsOf, nameOfCluster, ownSightings } from '../lookup';
 import { evidence, type Rule } from '../rule';
 
@@ -5,7 +6,12 @@ export const authEnabled: Rule = {
   id: 'auth-enabled',
   find: (observation) =>
     observation.clusters.flatMap((cluster) => {
-      const hosts = hostsOf(ownSightings(observation, cluster).filter((etcd) => etcd.authEnabled));
+      const seen = ownSightings(observation, cluster);
+      // A member that was read without a login shows that it has been turned off since an older disk was written.
+      const offAt = Math.max(0, ...seen.map(({ quorumProved, status }) => (quorumProved && status?.raftIndex) || 0));
+      const isOutdated = ({ disk, process }: EtcdFacts): boolean =>
+        process !== 'running' && disk.lastEntry !== null && disk.lastEntry.index < offAt;
+      const hosts = hostsOf(seen.filter((etcd) => etcd.authEnabled && !isOutdated(etcd)));
       if (hosts.length === 0) return [];
       return {
         severity: 'problem',

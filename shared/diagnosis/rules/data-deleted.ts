@@ -1,28 +1,63 @@
+import type { EtcdInstall } from '../../model/facts';
 import { dataPaths } from '../../model/instance';
+import { KUBERNETES_FOLDER } from '../../model/kubernetes';
 import { agree, listOf } from '../../words';
 import { nameOfCluster, ownSightings } from '../lookup';
 import { evidence, followsFrom, type Found, type Rule } from '../rule';
+
+const SAVED = '/var/backups/etcd-rescued.db';
+/** A manifest that waits here still counts as installed, and a run puts it back. */
+const HELD = `${KUBERNETES_FOLDER}/held-manifests`;
+
+/**
+ * etcd opens its database by name to send a snapshot, so it has none to give once that name is gone. The operator's
+ * shell holds the file open instead, and copies it when etcd has written its last.
+ */
+function saveAndStop(install: EtcdInstall, hasLostDatabase: boolean): string {
+  const [pid, stop] =
+    install.layout === 'systemd'
+      ? [`systemctl show -p MainPID ${install.unit} | cut -d= -f2`, `systemctl stop ${install.unit}`]
+      : [
+          "pgrep -x etcd | while read -r p; do grep -qE '/pods/[0-9a-f]{32}/' /proc/$p/mountinfo && echo $p; done",
+          `mkdir -p ${HELD} && mv ${install.configFile} ${HELD}/`,
+        ];
+  if (!hasLostDatabase) return stop;
+  return [
+    `pid=$(${pid}); exec 3<"$(find /proc/$pid/fd -lname '*/db' -o -lname '*/db (deleted)')"`,
+    stop,
+    'while [ -d /proc/$pid ]; do sleep 1; done',
+    `install -D -m 600 /dev/fd/3 ${SAVED}`,
+  ].join(' && ');
+}
+
+function advise(hasLostDatabase: boolean): string {
+  const [first, copy] = hasLostDatabase
+    ? ['Save a snapshot and stop etcd there with the command given: etcdctl cannot save one.', 'that snapshot']
+    : ['Stop etcd there.', 'its database'];
+  return `If the files were moved, move them back. If not: ${first} Then look again, to join it anew or to restore ${copy}.`;
+}
 
 export const dataDeleted: Rule = {
   id: 'data-deleted',
   find: (observation) =>
     observation.clusters.flatMap((cluster) =>
       ownSightings(observation, cluster).flatMap((etcd): Found[] => {
-        const { host, quorumProved } = etcd;
+        const { host, install, quorumProved } = etcd;
         const files = etcd.disk.deleted?.files;
         if (!files) return [];
+        const hasLostDatabase = files.includes('db');
         const seen = `${listOf(files)} ${agree(files, 'is', 'are')} gone from ${dataPaths(etcd).dataDir}, and still open in the process.`;
         return [
           {
             severity: cluster.quorum === 'held' ? 'problem' : 'critical',
             cluster: cluster.key,
             hosts: [host],
-            summary: `On ${host}, ${nameOfCluster(cluster)} runs on files that were deleted, and loses them when it ends.`,
+            summary: `On ${host}, ${nameOfCluster(cluster)} runs on files that were deleted or moved, and loses them when it ends.`,
             evidence: [evidence(observation, host, seen)],
             repair: quorumProved
-              ? 'Save a snapshot. Then stop etcd there and look again, to join it anew or to restore that snapshot.'
+              ? advise(hasLostDatabase)
               : `Do not restart etcd or ${host}. The files are copied out of the process before anything is stopped.`,
-            commands: quorumProved ? [`etcdctl snapshot save /var/backups/etcd-rescued.db  # on ${host}`] : [],
+            commands: quorumProved ? [`${saveAndStop(install, hasLostDatabase)}  # on ${host}, as root`] : [],
           },
         ];
       }),

@@ -1,0 +1,82 @@
+import type { CertificateFacts, FileSystemFacts } from '../../shared/model/facts';
+import { dataPaths, type Instance } from '../../shared/model/instance';
+import { folderOf } from '../../shared/paths';
+import { printDeleted } from '../etcd/disk/deleted';
+import { printListing } from '../etcd/disk/files';
+import { layoutOf } from '../layouts';
+import { exists } from '../ssh/presence';
+import { sh } from '../ssh/script';
+import type { RedactingShell } from '../ssh/types';
+import { parseCertificates, printCertificates } from './certificates';
+import { parseFileSystems, printFileSystems } from './disk';
+import { logLines, printLog } from './log';
+import { linesOf, lookAtSections, trySections, type Look } from './sections';
+
+const LOG_LINES = 40;
+const DATA_FILE = /^\d+ \d+ (db|.*\.wal)$/m;
+
+const SUBJECTS = {
+  data: "etcd's data",
+  open: "etcd's open files",
+  used: "the size of etcd's data",
+  free: "the room on etcd's disk",
+  version: "etcd's version",
+  missing: "etcd's tools",
+  log: "etcd's log",
+  files: "the folder of etcd's certificates",
+  certificates: "etcd's certificates",
+};
+
+interface Files {
+  data: 'present' | 'absent' | 'unknown';
+  /** The process has files open that are not in their place. */
+  mayBeDeleted: boolean;
+  usedBytes: number;
+  fileSystems: FileSystemFacts[];
+  version: string | null;
+  missingTools: string[];
+  log: string[];
+  certificateFiles: string[];
+  certificates: CertificateFacts[];
+}
+
+/** What one round trip tells of a member's files. Each part that fails is a gap of its own. */
+export async function readFiles(
+  shell: RedactingShell,
+  instance: Instance,
+  isRunning: boolean,
+  look: Look,
+): Promise<Files> {
+  const layout = layoutOf(instance);
+  const paths = dataPaths(instance);
+  const { dataDir, walDir } = paths;
+  const { settings } = instance;
+  const inUse = Object.keys(settings).filter((setting) => /(cert|ca)-file$/.test(setting));
+  const folder = settings['cert-file'] ? folderOf(settings['cert-file']) : '/nonexistent';
+  const sections = await trySections(shell, {
+    data: sh`${printListing(`${dataDir}/member/snap`)} && ${printListing(walDir)}`,
+    open: isRunning ? printDeleted(layout.pids, paths) : sh`:`,
+    // Either folder may be absent, and files go while they are counted.
+    used: sh`du -skcH ${dataDir}/member ${walDir} 2>/dev/null | tail -n 1 | grep total`,
+    free: printFileSystems(instance),
+    version: layout.version,
+    missing: layout.missingTools,
+    log: printLog(instance, LOG_LINES),
+    files: sh`! ${exists(folder)} || ls ${folder}`,
+    certificates: printCertificates(
+      sh`${inUse.map((setting) => settings[setting] ?? '')} ${folder}/*.pem ${folder}/*.crt`,
+    ),
+  });
+  const seen = await lookAtSections(look, sections, SUBJECTS);
+  return {
+    data: sections.data.failure ? 'unknown' : DATA_FILE.test(seen.data) ? 'present' : 'absent',
+    mayBeDeleted: seen.open !== '',
+    usedBytes: (Number.parseInt(seen.used) || 0) * 1024,
+    fileSystems: parseFileSystems(seen.free),
+    version: /\d+\.\d+\.\d+/.exec(seen.version)?.[0] ?? null,
+    missingTools: linesOf(seen.missing),
+    log: logLines(shell, seen.log),
+    certificateFiles: linesOf(seen.files).filter((name) => /\.(pem|crt|key)$/.test(name)),
+    certificates: parseCertificates(seen.certificates),
+  };
+}

@@ -1,0 +1,18 @@
+import type { Instance } from '../../shared/model/instance';
+import { layoutOf } from '../layouts';
+import { sh, type Script } from '../ssh/script';
+import type { RedactingShell } from '../ssh/types';
+import { linesOf } from './sections';
+
+const LINE_LENGTH = 600;
+
+/** The end of a member's log. journalctl warns of files that it passes over, so only its status counts. */
+export function printLog(instance: Instance, count: number): Script {
+  const tail = layoutOf(instance).logTail(count);
+  return sh`{ {\n${tail}\n} 2>/dev/null || echo "Reading it ended with status $?." >&2; }`;
+}
+
+/** A log as facts may hold it. */
+export function logLines(shell: RedactingShell, text: string): string[] {
+  return linesOf(shell.redact(text)).map((line) => line.slice(0, LINE_LENGTH));
+}
