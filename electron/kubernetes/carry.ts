@@ -8,7 +8,7 @@ import { printFile } from '../ssh/presence';
 import { run, sh } from '../ssh/script';
 import { copyFiles } from '../steps/files';
 import type { Scope } from '../steps/work';
-import { linesOf, readSections } from '../survey/sections';
+import { linesOf, readWholeSections } from '../survey/sections';
 
 export const PATCHES = `${KUBERNETES_FOLDER}/patches`;
 const MAX_FILES = 2000;
@@ -60,7 +60,7 @@ export async function listCargo(scope: Scope, donor: ApiServer, named: string[],
   const shell = scope.shell(donor.host);
   const texts = await Promise.all(COMPONENTS.map((name) => run(shell, printManifest(name))));
   const manifests = COMPONENTS.map((name, index) => parseManifest(texts[index] ?? '', manifestOf(name)));
-  const seen = await readSections(shell, {
+  const seen = await readWholeSections(shell, {
     files: sh`
       for place in ${[...placesToCarry(manifests, donor.certificatesDir), ...named]}; do
         [ ! -e "$place" ] || find -L "$place" -type f ! -path '*/.*'

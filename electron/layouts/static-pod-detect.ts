@@ -2,7 +2,7 @@ import { MANIFESTS } from '../../shared/model/kubernetes';
 import { fileNameOf } from '../../shared/paths';
 import { printFile } from '../ssh/presence';
 import { sh } from '../ssh/script';
-import { linesOf, onlyIf, readSections } from '../survey/sections';
+import { linesOf, onlyIf, readWholeSections } from '../survey/sections';
 import { settingOf } from './env-file';
 import { hasForceFlag } from './force-flag';
 import { knownSettings, type Detected, type Detector } from './layout';
@@ -43,7 +43,7 @@ const MENTIONS_ETCD = sh`[ -e ${MANIFEST} ] || ${isParked('etcd')} ||
 
 export const detectStaticPod: Detector = async (shell) =>
   parseStaticPod(
-    await readSections(shell, {
+    await readWholeSections(shell, {
       ...onlyIf(MENTIONS_ETCD, {
         manifest: printFile(MANIFEST, `${HELD}/etcd.yaml`),
         state: sh`

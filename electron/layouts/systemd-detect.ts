@@ -2,7 +2,7 @@ import { split } from 'shlex';
 import type { ClusterKey } from '../../shared/model/facts';
 import { exists } from '../ssh/presence';
 import { sh, type Script } from '../ssh/script';
-import { onlyIf, readSections } from '../survey/sections';
+import { onlyIf, readWholeSections } from '../survey/sections';
 import { parseEnvFile, settingOf } from './env-file';
 import { hasForceFlag } from './force-flag';
 import { knownSettings, type Detected, type Detector } from './layout';
@@ -29,7 +29,7 @@ const isInstalled = (unit: string): Script =>
   sh`[ -e /etc/systemd/system/${unit} ] || [ -e /lib/systemd/system/${unit} ] || [ -e /usr/lib/systemd/system/${unit} ]`;
 
 export const detectSystemd: Detector = async (shell) => {
-  const seen = await readSections(shell, {
+  const seen = await readWholeSections(shell, {
     ...onlyIf(isInstalled(UNITS.main), { main: describeUnit(UNITS.main) }),
     ...onlyIf(isInstalled(UNITS.events), { events: describeUnit(UNITS.events) }),
   });

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { machine } from '../drill/machine';
 import { printFile } from '../ssh/presence';
 import { sh } from '../ssh/script';
-import { onlyIf, readSections, trySections } from './sections';
+import { onlyIf, readSections, readWholeSections, trySections } from './sections';
 
 test('a section that failed is not one that found nothing', async () => {
   const scripts = {
@@ -21,7 +21,8 @@ test('a section that failed is not one that found nothing', async () => {
     piped: { text: '', failure: expect.stringContaining('not found') },
     later: { text: 'whole', failure: null },
   });
-  await expect(readSections(machine, scripts)).rejects.toThrow('status 3');
+  await expect(readSections(machine, scripts)).rejects.toThrow('not found');
+  await expect(readWholeSections(machine, scripts)).rejects.toThrow('status 3');
 });
 
 test('a file is absent only if it is seen not to be there', async () => {

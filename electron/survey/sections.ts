@@ -57,13 +57,28 @@ export async function trySections<Name extends string>(
   return Object.fromEntries(sections) as Record<Name, Section>;
 }
 
-/** What each script printed. Throws if any failed, so that nothing unseen passes for absent. */
+/** What each script printed. Throws if one failed with nothing to show, which must not pass for "absent". */
 export async function readSections<Name extends string>(
   shell: Shell,
   scripts: Record<Name, Script | Conditional>,
 ): Promise<Record<Name, string>> {
-  const sections = Object.entries<Section>(await trySections(shell, scripts));
-  return Object.fromEntries(sections.map(([name, section]) => [name, wholeText(section)])) as Record<Name, string>;
+  return textsOf(await trySections(shell, scripts), (section) => section.text || wholeText(section));
+}
+
+/** For scripts where a part of the answer would mislead. Throws if any failed. */
+export async function readWholeSections<Name extends string>(
+  shell: Shell,
+  scripts: Record<Name, Script | Conditional>,
+): Promise<Record<Name, string>> {
+  return textsOf(await trySections(shell, scripts), wholeText);
+}
+
+function textsOf<Name extends string>(
+  sections: Record<Name, Section>,
+  textOf: (section: Section) => string,
+): Record<Name, string> {
+  const texts = Object.entries<Section>(sections).map(([name, section]) => [name, textOf(section)]);
+  return Object.fromEntries(texts) as Record<Name, string>;
 }
 
 export function wholeText({ text, failure }: Section): string {
