@@ -31,6 +31,9 @@ const IN_PROSE = [
   (value) => capnslog(`request ${quoted(put(value))} with result ${quoted(value)} took too long`, 'W'),
   (value) => capnslog(`anything at all ${quoted(value)}`, 'D'),
   (value) => capnslog(`invalid auth token: ${quoted(value)}`, 'W', 'auth'),
+  (value) => `recognized and used environment variable ETCD_A=${value}`,
+  (value) => `read-only range request ${quoted(put(value))} with result ${quoted(value)} took too long`,
+  (value) => `start time = now, request content = ${put(value)}`,
   (value) => klog(`container &Container{Name:a,Env:[]EnvVar{EnvVar{Name:A,Value:${quoted(value)}`),
 ];
 
@@ -118,6 +121,7 @@ test.each([
   `${capnslog('rejected connection from "n2:1" (error "tls: bad certificate")')}\npanic: tocommit(72) is out of range`,
   klog('"command failed" err="unknown flag: --authorisation-mode"'),
   '{"header":{"revision":"5"},"message":"etcdserver: no leader"}',
+  '{"header":{"revision":"5"}}{"deleted":"1"}',
   'On n1: {"code":3, "message":"etcdserver: user name is empty"}',
   "etcd.service: Failed with result 'exit-code'.",
 ])('evidence stays: %s', (text) => expect(redact(text)).toBe(text));
@@ -125,6 +129,14 @@ test.each([
 test('a slow request keeps its timing, and the crash after it', () => {
   const line = (body) => `${capnslog(`request ${body} took too long (1s)`, 'W')}\npanic: the cause`;
   expect(redact(line(quoted(put(CANARY))))).toBe(line('[secret]'));
+});
+
+test("etcd 3.4's bare messages stay, around the variables", () => {
+  const log = (value) =>
+    ['the last crash', `unrecognized environment variable ETCD_A=${value}`, 'etcd Version: 3.4.23', 'name = n1'].join(
+      '\n',
+    );
+  expect(redact(log(`two\nlines`))).toBe(log('[secret]'));
 });
 
 test('commands stay as they are', () => {

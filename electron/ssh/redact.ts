@@ -5,7 +5,10 @@ const FIELDS_START = /\{"level":"\w+",|\{"ts":[\d.]+,|(?<=\t)\{["}]/;
 /** capnslog, which etcd 3.4 uses, and klog. */
 const PROSE_START =
   /\d{4}-\d\d-\d\d [\d:.]{15} ([A-Z]) \| [\w/.-]{1,80}: |[IWEF]\d{4} [\d:.]{15} {1,7}\d{1,9} [\w.-]{1,80}:\d{1,9}\] /;
-const RECORD_START = new RegExp(`${FIELDS_START.source}|${PROSE_START.source}`, 'g');
+/** To journald, etcd 3.4 sends its messages bare. These are the ones about variables, and those that follow them. */
+const BARE_START =
+  /(?:recognized and used|unrecognized|conflicting) (?=environment variable "?[A-Z])|etcd Version: |error verifying flags, /;
+const RECORD_START = new RegExp([FIELDS_START, PROSE_START, BARE_START].map(({ source }) => source).join('|'), 'g');
 
 /** Fields that say what happened, where and to whom. Of the others, only numbers and booleans are kept. */
 const SAFE_FIELD = new RegExp(
@@ -37,15 +40,18 @@ export function redact(text: string): string {
   const first = nextRecord(text, 0);
   let isOpen = first !== null && FOLLOWS_VARIABLE.test(text.slice(first.index, first.index + 100));
   const kept: string[] = [];
+  /** How many of the last lines were long enough to be pieces of a record. */
+  let pieces = 0;
   for (const line of text.split('\n')) {
     const records = readRecords(line, isOpen);
     if (records) {
       kept.push(records.text);
       isOpen = records.isOpen;
     } else if (endsRecord(line)) {
-      while (!isOpen && (kept.at(-1)?.length ?? 0) >= SHORTEST_PIECE) kept.pop();
+      if (!isOpen) kept.length -= pieces;
       isOpen = false;
-    } else if (!isOpen) kept.push(line);
+    } else if (!isOpen) kept.push(withoutBody(line));
+    pieces = !records && !isOpen && line.length >= SHORTEST_PIECE && !endsRecord(line) ? pieces + 1 : 0;
   }
   return maskSecrets(kept.join('\n'));
 }
@@ -56,7 +62,7 @@ function readRecords(line: string, continues: boolean): Redacted | null {
   for (let found = nextRecord(line, 0); found; found = nextRecord(line, at)) {
     const before = line.slice(at, found.index);
     const record = found[0].startsWith('{') ? readFields(line, found.index) : readProse(line, found);
-    text += ((continues && at === 0) || endsRecord(before) ? '' : before) + record.text;
+    text += ((continues && at === 0) || endsRecord(before) ? '' : withoutBody(before)) + record.text;
     if (record.isOpen) return { text, isOpen: true };
     at = record.end;
   }
@@ -120,7 +126,14 @@ function endsRecord(text: string): boolean {
   if (!/("|"\]|":[\w.-]{1,30})\}$/.test(end.slice(-40)) || /\$\{\w+:?[-+=]"[^}]*\}$/.test(end.slice(-200)))
     return false;
   const opening = end.indexOf('{"');
-  return opening < 0 || parseObject(end.slice(opening)) === null;
+  // curl ends no line, so several replies can share one.
+  return (
+    opening < 0 ||
+    end
+      .slice(opening)
+      .split(/(?<=\}) ?(?=\{")/)
+      .some((reply) => parseObject(reply) === null)
+  );
 }
 
 function parseObject(source: string): object | null {

@@ -25,11 +25,11 @@ const ANYWHERE = [
   new RegExp(String.raw`(--[a-z-]{0,20}${NAMED} |${NAMED}": ?|^[ -]{0,20}[a-z-]{0,20}${NAMED}: )${VALUE}`, 'gim'),
   // Go names a value that it cannot parse, and often repeats it in the reason.
   /(\binvalid (?:boolean )?value )"(?:[^"\\\n]|\\.)*"?/g,
-  /(\[secret\] for (?:flag )?[\w-]+: )(?!parse error).+/g,
+  /(\[secret\] for (?:flag )?[\w-]+: )(?!parse error|\[secret\]).+/g,
   /()'[^'\n]*'(?= is not a valid flag)/g,
 ];
 
-const QUOTED_BODY = /(\b(?:request|response|result) )"(?:[^"\\]|\\.?)*"?/g;
+const QUOTED_BODY = /(\b(?:request|response|result) )"(?!\$)(?:[^"\\]|\\.?)*"?/g;
 
 /** What follows these in a log's message is a value, a request or a response, in no form that tells where it ends. */
 const BODY_FOLLOWS = new RegExp(
@@ -44,7 +44,7 @@ export function maskSecrets(text: string): string {
   return ANYWHERE.reduce((clean, pattern) => clean.replace(pattern, `$1${SECRET}`), text);
 }
 
-/** For the message of a log record, which can quote anything. */
+/** For one line, which may be a log's message, and so may quote anything. */
 export function withoutBody(whole: string): string {
   const message = whole.replace(QUOTED_BODY, `$1${SECRET}`);
   const found = BODY_FOLLOWS.exec(message);
