@@ -45,7 +45,9 @@ for (const [version, tag] of VERSIONS) {
       sed -i '$d' /etc/etcd.env`);
     const logged = () => member(3).run(sh`journalctl -q -u etcd -n 40 -o cat`);
     await expect.poll(logged).toMatch(/canary-2[^]*canary-3/);
-    await etcd.gateway.put(member(1), [['/registry/secrets/default/one', 'canary-4']]);
+    // The write is the last thing that n2 logs.
+    await etcd.gateway.put(member(2), [['/registry/secrets/default/one', 'canary-4']]);
+    await member(2).run(sh`systemctl kill -s KILL etcd; systemctl stop etcd`);
 
     const diagnosis = await diagnose(requorum);
     const report = await expectOutcome(requorum(RECOVER));

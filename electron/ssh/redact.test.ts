@@ -41,7 +41,7 @@ const noise = fc.string({ unit: fc.constantFrom(...'"\\{}[],:= \n\t\'aZ9é', '"}
 const secret = fc.tuple(noise, noise).map(([before, after]) => `${CANARY}${before}${CANARY}${after}${CANARY}`);
 const recordOf = (forms) => fc.tuple(fc.constantFrom(...forms), secret).map(([form, value]) => form(value));
 // A value of etcd 3.4 that goes on with a log record of its own cannot be told from one.
-const record = recordOf([...IN_JSON, ...IN_PROSE]).filter((text) => !/\n.*\{"/s.test(text));
+const record = recordOf([...IN_JSON, ...IN_PROSE]).filter((text) => !/\n.*\{["}]/s.test(text));
 const log = fc.array(fc.oneof(record, fc.constant(capnslog('harmless'))), { minLength: 1, maxLength: 5 });
 
 describe('a secret in a log', () => {
@@ -77,6 +77,11 @@ describe('a secret in a log', () => {
     const pieces = zap('applyEntryNormal', { raftReq: put(`${CANARY} `.repeat(12_000)) }).match(/.{1,16384}/g);
     const clean = redact([...pieces.slice(missing), 'panic: the cause'].join('\n'));
     expect([clean.includes(CANARY), clean.endsWith('panic: the cause')]).toEqual([false, true]);
+  });
+
+  test('goes when a variable holds several lines of JSON', () => {
+    const start = 'unrecognized environment variable ETCD_A=';
+    expect(redact(`${start}{\n"a":"b"}\n${CANARY}`)).toBe(`${start}[secret]`);
   });
 
   test("goes when the log begins inside a variable's value", () => {

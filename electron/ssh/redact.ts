@@ -1,7 +1,7 @@
 import { maskSecrets, SECRET, withoutBody } from './secrets';
 
 /** zap's JSON, Kubernetes's JSON, and the fields that end a line of zap's console format. */
-const FIELDS_START = /\{"level":"\w+",|\{"ts":[\d.]+,|(?<=\t)\{["}]/;
+const FIELDS_START = /\{"level":"\w+",|\{"ts":[\d.]+,|(?<=\S\t)\{["}]/;
 /** capnslog, which etcd 3.4 uses, and klog. */
 const PROSE_START =
   /\d{4}-\d\d-\d\d [\d:.]{15} ([A-Z]) \| [\w/.-]{1,80}: |[IWEF]\d{4} [\d:.]{15} {1,7}\d{1,9} [\w.-]{1,80}:\d{1,9}\] /;
@@ -26,8 +26,8 @@ const FOLLOWS_VARIABLE = /^[^|\n]*\| (pkg\/flags: |etcdmain: etcd Version)/;
 
 interface Redacted {
   text: string;
-  /** The lines up to the next record may be the rest of this one. */
-  isOpen: boolean;
+  /** What the next lines may be the rest of. An object shows where it ends. A message lasts until the next record. */
+  open: 'object' | 'message' | null;
 }
 
 type LogRecord = Redacted & { end: number };
@@ -38,20 +38,20 @@ type LogRecord = Redacted & { end: number };
  */
 export function redact(text: string): string {
   const first = nextRecord(text, 0);
-  let isOpen = first !== null && FOLLOWS_VARIABLE.test(text.slice(first.index, first.index + 100));
+  let open: Redacted['open'] = first && FOLLOWS_VARIABLE.test(text.slice(first.index)) ? 'message' : null;
   const kept: string[] = [];
   /** How many of the last lines were long enough to be pieces of a record. */
   let pieces = 0;
   for (const line of text.split('\n')) {
-    const records = readRecords(line, isOpen);
+    const records = readRecords(line, open !== null);
     if (records) {
       kept.push(records.text);
-      isOpen = records.isOpen;
+      open = records.open;
     } else if (endsRecord(line)) {
-      if (!isOpen) kept.length -= pieces;
-      isOpen = false;
-    } else if (!isOpen) kept.push(withoutBody(line));
-    pieces = !records && !isOpen && line.length >= SHORTEST_PIECE && !endsRecord(line) ? pieces + 1 : 0;
+      kept.length -= pieces;
+      if (open === 'object') open = null;
+    } else if (!open) kept.push(withoutBody(line));
+    pieces = !records && !open && line.length >= SHORTEST_PIECE && !endsRecord(line) ? pieces + 1 : 0;
   }
   return maskSecrets(kept.join('\n'));
 }
@@ -60,13 +60,16 @@ export function redact(text: string): string {
 function readRecords(line: string, continues: boolean): Redacted | null {
   let [text, at] = ['', 0];
   for (let found = nextRecord(line, 0); found; found = nextRecord(line, at)) {
-    const before = line.slice(at, found.index);
+    const between = line.slice(at, found.index);
+    const before = (continues && at === 0) || endsRecord(between) ? '' : between;
+    const safe = withoutBody(before);
+    if (safe !== before) return { text: text + safe, open: 'message' };
     const record = found[0].startsWith('{') ? readFields(line, found.index) : readProse(line, found);
-    text += ((continues && at === 0) || endsRecord(before) ? '' : withoutBody(before)) + record.text;
-    if (record.isOpen) return { text, isOpen: true };
+    text += before + record.text;
+    if (record.open) return { text, open: record.open };
     at = record.end;
   }
-  return at === 0 ? null : { text: text + line.slice(at), isOpen: false };
+  return at === 0 ? null : { text: text + withoutBody(line.slice(at)), open: null };
 }
 
 function nextRecord(line: string, from: number): RegExpExecArray | null {
@@ -82,7 +85,7 @@ function readProse(line: string, { 0: head, 1: level, index }: RegExpExecArray):
   const goesOn = line.length >= SHORTEST_PIECE || /environment variable \S{1,200}=/.test(line.slice(index));
   // What looks like the next record may be part of a body.
   const end = safe === message ? next : line.length;
-  return { text: head + safe, end, isOpen: goesOn && end === line.length };
+  return { text: head + safe, end, open: goesOn && end === line.length ? 'message' : null };
 }
 
 function readFields(line: string, start: number): LogRecord {
@@ -96,13 +99,13 @@ function readFields(line: string, start: number): LogRecord {
       fieldStart = token.index + 1;
     }
     if (mark === '{' || mark === '[') depth++;
-    if ((mark === '}' || mark === ']') && --depth === 0)
-      return { text: `{${fields.join()}}`, end: token.index + 1, isOpen: false };
+    if (mark === '}' || mark === ']') depth--;
+    if (depth === 0) return { text: `{${fields.join()}}`, end: token.index + 1, open: null };
   }
   // The message or the error may be what was cut.
   const rest = line.slice(fieldStart);
   fields.push(...safeField(rest.endsWith('"') ? rest : `${rest}"`));
-  return { text: `{${fields.join()}}`, end: line.length, isOpen: true };
+  return { text: `{${fields.join()}}`, end: line.length, open: 'object' };
 }
 
 function safeField(source: string): string[] {
@@ -123,17 +126,13 @@ function safeField(source: string): string[] {
 /** Whether the text closes an object that it did not open. */
 function endsRecord(text: string): boolean {
   const end = text.trimEnd();
-  if (!/("|"\]|":[\w.-]{1,30})\}$/.test(end.slice(-40)) || /\$\{\w+:?[-+=]"[^}]*\}$/.test(end.slice(-200)))
-    return false;
+  const last = end.slice(-200);
+  const isShellWord = /\$\{\w+:?[-+=]"[^}]*\}$/.test(last);
+  if (isShellWord || !/("|"\]|":[\w.-]{1,30})\}$/.test(last)) return false;
   const opening = end.indexOf('{"');
   // curl ends no line, so several replies can share one.
-  return (
-    opening < 0 ||
-    end
-      .slice(opening)
-      .split(/(?<=\}) ?(?=\{")/)
-      .some((reply) => parseObject(reply) === null)
-  );
+  const replies = end.slice(opening).split(/(?<=\}) ?(?=\{")/);
+  return opening < 0 || replies.some((reply) => parseObject(reply) === null);
 }
 
 function parseObject(source: string): object | null {
