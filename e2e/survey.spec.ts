@@ -189,14 +189,17 @@ for (const path of ['member/snap/db', 'member/wal', 'member']) {
   });
 }
 
-test("the advice works when a static pod's database is deleted @long", async ({ startDrill }) => {
+test('the advice works for a static pod that loses its database, and for one that loses its log @long', async ({
+  startDrill,
+}) => {
   test.setTimeout(KUBERNETES_TIMEOUT);
   const { lab, etcd, requorum } = await startDrill('kubeadm-healthy');
-  await lab.host('n2').run(sh`rm /var/lib/etcd/member/snap/db`);
-  const seen = await diagnose(requorum);
-  expect(found(seen, 'data-deleted').map(({ hosts }) => hosts)).toEqual([['n2']]);
-  expect(seen.hosts.flatMap(({ unknown }) => unknown)).toEqual([]);
-  await followAdvice(requorum, lab.host('n2'));
-  await expectOutcome(requorum(RECOVER));
-  await expectHealthy(etcd, etcd.members);
+  expect((await diagnose(requorum)).hosts.flatMap(({ unknown }) => unknown)).toEqual([]);
+  for (const [name, path] of Object.entries({ n2: 'snap/db', n1: 'wal' })) {
+    await lab.host(name).run(sh`rm -r /var/lib/etcd/member/${path}`);
+    await followAdvice(requorum, lab.host(name));
+    await expectOutcome(requorum(RECOVER));
+    await expectHealthy(etcd, etcd.members);
+    expect(await lab.host(name).run(sh`systemctl is-active kubelet`)).toBe('active\n');
+  }
 });

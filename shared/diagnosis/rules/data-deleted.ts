@@ -1,39 +1,34 @@
 import type { EtcdInstall } from '../../model/facts';
 import { dataPaths } from '../../model/instance';
-import { KUBERNETES_FOLDER } from '../../model/kubernetes';
 import { agree, listOf } from '../../words';
 import { nameOfCluster, ownSightings } from '../lookup';
 import { evidence, followsFrom, type Found, type Rule } from '../rule';
 
 const SAVED = '/var/backups/etcd-rescued.db';
-/** A manifest that waits here still counts as installed, and a run puts it back. */
-const HELD = `${KUBERNETES_FOLDER}/held-manifests`;
+/** Only a static pod's UID has no dashes. */
+const STATIC_POD_PID =
+  "pgrep -x etcd | while read -r p; do grep -qE '/pods/[0-9a-f]{32}/' /proc/$p/mountinfo && echo $p; done";
 
 /**
  * etcd opens its database by name to send a snapshot, so it has none to give once that name is gone. The operator's
  * shell holds the file open instead, and copies it when etcd has written its last.
  */
 function saveAndStop(install: EtcdInstall, hasLostDatabase: boolean): string {
+  // The kubelet would start etcd again, and without its log it can found a new cluster.
   const [pid, stop] =
     install.layout === 'systemd'
       ? [`systemctl show -p MainPID ${install.unit} | cut -d= -f2`, `systemctl stop ${install.unit}`]
-      : [
-          "pgrep -x etcd | while read -r p; do grep -qE '/pods/[0-9a-f]{32}/' /proc/$p/mountinfo && echo $p; done",
-          `mkdir -p ${HELD} && mv ${install.configFile} ${HELD}/`,
-        ];
-  if (!hasLostDatabase) return stop;
-  return [
-    `pid=$(${pid}); exec 3<"$(find /proc/$pid/fd -lname '*/db' -o -lname '*/db (deleted)')"`,
-    stop,
-    'while [ -d /proc/$pid ]; do sleep 1; done',
-    `install -D -m 600 /dev/fd/3 ${SAVED}`,
-  ].join(' && ');
+      : [STATIC_POD_PID, 'systemctl stop kubelet && kill $pid'];
+  const end = `${stop} && while [ -d /proc/$pid ]; do sleep 1; done`;
+  const open = `exec 3<"$(find /proc/$pid/fd -lname '*/db' -o -lname '*/db (deleted)')"`;
+  const work = hasLostDatabase ? `${open} && ${end} && install -D -m 600 /dev/fd/3 ${SAVED}` : end;
+  return `pid=$(${pid}); [ "$pid" -gt 0 ] && ${work}`;
 }
 
 function advise(hasLostDatabase: boolean): string {
   const [first, copy] = hasLostDatabase
     ? ['Save a snapshot and stop etcd there with the command given: etcdctl cannot save one.', 'that snapshot']
-    : ['Stop etcd there.', 'its database'];
+    : ['Stop etcd there with the command given.', 'its database'];
   return `If the files were moved, move them back. If not: ${first} Then look again, to join it anew or to restore ${copy}.`;
 }
 
