@@ -18,8 +18,8 @@ import { CURL } from '../etcd/gateway';
 import { onHost, parseManifest } from '../layouts/static-pod-manifest';
 import { isParked, manifestOf, podRuns } from '../layouts/static-pod-shell';
 import { printFile } from '../ssh/presence';
-import { lines, run, sh, type Script } from '../ssh/script';
-import type { RedactingShell, Shell } from '../ssh/types';
+import { lines, redactedBy, run, sh, type Script } from '../ssh/script';
+import type { Shell } from '../ssh/types';
 import { linesOf, onlyIf, type Look } from '../survey/sections';
 import { complaintIn, configMapPath, kubeFunction, NODE_TABLE, parseNodeTable } from './api';
 
@@ -54,7 +54,7 @@ export function locateServer(text: string): Pick<ControlPlaneFacts, 'url' | 'cer
 }
 
 export async function readControlPlane(
-  shell: RedactingShell,
+  shell: Shell,
   seen: Sections,
   certificates: readonly CertificateFacts[],
   look: Look,
@@ -134,7 +134,7 @@ async function probeEndpoint(
 }
 
 async function askServer(
-  shell: RedactingShell,
+  shell: Shell,
   server: Pick<ControlPlaneFacts, 'url' | 'certificatesDir'>,
   user: Mapping,
   allowsAnonymous: boolean,
@@ -153,7 +153,7 @@ async function askServer(
   const [ready = '', table = '', binding = '', ...maps] = (await shell.exec(script.text, { timeoutMs: 45_000 })).stdout
     .toString()
     .split('\0');
-  if (ready !== 'ok') return { complaint: complaintIn(shell.redact(ready)), stored: null };
+  if (ready !== 'ok') return { complaint: complaintIn(redactedBy(shell, ready)), stored: null };
   try {
     const data = names.map(
       (_, index) => (JSON.parse(maps[index] ?? '') as { data?: Record<string, string> }).data ?? {},

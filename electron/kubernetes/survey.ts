@@ -14,7 +14,7 @@ import { PRINT_NODE_CERTIFICATES } from '../certificates/survey';
 import { HELD, manifestOf } from '../layouts/static-pod-shell';
 import { exists, printFile } from '../ssh/presence';
 import { sh } from '../ssh/script';
-import type { RedactingShell } from '../ssh/types';
+import type { Shell } from '../ssh/types';
 import { parseCertificates } from '../survey/certificates';
 import { linesOf, lookAtSections, onlyIf, trySections, wholeText, type Look } from '../survey/sections';
 import { JOIN_FILES, parseFiles, parseHolders, PRINT_HOLDERS } from './files';
@@ -74,7 +74,7 @@ interface NodeReading {
 }
 
 /** Reads the Kubernetes side of a host in one round trip, and one more where it has an API server. */
-export async function readNode(shell: RedactingShell): Promise<NodeReading> {
+export async function readNode(shell: Shell): Promise<NodeReading> {
   const sections = await trySections(shell, SECTIONS);
   const { software, manifest, identity } = sections;
   const installed = { software: wholeText(software), manifest: wholeText(manifest), identity: wholeText(identity) };

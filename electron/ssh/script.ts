@@ -34,6 +34,11 @@ export async function run(shell: Shell, script: Script, options?: ExecOptions): 
   throw new RequorumError('failed', complaintOf(stderr, code));
 }
 
+/** What a host printed, as facts may hold it. */
+export function redactedBy(shell: Shell, text: string): string {
+  return (shell.redact ?? redact)(text);
+}
+
 /** Why a command failed. It is redacted before it is cut, since a piece of a log line cannot be told from other text. */
 export function complaintOf(stderr: string, code: number): string {
   return redact(stderr).trim().slice(-1000) || `A command ended with status ${code}.`;

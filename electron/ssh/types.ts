@@ -44,14 +44,13 @@ export interface Shell {
    * The script appears on no command line. Rejects with UnreachableError, or with RequorumError at the deadline.
    */
   exec(script: string, options?: ExecOptions): Promise<ExecResult>;
+  /** The fleet's, where the shell comes from one. */
+  redact?: Fleet['redact'];
 }
-
-/** For readers that turn a host's text into facts. */
-export type RedactingShell = Shell & Pick<Fleet, 'redact'>;
 
 /** One connection for each host, opened on first use and opened again after it is lost. */
 export interface Fleet {
-  shell(host: string): RedactingShell;
+  shell(host: string): Shell;
   /**
    * The text without the passwords and passphrases learned so far, and without what logs give away. All text from a
    * host passes here before it is kept or shown. A shell's failures have been through this already.

@@ -15,11 +15,11 @@ interface Queued {
  * Sends the scripts that begin at the same moment as one, since each further root shell costs the host a sudo.
  * Only for scripts that change nothing: one that fails or hangs, and all behind a hanging one, run again by themselves.
  */
-export function batching<Given extends Shell>(shell: Given): Given {
+export function batching(shell: Shell): Shell {
   const queue: Queued[] = [];
   return {
     ...shell,
-    exec(script: string, options: ExecOptions = {}) {
+    exec(script, options = {}) {
       if (options.stdin !== undefined || options.onStdout) return shell.exec(script, options);
       if (queue.length === 0) queueMicrotask(() => void send(shell, queue.splice(0)));
       return new Promise((resolve) => queue.push({ script, options, resolve }));

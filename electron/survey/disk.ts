@@ -2,7 +2,7 @@ import { isFull, lacksRoomForCopy } from '../../shared/diagnosis/space';
 import type { FileSystemFacts, MemberStatus } from '../../shared/model/facts';
 import { dataPaths, type Instance } from '../../shared/model/instance';
 import { run, sh, type Script } from '../ssh/script';
-import type { RedactingShell, Shell } from '../ssh/types';
+import type { Shell } from '../ssh/types';
 import { logLines, printLog } from './log';
 import { PROBE_TIMEOUT_MS, readSections } from './sections';
 
@@ -70,7 +70,7 @@ export const FIND_DAMAGE = sh`awk -v damage=${DAMAGE.join('|')} '
   END { print substr(found, 1, 8000) }'`;
 
 /** The disk reader checks only the pages that it needs. etcd itself has tried them all. */
-export async function readDamageInLog(shell: RedactingShell, instance: Instance): Promise<string | null> {
+export async function readDamageInLog(shell: Shell, instance: Instance): Promise<string | null> {
   const { found } = await readSections(shell, { found: sh`${printLog(instance, CRASH_LINES)} | ${FIND_DAMAGE}` });
   const [line] = logLines(shell, found);
   return line ? `Its last start ended with: ${line}` : null;

@@ -6,7 +6,7 @@ import { printListing } from '../etcd/disk/files';
 import { layoutOf } from '../layouts';
 import { exists } from '../ssh/presence';
 import { sh } from '../ssh/script';
-import type { RedactingShell } from '../ssh/types';
+import type { Shell } from '../ssh/types';
 import { parseCertificates, printCertificates } from './certificates';
 import { parseFileSystems, printFileSystems } from './disk';
 import { logLines, printLog } from './log';
@@ -41,12 +41,7 @@ interface Files {
 }
 
 /** What one round trip tells of a member's files. Each part that fails is a gap of its own. */
-export async function readFiles(
-  shell: RedactingShell,
-  instance: Instance,
-  isRunning: boolean,
-  look: Look,
-): Promise<Files> {
+export async function readFiles(shell: Shell, instance: Instance, isRunning: boolean, look: Look): Promise<Files> {
   const layout = layoutOf(instance);
   const paths = dataPaths(instance);
   const { dataDir, walDir } = paths;

@@ -9,7 +9,7 @@ import { Gateway } from '../etcd/gateway';
 import { probePeers } from '../etcd/peers';
 import { layoutOf } from '../layouts';
 import type { Installed } from '../layouts/layout';
-import type { RedactingShell, Shell } from '../ssh/types';
+import type { Shell } from '../ssh/types';
 import { readDamageInLog, withLargest } from './disk';
 import { readFiles } from './etcd-files';
 import { askThroughLeader } from './learner';
@@ -21,7 +21,7 @@ const NEEDS_LOGIN = /CommonName of client sending a request against gateway|etcd
 export type Prober = (witness: Instance, urls: string[]) => Promise<EtcdFacts['peers']>;
 
 export async function readEtcd(
-  shell: RedactingShell,
+  shell: Shell,
   host: string,
   installed: Installed,
   look: Look,

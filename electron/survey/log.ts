@@ -1,7 +1,7 @@
 import type { Instance } from '../../shared/model/instance';
 import { layoutOf } from '../layouts';
-import { sh, type Script } from '../ssh/script';
-import type { RedactingShell } from '../ssh/types';
+import { redactedBy, sh, type Script } from '../ssh/script';
+import type { Shell } from '../ssh/types';
 import { linesOf } from './sections';
 
 const LINE_LENGTH = 600;
@@ -13,6 +13,6 @@ export function printLog(instance: Instance, count: number): Script {
 }
 
 /** A log as facts may hold it. */
-export function logLines(shell: RedactingShell, text: string): string[] {
-  return linesOf(shell.redact(text)).map((line) => line.slice(0, LINE_LENGTH));
+export function logLines(shell: Shell, text: string): string[] {
+  return linesOf(redactedBy(shell, text)).map((line) => line.slice(0, LINE_LENGTH));
 }
