@@ -1,7 +1,7 @@
 // Stopping, retrying, skipping, locking and undoing, with the engine in this process so that its pace can be steered.
-import { createEngine } from '../electron/run/create-engine';
 import { sh } from '../electron/ssh/script';
 import { expect, expectHealthy, expectOutcome, keysOn, membersOf, test, YES } from './support/fixtures';
+import { steer } from './support/steer';
 
 const REPLACE_TWO = ['--replace', 'n2=n4', '--replace', 'n3=n5', '--confirm-off'];
 const replaceTwo = {
@@ -11,27 +11,6 @@ const replaceTwo = {
   ],
   confirmOff: true,
 };
-
-/** Goes step by step. At each pause `onPause` may act, and returns a command, or nothing to go on. */
-async function steer({ connect }, choices, onPause) {
-  let failed;
-  const failure = new Promise<never>((_, reject) => (failed = reject));
-  const answer = async (pause) =>
-    engine.command((await onPause(pause)) ?? { kind: 'continue', stepByStep: true, step: pause.step });
-  const engine = createEngine({
-    ask: async () => null,
-    onHost: () => undefined,
-    onEvent: (event) => event.type === 'paused' && void answer(event).catch(failed),
-  });
-  try {
-    await engine.connect(connect);
-    await engine.diagnose();
-    const { id } = await engine.plan(choices);
-    return await Promise.race([engine.recover(id, { stepByStep: true, pauseOnFailure: true }), failure]);
-  } finally {
-    await engine.close();
-  }
-}
 
 test('a second operator is locked out, a reboot mid-run is safe, and undo puts everything back', async ({
   startDrill,

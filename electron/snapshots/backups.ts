@@ -9,7 +9,9 @@ import { ASIDE_ROOT } from '../steps/aside';
 
 /** Where Kubespray, `kubeadm upgrade`, Requorum and the usual cron jobs leave them. */
 const FOLDERS = sh`/var/backups /var/backup /backup /backups /opt/backup* /opt/etcd-backup* /var/lib/etcd-backup* \\
-  /etc/kubernetes/tmp/kubeadm-backup-etcd-* ${ASIDE_ROOT}/*/etcd-main/snapshot.db ${ASIDE_ROOT}/*/etcd-main/rescued`;
+  /etc/kubernetes/tmp/kubeadm-backup-etcd-* ${ASIDE_ROOT}/*/etcd-main/snapshot.db ${ASIDE_ROOT}/*/etcd-main/rescued \\
+  ${ASIDE_ROOT}/*/etcd-main/original/member/snap/db`;
+/** Of what runs have left, and again of all else, so that neither hides the other. */
 const NEWEST = 5;
 
 /** The newest backups on a host. It reads a few pages of each, so their size does not matter, and verifies none. */
@@ -25,7 +27,9 @@ export async function findBackups(shell: Shell, folders: Script = FOLDERS): Prom
       } 2>/dev/null || true`,
   );
   const listed = [...listing.matchAll(/^(\d+) (\d+) (\/.+)$/gm)].sort((a, b) => Number(b[1]) - Number(a[1]));
-  const found = listed.slice(0, NEWEST).map(([, seconds, bytes, path = '']) => {
+  const newest = (areSetAside: boolean): typeof listed =>
+    listed.filter(([, , , path]) => path?.startsWith(`${ASIDE_ROOT}/`) === areSetAside).slice(0, NEWEST);
+  const found = [...newest(false), ...newest(true)].map(([, seconds, bytes, path = '']) => {
     const modifiedAt = new Date(Number(seconds) * 1000).toISOString();
     return { path, bytes: Number(bytes), modifiedAt, revision: null, keyCount: null };
   });
@@ -39,8 +43,8 @@ export async function findBackups(shell: Shell, folders: Script = FOLDERS): Prom
 async function describe(session: Session, backup: BackupFacts): Promise<BackupFacts[]> {
   if (backup.path.endsWith('.gz')) return [backup];
   try {
-    const { revision } = await databaseFacts(await Bolt.open(blocksOf(session, backup.path)), backup.bytes);
-    return [{ ...backup, revision }];
+    const { revision, members } = await databaseFacts(await Bolt.open(blocksOf(session, backup.path)), backup.bytes);
+    return [{ ...backup, revision, members: members.map(({ id, peerUrls }) => ({ id, peerUrls })) }];
   } catch (error) {
     if (error instanceof Unreadable) return [];
     throw error;

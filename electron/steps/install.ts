@@ -27,7 +27,10 @@ export const installService: Executor<'install-service'> = ({ donor, member }, s
       { path: install.unitFile, lines: [`+# All of it as on ${donor.host}, with its drop-ins and environment files`] },
       {
         path: install.configFile,
-        lines: [`+# As on ${donor.host}, but for:`, ...own.map(([setting, value]) => `+${layout.spell(setting, value)}`)],
+        lines: [
+          `+# As on ${donor.host}, but for:`,
+          ...own.map(([setting, value]) => `+${layout.spell(setting, value)}`),
+        ],
       },
     ],
     async apply() {

@@ -1,23 +1,21 @@
+import { createHash } from 'node:crypto';
 import type { EtcdSettings } from '../../shared/model/facts';
 import type { DataPaths, Instance } from '../../shared/model/instance';
 import { requests } from '../etcd/gateway';
 import { layoutOf } from '../layouts';
 import { sh, type Script } from '../ssh/script';
 import { hasOwnWal } from './aside';
-import { refusal, type Scope } from './work';
 
 /** Long enough to open the largest database that etcd supports. */
 const ONE_SHOT_SECONDS = 900;
 const CARRIED = /^(name|advertise-client-urls|quota-backend-bytes)$/;
-/** Nothing else can reach it or answer in its place, so it needs no TLS. */
-const LISTEN = { 'listen-client-urls': 'http://127.0.0.1:23790', 'listen-peer-urls': 'http://127.0.0.1:23791' };
 
-/** Runs the command that follows in a new network namespace, which has nothing but its own loopback. */
-const ISOLATED = sh`unshare -n sh -c 'ip link set lo up && exec "$@"' sh`;
-
-/** A time-limited etcd on staged data, in a network namespace of its own. */
+/**
+ * A time-limited etcd on staged data. It and its clients trust only a certificate that is made for this one start, so
+ * nothing else can answer in its place, and it can talk to no other member.
+ */
 export interface OneShot {
-  /** For building requests to it. They reach it only when prefixed with the shell function `inside`. */
+  /** For building the requests in `work`. */
   instance: Instance;
   command: Script;
   /** Starts it, prints its answer to a first read, runs `work`, and ends it. */
@@ -25,10 +23,18 @@ export interface OneShot {
 }
 
 export function oneShotOf(member: Instance, data: DataPaths, extra: EtcdSettings = {}): OneShot {
-  const carried = Object.entries(member.settings).filter(([setting]) => CARRIED.test(setting));
-  const instance = { ...member, settings: { ...Object.fromEntries(carried), ...LISTEN } };
+  const [certificate, key, log] = [`${data.dataDir}.crt`, `${data.dataDir}.key`, `${data.dataDir}.log`];
+  const tls = { 'trusted-ca-file': certificate, 'cert-file': certificate, 'key-file': key, 'client-cert-auth': 'true' };
+  const settings = {
+    ...Object.fromEntries(Object.entries(member.settings).filter(([setting]) => CARRIED.test(setting))),
+    'listen-client-urls': `https://127.0.0.1:${portFor(data)}`,
+    'listen-peer-urls': 'https://127.0.0.1:0',
+    ...tls,
+    ...Object.fromEntries(Object.entries(tls).map(([setting, value]) => [`peer-${setting}`, value])),
+  };
+  const instance = { ...member, settings };
   const flags = Object.entries({
-    ...instance.settings,
+    ...settings,
     'data-dir': data.dataDir,
     ...(hasOwnWal(data) && { 'wal-dir': data.walDir }),
     // Alone, it elects itself as soon as its timer lets it.
@@ -36,29 +42,32 @@ export function oneShotOf(member: Instance, data: DataPaths, extra: EtcdSettings
     'election-timeout': 10,
     ...extra,
   }).map(([setting, value]) => `--${setting}=${value}`);
-  const command = sh`${ISOLATED} timeout -s KILL ${ONE_SHOT_SECONDS} etcd ${flags}`;
-  const log = `${data.dataDir}.log`;
+  const command = sh`timeout -s KILL ${ONE_SHOT_SECONDS} etcd ${flags}`;
   // The script ends the process itself, so that it cannot outlive a lost connection.
-  // For its first moments the process is still in the host's namespace, which `inside` must never enter.
   const around = (work: Script): Script => sh`
     ${layoutOf(member).useTools}
+    ${makeCertificate(certificate, key)}
     ${command} >${log} 2>&1 &
     one_shot=$!; trap 'kill $one_shot 2>/dev/null' EXIT
-    inside() { [ ! /proc/$one_shot/ns/net -ef /proc/self/ns/net ] && nsenter -t $one_shot -n "$@"; }
-    until answer=$(inside ${requests.read(instance)} 2>/dev/null) && [ -z "\${answer##*revision*}" ]; do
+    until answer=$(${requests.read(instance)} 2>/dev/null) && [ -z "\${answer##*revision*}" ]; do
       kill -0 $one_shot 2>/dev/null || { tail -n 5 ${log} >&2; exit 1; }
       sleep 0.02
     done
     echo "$answer"; ${work}
-    trap - EXIT; kill $one_shot; wait $one_shot || true`;
+    trap - EXIT; kill $one_shot; wait $one_shot || true
+    rm ${certificate} ${certificate}.cnf ${key}`;
   return { instance, command, around };
 }
 
-export async function requireIsolation(scope: Scope, host: string): Promise<void> {
-  const { code, stderr } = await scope.shell(host).exec(sh`${ISOLATED} nsenter --net=/proc/self/ns/net true`.text);
-  if (code === 0) return;
-  throw refusal(
-    `${host} cannot make a network namespace, in which the new data is tried out: ${stderr.trim()}`,
-    'Install iproute2 and util-linux there, then make a new plan.',
-  );
+/** Below the NodePorts and the ephemeral ports. The path holds the run's id, so a new plan gets past a port in use. */
+function portFor({ dataDir }: DataPaths): number {
+  return 20_000 + (createHash('sha256').update(dataDir).digest().readUInt16BE() % 10_000);
+}
+
+function makeCertificate(certificate: string, key: string): Script {
+  const configuration = ['[req]', 'distinguished_name=req', '[own]', 'subjectAltName=IP:127.0.0.1'];
+  return sh`
+    printf '%s\\n' ${configuration} >${certificate}.cnf
+    openssl req -x509 -config ${certificate}.cnf -extensions own -subj /O=requorum-trial -days 1 \\
+      -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -pkeyopt ec_param_enc:named_curve -nodes -keyout ${key} -out ${certificate}`;
 }

@@ -6,7 +6,7 @@ import { parseMembership, parseReply, requests } from '../etcd/gateway';
 import { run, sh } from '../ssh/script';
 import { linesOf } from '../survey/sections';
 import { asideData, dataFolders, hasOwnWal, makeFolder, NEED_ROOM, revisionLedger } from './aside';
-import { oneShotOf, requireIsolation } from './one-shot';
+import { oneShotOf } from './one-shot';
 import { revisionToReach, trialOf } from './staged';
 import { LONG, refusal, type Executor, type Scope } from './work';
 
@@ -57,12 +57,11 @@ export const forceCopy: Executor<'force-copy'> = ({ member, clusterId, memberId,
     ${copyData}
     files=$(find -L ${dataFolders(live)} -printf '%D:%i\\n'); copies=$(find -L ${copy.dataDir} -printf '%D:%i\\n')
     if echo "$copies" | grep -qxF "$files"; then echo 'The copy shares a file with the original.' >&2; exit 1; fi`;
-  const force = oneShot.around(sh`inside ${requests.members(oneShot.instance)}`);
+  const force = oneShot.around(requests.members(oneShot.instance));
   const trial = trialOf(scope, member);
   const otherSources = `Make a new plan from another member, from a backup, or from this member's database: --snapshot ${host}:${databasePath(live)}`;
   return {
     commands: [copyData, oneShot.command, ...(isBehind ? trial.commands : [])],
-    preflight: () => requireIsolation(scope, host),
     async apply() {
       const shell = scope.shell(host);
       await scope.run(host, prepare, LONG);

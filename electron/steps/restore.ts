@@ -16,7 +16,7 @@ import { SNAPSHOT_TOOL } from '../snapshots/tool';
 import { lines, run, sh, type Script } from '../ssh/script';
 import { asideData, ASIDE_ROOT, hasOwnWal, makeFolder, memberFolder, NEED_ROOM, revisionLedger } from './aside';
 import { fetchedPath } from './fetch-snapshot';
-import { oneShotOf, requireIsolation } from './one-shot';
+import { oneShotOf } from './one-shot';
 import { revisionAtRest, survivingDatabase } from './rescue';
 import { revisionToReach, trialOf } from './staged';
 import { LONG, type Executor, type Scope } from './work';
@@ -54,12 +54,11 @@ export const stageRestore: Executor<'stage-restore'> = ({ member, source }, scop
 
   return {
     commands: [restore('REVISION'), ...trial.commands],
-    preflight: () => requireIsolation(scope, host),
     async apply() {
       try {
         await stage();
       } catch (error) {
-        const tidy = sh`rm -rf ${staged.dataDir} ${staged.dataDir}.log; rmdir ${folder} ${scope.plan.asideFolder} ${ASIDE_ROOT}`;
+        const tidy = sh`rm -rf ${staged.dataDir} ${staged.dataDir}.log ${staged.dataDir}.crt* ${staged.dataDir}.key; rmdir ${folder} ${scope.plan.asideFolder} ${ASIDE_ROOT}`;
         await run(scope.shell(host), tidy).catch(() => {});
         throw error;
       }

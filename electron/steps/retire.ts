@@ -61,7 +61,9 @@ export const retire: Executor<'retire'> = ({ host, via, oldClusterId }, scope) =
           ? identity.clusterId === oldClusterId
           : await listsOurMembers(scope, member, identity !== null, now);
       if (!isOurs) {
-        const whose = identity ? `holds the data of another cluster, ${identity.clusterId}` : 'is set up for another cluster';
+        const whose = identity
+          ? `holds the data of another cluster, ${identity.clusterId}`
+          : 'is set up for another cluster';
         throw new Error(`${host} now ${whose}, so it is left alone.`);
       }
       await refuseMountsInData(scope, member);

@@ -46,14 +46,14 @@ export function trialOf(scope: Scope, member: Instance): Trial {
   const oneShot = oneShotOf(member, staged, { 'quota-backend-bytes': '-1' });
   const { instance } = oneShot;
   const quota = quotaOf(member);
-  const control = sh`inside env ${etcdctl(instance)} --command-timeout 10m`;
+  const control = sh`${etcdctl(instance)} --command-timeout 10m`;
   const work = sh`
     alarms=$(${control} alarm disarm); echo "$alarms"
-    inside ${requests.put(instance)} | grep -q revision || { echo 'The staged data accepts no write.' >&2; exit 1; }
-    revision=$(inside ${requests.delete(instance)} | sed 's/.*"revision":"\\([0-9]*\\)".*/\\1/')
+    ${requests.put(instance)} | grep -q revision || { echo 'The staged data accepts no write.' >&2; exit 1; }
+    revision=$(${requests.delete(instance)} | sed 's/.*"revision":"\\([0-9]*\\)".*/\\1/')
     ${control} compaction --physical "$revision"
     if echo "$alarms" | grep -q NOSPACE || [ "$(stat -c %s ${databasePath(staged)})" -ge ${Math.min(quota, Number.MAX_SAFE_INTEGER)} ]; then ${control} defrag; fi
-    inside ${requests.status(instance, 20)}`;
+    ${requests.status(instance, 20)}`;
 
   async function tryOut(): Promise<number> {
     const output = await scope.run(host, oneShot.around(work), LONG);

@@ -34,18 +34,19 @@ async function membersOnNewData(scope: Scope, source: Instance): Promise<Instanc
   return started.filter((_, at) => answers[at]);
 }
 
-/** Throws unless the member's revision is known for certain. */
+/** The highest revision that the member may hold. Throws where that cannot be told. */
 async function revisionOn(scope: Scope, member: Instance): Promise<number> {
   const status = await gatewayOf(scope, member)
     .status()
     .catch(() => null);
   if (status) return status.revision;
-  const { revision, lastEntry, damage } = await readDisk(scope.shell(member.host), dataPaths(member));
+  const { revision, unappliedWrites, lastEntry, damage } = await readDisk(scope.shell(member.host), dataPaths(member));
   if (damage) throw new Error(damage);
   // A learner that has not received anything yet.
   if (!lastEntry?.index) return revision ?? 0;
   if (revision === null) throw new Error('Its database cannot be read.');
-  return revision;
+  // After a crash, the last writes are only in the log.
+  return revision + unappliedWrites;
 }
 
 async function whyWritesWouldBeLost(scope: Scope, source: Instance, members: Instance[]): Promise<string | null> {

@@ -79,11 +79,7 @@ interface WorkScripts {
 const ALREADY_DONE = 'Already done.';
 
 /** Work that is one script: it checks, does and verifies in a single round trip. */
-export function scriptWork(
-  scope: Scope,
-  host: string,
-  { done, apply, options, onOutput }: WorkScripts,
-): Work {
+export function scriptWork(scope: Scope, host: string, { done, apply, options, onOutput }: WorkScripts): Work {
   const script = sh`
     is_done() { ${done}; }
     if is_done; then echo ${ALREADY_DONE}; exit; fi

@@ -74,6 +74,7 @@ export async function readEtcd(
     damage,
     lastEntry: stored?.lastEntry ?? null,
     revision: stored?.revision ?? deleted?.revision ?? null,
+    unappliedWrites: stored?.unappliedWrites,
     modifiedAt: stored?.modifiedAt ?? null,
     usedBytes: files?.usedBytes ?? 0,
     freeBytes: fileSystems[0]?.freeBytes ?? 0,

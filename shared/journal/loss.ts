@@ -36,7 +36,8 @@ export function lossInWords({ stopped, kept, droppedRevisions }: Loss): string {
   const read = stopped.flatMap(({ host, revision }) => (revision === null ? [] : `${revision} on ${host}`));
   const unread = stopped.flatMap(({ host, revision }) => (revision === null ? host : []));
   return [
-    droppedRevisions !== null && `${countOf(droppedRevisions, 'revision')} dropped, by the databases that could be read.`,
+    droppedRevisions !== null &&
+      `${countOf(droppedRevisions, 'revision')} dropped, by the databases that could be read.`,
     read.length > 0 && `When the members stopped, the data was at revision ${listOf(read)}.`,
     unread.length > 0 && `No database could be read on ${listOf(unread)}, so what was lost there is not known.`,
     kept !== null && `The copy that was kept was at revision ${kept}.`,

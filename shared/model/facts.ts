@@ -138,10 +138,12 @@ export interface DiskFacts {
   /** `unread`: data is there, but was not read, because the member serves with quorum or the read failed. */
   state: 'empty' | 'intact' | 'damaged' | 'unread';
   damage: string | null;
-  /** The last entry of the write-ahead log. This, and nothing else, ranks survivors. */
+  /** The last entry of the write-ahead log. It ranks the survivors' logs. */
   lastEntry: LogPosition | null;
   /** A lower bound, from the database file. */
   revision: number | null;
+  /** At most this many writes are in the log and not yet in the database. */
+  unappliedWrites?: number;
   modifiedAt: string | null;
   usedBytes: number;
   freeBytes: number;

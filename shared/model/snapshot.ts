@@ -44,4 +44,6 @@ export interface BackupFacts {
   modifiedAt: string;
   revision: number | null;
   keyCount: number | null;
+  /** The members of the cluster that it was taken from, where it could be read. */
+  members?: Pick<Member, 'id' | 'peerUrls'>[];
 }

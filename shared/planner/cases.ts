@@ -16,6 +16,7 @@ import type { Draft } from './draft';
 import { formerMembers } from './former';
 import { askAboutGone, goneChoice } from './gone';
 import { refuseWithoutService, weighHindrances } from './hindrances';
+import { hasNewerDatabase } from './newer-copies';
 
 /** A member on a host that answers, with its etcd installed. */
 export type Resident = MemberView & {
@@ -93,6 +94,7 @@ export function openCase(draft: Draft, cluster: EtcdCluster): Case {
 function courseFor(draft: Draft, cluster: EtcdCluster): Case['course'] {
   if (draft.choices.snapshot && cluster.key === 'main') return 'restore';
   if (cluster.quorum !== 'lost' || disksMakeQuorum(cluster)) return 'mend';
+  if (!draft.choices.keep && hasNewerDatabase(draft, cluster)) return 'restore';
   return membersIn(cluster, 'running', 'stopped').some((member) => !member.isLearner) ? 'rebuild' : 'restore';
 }
 

@@ -1,4 +1,5 @@
-import { labelOf, nameOfCluster } from '../diagnosis/lookup';
+import { labelOf, membersIn, nameOfCluster } from '../diagnosis/lookup';
+import { splitOf } from '../diagnosis/sides';
 import type { Instance } from '../model/instance';
 import { quorumInWords } from '../quorum';
 import { listOf } from '../words';
@@ -9,6 +10,7 @@ import type { Draft } from './draft';
 import { planGrowth } from './grow';
 import { promoteLearners } from './learners';
 import { proveWrite, removeMember, stopStep } from './member-steps';
+import { weighNewerCopies } from './newer-copies';
 
 /** Repairs a cluster that has a quorum, or whose disks can make one. */
 export function planMend(draft: Draft, found: Case, after: string[]): string[] {
@@ -21,6 +23,8 @@ export function planMend(draft: Draft, found: Case, after: string[]): string[] {
     );
     return after;
   }
+  const areAllRead = cluster.quorum !== 'held' && membersIn(cluster, 'alive-to-peers').length === 0;
+  if (areAllRead && splitOf(draft.assessment, cluster.key).length === 0) weighNewerCopies(draft, found, voters);
   const { serving, healthy: revived } = startStopped(draft, found, anchor, after);
   const changesMore = emptied.length + gone.length + alarmsIn(draft, found).length > 0;
   const healthy = cluster.quorum !== 'held' && changesMore ? takeSnapshot(draft, found, anchor, revived) : revived;

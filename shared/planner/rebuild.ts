@@ -5,6 +5,7 @@ import { alarmsIn, liftAlarms } from './alarms';
 import type { Case, Resident } from './cases';
 import type { Draft } from './draft';
 import { planGrowth } from './grow';
+import { weighNewerCopies } from './newer-copies';
 import { proveWrite, removeMember, silenceGuards, stopStep } from './member-steps';
 
 /** Starts the cluster again from the freshest surviving disk. */
@@ -13,6 +14,7 @@ export function planRebuild(draft: Draft, found: Case, after: string[]): string[
   if (!source) return after;
   const { path, cluster, intact } = found;
   const member = source.instance;
+  const isBehind = weighLoss(draft, found, source);
   draft.act('rebuild', `rebuild from ${member.host}`);
 
   if (alarmsIn(draft, found).includes('CORRUPT')) {
@@ -39,7 +41,13 @@ export function planRebuild(draft: Draft, found: Case, after: string[]): string[
     title: 'Make a one-member cluster from a copy of the data',
     why: "The end of the copy's log is committed first, so that no write on this disk is dropped. The original stays as it is.",
     after: ranked,
-    action: { kind: 'force-copy', member, clusterId: cluster.id ?? '', memberId: source.id },
+    action: {
+      kind: 'force-copy',
+      member,
+      clusterId: cluster.id ?? '',
+      memberId: source.id,
+      ...(isBehind && { isBehind }),
+    },
   });
   const text = `The log on ${member.host} still ends at ${formatPosition(source.lastEntry)}.`;
   const guards: Guard[] = [{ kind: 'log-unchanged', member, lastEntry: source.lastEntry, text }];
@@ -117,14 +125,18 @@ function chooseSource(draft: Draft, found: Case): Resident | undefined {
       chosen: member === source,
     });
   }
-  if (source) weighLoss(draft, found, source);
   return source;
 }
 
-function weighLoss(draft: Draft, { cluster }: Case, source: Resident): void {
+/** True if a newer copy of the data is known. */
+function weighLoss(draft: Draft, found: Case, source: Resident): boolean {
+  const { cluster } = found;
   const from = labelOf(source);
-  for (const member of membersIn(cluster, 'running', 'stopped', 'damaged')) {
-    if (comparePositions(member.lastEntry, source.lastEntry) <= 0) continue;
+  const hasNewerCopy = weighNewerCopies(draft, found, [source]);
+  const fresher = membersIn(cluster, 'running', 'stopped', 'damaged').filter(
+    ({ lastEntry }) => comparePositions(lastEntry, source.lastEntry) > 0,
+  );
+  for (const member of fresher) {
     draft.loseData(
       `${from} is behind ${labelOf(member)}: its log ends at ${formatPosition(source.lastEntry)}, ` +
         `not ${formatPosition(member.lastEntry)}. The writes in between will be lost.`,
@@ -139,4 +151,5 @@ function weighLoss(draft: Draft, { cluster }: Case, source: Resident): void {
     `Every write on ${from}'s disk is kept. Writes that only the lost members had received are gone, ` +
       'and nothing here can tell whether there were any.',
   );
+  return hasNewerCopy || fresher.length > 0;
 }

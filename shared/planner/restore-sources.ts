@@ -1,10 +1,11 @@
-import { etcdOn, nameOfCluster } from '../diagnosis/lookup';
+import { factsOf, nameOfCluster, revisionOf, sightings } from '../diagnosis/lookup';
 import { EMPTY_REVISION } from '../diagnosis/sides';
+import { revisionsBetween } from '../journal/loss';
 import type { Assessment, EtcdCluster } from '../model/assessment';
 import { formatPlace, type Place } from '../model/choices';
 import { databasePath, dataPaths, shareUrl } from '../model/instance';
 import type { DataSource } from '../model/plan';
-import type { SnapshotFacts } from '../model/snapshot';
+import type { BackupFacts, SnapshotFacts } from '../model/snapshot';
 import { countOf, formatDuration, listOf } from '../words';
 import type { Case, Resident } from './cases';
 
@@ -16,34 +17,70 @@ export function holdsData({ revision }: Pick<DataSource, 'revision'>): boolean {
   return (revision ?? 0) > EMPTY_REVISION;
 }
 
-/** Newest first. Their times are compared, since a restore lifts every later revision far above the earlier ones. */
+/** Backups, and what earlier runs set aside. */
 export function backupsIn({ hosts }: Assessment): DataSource[] {
-  return hosts
-    .flatMap(({ name, backups }) =>
-      backups.map(({ path, revision, keyCount, modifiedAt }): DataSource => {
-        const place = { host: name, path };
-        return { kind: 'backup', place, lastEntry: null, revision, keyCount, modifiedAt, chosen: false };
-      }),
-    )
-    .sort((a, b) => (b.modifiedAt ?? '').localeCompare(a.modifiedAt ?? '') || (b.revision ?? 0) - (a.revision ?? 0));
+  return hosts.flatMap(({ name, backups }) =>
+    backups.map(({ path, revision, keyCount, modifiedAt }): DataSource => {
+      const place = { host: name, path };
+      return { kind: 'backup', place, lastEntry: null, revision, keyCount, modifiedAt, chosen: false };
+    }),
+  );
+}
+
+function membersListedBy(assessment: Assessment, { place }: DataSource): NonNullable<BackupFacts['members']> {
+  return factsOf(assessment, place.host)?.backups.find(({ path }) => path === place.path)?.members ?? [];
+}
+
+export function listsOwnMember(assessment: Assessment, backup: DataSource, { members }: EtcdCluster): boolean {
+  return membersListedBy(assessment, backup).some(({ id }) => members.some((member) => member.id === id));
+}
+
+function isForeign(listed: NonNullable<BackupFacts['members']>, { members }: EtcdCluster): boolean {
+  const isOurs = listed.some((one) => members.some((m) => m.id === one.id || shareUrl(m.peerUrls, one.peerUrls)));
+  return listed.length > 0 && !isOurs;
+}
+
+/** Copies of every kind in one order: the highest revision first, and those of other clusters last. */
+export function ranked(assessment: Assessment, cluster: EtcdCluster, sources: readonly DataSource[]): DataSource[] {
+  const foreign = (source: DataSource): number => Number(isForeign(membersListedBy(assessment, source), cluster));
+  return [...sources].sort(
+    (a, b) =>
+      foreign(a) - foreign(b) ||
+      (b.revision ?? 0) - (a.revision ?? 0) ||
+      Number(a.kind === 'backup') - Number(b.kind === 'backup') ||
+      (b.modifiedAt ?? '').localeCompare(a.modifiedAt ?? ''),
+  );
+}
+
+/** The databases of the cluster's members and former members that still open. */
+export function databasesOn(assessment: Assessment, cluster: EtcdCluster): DataSource[] {
+  return sightings(assessment, cluster.key).flatMap((etcd): DataSource[] => {
+    const { host, disk, membership, quorumProved } = etcd;
+    const state = cluster.members.find((member) => member.host === host)?.state ?? 'stray';
+    const isOurs = state !== 'stray' || (cluster.id !== null && membership?.clusterId === cluster.id && !quorumProved);
+    // A process can outlive its files, so its revision alone does not show that there is a database to read.
+    if (!isOurs || (state !== 'serving' && !disk.revision)) return [];
+    const { lastEntry, modifiedAt } = disk;
+    const place = { host, path: databasePath(dataPaths(etcd)) };
+    return [
+      { kind: 'survivor', place, lastEntry, revision: revisionOf(etcd), keyCount: null, modifiedAt, chosen: false },
+    ];
+  });
 }
 
 export type Database = DataSource & { on: Resident };
 
-/** The members' own databases that still open, the most advanced first. */
+/** Those of them that can be restored where they lie, the most advanced first. */
 export function databasesIn(assessment: Assessment, { cluster, intact, emptied }: Case): Database[] {
-  // A process can outlive its files, so its revision alone does not show that there is a database to read.
-  const opens = ({ host, state }: Resident): boolean =>
-    state === 'serving' || (state !== 'stray' && !!etcdOn(assessment, cluster.key, host)?.disk.revision);
-  return [...intact, ...emptied]
-    .filter(opens)
-    .map((on): Database => {
-      const place = { host: on.instance.host, path: databasePath(dataPaths(on.instance)) };
-      const modifiedAt = etcdOn(assessment, cluster.key, on.host)?.disk.modifiedAt ?? null;
-      const { lastEntry, revision } = on;
-      return { kind: 'survivor', place, lastEntry, revision, keyCount: null, modifiedAt, chosen: false, on };
-    })
-    .sort((a, b) => (b.revision ?? 0) - (a.revision ?? 0));
+  return ranked(assessment, cluster, databasesOn(assessment, cluster)).flatMap((database) => {
+    const on = [...intact, ...emptied].find(({ host, state }) => host === database.place.host && state !== 'stray');
+    return on ? { ...database, on } : [];
+  });
+}
+
+function newerThan(revision: number | null, others: readonly DataSource[]): string | undefined {
+  const newer = others.find((other) => (other.revision ?? 0) > (revision ?? 0));
+  return newer && `${formatPlace(newer.place)} is newer, at revision ${newer.revision}.`;
 }
 
 /** A snapshot carries no cluster ID, so its member list has to tell. */
@@ -51,7 +88,7 @@ function foreignness({ file, members }: SnapshotFacts, cluster: EtcdCluster): st
   const ours = cluster.members;
   if (members.length === 0 || members.some(({ id }) => ours.some((member) => member.id === id))) return null;
   const name = formatPlace(file.place);
-  if (!members.some(({ peerUrls }) => ours.some((member) => shareUrl(member.peerUrls, peerUrls)))) {
+  if (isForeign(members, cluster)) {
     const theirs = listOf(members.slice(0, 5).map((member) => `${member.name} (${member.peerUrls.join(', ')})`));
     return `${name} seems to come from ANOTHER CLUSTER: its members were ${theirs}, and none of them is a member here.`;
   }
@@ -61,17 +98,25 @@ function foreignness({ file, members }: SnapshotFacts, cluster: EtcdCluster): st
 }
 
 /** What restoring this file costs, the worst first. */
-export function lossFrom(snapshot: SnapshotFacts, assessment: Assessment, cluster: EtcdCluster): string {
+export function lossFrom(
+  snapshot: SnapshotFacts,
+  assessment: Assessment,
+  cluster: EtcdCluster,
+  others: readonly DataSource[],
+): string {
   const { file, modifiedAt, revision } = snapshot;
   const name = formatPlace(file.place);
   const age = Date.parse(assessment.hosts[0]?.observedAt ?? modifiedAt) - Date.parse(modifiedAt);
   const foreign = foreignness(snapshot, cluster);
-  const ahead = Math.max(0, ...cluster.members.map((member) => member.revision ?? 0)) - revision;
+  const ahead = revisionsBetween(revision, Math.max(0, ...cluster.members.map((member) => member.revision ?? 0)));
   return [
     foreign,
     !holdsData(snapshot) && `${name} holds no keys, so the cluster will be EMPTY.`,
     `Every write since ${name} was taken will be lost. It is at revision ${revision}, and the file is ${formatDuration(Math.max(0, age))} old.`,
-    !foreign && ahead > 0 && `The data in ${nameOfCluster(cluster)} is ${countOf(ahead, 'revision')} newer.`,
+    !foreign &&
+      ahead &&
+      `When this plan was made, the data in ${nameOfCluster(cluster)} was ${countOf(ahead, 'revision')} newer.`,
+    newerThan(revision, others),
   ]
     .filter(Boolean)
     .join(' ');
@@ -84,10 +129,11 @@ export function lossFromDatabase({ on, revision }: Database, others: readonly Da
     : on.state === 'damaged' || on.state === 'wiped'
       ? `The log on ${host} cannot be used.`
       : `The log on ${host} will not be used.`;
-  const newer = others.find((other) => (other.revision ?? 0) > (revision ?? 0));
   return [
     `${why} Its database is at revision ${revision}. Writes that the database had not saved yet will be lost:`,
     'as a rule those of the last tenth of a second, and more if the member lagged.',
-    ...(newer ? [`${formatPlace(newer.place)} is newer, at revision ${newer.revision}.`] : []),
-  ].join(' ');
+    newerThan(revision, others) ?? '',
+  ]
+    .join(' ')
+    .trim();
 }

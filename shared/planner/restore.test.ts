@@ -34,7 +34,7 @@ test('with every disk lost it asks for a snapshot, and never advises an empty on
   const plan = planFor(WIPED, { backups: [aBackup('/old', 50, -900), aBackup('/empty', 1, -5)] });
   expect(needed(plan)).toEqual(['snapshot']);
   expect(choicesNeeded(plan)[0].advice).toContain('n1:/old is at revision 50');
-  expect(plan.sources.map(({ place }) => place.path)).toEqual(['/empty', '/old']);
+  expect(plan.sources.map(({ place }) => place.path)).toEqual(['/old', '/empty']);
 });
 
 test("going back in time needs the operator's word, and says how far", () => {

@@ -9,7 +9,17 @@ import type { Case, Resident } from './cases';
 import type { Draft, Phase } from './draft';
 import { peerOf } from './grow';
 import { planFromStaged, stopAll } from './rebuild';
-import { backupsIn, databasesIn, holdsData, isAt, lossFrom, lossFromDatabase, type Database } from './restore-sources';
+import {
+  backupsIn,
+  databasesIn,
+  databasesOn,
+  ranked,
+  holdsData,
+  isAt,
+  lossFrom,
+  lossFromDatabase,
+  type Database,
+} from './restore-sources';
 
 type Restoring = NonNullable<Case['restoring']>;
 
@@ -32,27 +42,16 @@ export function planRestore(draft: Draft, found: Case, after: string[]): string[
   return planFromStaged(draft, found, restoring.on, { began: after, staged, guards: [] });
 }
 
-/** Wherever a plan starts again from one copy of the data, the backups are shown beside it. */
-export function listBackups(draft: Draft): void {
-  const { sources } = draft.plan;
-  const main = draft.cases.find(({ cluster }) => cluster.key === 'main');
+/** Wherever a plan starts again from one copy of the data, all the others are shown beside it. */
+export function listBackups({ assessment, cases, plan }: Draft): void {
+  const main = cases.find(({ cluster }) => cluster.key === 'main');
   if (!main || main.course === 'mend') return;
-  const backups = backupsIn(draft.assessment).filter((backup) => !sources.some((one) => isAt(one, backup.place)));
-  const survivor = main.course === 'rebuild' ? sources.find(({ chosen }) => chosen) : undefined;
-  const newer = survivor && backups.find((backup) => isNewer(backup, survivor));
-  if (newer) {
-    draft.loseData(
-      `${survivor.place.host} is at revision ${survivor.revision}, behind the backup ${formatPlace(newer.place)} ` +
-        `at revision ${newer.revision}. Restore that backup instead, or the writes in between will be lost.`,
+  const isListed = ({ kind, place }: DataSource): boolean =>
+    plan.sources.some(
+      (one) => isAt(one, place) || (kind === 'survivor' && one.kind === kind && one.place.host === place.host),
     );
-  }
-  sources.push(...backups);
-}
-
-/** A survivor's revision is only a lower bound, so the backup must also be younger than the survivor's last write. */
-function isNewer(backup: DataSource, survivor: DataSource): boolean {
-  const isAhead = (backup.revision ?? 0) > (survivor.revision ?? Infinity);
-  return isAhead && (backup.modifiedAt ?? '') >= (survivor.modifiedAt ?? '');
+  const others = [...databasesOn(assessment, main.cluster), ...backupsIn(assessment)].filter((one) => !isListed(one));
+  plan.sources.push(...ranked(assessment, main.cluster, others));
 }
 
 /**
@@ -99,33 +98,36 @@ function stage(draft: Draft, { path }: Case, { on, source }: Restoring, after: s
 }
 
 function chooseSource(draft: Draft, found: Case): Restoring | undefined {
-  const isMain = found.cluster.key === 'main';
-  const databases = databasesIn(draft.assessment, found);
-  const backups = isMain ? backupsIn(draft.assessment) : [];
-  const given = isMain ? draft.choices.snapshot : undefined;
-  // A surviving database is the default, unless a backup may hold more.
-  const { keep } = draft.choices;
-  const freshest = databases.find((one) => holdsData(one) && (!keep || one.place.host === keep));
-  const isBest = backups.every(({ revision }) => (revision ?? 0) <= (freshest?.revision ?? 0));
-  const place = given ?? (isBest ? freshest?.place : undefined);
+  const { assessment, choices } = draft;
+  const { cluster } = found;
+  const isMain = cluster.key === 'main';
+  const databases = databasesIn(assessment, found);
+  const copies = ranked(assessment, cluster, [
+    ...databasesOn(assessment, cluster),
+    ...(isMain ? backupsIn(assessment) : []),
+  ]);
+  // A member's database is the default, unless a copy that has to be asked for may hold more.
+  const freshest = databases.find((one) => holdsData(one) && (!choices.keep || one.place.host === choices.keep));
+  const mayHoldMore = ({ revision, modifiedAt }: DataSource): boolean =>
+    revision === null ? (modifiedAt ?? '') > (freshest?.modifiedAt ?? '') : revision > (freshest?.revision ?? 0);
+  const isBest = !isMain || !copies.some((one) => !databases.some(({ place }) => isAt(one, place)) && mayHoldMore(one));
+  const place = (isMain ? choices.snapshot : undefined) ?? (isBest ? freshest?.place : undefined);
+  const marked = (source: DataSource): DataSource => ({ ...source, chosen: !!place && isAt(source, place) });
+  draft.plan.sources.push(...databases.map(({ on, ...source }) => marked(source)));
+  const offered = copies.filter(({ kind }) => kind === 'backup' || cluster.quorum !== 'held');
+  if (isMain) askForSnapshot(draft, offered.map(marked), place);
 
-  const listed = databases.map(({ on, ...source }) => ({ ...source, chosen: !!place && isAt(source, place) }));
-  draft.plan.sources.push(...listed);
-  if (isMain) askForSnapshot(draft, found, [...listed, ...backups], place);
   const database = place && databases.find((one) => isAt(one, place));
-  if (database) return fromDatabase(draft, database, [...listed, ...backups]);
-  if (isMain) return place && fromFile(draft, found, place);
-
+  if (database) return fromDatabase(draft, database, offered);
+  if (isMain) return place && fromFile(draft, found, place, offered);
   const on = chooseHost(draft, found, null);
   draft.act('restore', 'start the events etcd empty');
   draft.risk('No data of the events etcd survives, so it starts empty. Kubernetes keeps events for only an hour.');
   return on && { on, source: { kind: 'empty' } };
 }
 
-function askForSnapshot(draft: Draft, { cluster }: Case, sources: DataSource[], place: Place | undefined): void {
-  const offered = sources.filter(({ kind }) => kind === 'backup' || cluster.quorum !== 'held');
-  const best =
-    offered.find((source) => source.chosen) ?? offered.find((one) => one.kind === 'backup' && holdsData(one));
+function askForSnapshot(draft: Draft, offered: DataSource[], place: Place | undefined): void {
+  const best = offered.find((source) => source.chosen) ?? offered.find(holdsData);
   const fallback = offered.length > 0 ? 'No backup on the hosts is known to hold keys.' : 'The hosts hold no backup.';
   draft.ask({
     kind: 'snapshot',
@@ -150,7 +152,7 @@ function fromDatabase(draft: Draft, database: Database, others: DataSource[]): R
   return { on, source: { kind: 'database' } };
 }
 
-function fromFile(draft: Draft, found: Case, place: Place): Restoring | undefined {
+function fromFile(draft: Draft, found: Case, place: Place, others: DataSource[]): Restoring | undefined {
   const { snapshot } = draft.assessment;
   if (!snapshot || 'problem' in snapshot) {
     const { message, advice } = snapshot?.problem ?? { message: `${formatPlace(place)} has not been read.` };
@@ -160,7 +162,7 @@ function fromFile(draft: Draft, found: Case, place: Place): Restoring | undefine
   const { file, revision, keyCount, modifiedAt } = snapshot;
   draft.plan.sources.push({ kind: 'backup', place, lastEntry: null, revision, keyCount, modifiedAt, chosen: true });
   draft.act('restore', 'restore the snapshot');
-  draft.loseData(lossFrom(snapshot, draft.assessment, found.cluster));
+  draft.loseData(lossFrom(snapshot, draft.assessment, found.cluster, others));
   if (!file.hasChecksum) {
     draft.risk(
       `${formatPlace(place)} has no checksum. Its structure is checked, but a changed value would go unnoticed.`,

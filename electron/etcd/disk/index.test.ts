@@ -40,7 +40,7 @@ function counting() {
 }
 
 test('an empty directory has no facts and no damage', async () => {
-  expect(Object.values(await readDisk(machine, paths))).toEqual([null, null, null, null, [], null]);
+  expect(Object.values(await readDisk(machine, paths))).toEqual([null, null, null, 0, null, [], null]);
   expect(await readIdentity(machine, paths)).toBeNull();
   await expect(commitTail(machine, paths)).rejects.toMatchObject({ kind: 'refused' });
 });

@@ -12,6 +12,8 @@ interface DiskReading {
   membership: Membership | null;
   lastEntry: LogPosition | null;
   revision: number | null;
+  /** At most this many writes are in the log and not yet in the database. */
+  unappliedWrites: number;
   modifiedAt: string | null;
   alarms: Alarm[];
   /** Why etcd would not start from these files. A torn tail, which etcd repairs, is no damage. */
@@ -27,6 +29,7 @@ export async function readDisk(shell: Shell, paths: DataPaths): Promise<DiskRead
     membership: identity && members && { ...identity, members },
     lastEntry: log.last,
     revision: database.state === 'read' ? database.revision : null,
+    unappliedWrites: log.writesAfter(database.state === 'read' ? database.consistentIndex : 0),
     modifiedAt: newest ? new Date(newest.modifiedMs).toISOString() : null,
     alarms,
     damage,

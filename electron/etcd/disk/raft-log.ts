@@ -17,6 +17,9 @@ interface HardState {
 
 const EntryType = { normal: 0, confChange: 1 } as const;
 
+/** The first byte of a request that can raise the revision: a put, a delete, a transaction, or the end of a lease. */
+const WRITE_TAGS = [4, 5, 6, 9].map((field) => field * 8 + 2);
+
 export function parseIdentity(data: Buffer): Identity {
   const metadata = new Message(data);
   return { memberId: metadata.id(1), clusterId: metadata.id(2) };
@@ -33,6 +36,8 @@ export class RaftLog {
   readonly alarms: (AlarmChange & { index: number })[] = [];
   /** A snapshot from the leader that replaces the log, but that no later record has confirmed yet. */
   received: LogPosition | null = null;
+  /** Entries that cannot raise the revision. They are far fewer than the writes. */
+  private readonly nonWrites: { index: number }[] = [];
   /** The first entry of each term. */
   private terms: LogPosition[] = [];
 
@@ -69,7 +74,14 @@ export class RaftLog {
     this.terms = [this.received];
     this.changes.length = 0;
     this.alarms.length = 0;
+    this.nonWrites.length = 0;
     this.received = null;
+  }
+
+  /** Entries in segments that were not read count as writes. */
+  writesAfter(applied: number): number {
+    const entries = Math.max(0, (this.last?.index ?? 0) - applied);
+    return entries - this.nonWrites.filter(({ index }) => index > applied).length;
   }
 
   termAt(index: number): number | null {
@@ -106,7 +118,7 @@ export class RaftLog {
       throw new Unreadable(`Entries ${this.last.index + 1} to ${index - 1} are missing.`);
     }
     // A new leader overwrites what the old one never committed.
-    for (const list of [this.terms, this.changes, this.alarms]) {
+    for (const list of [this.terms, this.changes, this.alarms, this.nonWrites]) {
       while ((list.at(-1)?.index ?? -1) >= index) list.pop();
     }
     if (this.terms.at(-1)?.term !== term) this.terms.push(position);
@@ -115,6 +127,7 @@ export class RaftLog {
     const type = entry.number(1);
     if (type > EntryType.confChange) throw new Unreadable('An entry is of an unknown kind.');
     const data = entry.bytes(4);
+    if (type !== EntryType.normal || !WRITE_TAGS.includes(data[0] ?? 0)) this.nonWrites.push({ index });
     const change = (type === EntryType.normal ? parseAnnouncement : parseConfChange)(data);
     if (change) this.changes.push({ ...change, index });
     const alarm = type === EntryType.normal && parseAlarmRequest(data);
