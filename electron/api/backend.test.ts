@@ -1,8 +1,8 @@
 import fc from 'fast-check';
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { callSchemas, type Notice } from '../../shared/api';
 import { RequorumError } from '../../shared/errors';
 import { foldJournal } from '../../shared/journal/fold';
@@ -282,4 +282,74 @@ test('a mistyped host is refused before the session changes', async () => {
   const hostEdits = [{ name: 'n9', address: '10.0.0', port: null, user: null }];
   await expect(backend.api.connect({ inventory: '/a', hostEdits })).rejects.toThrow('"10.0.0" is not a valid');
   expect(backend.feed.session).toEqual(before);
+});
+
+describe('what was entered for a cluster', () => {
+  const spare = { name: 'n4', address: '192.0.2.14', port: null, user: null };
+  const other = { ...spare, name: 'n5' };
+  const entered = { inventory: '/a', user: 'ops', extraVars: ['ansible_port=2222'], hostEdits: [spare] };
+  const remembered = async (id = '/a') =>
+    (await setUp().backend.api.recentClusters()).find((cluster) => cluster.id === id)?.connect;
+  async function enter(options: object = entered) {
+    const session = setUp();
+    await session.page.call('connect', options);
+    return session;
+  }
+
+  test('is kept when its inventory is opened again', async () => {
+    const { page, engine } = await enter();
+    await page.call('connect', { inventory: '/a' });
+    expect(engine.connect).toHaveBeenLastCalledWith(entered);
+    await page.call('disconnect');
+    await page.call('connect', { inventory: '/a/' });
+    expect(engine.connect).toHaveBeenLastCalledWith(entered);
+    expect(await remembered()).toEqual(entered);
+  });
+
+  test('is kept after a restart with -i, under the flags that are given', async () => {
+    await enter();
+    const { backend, engine } = setUp();
+    backend.open({ connect: { inventory: '/a', user: 'admin', extraVars: ['ansible_become_password=hunter2'] } });
+    await vi.waitFor(() => expect(backend.feed.session.assessment).toBe(assessment));
+    const extraVars = [...entered.extraVars, 'ansible_become_password=hunter2'];
+    expect(engine.connect).toHaveBeenLastCalledWith({ ...entered, user: 'admin', extraVars });
+    expect(await remembered()).toEqual({ ...entered, user: 'admin' });
+  });
+
+  test('is found by one node, and through a link', async () => {
+    await enter({ host: 'n1', hostEdits: [spare] });
+    expect((await enter({ host: 'n1' })).backend.feed.session.connect?.hostEdits).toEqual([spare]);
+    symlinkSync(home, join(home, 'link'));
+    await enter({ inventory: home, hostEdits: [other] });
+    expect((await enter({ inventory: join(home, 'link') })).backend.feed.session.connect?.hostEdits).toEqual([other]);
+  });
+
+  test('outlasts an edit in another window, or after an older run was resumed', async () => {
+    const stale = await enter({ inventory: '/a' });
+    await enter();
+    await stale.page.call('connect', { inventory: '/a', hostEdits: [other] });
+    expect(await remembered()).toEqual({ ...entered, hostEdits: [spare, other] });
+
+    const { backend, page, engine } = setUp();
+    const connect = { inventory: '/a', hostEdits: [{ ...spare, address: '192.0.2.99' }] };
+    engine.readRun.mockResolvedValue([{ ...journal[0], connect } as never]);
+    await page.call('resume', foldJournal(journal).run, pace);
+    await page.call('connect', backend.feed.session.connect);
+    expect(await remembered()).toEqual({ ...entered, hostEdits: [spare, other] });
+  });
+
+  test('outlasts many other clusters, and reaches none of them', async () => {
+    const { page, engine } = await enter();
+    for (let count = 0; count < 20; count++) await page.call('connect', { inventory: `/${count}` });
+    expect(engine.connect).toHaveBeenLastCalledWith({ inventory: '/19' });
+    expect(await remembered()).toEqual(entered);
+    expect(await remembered('/0')).toBeUndefined();
+  });
+
+  test('can be dropped by an edit, and stays dropped', async () => {
+    const { page, engine } = await enter();
+    await page.call('connect', { inventory: '/a', hostEdits: [] });
+    await page.call('connect', { inventory: '/a' });
+    expect(engine.connect).toHaveBeenLastCalledWith({ inventory: '/a' });
+  });
 });

@@ -14,7 +14,14 @@ import { Feed } from './feed';
 import { listFolder } from './folders';
 import type { Launch } from './launch';
 import { Questions } from './questions';
-import { forgetCluster, recentClusters, rememberCluster } from './recent';
+import {
+  forgetCluster,
+  isSameCluster,
+  recentClusters,
+  rememberCluster,
+  withLaterEdits,
+  withRemembered,
+} from './recent';
 
 /** What the desktop and a browser do differently. */
 export interface Shell {
@@ -147,7 +154,7 @@ export class Backend {
     for (const edit of given.hostEdits ?? []) cleanEdit(edit);
     this.questions.declineAll();
     return this.inTurn('connecting', async () => {
-      const options = this.withKeptSecrets(withAbsolutePaths(given));
+      const options = this.completed(withAbsolutePaths(given));
       const connect = withoutSecrets(options);
       this.options = options;
       this.feed.update({ connect, inventory: null, assessment: null, choices: null, plan: null, run: null });
@@ -155,6 +162,13 @@ export class Backend {
       this.feed.update({ inventory: structuredClone(inventory) });
       if (!this.drill.isFor(connect)) rememberCluster(inventory.name, connect);
     });
+  }
+
+  /** Options that list `hostEdits` for the open cluster are an edit of the session's. Any others open a cluster. */
+  private completed(given: ConnectOptions): ConnectOptions {
+    const shown = this.feed.session.connect;
+    const isEdit = shown && given.hostEdits && isSameCluster(given, shown);
+    return withRemembered(this.withKeptSecrets(given), isEdit ? shown : {});
   }
 
   /** The page never saw the secrets among the extra variables, so it cannot send them back with an edited host. */
@@ -171,12 +185,12 @@ export class Backend {
   private async turnTo(run: string): Promise<ConnectOptions | undefined> {
     const { connect, assessment } = foldJournal((await this.engine.readRun(run)).slice(0, 1));
     if (connect.inventory && connect.inventory === this.options.inventory) return this.options;
-    this.options = connect;
+    this.options = withLaterEdits(connect);
     this.feed.update({
       ...emptySession,
       activity: 'running',
       drill: this.feed.session.drill,
-      connect,
+      connect: this.options,
       inventory: assessment.inventory,
     });
     return undefined;

@@ -21,9 +21,15 @@ function optionsToRetry(): ConnectOptions {
 }
 
 export function ConnectScreen(): ReactNode {
-  const { activity, drill, connect: tried } = useWizard((state) => state.session);
+  const { activity, drill, problem, connect: tried } = useWizard((state) => state.session);
   const [options, setOptions] = useState(optionsToRetry);
   const [dragging, setDragging] = useState(false);
+  // An attempt also used what is remembered for its cluster, which the fields must show if it is to be corrected.
+  const [failure, setFailure] = useState(problem?.message);
+  if (problem?.message !== failure) {
+    setFailure(problem?.message);
+    if (problem) setOptions(optionsToRetry());
+  }
 
   if (activity === 'drill') {
     return (
@@ -85,7 +91,7 @@ export function ConnectScreen(): ReactNode {
                 </>
               }
             >
-              <ConnectionFields options={options} onChange={setOptions} />
+              <ConnectionFields key={failure} options={options} onChange={setOptions} />
             </Disclosure>
           </div>
           <div className="columns">

@@ -38,15 +38,24 @@ async function connectAndDiagnose(options: ConnectOptions): Promise<void> {
   await api.diagnose();
 }
 
+/** With `hostEdits`, the backend takes an option that is left out as dropped, and does not fill it in again. */
+function asEdit(options: ConnectOptions): ConnectOptions {
+  return { ...options, hostEdits: options.hostEdits ?? getState().session.connect?.hostEdits ?? [] };
+}
+
 export function connect(options: ConnectOptions): void {
+  const { connect: tried, problem, inventory } = getState().session;
+  // A remembered option may be why the cluster did not open, so a second try can drop it.
+  const isRetry =
+    problem && !inventory && tried && tried.inventory === options.inventory && tried.host === options.host;
   setState({ draft: blankDraft, view: { screen: 'connect' }, dialog: null });
-  attempt(() => connectAndDiagnose(options));
+  attempt(() => connectAndDiagnose(isRetry ? asEdit(options) : options));
 }
 
 /** Connects to the same cluster with other options, keeping the operator's place and answers. */
 export function reconnect(options: ConnectOptions): void {
   closeDialog();
-  attempt(() => connectAndDiagnose(options));
+  attempt(() => connectAndDiagnose(asEdit(options)));
 }
 
 export function refresh(): void {
