@@ -37,6 +37,12 @@ test('compare tells equal, different and unreadable files apart', async ({ requo
     notCompared: ['InitConfiguration'],
   });
 
+  const withSecret = `local:${save('secret.yaml', `${cluster('')}---\n{apiVersion: v1, kind: Secret}`)}`;
+  expect(await requorum(['compare', withSecret, `local:${save('cluster.yaml', cluster(''))}`])).toMatchObject({
+    code: 0,
+    stdout: 'Equal in what was compared, with defaults applied.\n\nNot compared: Secret.\n',
+  });
+
   for (const [place, message] of [
     ['bare.yaml', 'does not say which machine'],
     [`${bare}.absent`, 'bare.yaml.absent on this machine'],

@@ -1,19 +1,27 @@
 // Seeded differential tests: the real kubeadm decides what is valid and what is equal.
 import { spawnSync } from 'node:child_process';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@playwright/test';
 import fc from 'fast-check';
-import { stringify } from 'yaml';
+import { parse, stringify } from 'yaml';
 import { kubernetesBinaries } from '../electron/drill/kubeadm/image';
 import { compareConfigurations, correctedSans, isValidSan, parseConfiguration } from '../shared/kubeadm';
 import { normalSan } from '../shared/kubeadm/san';
 
 const seed = Number(process.env.SEED ?? 1);
 
+function dryRunFolder() {
+  const folder = test.info().outputPath('dry-run');
+  mkdirSync(folder, { recursive: true });
+  return folder;
+}
+
 async function kubeadm(command: string, text = '') {
   const program = join(await kubernetesBinaries(), 'kubeadm');
-  const script = `cat | unshare --net "$0" config ${command}`;
-  return spawnSync('sh', ['-c', script, program], { input: text, encoding: 'utf8', maxBuffer: 1e8 });
+  const script = `cat | unshare --net "$0" ${command}`;
+  const env = { ...process.env, KUBEADM_INIT_DRYRUN_DIR: dryRunFolder() };
+  return spawnSync('sh', ['-c', script, program], { env, input: text, encoding: 'utf8', maxBuffer: 1e8 });
 }
 
 const differences = (left: string, right: string) =>
@@ -66,7 +74,7 @@ test('kubeadm rejects the same certificate names, and accepts the corrected list
   );
   const names = fc.sample(name, { seed, numRuns: 3000 });
   const validate = (certSans: string[]) =>
-    kubeadm('validate --config /dev/stdin', fileWith('v1beta4', [['Cluster.apiServer.certSANs', certSans]]));
+    kubeadm('config validate --config /dev/stdin', fileWith('v1beta4', [['Cluster.apiServer.certSANs', certSans]]));
 
   const { stderr } = await validate(names);
   const rejected = new Set(
@@ -80,7 +88,7 @@ test('kubeadm rejects the same certificate names, and accepts the corrected list
 
 test('all that kubeadm prints as its defaults equals a file that leaves them out', async () => {
   const { stdout } = await kubeadm(
-    'print init-defaults --component-configs KubeletConfiguration,KubeProxyConfiguration',
+    'config print init-defaults --component-configs KubeletConfiguration,KubeProxyConfiguration',
   );
   const bare = `{apiVersion: kubeadm.k8s.io/v1beta4, kind: ClusterConfiguration}
 ---
@@ -166,7 +174,7 @@ const SETTINGS: Record<string, Setting[]> = {
 for (const [version, settings] of Object.entries(SETTINGS)) {
   test(`${version} files are equal exactly where kubeadm makes the same of them${version === 'v1beta3' ? ' @long' : ''}`, async () => {
     const migrate = async (text: string) => {
-      const { status, stdout, stderr } = await kubeadm('migrate --old-config /dev/stdin', text);
+      const { status, stdout, stderr } = await kubeadm('config migrate --old-config /dev/stdin', text);
       expect(status, stderr).toBe(0);
       // Migrating from v1beta4 wipes this timeout, even where the file sets it.
       const migrated = stdout.replace(/ +controlPlaneComponentHealthCheck: 0s\n/g, '');
@@ -190,3 +198,79 @@ for (const [version, settings] of Object.entries(SETTINGS)) {
     }
   });
 }
+
+/** Runs a phase of `kubeadm init` without changing this machine, and gives a reader of the files that it wrote. */
+async function dryRun(phase: string, text: string) {
+  const { status, stderr } = await kubeadm(`init phase ${phase} --dry-run --config /dev/stdin`, text);
+  expect(status, stderr).toBe(0);
+  return (name: string) => readFileSync(join(dryRunFolder(), name), 'utf8');
+}
+
+const MANIFESTS = {
+  apiServer: 'kube-apiserver',
+  controllerManager: 'kube-controller-manager',
+  scheduler: 'kube-scheduler',
+  'etcd.local': 'etcd',
+};
+const EXTERNAL = {
+  endpoints: ['https://e2:2379', 'https://e1:2379'],
+  caFile: '/ca',
+  certFile: '/crt',
+  keyFile: '/key',
+};
+const CLUSTERS: Record<string, Chosen> = {
+  'a bare cluster': [],
+  'an older cluster with its own settings': [
+    ['Cluster.kubernetesVersion', 'v1.33.5'],
+    ['Cluster.clusterName', 'prod'],
+    ['Cluster.certificatesDir', '/etc/kubernetes/ssl/'],
+    ['Cluster.networking', { dnsDomain: 'prod', podSubnet: '10.244.0.0/16', serviceSubnet: '10.233.0.128/25' }],
+    ['Cluster.etcd.local.dataDir', '/data/etcd'],
+    ['Init.localAPIEndpoint.bindPort', 8443],
+  ],
+  IPv6: [
+    ['Init.localAPIEndpoint.advertiseAddress', '2001:db8::1'],
+    ['Cluster.networking.serviceSubnet', 'fd00::/112'],
+  ],
+  'external etcd': [['Cluster.etcd.external', EXTERNAL]],
+};
+
+for (const [name, chosen] of Object.entries(CLUSTERS)) {
+  test(`repeating what kubeadm writes for ${name} changes nothing`, async () => {
+    const bare = fileWith('v1beta4', chosen);
+    const isExternal = name === 'external etcd';
+    await dryRun('control-plane all', bare);
+    await dryRun('etcd local', bare);
+    const read = await dryRun('kubelet-start', bare);
+    for (const [component, manifest] of Object.entries(MANIFESTS).slice(0, isExternal ? -1 : undefined)) {
+      const [, ...flags]: string[] = parse(read(`${manifest}.yaml`)).spec.containers[0].command;
+      const withFlags = (suffix: string) => {
+        const extraArgs = flags
+          .map((flag) => /^--(.*?)=(.*)/.exec(flag))
+          .map(([, name, value]) => ({ name, value: value + suffix }));
+        return fileWith('v1beta4', [...chosen, [`Cluster.${component}.extraArgs`, extraArgs]]);
+      };
+      expect(differences(bare, withFlags(''))).toEqual([]);
+      expect(differences(bare, withFlags('x'))).toHaveLength(flags.length);
+    }
+    // The node's own socket is patched in afterwards.
+    const kubelet = read('config.yaml').replace(/^containerRuntimeEndpoint: .*/m, '');
+    expect(differences(bare, `${bare}---\n${kubelet}`)).toEqual([]);
+  });
+}
+
+test("an empty value equals an absent one exactly where kubeadm writes the same kubelet's file", async () => {
+  const EMPTIES = `
+    resolvConf:"" tracing:{} userNamespaces:{} evictionHard:{} evictionSoft:{} enforceNodeAllocatable:[] clusterDNS:[]
+    memorySwap:{} cgroupDriver:"" staticPodPath:"" readOnlyPort:0 maxPods:0 port:0 healthzPort:0 eventRecordQPS:0
+    eventBurst:0 podPidsLimit:0 podsPerCore:0 rotateCertificates:false serverTLSBootstrap:false failSwapOn:false
+    protectKernelDefaults:false seccompDefault:false syncFrequency:0s cpuCFSQuotaPeriod:0s
+    containerLogMonitorInterval:0s crashLoopBackOff:{"maxContainerRestartPeriod":"0s"} kubeReserved:{"cpu":""}`;
+  const written = async (text: string) => (await dryRun('kubelet-start', text))('config.yaml');
+  const bare = fileWith('v1beta4', []);
+  const usual = await written(bare);
+  for (const line of EMPTIES.trim().split(/\s+/)) {
+    const text = `${bare}---\napiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n${line.replace(':', ': ')}\n`;
+    expect(differences(bare, text).length === 0, line).toBe((await written(text)) === usual);
+  }
+});

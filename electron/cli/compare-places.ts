@@ -70,6 +70,6 @@ function comparisonText({ differences, notCompared }: Comparison, left: string, 
         `> ${right}`,
         ...differences.map((difference) => `\n${difference.path}\n  < ${difference.left}\n  > ${difference.right}`),
       ]
-    : ['Equal, with defaults applied.'];
+    : [`Equal${notCompared.length ? ' in what was compared' : ''}, with defaults applied.`];
   return [...lines, ...(notCompared.length ? [`\nNot compared: ${listOf(notCompared)}.`] : [])].join('\n');
 }

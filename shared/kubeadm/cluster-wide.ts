@@ -1,5 +1,6 @@
 import { clusterUnit, compareConfigurations, type Difference } from './compare';
 import { PLAIN_FILE, type Configuration } from './configuration';
+import { withDefaults } from './defaults';
 import type { Field } from './fields';
 import { conceal, isShowable } from './secrets';
 
@@ -7,10 +8,13 @@ import { conceal, isShowable } from './secrets';
 export type ClusterWideFacts = [path: string, field: Field][];
 
 export function clusterWideFacts(configuration: Configuration): ClusterWideFacts {
-  const fields = clusterUnit(configuration).parts.get('ClusterConfiguration')?.fields ?? [];
-  return [...fields].map(([path, field]) => [
+  const fields = [...(clusterUnit(configuration).parts.get('ClusterConfiguration')?.fields ?? [])];
+  const shown = new Map(fields.filter(([path, { value }]) => isShowable(path, value)));
+  const defaults = withDefaults('ClusterConfiguration', shown);
+  // A stand-in would never equal a default, and a default is no secret.
+  return fields.map(([path, field]) => [
     path,
-    isShowable(path, field.value) ? field : { ...field, value: conceal(field.value) },
+    shown.has(path) || field.value === defaults.get(path)?.value ? field : { ...field, value: conceal(field.value) },
   ]);
 }
 
@@ -20,6 +24,11 @@ export function compareClusterWide(left: ClusterWideFacts, right: ClusterWideFac
 
 function configurationOf(facts: ClusterWideFacts): Configuration {
   const kind = 'ClusterConfiguration' as const;
-  const parts = new Map([[kind, { prefix: kind, fields: new Map(facts) }]]);
-  return { origin: kind, units: [{ kind: PLAIN_FILE, name: '', parts }], certSans: [] };
+  const parts = new Map([[kind, { prefix: kind, fields: new Map(facts), isStated: true }]]);
+  return {
+    origin: kind,
+    units: [{ kind: PLAIN_FILE, name: '', parts, leftOut: new Map() }],
+    skipped: [],
+    certSans: [],
+  };
 }

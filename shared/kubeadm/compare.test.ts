@@ -28,6 +28,9 @@ const clusterApi = (kind, spec, version = 'v1beta1', name = 'cp') =>
 const controlPlane = (kubeadmConfigSpec, rest = {}, version?) =>
   clusterApi('KubeadmControlPlane', { version: 'v1.34.3', kubeadmConfigSpec, ...rest }, version);
 
+const kubelet = (body = '') => `apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n${body}\n`;
+const proxy = (body = '') => `apiVersion: kubeproxy.config.k8s.io/v1alpha1\nkind: KubeProxyConfiguration\n${body}\n`;
+
 const parse = (text) => parseConfiguration(text, 'local:k.yaml');
 const compare = (left, right, options?) => compareConfigurations(parse(left), parse(right), options);
 const paths = (left, right, options?) => compare(left, right, options).differences.map(({ path }) => path);
@@ -223,7 +226,6 @@ describe('different', () => {
   });
 
   test("kubeadm's defaults for the kubelet apply only in a kubeadm file", () => {
-    const kubelet = (body) => `apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n${body}\n`;
     const [bare, filled] = [kubelet(''), kubelet('cgroupDriver: systemd\nsyncFrequency: 0s')];
     expect(paths(file(cluster(), bare), file(cluster(), filled))).toEqual([]);
     expect(paths(bare, filled)).toEqual(['KubeletConfiguration.cgroupDriver']);
@@ -247,6 +249,107 @@ describe('different', () => {
     expect(compare(file(cluster(), join('caCertPath: /a')), configMap(cluster())).notCompared).toEqual([
       'JoinConfiguration',
     ]);
+  });
+});
+
+describe('nothing is passed over in silence', () => {
+  const clusterWide = { clusterWide: true };
+  const timeout = (value) => cluster(`apiServer: {timeoutForControlPlane: ${value}}`, 'v1beta3');
+  const TIMEOUT = 'ClusterConfiguration.apiServer.timeoutForControlPlane';
+
+  test.each([
+    ['resolvConf', '""'],
+    ['tracing', '{}'],
+    ['userNamespaces', '{}'],
+    ['evictionHard', '{}'],
+    ['enforceNodeAllocatable', '[]'],
+    ['containerLogMonitorInterval', '0s'],
+  ])("the kubelet's %s: %s is not an absent field", (name, value) => {
+    expect(paths(kubelet(), kubelet(`${name}: ${value}`))).toEqual([`KubeletConfiguration.${name}`]);
+  });
+
+  test.each([
+    [file(cluster(), kubelet()), file(cluster(), kubelet('clusterDNS: []'))],
+    [init('bootstrapTokens: [{}]'), init('bootstrapTokens: [{}, {}]')],
+    [cluster(), cluster('etcd: {external: {}}')],
+    [controlPlane({ users: [{ name: 'u' }] }), controlPlane({ users: [{ name: 'u', sudo: '' }] })],
+    [cluster('certificateValidityPeriod: 1h', 'v1beta3'), cluster('certificateValidityPeriod: 1h')],
+    [join('discovery: {timeout: 1m}'), join('timeouts: {discovery: 1m}')],
+  ])('what only looks empty or moved is a difference: %#', (left, right) => {
+    expect(paths(left, right)).toHaveLength(1);
+  });
+
+  test('the control-plane timeout counts cluster-wide, and as drift', () => {
+    expect(paths(timeout('5m'), timeout('6m'), clusterWide)).toEqual([TIMEOUT]);
+    expect(paths(timeout('5m'), cluster('', 'v1beta3'), clusterWide)).toEqual([TIMEOUT]);
+    expect(compare(timeout('5m'), cluster(), clusterWide)).toEqual({ differences: [], notCompared: [TIMEOUT] });
+    const [five, six, newer] = [timeout('5m'), timeout('6m'), cluster()].map((text) => clusterWideFacts(parse(text)));
+    expect(compareClusterWide(five, six, [])).toHaveLength(1);
+    expect(compareClusterWide(five, newer, [])).toEqual([]);
+  });
+
+  test.each([
+    [cluster(), file(cluster(), '{apiVersion: v1, kind: Secret, metadata: {name: s}}'), {}, 'Secret/s'],
+    [cluster(), file(cluster(), join()), clusterWide, 'JoinConfiguration'],
+    [cluster(), file(cluster(), clusterApi('KubeadmConfigTemplate', {})), clusterWide, 'KubeadmConfigTemplate/cp'],
+    [configMap(cluster()), configMap(file(cluster(), join())), {}, 'JoinConfiguration'],
+    [configMap(cluster()), `${configMap(cluster())}  ClusterStatus: x`, {}, 'ConfigMap.data.ClusterStatus'],
+    [controlPlane({}), `${controlPlane({})}status: {ready: true}`, {}, 'KubeadmControlPlane.status'],
+    [cluster(), cluster('apiServer: {timeoutForControlPlane: 5m}'), {}, TIMEOUT],
+    [
+      controlPlane({}),
+      configMap(cluster('kubernetesVersion: v1.34.3\nclusterName: c')),
+      {},
+      'ClusterConfiguration.clusterName',
+    ],
+    [
+      cluster('controlPlaneEndpoint: n1'),
+      cluster('controlPlaneEndpoint: n2'),
+      { ...clusterWide, hostNames: ['n1', 'n2'] },
+      'ClusterConfiguration.controlPlaneEndpoint',
+    ],
+  ])('what is left out is named: %#', (left, right, options, name) => {
+    for (const found of [compare(left, right, options), compare(right, left, options)]) {
+      expect(found).toEqual({ differences: [], notCompared: expect.arrayContaining([name]) });
+    }
+  });
+});
+
+describe('what kubeadm writes anyway', () => {
+  const withArgument = (component, name, value, more = '') =>
+    cluster(`${component}: {extraArgs: {${name}: "${value}"}}\n${more}`, 'v1beta3');
+
+  test.each([
+    kubelet('cgroupDriver: systemd'),
+    kubelet('readOnlyPort: 0\nserverTLSBootstrap: false\nrotateCertificates: false\nevictionHard: {}'),
+    proxy('bindAddress: 0.0.0.0'),
+  ])('a component that only repeats it equals none: %#', (document) => {
+    expect(compare(cluster(), file(cluster(), document))).toEqual({ differences: [], notCompared: [] });
+  });
+
+  test.each([
+    ['apiServer', 'authorization-mode', 'Node,RBAC', ''],
+    ['apiServer', 'enable-bootstrap-token-auth', 'true', ''],
+    ['apiServer', 'client-ca-file', '/ssl/ca.crt', 'certificatesDir: /ssl/'],
+    ['apiServer', 'etcd-servers', 'https://b,https://a', 'etcd: {external: {endpoints: [https://b, https://a]}}'],
+    ['controllerManager', 'cluster-cidr', '10.0.0.0/8', 'networking: {podSubnet: 10.0.0.0/8}'],
+    ['scheduler', 'bind-address', '127.0.0.1', ''],
+  ])('%s --%s=%s is no difference and no drift', (component, name, value, more) => {
+    const [bare, same] = [cluster(more, 'v1beta3'), withArgument(component, name, value, more)];
+    const other = withArgument(component, name, 'other', more);
+    expect(compare(bare, same)).toEqual({ differences: [], notCompared: [] });
+    expect(paths(bare, other)).toEqual([`ClusterConfiguration.${component}.extraArgs.${name}`]);
+    const drift = (text) => compareClusterWide(clusterWideFacts(parse(bare)), clusterWideFacts(parse(text)), []);
+    expect([drift(same).length, drift(other).length]).toEqual([0, 1]);
+  });
+
+  test('a flag counts where kubeadm would not pass it, or not on every node', () => {
+    const structured = (more) => cluster(`apiServer: {extraArgs: {authorization-config: /a${more}}}`, 'v1beta3');
+    expect(paths(structured(''), structured(', authorization-mode: "Node,RBAC"'))).toHaveLength(1);
+    const onNode = (text) => file(init('localAPIEndpoint: {advertiseAddress: 192.0.2.1}', 'v1beta3'), text);
+    const [bare, pinned] = [cluster(), withArgument('apiServer', 'advertise-address', '192.0.2.1')].map(onNode);
+    expect(paths(bare, pinned)).toEqual([]);
+    expect(paths(bare, pinned, { clusterWide: true })).toHaveLength(1);
   });
 });
 

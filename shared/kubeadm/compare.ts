@@ -1,8 +1,10 @@
 import { RequorumError } from '../errors';
 import { PLAIN_FILE, type Configuration, type Part, type Unit } from './configuration';
 import { withDefaults, type PartKind } from './defaults';
+import { EMPTY } from './empty';
 import type { Field, Fields, Leaf } from './fields';
 import { isShowable } from './secrets';
+import { CONTROL_PLANE_TIMEOUT } from './versions';
 
 /** Both sides are short descriptions that hold no secret: `"10.96.0.0/12" (default)`, `not set`, `hidden`. */
 export interface Difference {
@@ -13,7 +15,7 @@ export interface Difference {
 
 export interface Comparison {
   differences: Difference[];
-  /** The parts that one side has, and that were left out. */
+  /** The documents, parts and fields that were left out, and in which the two sides may differ. */
   notCompared: string[];
 }
 
@@ -36,8 +38,12 @@ export function compareConfigurations(
   options: CompareOptions = {},
 ): Comparison {
   const differences = new Map<string, Difference>();
-  const notCompared = new Set<string>();
+  const notCompared = new Set([...left.skipped, ...right.skipped]);
   const pairs = options.clusterWide ? [[clusterUnit(left), clusterUnit(right)]] : pairUnits(left.units, right.units);
+  const paired = new Set(pairs.flat());
+  for (const unit of [...left.units, ...right.units]) {
+    if (!paired.has(unit)) notCompared.add(unit.name ? `${unit.kind}/${unit.name}` : unit.kind);
+  }
   for (const [a, b] of pairs) {
     const unit = a ?? b;
     const label = pairs.length > 1 && unit?.name ? `${unit.name}: ` : '';
@@ -56,9 +62,15 @@ export function compareConfigurations(
     for (const kind of kinds) {
       const [first, second] = [a.parts.get(kind), b.parts.get(kind)];
       if (!compared.includes(kind)) {
-        if (first?.fields.size || second?.fields.size) notCompared.add(kind);
-      } else if (first && second) compareParts(kind, [a, b], [first, second], options).forEach(add);
-      else add(presence(kind, Boolean(first)));
+        if (first?.isStated || second?.isStated) notCompared.add(kind);
+      } else if (first && second) {
+        const found = compareParts(kind, [a, b], [first, second], compared, options);
+        found.differences.forEach(add);
+        for (const path of found.notCompared) notCompared.add(label + path);
+      } else if (first?.isStated || second?.isStated) add(presence(kind, Boolean(first)));
+    }
+    for (const path of [...a.leftOut.keys(), ...b.leftOut.keys()]) {
+      if (a.leftOut.get(path) !== b.leftOut.get(path)) notCompared.add(label + path);
     }
   }
   return { differences: [...differences.values()], notCompared: [...notCompared] };
@@ -71,7 +83,7 @@ function presence(path: string, onLeft: boolean): Difference {
 export function clusterUnit({ units, origin }: Configuration): Unit {
   const [unit, another] = units.filter(({ kind, parts }) => {
     const part = parts.get('ClusterConfiguration');
-    return kind.startsWith('KubeadmConfig') ? part?.fields.size : part;
+    return kind.startsWith('KubeadmConfig') ? part?.isStated : part;
   });
   if (unit && !another) return unit;
   const message = `${origin} holds ${unit ? 'more than one' : 'no'} ClusterConfiguration.`;
@@ -99,12 +111,18 @@ function isCompared(kind: PartKind, a: Unit, b: Unit, { clusterWide }: CompareOp
   return [a, b].every((unit) => {
     if (unit.kind === 'ConfigMap') return kind === 'ClusterConfiguration';
     // One machine's KubeadmConfig either starts the cluster or joins it.
-    if (unit.kind === 'KubeadmConfig' && kind.endsWith('Configuration')) return unit.parts.get(kind)?.fields.size;
+    if (unit.kind === 'KubeadmConfig' && kind.endsWith('Configuration')) return unit.parts.get(kind)?.isStated;
     return unit.parts.has(kind);
   });
 }
 
-function compareParts(kind: PartKind, units: [Unit, Unit], parts: [Part, Part], options: CompareOptions): Difference[] {
+function compareParts(
+  kind: PartKind,
+  units: [Unit, Unit],
+  parts: [Part, Part],
+  compared: PartKind[],
+  options: CompareOptions,
+): Comparison {
   const mixed = units[0].kind !== units[1].kind;
   const side = (unit: Unit, part: Part): { fields: Fields; isOpen: (path: string) => boolean } => {
     const written = new Map(part.fields);
@@ -114,21 +132,55 @@ function compareParts(kind: PartKind, units: [Unit, Unit], parts: [Part, Part], 
     const isClusterApi = unit.kind !== PLAIN_FILE && unit.kind !== 'ConfigMap';
     // A control plane's own replicas and version are its last word.
     const isFinal = unit.kind === 'KubeadmControlPlane' && kind === 'KubeadmControlPlane';
+    const cluster = unit.parts.get('ClusterConfiguration')?.fields;
+    // Only a whole kubeadm file is about one node.
+    const isOneNode = unit.kind === PLAIN_FILE && compared.includes('InitConfiguration');
+    const init = isOneNode ? unit.parts.get('InitConfiguration')?.fields : undefined;
     return {
-      fields: withDefaults(kind, written, unit.parts.get('ClusterConfiguration')?.fields),
+      fields: withDefaults(kind, written, { cluster, init }),
       isOpen: (path) => mixed && isClusterApi && !isFinal && FILLED_LATER.test(path) && !written.has(path),
     };
   };
   const [a, b] = [side(units[0], parts[0]), side(units[1], parts[1])];
   const paths = [...new Set([...a.fields.keys(), ...b.fields.keys()])].sort();
-  return paths.flatMap((path) => {
+  const [leftParents, rightParents] = [parentsIn(a.fields), parentsIn(b.fields)];
+  const hasNodes = compared.includes('InitConfiguration') || compared.includes('JoinConfiguration');
+  const found: Comparison = { differences: [], notCompared: [] };
+  for (const path of paths) {
     const [left, right] = [a.fields.get(path), b.fields.get(path)];
-    const hostNames = (kind === 'ClusterConfiguration' && PER_HOST.test(path) && options.hostNames) || [];
-    const [first, second] = [left, right].map((field) => field && JSON.stringify(withoutHosts(field.value, hostNames)));
-    if (first === second || a.isOpen(path) || b.isOpen(path)) return [];
-    const written = left?.written ?? right?.written ?? `${parts[0].prefix}.${path}`;
-    return [{ path: written, left: describe(path, left, right), right: describe(path, right, left) }];
-  });
+    // A value may have come from another part, but this part's own path says more.
+    const written = right?.written === `${parts[0].prefix}.${path}` ? right.written : (left?.written ?? right?.written);
+    // Two defaults differ only because of a field that is reported itself. So does a mapping that is empty on one side.
+    if (!written) continue;
+    if ((left?.value === EMPTY && rightParents.has(path)) || (right?.value === EMPTY && leftParents.has(path)))
+      continue;
+    const isEqual = (hostNames: string[]): boolean => {
+      const [first, second] = [left, right].map(
+        (field) => field && JSON.stringify(withoutHosts(field.value, hostNames)),
+      );
+      return first === second;
+    };
+    const isOpen = a.isOpen(path) || b.isOpen(path);
+    const isPerHost = kind === 'ClusterConfiguration' && PER_HOST.test(path);
+    if (!isOpen && isEqual([])) continue;
+    const isTimeout = kind === 'ClusterConfiguration' && path === CONTROL_PLANE_TIMEOUT;
+    // The nodes have it too, in every version.
+    if (isTimeout && hasNodes) continue;
+    const isUnknown = isOpen || (left ?? right)?.isForeign || (isTimeout && !(left && right));
+    if (isUnknown || (isPerHost && isEqual(options.hostNames ?? []))) found.notCompared.push(written);
+    else
+      found.differences.push({ path: written, left: describe(path, left, right), right: describe(path, right, left) });
+  }
+  return found;
+}
+
+/** The paths of the mappings and lists that hold these fields. */
+function parentsIn(fields: Fields): Set<string> {
+  const parents = new Set<string>();
+  for (const path of fields.keys()) {
+    for (const { index } of path.matchAll(/[.[]/g)) parents.add(path.slice(0, index));
+  }
+  return parents;
 }
 
 function withoutHosts(value: Leaf, hostNames: string[]): Leaf {
@@ -145,7 +197,7 @@ function describe(path: string, field: Field | undefined, other: Field | undefin
   if (!field) return 'not set';
   const { value, written } = field;
   if (!isShowable(path, value)) return 'hidden';
-  let text = JSON.stringify(value);
+  let text = value === EMPTY ? EMPTY : JSON.stringify(value);
   if (Array.isArray(value) && Array.isArray(other?.value)) {
     const theirs = new Set(other.value);
     const own = value.filter((item) => !theirs.has(item));

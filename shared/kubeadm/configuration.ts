@@ -2,6 +2,8 @@ import { RequorumError } from '../errors';
 import { listOf } from '../words';
 import type { PartKind } from './defaults';
 import { fieldsOf, type Fields } from './fields';
+import { leftOutOf, nameOf } from './left-out';
+import { shareControlPlaneTimeout } from './versions';
 import { isMapping, mappingOf, parseDocuments, textOf, type Mapping, type Value } from './yaml';
 
 /** One kubeadm document, wherever it was embedded, without defaults. */
@@ -9,6 +11,8 @@ export interface Part {
   /** The path to it in the file. */
   prefix: string;
   fields: Fields;
+  /** False if the file says nothing about it, and so leaves it to the defaults. */
+  isStated: boolean;
 }
 
 /** What belongs together: a file's kubeadm documents, the ConfigMap, or one Cluster API object. */
@@ -16,12 +20,16 @@ export interface Unit {
   kind: string;
   name: string;
   parts: Map<PartKind, Part>;
+  /** What else the object holds, as JSON by path. */
+  leftOut: Map<string, string>;
 }
 
 /** It holds the file's secrets, so only its differences may leave the privileged side. */
 export interface Configuration {
   origin: string;
   units: Unit[];
+  /** Documents that are no kubeadm configuration, as `Kind/name`. */
+  skipped: string[];
   /** `apiServer.certSANs`, as written. */
   certSans: string[];
 }
@@ -46,26 +54,37 @@ const API_VERSIONS = new Map(
   }),
 );
 
+/** `kubeadm init` takes the defaults for whichever of these is missing. */
+const INIT_PARTS = [
+  'ClusterConfiguration',
+  'InitConfiguration',
+  'KubeletConfiguration',
+  'KubeProxyConfiguration',
+] as const;
+const NAMESPACE = 'machineTemplate.infrastructureRef.namespace';
+
 type Sources = Map<PartKind, { prefix: string; document: Value | undefined }>;
 
 /** `origin` names the file in errors: "n1:/etc/kubernetes/kubeadm-config.yaml". */
 export function parseConfiguration(text: string, origin: string): Configuration {
   const documents = documentsIn(text, origin);
-  const found: { kind: string; name: string; sources: Sources }[] = [];
-  const plain = documents.filter(
-    ({ kind }) => API_VERSIONS.has(textOf(kind)) && textOf(kind).endsWith('Configuration'),
-  );
+  const found: { kind: string; name: string; sources: Sources; object?: Mapping }[] = [];
+  const isPlain = ({ kind }: Mapping): boolean =>
+    API_VERSIONS.has(textOf(kind)) && textOf(kind).endsWith('Configuration');
+  const plain = documents.filter(isPlain);
+  const skipped: string[] = [];
   if (plain.length) found.push({ kind: PLAIN_FILE, name: '', sources: plainSources(plain, origin) });
-  for (const document of documents) {
-    const [kind, name] = [textOf(document.kind), textOf(mappingOf(document.metadata).name)];
-    const stored = textOf(mappingOf(document.data).ClusterConfiguration);
-    if (stored) {
-      const inner = `The ClusterConfiguration in ${origin}`;
-      const embedded = documentsIn(stored, inner).filter(({ kind }) => kind === 'ClusterConfiguration');
-      if (embedded.length) found.push({ kind: 'ConfigMap', name, sources: plainSources(embedded, inner) });
-    } else if (API_VERSIONS.has(kind) && kind.startsWith('Kubeadm')) {
-      found.push({ kind, name, sources: clusterApiSources(kind, document) });
-    }
+  for (const object of documents.filter((document) => !isPlain(document))) {
+    const [kind, name] = [textOf(object.kind), textOf(mappingOf(object.metadata).name)];
+    const inner = `The ClusterConfiguration in ${origin}`;
+    const stored = documentsIn(textOf(mappingOf(object.data).ClusterConfiguration), inner);
+    const embedded = stored.filter(({ kind }) => kind === 'ClusterConfiguration');
+    if (API_VERSIONS.has(kind)) {
+      found.push({ kind, name, object, sources: clusterApiSources(kind, object, origin) });
+    } else if (embedded.length) {
+      found.push({ kind: 'ConfigMap', name, object, sources: plainSources(embedded, inner) });
+      skipped.push(...stored.filter((document) => !embedded.includes(document)).map(nameOf));
+    } else skipped.push(nameOf(object));
   }
   if (!found.length) {
     throw new RequorumError(
@@ -80,7 +99,8 @@ export function parseConfiguration(text: string, origin: string): Configuration 
   const cluster = mappingOf(found[0]?.sources.get('ClusterConfiguration')?.document);
   return {
     origin,
-    units: found.map(({ kind, name, sources }) => ({ kind, name, parts: partsOf(kind, sources, origin) })),
+    units: found.map(({ kind, name, sources, object }) => unitOf(kind, name, partsOf(sources, origin, object), object)),
+    skipped,
     certSans: [mappingOf(cluster.apiServer).certSANs ?? []].flat().map(textOf),
   };
 }
@@ -122,30 +142,36 @@ function plainSources(documents: Mapping[], origin: string): Sources {
     if (sources.has(kind)) throw new RequorumError('input', `${origin} holds ${kind} twice.`, 'Keep one of them.');
     sources.set(kind, { prefix: kind, document });
   }
-  // `kubeadm init` takes the defaults for whichever of the two is missing.
-  const pair = ['ClusterConfiguration', 'InitConfiguration'] as const;
-  if (pair.some((kind) => sources.has(kind))) {
-    for (const kind of pair) sources.set(kind, sources.get(kind) ?? { prefix: kind, document: {} });
+  if (sources.has('ClusterConfiguration') || sources.has('InitConfiguration')) {
+    for (const kind of INIT_PARTS) sources.set(kind, sources.get(kind) ?? { prefix: kind, document: {} });
   }
   return sources;
 }
 
-function clusterApiSources(kind: string, object: Mapping): Sources {
+function clusterApiSources(kind: string, object: Mapping, origin: string): Sources {
   const sources: Sources = new Map();
+  const mapping = (value: Value | undefined): Mapping => {
+    if (isMapping(value) || value === undefined || value === null) return mappingOf(value);
+    const message = `${origin}: the spec of ${kind} has text or a list where a mapping belongs.`;
+    throw new RequorumError('input', message, 'Check its indentation.');
+  };
   const isTemplate = kind.endsWith('Template');
   let prefix = `${kind}.spec${isTemplate ? '.template.spec' : ''}`;
-  let spec = mappingOf(isTemplate ? mappingOf(mappingOf(object.spec).template).spec : object.spec);
+  let spec = mapping(isTemplate ? mapping(mapping(object.spec).template).spec : object.spec);
   const isControlPlane = kind.startsWith('KubeadmControlPlane');
   if (isControlPlane) {
     const { kubeadmConfigSpec, ...document } = spec;
     sources.set('KubeadmControlPlane', { prefix, document });
-    [prefix, spec] = [`${prefix}.kubeadmConfigSpec`, mappingOf(kubeadmConfigSpec)];
+    [prefix, spec] = [`${prefix}.kubeadmConfigSpec`, mapping(kubeadmConfigSpec)];
   }
   const { clusterConfiguration, initConfiguration, joinConfiguration, ...document } = spec;
   sources.set('KubeadmConfig', { prefix, document });
-  sources.set('ClusterConfiguration', { prefix: `${prefix}.clusterConfiguration`, document: clusterConfiguration });
-  sources.set('InitConfiguration', { prefix: `${prefix}.initConfiguration`, document: initConfiguration });
-  const join = mappingOf(joinConfiguration);
+  sources.set('ClusterConfiguration', {
+    prefix: `${prefix}.clusterConfiguration`,
+    document: mapping(clusterConfiguration),
+  });
+  sources.set('InitConfiguration', { prefix: `${prefix}.initConfiguration`, document: mapping(initConfiguration) });
+  const join = mapping(joinConfiguration);
   sources.set('JoinConfiguration', {
     prefix: `${prefix}.joinConfiguration`,
     // The machines of a control plane always join as such.
@@ -154,30 +180,30 @@ function clusterApiSources(kind: string, object: Mapping): Sources {
   return sources;
 }
 
-function partsOf(unitKind: string, sources: Sources, origin: string): Map<PartKind, Part> {
+function partsOf(sources: Sources, origin: string, object?: Mapping): Map<PartKind, Part> {
   const parts = new Map<PartKind, Part>();
   for (const [partKind, { prefix, document }] of sources) {
     const { kind, apiVersion, ...content } = mappingOf(document);
-    const fields = fieldsOf(content, prefix, origin);
+    const fields = fieldsOf(content, prefix, origin, textOf(apiVersion));
     // Even an empty `controlPlane` makes the node one.
     if (partKind === 'JoinConfiguration' && isMapping(content.controlPlane)) {
       fields.set('controlPlane', { value: true, written: `${prefix}.controlPlane` });
     }
-    // Cluster API fills in the object's own namespace, and allows no other.
-    if (unitKind === 'KubeadmControlPlane') fields.delete('machineTemplate.infrastructureRef.namespace');
-    parts.set(partKind, { prefix, fields });
+    parts.set(partKind, { prefix, fields, isStated: kind === prefix || fields.size > 0 });
   }
-  moveControlPlaneTimeout(parts);
+  const { apiVersion = object?.apiVersion } = mappingOf(sources.get('ClusterConfiguration')?.document);
+  shareControlPlaneTimeout(parts, textOf(apiVersion));
   return parts;
 }
 
-/** v1beta4 moved it from the cluster to each node. */
-function moveControlPlaneTimeout(parts: Map<PartKind, Part>): void {
-  const cluster = parts.get('ClusterConfiguration')?.fields;
-  const timeout = cluster?.get('apiServer.timeoutForControlPlane');
-  if (!timeout) return;
-  cluster?.delete('apiServer.timeoutForControlPlane');
-  for (const kind of ['InitConfiguration', 'JoinConfiguration'] as const) {
-    parts.get(kind)?.fields.set('timeouts.controlPlaneComponentHealthCheck', timeout);
+function unitOf(kind: string, name: string, parts: Map<PartKind, Part>, object: Mapping = {}): Unit {
+  const leftOut = leftOutOf(object);
+  // Cluster API fills in the object's own namespace, and allows no other.
+  const controlPlane = parts.get('KubeadmControlPlane')?.fields;
+  const namespace = controlPlane?.get(NAMESPACE);
+  if (namespace?.written && namespace.value !== mappingOf(object.metadata).namespace) {
+    leftOut.set(namespace.written, String(namespace.value));
   }
+  controlPlane?.delete(NAMESPACE);
+  return { kind, name, parts, leftOut };
 }

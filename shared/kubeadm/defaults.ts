@@ -1,7 +1,16 @@
+import { certificatesDirOf, defaultArguments, isIpv6, textIn } from './arguments';
+import { EMPTY } from './empty';
 import type { Fields, Leaf } from './fields';
 
 type Defaults = Record<string, Leaf | undefined>;
 
+/** The parts beside one, from which some of its defaults follow. */
+export interface Context {
+  cluster?: Fields;
+  init?: Fields;
+}
+
+const IMAGE_REPOSITORY = 'registry.k8s.io';
 const CERTIFICATES_DIR = '/etc/kubernetes/pki';
 /** kubeadm falls back on this one unless it detects another runtime on the host. */
 const CRI_SOCKET = 'unix:///var/run/containerd/containerd.sock';
@@ -28,12 +37,17 @@ function under(path: string, defaults: Defaults): Defaults {
 }
 
 function holds(fields: Fields, path: string): boolean {
-  return [...fields.keys()].some((key) => key.startsWith(`${path}.`));
+  return [...fields.keys()].some((key) => key === path || key.startsWith(`${path}.`));
 }
 
-function nodeRegistration(controlPlane: boolean): Defaults {
+function nodeRegistration(fields: Fields, controlPlane: boolean): Defaults {
   const taints = controlPlane ? ['node-role.kubernetes.io/control-plane:NoSchedule'] : [];
-  return under('nodeRegistration', { ...IMAGE_PULLS, criSocket: CRI_SOCKET, taints });
+  return under('nodeRegistration', {
+    ...IMAGE_PULLS,
+    criSocket: CRI_SOCKET,
+    taints,
+    'kubeletExtraArgs.hostname-override': fields.get('nodeRegistration.name')?.value,
+  });
 }
 
 function bootstrapTokens(fields: Fields): Defaults {
@@ -42,26 +56,37 @@ function bootstrapTokens(fields: Fields): Defaults {
   return Object.fromEntries([...all].flatMap((token) => Object.entries(under(token, TOKEN))));
 }
 
-function kubelet(cluster: Fields): Defaults {
-  const network = /^(\d+\.\d+\.\d+)\.0\//.exec(String(cluster.get('networking.serviceSubnet')?.value))?.[1];
+/** The tenth address of the first subnet. */
+function dnsAddress(subnets: string): string | undefined {
+  const [, start, last, length] = /^(\d+\.\d+\.\d+)\.(\d+)\/(\d+)/.exec(subnets) ?? [];
+  if (!start) return /^[\da-f:]+::(?=\/)/.exec(subnets)?.[0].concat('a');
+  const whole = `${start}.${last}`.split('.').reduce((sum, byte) => sum * 256 + Number(byte), 0);
+  const address = whole - (whole % 2 ** (32 - Number(length))) + 10;
+  return [24, 16, 8, 0].map((shift) => (address >>> shift) & 255).join('.');
+}
+
+function kubelet(fields: Fields, cluster: Fields): Defaults {
   return {
     'authentication.anonymous.enabled': false,
     'authentication.webhook.enabled': true,
-    'authentication.x509.clientCAFile': `${String(cluster.get('certificatesDir')?.value)}/ca.crt`,
+    'authentication.x509.clientCAFile': `${certificatesDirOf(cluster)}/ca.crt`,
     'authorization.mode': 'Webhook',
     cgroupDriver: 'systemd',
-    'clusterDNS[0]': network && `${network}.10`,
+    'clusterDNS[0]': fields.has('clusterDNS') ? undefined : dnsAddress(textIn(cluster, 'networking.serviceSubnet')),
     clusterDomain: cluster.get('networking.dnsDomain')?.value,
     healthzBindAddress: '127.0.0.1',
     healthzPort: 10248,
     rotateCertificates: true,
+    // kubeadm writes neither if it is empty.
+    evictionHard: EMPTY,
+    enforceNodeAllocatable: [],
     staticPodPath: '/etc/kubernetes/manifests',
   };
 }
 
-function kubeProxy(cluster: Fields): Defaults {
+function kubeProxy(cluster: Fields, init?: Fields): Defaults {
   return {
-    bindAddress: '0.0.0.0',
+    bindAddress: isIpv6(cluster, init) ? '::' : '0.0.0.0',
     'clientConnection.kubeconfig': '/var/lib/kube-proxy/kubeconfig.conf',
     clusterCIDR: cluster.get('networking.podSubnet')?.value,
   };
@@ -73,7 +98,9 @@ const DEFAULTS = {
     kubernetesVersion: 'stable-1',
     clusterName: 'kubernetes',
     certificatesDir: CERTIFICATES_DIR,
-    imageRepository: 'registry.k8s.io',
+    imageRepository: IMAGE_REPOSITORY,
+    'dns.imageRepository': textIn(fields, 'imageRepository') || IMAGE_REPOSITORY,
+    'etcd.local.imageRepository': textIn(fields, 'imageRepository') || IMAGE_REPOSITORY,
     encryptionAlgorithm: 'RSA-2048',
     certificateValidityPeriod: '8760h0m0s',
     caCertificateValidityPeriod: '87600h0m0s',
@@ -83,13 +110,13 @@ const DEFAULTS = {
   }),
   InitConfiguration: (fields: Fields) => ({
     ...TIMEOUTS,
-    ...nodeRegistration(true),
+    ...nodeRegistration(fields, true),
     ...bootstrapTokens(fields),
     'localAPIEndpoint.bindPort': 6443,
   }),
   JoinConfiguration: (fields: Fields) => ({
     ...TIMEOUTS,
-    ...nodeRegistration(fields.has('controlPlane')),
+    ...nodeRegistration(fields, fields.has('controlPlane')),
     caCertPath: `${CERTIFICATES_DIR}/ca.crt`,
     'controlPlane.localAPIEndpoint.bindPort': fields.has('controlPlane') ? 6443 : undefined,
     'discovery.tlsBootstrapToken': fields.get('discovery.bootstrapToken.token')?.value,
@@ -104,24 +131,32 @@ const DEFAULTS = {
     ...under('node', UPGRADES),
     'plan.etcdUpgrade': true,
   }),
-  // Alone in a file, these two never pass through kubeadm.
-  KubeletConfiguration: (_: Fields, cluster?: Fields) => (cluster ? kubelet(cluster) : {}),
-  KubeProxyConfiguration: (_: Fields, cluster?: Fields) => (cluster ? kubeProxy(cluster) : {}),
+  // kubeadm refuses a file with these two alone, so there they are what the component itself reads.
+  KubeletConfiguration: (fields: Fields, { cluster }: Context) =>
+    cluster ? kubelet(fields, cluster) : { clusterDNS: [] },
+  KubeProxyConfiguration: (_: Fields, { cluster, init }: Context) => (cluster ? kubeProxy(cluster, init) : {}),
   KubeadmConfig: () => ({ format: 'cloud-config' }),
   KubeadmControlPlane: () => ({
     replicas: 1,
     'rollout.strategy.type': 'RollingUpdate',
     'rollout.strategy.rollingUpdate.maxSurge': 1,
   }),
-} satisfies Record<string, (fields: Fields, cluster?: Fields) => Defaults>;
+} satisfies Record<string, (fields: Fields, context: Context) => Defaults>;
 
 export type PartKind = keyof typeof DEFAULTS;
 
-/** `cluster` is the ClusterConfiguration beside it, as written. */
-export function withDefaults(kind: PartKind, written: Fields, cluster?: Fields): Fields {
-  const defaults = DEFAULTS[kind](written, cluster && withDefaults('ClusterConfiguration', cluster));
+/** `context` is as written. */
+export function withDefaults(kind: PartKind, written: Fields, context: Context = {}): Fields {
+  const cluster = context.cluster && withDefaults('ClusterConfiguration', context.cluster);
+  const init = context.init && withDefaults('InitConfiguration', context.init);
+  const fields = filled(written, DEFAULTS[kind](written, { cluster, init }));
+  if (kind !== 'ClusterConfiguration') return fields;
+  return filled(fields, defaultArguments(fields, holds(fields, 'etcd.external'), init));
+}
+
+function filled(written: Fields, defaults: Defaults): Fields {
   const fields = new Map(written);
-  for (const [path, value] of Object.entries<Leaf | undefined>(defaults)) {
+  for (const [path, value] of Object.entries(defaults)) {
     if (value !== undefined && !fields.has(path)) fields.set(path, { value, written: null });
   }
   return fields;

@@ -1,6 +1,8 @@
 import { RequorumError } from '../errors';
 import { normalDuration } from './duration';
+import { EMPTY, equalsAbsent, isEntry, traceOfEmpty } from './empty';
 import { normalSan } from './san';
+import { isForeign } from './versions';
 import { isMapping, mappingOf, textOf, type Mapping, type Value } from './yaml';
 
 /** A list here is a set: sorted, and without repeats. */
@@ -10,9 +12,11 @@ export interface Field {
   value: Leaf;
   /** Its whole path as the file has it. Null for a default. */
   written: string | null;
+  /** It belongs to another API version, so kubeadm passes over it. */
+  isForeign?: boolean;
 }
 
-/** Values by path, in one spelling for all API versions. Empty mappings and lists leave no trace. */
+/** Values by path, in one spelling for all API versions. What equals an absent field leaves no trace. */
 export type Fields = Map<string, Field>;
 
 const MAX_PATH_LENGTH = 1000;
@@ -22,15 +26,9 @@ const SETS = /(^|\.)(\w*[cC]ertSANs|usages|groups|caCertHashes|ignorePreflightEr
 const TAINTS = /(^|\.)nodeRegistration\.taints$/;
 /** Lists whose items are matched by a field, not by their place. */
 const LIST_KEYS = new Map(Object.entries({ extraVolumes: 'name', extraEnvs: 'name', users: 'name', files: 'path' }));
-/** Where an empty string is a value. Elsewhere Go cannot tell it from an absent field. */
-const FREE_FORM = /([eE]xtraArgs|labels|annotations)[.[]|\]$/;
-const OFF_UNLESS_SET =
-  /(^|\.)(readOnly|unsafeSkipCAVerification|disabled|append|strict|force|forceUpgrade|dryRun|cleanupTmpDir|printConfig|allow\w+Upgrades|useExperimentalRetryJoin|insecureSkipTLSVerify|provideClusterInfo|bindAddressHardFail|enableProfiling|masqueradeAll|strictARP|tcpBeLiberal|enableDSR|forwardHealthCheckVip)$/;
-const ZERO_UNLESS_SET = /(\.bindPort|^clientConnection\.(burst|qps)|^logging\..*)$/;
 const COMPONENTS = ['KubeletConfiguration', 'KubeProxyConfiguration'];
-/** The components take a zero duration for an absent one, except in these. */
-const ZERO_DURATION_COUNTS = /^(conntrack\.tcp\w+Timeout|cpuCFSQuotaPeriod)$/;
-const DURATIONS = /(^timeouts\.\w+|\.ttl|Period|Timeout|TTL|Frequency|Age|Interval|timeoutForControlPlane)$/;
+const DURATIONS =
+  /(^timeouts\.\w+|\.ttl|Period|PeriodCriticalPods|Timeout|TTL|Frequency|Age|Interval|timeoutForControlPlane)$/;
 
 /** From older API versions to newer ones. */
 const RENAMES: [RegExp, string][] = [
@@ -42,24 +40,24 @@ const RENAMES: [RegExp, string][] = [
   [/^machineTemplate\.spec\.(deletion\.)?/, 'machineTemplate.'],
 ];
 
-export function fieldsOf(document: Mapping, prefix: string, origin: string): Fields {
+export function fieldsOf(document: Mapping, prefix: string, origin: string, apiVersion: string): Fields {
   const fields: Fields = new Map();
   const emit = (path: string, value: Leaf): void => {
     const [normalPath, normal] = normalize(path, value);
-    const unset =
-      (value === '' && !FREE_FORM.test(path)) ||
-      (value === false && OFF_UNLESS_SET.test(path)) ||
-      (String(value) === '0' && ZERO_UNLESS_SET.test(path)) ||
-      (normal === '0s' && COMPONENTS.includes(prefix) && !ZERO_DURATION_COUNTS.test(path));
-    if (!unset) fields.set(normalPath, { value: normal, written: `${prefix}.${path}` });
+    if (equalsAbsent(path, normal, COMPONENTS.includes(prefix))) return;
+    const field = { value: normal, written: `${prefix}.${path}` };
+    // Under its usual path, it would pass for a field that it does not set, or hide one that is set by another name.
+    if (isForeign(path, apiVersion)) fields.set(`foreign ${path}`, { ...field, isForeign: true });
+    else fields.set(fields.has(normalPath) ? `second ${normalPath}` : normalPath, field);
   };
   const walk = (path: string, value: Value | undefined): void => {
     if (path.length > MAX_PATH_LENGTH) {
       const message = `${origin} has a field whose path is longer than ${MAX_PATH_LENGTH} characters.`;
       throw new RequorumError('input', message, 'Check that this is the right file.');
     }
-    if (value === null || value === undefined) return;
+    if (value === null || value === undefined) return isEntry(path) ? emit(path, EMPTY) : undefined;
     if (typeof value !== 'object') return emit(path, value);
+    const before = fields.size;
     if (!Array.isArray(value) || ARGUMENTS.test(path)) {
       const entries = ARGUMENTS.test(path) ? argumentsOf(value) : Object.entries(value);
       for (const [key, item] of entries) walk(child(path, key), item);
@@ -72,6 +70,8 @@ export function fieldsOf(document: Mapping, prefix: string, origin: string): Fie
       const keys = keysOf(path, value);
       value.forEach((item, index) => walk(`${path}[${keys ? JSON.stringify(keys[index]) : index}]`, item));
     }
+    const trace = fields.size === before && traceOfEmpty(path, Array.isArray(value));
+    if (trace) emit(path, trace);
   };
   walk('', document);
   return fields;
@@ -115,14 +115,16 @@ function argumentsOf(value: Value[] | Mapping): [string, Value][] {
 
 function normalize(written: string, value: Leaf): [string, Leaf] {
   const path = RENAMES.reduce((renamed, [from, to]) => renamed.replace(from, to), written);
-  if (FREE_FORM.test(path)) return [path, value];
+  // A set, like the `etcd.external.endpoints` that it is compared with.
+  if (path === 'apiServer.extraArgs.etcd-servers') return [path, setOf(String(value).split(',')).join()];
+  if (isEntry(path)) return [path, value];
   if (typeof value === 'number') {
     // Cluster API counts seconds or days where kubeadm has a duration.
     const [, stem = '', unit] = /^(.*)(Seconds|Days)$/.exec(path) ?? [];
     if (DURATIONS.test(stem)) return [stem, normalDuration(`${value * (unit === 'Days' ? 86_400 : 1)}s`)];
   }
   if (typeof value !== 'string') return [path, value];
-  if (DURATIONS.test(path)) return [path, normalDuration(value)];
+  if (DURATIONS.test(path) && value) return [path, normalDuration(value)];
   if (path === 'kubernetesVersion' || path === 'version') return [path, value.replace(/^(?=\d)/, 'v')];
   if (path === 'nodeRegistration.name') return [path, value.toLowerCase()];
   if (path.endsWith('criSocket')) return [path, value.replace(/^(?=\/)/, 'unix://')];

@@ -1,3 +1,4 @@
+import { EMPTY } from './empty';
 import type { Leaf } from './fields';
 
 const HARMLESS_FIELDS = `
@@ -16,7 +17,7 @@ const SECRET_SHAPE = /[@?]|\b[a-z\d]{6}\.[a-z\d]{16}\b/;
 
 /** A value is shown only in a field that is known to hold no secret. Every unknown field might. */
 export function isShowable(path: string, value: Leaf): boolean {
-  if (typeof value === 'boolean') return true;
+  if (typeof value === 'boolean' || value === EMPTY || String(value) === '') return true;
   const text = String(value);
   if (SECRET_SHAPE.test(text)) return false;
   const argument = ARGUMENT.exec(path)?.[1];
