@@ -203,3 +203,10 @@ test('the advice works for a static pod that loses its database, and for one tha
     expect(await lab.host(name).run(sh`systemctl is-active kubelet`)).toBe('active\n');
   }
 });
+
+test("the last member's data directory, moved while it runs, is rescued @long", async ({ startDrill }) => {
+  const { etcd, member, requorum } = await startDrill('quorum-lost', { spares: 0 });
+  await member(1).run(sh`mv /var/lib/etcd /srv/`);
+  await expectOutcome(requorum([...WITHOUT_TWO, '--accept-data-loss']));
+  await expectHealthy(etcd, [member(1)]);
+});

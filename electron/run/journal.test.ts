@@ -43,3 +43,10 @@ it('names a damaged line, a newer format and an unknown run', async () => {
   expect(() => parseJournal('{"type":"run-created","version":99}\n', 'a.jsonl')).toThrow('newer Requorum');
   await expect(readJournal('../../etc/passwd')).rejects.toThrow('There is no run');
 });
+
+it("an earlier release's raw log lines are redacted as they are read", () => {
+  const raw = 'unrecognized environment variable ETCD_LOGIN=hush';
+  const lines = [{ assessment: { hosts: [{ etcd: [{ log: [raw] }] }] } }, { type: 'log', kind: 'output', text: raw }];
+  const read = JSON.stringify(parseJournal(lines.map((line) => `${JSON.stringify(line)}\n`).join(''), 'a.jsonl'));
+  expect(read.match(/(?<=ETCD_LOGIN=)[^"]+/g)).toEqual(['[secret]', '[secret]']);
+});

@@ -7,6 +7,7 @@ import { RequorumError } from '../../shared/errors';
 import { JOURNAL_VERSION, type EventBody, type JournalEvent } from '../../shared/journal/events';
 import { applyEvent, foldJournal, type RunState } from '../../shared/journal/fold';
 import { stateFolder } from '../home';
+import { redact } from '../ssh/redact';
 
 export const RUN_ID = /^\d{8}-\d{6}-[0-9a-f]{4}$/;
 
@@ -41,14 +42,22 @@ export async function readJournal(run: string): Promise<JournalEvent[]> {
   return parseJournal(text, fileOf(run));
 }
 
+const QUOTES_HOSTS = new Set(['text', 'damage', 'reason', 'message', 'complaint']);
+
+function withoutSecrets(this: { type?: string }, key: string, value: unknown): unknown {
+  if (key === 'log' && Array.isArray(value)) return redact(value.join('\n')).split('\n').filter(Boolean);
+  return typeof value === 'string' && QUOTES_HOSTS.has(key) && this.type !== 'note' ? redact(value) : value;
+}
+
 /** A last line without its line end was cut off by a crash. No change had followed it, so it is left out. */
 export function parseJournal(text: string, file: string): JournalEvent[] {
+  const reviver = text.slice(0, 100).includes('"isRedacted":true') ? undefined : withoutSecrets;
   const events = text
     .split('\n')
     .slice(0, -1)
     .flatMap((line, index) => {
       try {
-        return line.trim() ? (JSON.parse(line.trim()) as JournalEvent) : [];
+        return line.trim() ? (JSON.parse(line.trim(), reviver) as JournalEvent) : [];
       } catch {
         throw new RequorumError('input', `Line ${index + 1} of ${file} is damaged.`, 'Diagnose, and start a new run.');
       }
@@ -70,7 +79,7 @@ export class Journal {
 
   static create(first: Extract<EventBody, { type: 'run-created' }>, onEvent: Journal['onEvent']): Journal {
     mkdirSync(runsFolder(), { recursive: true, mode: 0o700 });
-    const event = { at: new Date().toISOString(), ...first };
+    const event = { at: new Date().toISOString(), isRedacted: true as const, ...first };
     const journal = new Journal(openSync(fileOf(first.run), 'ax', 0o600), foldJournal([event]), onEvent);
     journal.write(event);
     return journal;

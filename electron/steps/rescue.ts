@@ -38,7 +38,7 @@ export const rescue: Executor<'rescue'> = ({ member }, scope) => {
         paused=$(${layoutOf(member).pids})
         [ -n "$paused" ] || { echo 'etcd has ended, and its deleted files with it. Make a new plan.' >&2; exit 1; }
         ${pause}
-        open=$(${printDeleted(sh`echo $paused`)})
+        open=$(${printDeleted(sh`echo $paused`, dataPaths(member))})
         [ -n "$open" ] || { echo 'etcd no longer has the deleted files open. Make a new plan.' >&2; exit 1; }
         need_room ${part} "$(du -kLc $(echo "$open" | cut -d' ' -f1) | tail -n 1 | cut -f1)"
         ${copy}

@@ -52,7 +52,7 @@ export async function readFiles(shell: Shell, instance: Instance, isRunning: boo
     data: sh`${printListing(`${dataDir}/member/snap`)} && ${printListing(walDir)}`,
     open: isRunning ? printDeleted(layout.pids, paths) : sh`:`,
     // Either folder may be absent, and files go while they are counted.
-    used: sh`du -skcH ${dataDir}/member ${walDir} 2>/dev/null | tail -n 1 | grep total`,
+    used: sh`du -skcL ${dataDir}/member ${walDir} 2>/dev/null | tail -n 1 | grep total`,
     free: printFileSystems(instance),
     version: layout.version,
     missing: layout.missingTools,

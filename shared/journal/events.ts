@@ -17,6 +17,8 @@ export type EventBody =
   | {
       type: 'run-created';
       version: number;
+      /** Missing in the journals of release 0.1.0, which stored the logs of hosts as they came. */
+      isRedacted?: true;
       run: string;
       operator: string;
       connect: ConnectOptions;

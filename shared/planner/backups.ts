@@ -8,18 +8,27 @@ import { roomAside } from './room';
 /** Room that a snapshot leaves free, beyond twice its size. */
 const SPARE_BYTES = 128 * 2 ** 20;
 
+const FOLLOW_FINDING = 'Save a snapshot and stop etcd as the finding data-deleted says, then look again.';
+
 /** Saves what can be saved, before anything is changed. */
 export const takeBackups: Phase = (draft, after) =>
   draft.cases.flatMap((found) => [...rescueDeleted(draft, found, after), ...snapshotIfServing(draft, found, after)]);
 
 /** The first member with room for it takes the snapshot. */
 function snapshotIfServing(draft: Draft, found: Case, after: string[]): string[] {
-  const serving = found.intact.filter((member) => member.state === 'serving');
+  // etcd opens its database by name to send a snapshot, and hangs if that name is gone.
+  const serving = found.intact.filter(
+    ({ state, host }) =>
+      state === 'serving' && !etcdOn(draft.assessment, found.cluster.key, host)?.disk.deleted?.files.includes('db'),
+  );
   const hasRoom = ({ host }: MemberView): boolean => {
     const etcd = etcdOn(draft.assessment, found.cluster.key, host);
     return roomAside(draft, host) > 2 * (etcd?.status?.dbBytes ?? 0) + SPARE_BYTES;
   };
   const member = (serving.find(hasRoom) ?? serving[0])?.instance;
+  if (!member && found.course === 'restore' && found.intact.some(({ state }) => state === 'serving')) {
+    draft.refuse(`No snapshot can be taken first, since the database was deleted under etcd. ${FOLLOW_FINDING}`);
+  }
   return member ? takeSnapshot(draft, found, member, after) : after;
 }
 
@@ -67,9 +76,6 @@ export function refuseRestartOnDeleted(draft: Draft): void {
     );
     if (!(edits || action.kind === 'restart') || !isKept || !etcdOn(draft.assessment, cluster, host)?.disk.deleted)
       continue;
-    draft.refuse(
-      `The repair would restart etcd on ${host}, which runs on files that were deleted. Save a snapshot. ` +
-        'Then stop etcd there and look again, to join it anew or to restore that snapshot.',
-    );
+    draft.refuse(`The repair would restart etcd on ${host}, which runs on files that were deleted. ${FOLLOW_FINDING}`);
   }
 }
