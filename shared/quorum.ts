@@ -1,4 +1,5 @@
 import type { MembershipChange } from './model/actions';
+import type { EtcdCluster } from './model/assessment';
 import type { Member } from './model/facts';
 import { shareUrl } from './model/instance';
 
@@ -22,6 +23,6 @@ export function project(members: readonly Member[], change: MembershipChange): P
   return { candidates, needed: majorityOf(voters.length) };
 }
 
-export function quorumInWords(cluster: { votersUp: number; voters: number; votersNeeded: number }): string {
-  return `${cluster.votersUp} of ${cluster.voters} voters up, ${cluster.votersNeeded} needed`;
+export function quorumInWords({ quorum, voters, votersUp, votersNeeded }: EtcdCluster): string {
+  return `${votersUp} of ${voters} voters ${quorum === 'unknown' ? 'seen' : 'up'}, ${votersNeeded} needed`;
 }

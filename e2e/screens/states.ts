@@ -5,6 +5,7 @@ import { foldJournal, summarize } from '../../shared/journal/fold';
 import type { Question } from '../../shared/model/connection';
 import { aPlan, secondsIn } from '../../shared/testing/scenario';
 import { blocked, healthy, journal, journalUntil, nothingToDo, outage, planRebuild, planRestore } from './incidents';
+import { blank, misaddressed } from './doubts';
 import { expect, never, type Stage } from './stage';
 
 const problem = new RequorumError(
@@ -72,6 +73,8 @@ export const STATES: Record<string, [proof: string, ...moves: Move[]]> = {
   'diagnose, loading': ['3 of 17 checked', (stage) => stage.open({ activity: 'diagnosing', inventory: outage.inventory }), async (stage) => outage.hosts.slice(0, 3).forEach((host) => stage.feed.addHost(host))],
   'diagnose, error': ['The check did not finish', (stage) => stage.open({ inventory: outage.inventory, problem: { kind: 'failed', message: 'The SSH configuration cannot be read.', advice: null } })],
   'diagnose, healthy': ['Nothing is wrong', (stage) => stage.diagnosed(healthy, nothingToDo)],
+  'diagnose, nothing seen': ['Too little was seen', (stage) => stage.diagnosed(blank, nothingToDo)],
+  'diagnose, wrong hosts': ['two names for one machine', (stage) => stage.diagnosed(misaddressed, nothingToDo)],
   'diagnose, outage': ['The API server on', diagnosed, press(/1 symptom/)],
   'diagnose, broken links': ['could not log in', (stage) => stage.diagnosed(blocked, nothingToDo)],
   'diagnose, hosts': ['did not answer', diagnosed, tab('Hosts')],

@@ -1,4 +1,4 @@
-import { isHealthy } from '../../shared/diagnosis/assess';
+import { verdictOf } from '../../shared/diagnosis/verdict';
 import { RequorumError, toProblem } from '../../shared/errors';
 import type { JournalEvent, Outcome } from '../../shared/journal/events';
 import { foldJournal, type RunState, type RunSummary } from '../../shared/journal/fold';
@@ -134,7 +134,7 @@ const handlers = {
     const format = flags.json ? 'json' : flags.format;
     if (format) printDocument(renderDiagnosis(assessment, format));
     else print(diagnosisText(assessment));
-    return isHealthy(assessment) ? 0 : 1;
+    return verdictOf(assessment) === 'healthy' ? 0 : 1;
   },
 
   async plan(engine, flags) {
@@ -179,8 +179,9 @@ export async function runCommand(name: CommandName, flags: Flags, run?: string):
   const engine = createEngine({
     ask: askInTerminal,
     onEvent: showProgress(),
-    onHost({ name: host, failure }) {
-      if (!answered.has(host)) say(`${failure ? 'unreachable' : 'answers    '} ${host}`);
+    onHost({ name: host, failure, system }) {
+      const word = failure ? 'unreachable' : system ? 'answers' : 'unknown';
+      if (!answered.has(host)) say(`${word.padEnd(11)} ${host}`);
       answered.add(host);
     },
   });

@@ -18,7 +18,7 @@ function member(name, { names = ALL, members = ALL.map((host) => aMember(host)) 
   const path = `/etc/ssl/etcd/ssl/member-${name}.pem`;
   return {
     system: system(name, 'ubuntu'),
-    etcd: [{ settings: { 'cert-file': path }, membership: { memberId: aMember(name).id, members } }],
+    etcd: [{ settings: { 'cert-file': path }, log: [], membership: { memberId: aMember(name).id, members } }],
     certificates: [
       { path, names: ['localhost', ...names, 'etcd.kube-system', 'etcd', ...ALL.map(addressOf), '127.0.0.1'] },
     ],

@@ -1,9 +1,11 @@
+import { nameInCertificate } from '../../shared/diagnosis/lookup';
+import { runningKey } from '../../shared/diagnosis/machines';
 import type { HostEdit } from '../../shared/model/connection';
 import type { HostFacts } from '../../shared/model/facts';
 import type { InventoryHost, Role } from '../../shared/model/inventory';
 import { meansThisMachine } from './hosts';
 import { ROLES } from './kubespray';
-import { leadsIn, nameInCertificate, type Lead } from './leads';
+import { leadsIn, type Lead } from './leads';
 import { isHostName } from './parse/patterns';
 import type { Roster } from './roster';
 
@@ -19,6 +21,7 @@ export class Discovery {
   /** Hosts whose name is a guess, until they answer. Each is renamed at most once, so discovery ends. */
   private readonly guessed = new Set<string>();
   private readonly byAddress = new Map<string, InventoryHost>();
+  private readonly byMachine = new Map<string | undefined, string>();
   private readonly found = new Set<InventoryHost>();
 
   /** The others are reached with the user and port of the `first` host. */
@@ -27,6 +30,8 @@ export class Discovery {
     private readonly first: HostEdit,
   ) {
     this.guessed.add(first.name);
+    const given = roster.get(first.name);
+    if (given) given.description.isGiven = true;
   }
 
   /** Returns the hosts that are new, or newly named. */
@@ -45,14 +50,16 @@ export class Discovery {
     const { system, kubernetes, etcd } = facts;
     let host = this.roster.get(facts.name)?.description;
     if (!host || !system) return;
+    const machine = runningKey(facts);
     const certified = nameInCertificate(facts);
     if (this.guessed.delete(host.name)) {
       const name = [certified, kubernetes?.nodeName, system.hostname.split('.')[0]].find(isUsable);
       // Machines cloned from one image share a hostname, so only a better name may join two entries.
       const other = name && this.roster.get(name)?.description;
-      if (name && (!other || name === certified || system.addresses.includes(other.address)))
-        host = this.rename(host, name);
+      const isFitting = name && (!other || name === certified || system.addresses.includes(other.address));
+      host = this.rename(host, this.byMachine.get(machine) ?? (isFitting ? name : host.name));
     }
+    if (machine && !this.byMachine.has(machine)) this.byMachine.set(machine, host.name);
     for (const address of system.addresses) if (!this.byAddress.has(address)) this.byAddress.set(address, host);
     for (const { address, owner } of owned) if (owner === facts.name) this.byAddress.set(address, host);
     if (etcd.length > 0) addRoles(host, ['etcd']);
@@ -74,7 +81,7 @@ export class Discovery {
       host = this.rename(host, name);
     }
     this.byAddress.set(address, host);
-    addRoles(host, [role]);
+    if (role) addRoles(host, [role]);
     host.memberName ??= memberName;
     if (role === 'etcd' && address !== host.address) host.accessAddress ??= address;
   }
@@ -94,6 +101,7 @@ export class Discovery {
     addRoles(host, roles);
     host.memberName ??= memberName;
     host.accessAddress ??= accessAddress;
+    if (old.isGiven) host.isGiven = true;
     for (const [known, owner] of this.byAddress) if (owner === old) this.byAddress.set(known, host);
     return host;
   }

@@ -1,6 +1,9 @@
 import { isIP } from 'node:net';
 import { addressIn } from '../../shared/addresses';
+import { nameInCertificate } from '../../shared/diagnosis/lookup';
+import { strangersCalling } from '../../shared/diagnosis/strangers';
 import type { HostFacts } from '../../shared/model/facts';
+import { parseInitialCluster } from '../../shared/model/instance';
 import type { Role } from '../../shared/model/inventory';
 import { meansThisMachine } from './hosts';
 import { SETTINGS } from './settings';
@@ -8,7 +11,8 @@ import { SETTINGS } from './settings';
 /** A machine that some host knows of. */
 export interface Lead {
   address: string;
-  role: Role;
+  /** Null for a host that may have left the cluster. */
+  role: Role | null;
   /** Its name, where a Node or a certificate gives it. */
   name: string | null;
   memberName: string | null;
@@ -17,11 +21,6 @@ export interface Lead {
 }
 
 const SERVICE_NAME = /^(localhost|etcd|etcd\.kube-system(\..*)?)$/;
-
-/** Kubespray names the certificate after the host's name in the inventory. */
-export function nameInCertificate({ etcd }: HostFacts): string | undefined {
-  return etcd.map(({ settings }) => /\/member-([^/]+)\.pem$/.exec(settings['cert-file'] ?? '')?.[1]).find(Boolean);
-}
 
 function memberLeads({ name: host, etcd }: HostFacts): Lead[] {
   return etcd.flatMap(({ membership, settings }) => {
@@ -40,17 +39,38 @@ function memberLeads({ name: host, etcd }: HostFacts): Lead[] {
   });
 }
 
-function kubernetesLeads({ kubernetes }: HostFacts, withEtcd: boolean): Lead[] {
+function etcdServers({ kubernetes }: HostFacts): string[] {
+  const lines = (kubernetes?.holders ?? []).flatMap((holder) => holder.lines);
+  return lines.flatMap((line) => /--etcd-servers=([^\s'"]+)/.exec(line)?.[1]?.split(',') ?? []).map(addressIn);
+}
+
+/** A member that started again alone lists nobody else. Its files still name its peers, though they may be stale. */
+function formerPeerLeads(host: HostFacts, members: Lead[]): Lead[] {
+  const known = [...members.map(({ address }) => address), ...(host.system?.addresses ?? [])];
+  return host.etcd.flatMap((etcd) => {
+    const certificate = host.certificates.find(({ path }) => path === etcd.settings['peer-cert-file']);
+    const named = [
+      ...parseInitialCluster(etcd).flatMap(({ peerUrls }) => peerUrls.map(addressIn)),
+      ...(certificate?.names.filter((name) => isIP(name)) ?? []),
+      ...etcdServers(host),
+    ];
+    const others = [...new Set(named)].filter((address) => !known.includes(address) && !meansThisMachine(address));
+    const isOutnumbered = others.length >= (etcd.membership?.members.length ?? Infinity);
+    const leads = isOutnumbered || strangersCalling(host, etcd).length > 0 ? others : [];
+    return leads.map((address) => ({ address, role: null, name: null, memberName: null, owner: null }));
+  });
+}
+
+function kubernetesLeads(host: HostFacts, withEtcd: boolean): Lead[] {
   const unknown = { name: null, memberName: null, owner: null };
-  const nodes = (kubernetes?.controlPlane?.stored?.nodes ?? []).map(({ name, address, isControlPlane }): Lead => ({
+  const nodes = (host.kubernetes?.controlPlane?.stored?.nodes ?? []).map(({ name, address, isControlPlane }): Lead => ({
     ...unknown,
     name,
     address,
     role: isControlPlane ? 'control-plane' : 'worker',
   }));
-  const lines = withEtcd ? (kubernetes?.holders ?? []).flatMap((holder) => holder.lines) : [];
-  const urls = lines.flatMap((line) => /--etcd-servers=([^\s'"]+)/.exec(line)?.[1]?.split(',') ?? []);
-  return [...urls.map((url): Lead => ({ ...unknown, address: addressIn(url), role: 'etcd' })), ...nodes];
+  const servers = withEtcd ? etcdServers(host) : [];
+  return [...servers.map((address): Lead => ({ ...unknown, address, role: 'etcd' })), ...nodes];
 }
 
 /**
@@ -85,7 +105,10 @@ export function leadsIn(hosts: HostFacts[]): Lead[] {
   const listed = hosts.filter(({ etcd }) => etcd.some(({ membership }) => membership));
   // Configuration files go stale, so they count only while no member list is known.
   const members = (listed.length > 0 ? listed : hosts).flatMap(memberLeads);
-  const others = hosts.flatMap((host) => kubernetesLeads(host, listed.length === 0));
+  const others = [
+    ...hosts.flatMap((host) => kubernetesLeads(host, listed.length === 0)),
+    ...listed.flatMap((host) => formerPeerLeads(host, members)),
+  ];
   const names = namesByAddress(hosts, members);
   for (const { address, name } of others) if (name && !names.get(address)) names.set(address, name);
   return [...members, ...others]

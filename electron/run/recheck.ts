@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { assess } from '../../shared/diagnosis/assess';
+import { buildClusters } from '../../shared/diagnosis/clusters';
 import { labelOf, sightings } from '../../shared/diagnosis/lookup';
 import { hasTouched, type RunState } from '../../shared/journal/fold';
 import type { Assessment } from '../../shared/model/assessment';
-import type { PeerProbe } from '../../shared/model/facts';
+import type { HostFacts, PeerProbe } from '../../shared/model/facts';
 import { peerUrls, shareUrl, type Instance } from '../../shared/model/instance';
 import { choicesNeeded } from '../../shared/model/plan';
 import { planRecovery } from '../../shared/planner/plan';
@@ -11,7 +11,7 @@ import type { Fleet } from '../ssh/types';
 import { refusal } from '../steps/work';
 import type { Prober } from '../survey/etcd';
 import { examine, isDisputed } from '../survey/examine';
-import { awaitElection, refresh } from '../survey/survey';
+import { awaitElection, refresh, surveyHosts } from '../survey/survey';
 import { isSamePlan } from './seal';
 
 /** A member that runs answers within this. The full-length probe goes on meanwhile, and guards its removal. */
@@ -42,8 +42,8 @@ export async function recheck(
       }),
     );
   const watch = { onHost: () => {}, prober };
+  if (hasTouched(state)) return refuseForeignChanges(state, await surveyHosts(fleet, requiredHosts(state), watch));
   let now = await refresh(fleet, before, requiredHosts(state), watch);
-  if (hasTouched(state)) return refuseForeignChanges(state, now);
 
   // A missing host whose port now refuses connections has booted, and its disk may change the plan.
   const answersOf = (seen: Assessment, urls: string[]): string[] =>
@@ -71,15 +71,16 @@ function describeChange(before: Assessment, now: Assessment): string {
 }
 
 /** Once the run has changed things, the cluster may differ from the plan's, but only in the ways that it planned. */
-function refuseForeignChanges({ assessment, choices, plan }: RunState, now: Assessment): void {
-  const before = assess(assessment.inventory, assessment.hosts, choices.keep);
+function refuseForeignChanges({ assessment, choices, plan }: RunState, fresh: HostFacts[]): void {
+  const before = buildClusters(assessment, choices.keep);
+  // Whose hosts these are was settled with the plan. Half-way through it, they may not know each other.
+  const hosts = assessment.hosts.map((old) => (!old.bystander && fresh.find(({ name }) => name === old.name)) || old);
+  const now = buildClusters({ ...assessment, hosts }, choices.keep);
   const added = plan.steps.flatMap(({ action }) => (action.kind === 'add-learner' ? peerUrls(action.member) : []));
   const moved = plan.steps.flatMap(({ action }) => (action.kind === 'move-member' ? action.to : []));
   const joining = plan.after.flatMap(({ members }) => members.filter(({ fate }) => fate === 'added'));
-  for (const cluster of assess(now.inventory, now.hosts, choices.keep).clusters.filter(
-    ({ quorum }) => quorum === 'held',
-  )) {
-    const old = before.clusters.find(({ key }) => key === cluster.key);
+  for (const cluster of now.filter(({ quorum }) => quorum === 'held')) {
+    const old = before.find(({ key }) => key === cluster.key);
     if (plan.strategy !== 'restore' && old?.id && old.id !== cluster.id) {
       throw refusal(`The hosts now serve cluster ${cluster.id}, not ${old.id}.`);
     }

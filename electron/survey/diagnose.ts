@@ -1,4 +1,5 @@
 import { assess } from '../../shared/diagnosis/assess';
+import { withoutBystanders } from '../../shared/diagnosis/bystanders';
 import type { Assessment } from '../../shared/model/assessment';
 import type { HostFacts } from '../../shared/model/facts';
 import type { LoadedInventory } from '../inventory/load';
@@ -11,7 +12,9 @@ import { awaitElection, surveyHosts } from './survey';
 export async function diagnose(fleet: Fleet, loaded: LoadedInventory, watch: Watch): Promise<Assessment> {
   const seen = new Map<string, HostFacts>();
   const known = (): HostFacts[] => loaded.inventory.hosts.flatMap(({ name }) => seen.get(name) ?? []);
-  for (let leads = loaded.inventory.hosts; leads.length > 0; leads = loaded.discover(known())) {
+  // Another cluster's leads are not followed.
+  const own = (): HostFacts[] => withoutBystanders(loaded.inventory, known());
+  for (let leads = loaded.inventory.hosts; leads.length > 0; leads = loaded.discover(own())) {
     // A bastion that does nothing else is only passed through. Members go first, since they matter most.
     const names = leads
       .filter(({ roles }) => roles.join() !== 'bastion')

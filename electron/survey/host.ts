@@ -3,7 +3,7 @@ import type { HostFacts } from '../../shared/model/facts';
 import { readNode } from '../kubernetes/survey';
 import { detectLayouts } from '../layouts';
 import { findBackups } from '../snapshots/backups';
-import { UnreachableError, type Fleet } from '../ssh/types';
+import { UnreachableError, type Fleet, type Shell } from '../ssh/types';
 import { batching } from './batch';
 import { withoutRepeats } from './certificates';
 import { readEtcd, type Prober } from './etcd';
@@ -16,9 +16,19 @@ export interface Watch {
   prober?: Prober;
 }
 
+/** Settings that cannot be used, such as a missing SSH config, stop a connection before it is tried. */
+function connected(fleet: Fleet, name: string): Shell {
+  const unreached = (error: unknown): never => {
+    const { kind, message, advice } = toProblem(error);
+    if (kind !== 'input') throw error;
+    throw new UnreachableError(name, { cause: 'ssh-settings', message, advice: advice ?? 'Correct it.' });
+  };
+  return { exec: (script, options) => fleet.shell(name).exec(script, options).catch(unreached) };
+}
+
 /** Reads one host, and changes nothing. */
 export async function surveyHost(fleet: Fleet, name: string, { onHost, prober }: Watch): Promise<HostFacts> {
-  const shell = fleet.shell(name);
+  const shell = connected(fleet, name);
   const blank = (): HostFacts => ({
     name,
     observedAt: new Date().toISOString(),

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { assess } from '../../shared/diagnosis/assess';
-import { etcdOn, factsOf, membersIn, sightings, votersAmong } from '../../shared/diagnosis/lookup';
-import type { Assessment, MemberView } from '../../shared/model/assessment';
+import { etcdOn, membersIn, sightings, votersAmong } from '../../shared/diagnosis/lookup';
+import type { Assessment } from '../../shared/model/assessment';
 import type { HostFacts } from '../../shared/model/facts';
 import type { Fleet } from '../ssh/types';
 import { surveyHost, type Watch } from './host';
@@ -38,10 +38,10 @@ export async function awaitElection(fleet: Fleet, first: Assessment, watch: Watc
   let seen = first;
   while (Date.now() < deadline) {
     const electing = seen.clusters.flatMap((cluster) => {
-      // Without curl, or beside another side, no wait would show it serving.
-      const isAsked = ({ host }: MemberView): boolean =>
-        Boolean(factsOf(seen, host)?.system?.tools.includes('curl')) && !etcdOn(seen, cluster.key, host)?.quorumProved;
-      const running = membersIn(cluster, 'running').filter(isAsked);
+      // Beside another side, no wait would show it serving.
+      const running = membersIn(cluster, 'running').filter(
+        ({ host }) => !etcdOn(seen, cluster.key, host)?.quorumProved,
+      );
       const up = votersAmong(membersIn(cluster, 'running', 'serving', 'alive-to-peers'));
       const hasCause = cluster.brokenLinks.length > 0 || up.length < cluster.votersNeeded;
       return hasCause ? [] : running.flatMap(({ host }) => host ?? []);

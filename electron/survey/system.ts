@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { SystemFacts } from '../../shared/model/facts';
 import { MANIFESTS } from '../../shared/model/kubernetes';
 import { USUAL_DATA_DIRS } from '../../shared/model/instance';
@@ -12,11 +13,17 @@ const TOOLS = [...REQUIRED_TOOLS, 'gzip', 'containerd', 'crio', 'ctr', 'crictl',
 
 const AUTHORITIES = sh`/etc/ssl/etcd/ssl/ca.pem /etc/kubernetes/pki/ca.crt /etc/kubernetes/pki/etcd/ca.crt /etc/kubernetes/ssl/ca.crt`;
 
+/** Containers can share the kernel's boot ID, but not a namespace of processes and the moment that it began. */
+export const BOOT = sh`echo $(exec 2>/dev/null
+  cat /proc/sys/kernel/random/boot_id && readlink /proc/self/ns/pid && cut -d ' ' -f 22 /proc/1/stat)`;
+
 export async function readSystem(shell: Shell): Promise<Omit<SystemFacts, 'unsupportedLayout'>> {
   const asked = Date.now();
   const seen = await readSections(shell, {
     identity: sh`uname -nm`,
-    addresses: sh`ip -o addr show scope global || hostname -I`,
+    boot: BOOT,
+    installation: sh`cat /etc/machine-id /sys/class/dmi/id/product_uuid 2>/dev/null || true`,
+    addresses: sh`ip -o addr show scope global 2>/dev/null || hostname -I`,
     tools: sh`for tool in ${TOOLS}; do ! command -v "$tool" >/dev/null || echo "$tool"; done`,
     space: sh`stat -f -c '%a %S' /var/lib`,
     data: sh`for dir in ${USUAL_DATA_DIRS}; do [ ! -d "$dir/member" ] || echo "$dir"; done`,
@@ -31,6 +38,9 @@ export async function readSystem(shell: Shell): Promise<Omit<SystemFacts, 'unsup
   const listed = [...seen.addresses.matchAll(/ inet6? ([^/ ]+)/g)].map(([, address = '']) => address);
   return {
     hostname,
+    boot: seen.boot,
+    // systemd asks that the machine ID be kept private.
+    installation: createHash('sha256').update(`requorum ${seen.installation}`).digest('hex').slice(0, 16),
     architecture,
     addresses: listed.length > 0 ? listed : seen.addresses.split(/\s+/).filter(Boolean),
     clockOffsetMs: clock >= earliest && clock <= latest ? 0 : clock - latest,

@@ -125,7 +125,7 @@ function Members({ cluster, picture }: { cluster: EtcdCluster; picture: Picture 
   );
 }
 
-function OtherHosts({ picture: { hosts, clusters, assessment, inRun } }: { picture: Picture }): ReactNode {
+function OtherHosts({ picture: { hosts, clusters, inRun } }: { picture: Picture }): ReactNode {
   const [search, setSearch] = useState('');
   const members = new Set(clusters.flatMap((cluster) => cluster.members.map((member) => member.host)));
   const others = [...hosts.values()].filter(({ lead }) => !members.has(lead.name));
@@ -138,7 +138,7 @@ function OtherHosts({ picture: { hosts, clusters, assessment, inRun } }: { pictu
     <>
       {nodes.length > 0 && (
         <div className="hosts">
-          <h3 className="eyebrow">{assessment ? `Other hosts${when}` : 'Hosts'}</h3>
+          <h3 className="eyebrow">{members.size > 0 ? `Other hosts${when}` : 'Hosts'}</h3>
           <VirtualList label="Other hosts" items={nodes} rowHeight={48} maxRows={8}>
             {({ lead, look }) => <Node name={lead.name} known look={look} detail={describe(lead)} />}
           </VirtualList>

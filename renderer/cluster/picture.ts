@@ -61,7 +61,8 @@ function hostViews(
   const views = new Map(
     inventory.hosts.map((lead) => {
       const facts = seen.get(lead.name);
-      const early = facts ? (facts.failure ? 'unreachable' : 'answered') : assessment ? 'unknown' : 'waiting';
+      const heard = facts?.failure ? 'unreachable' : facts?.system ? 'answered' : 'unknown';
+      const early = facts ? heard : assessment ? 'unknown' : 'waiting';
       return [lead.name, { lead, facts, look: hostLooks[states.get(lead.name) ?? early] }];
     }),
   );

@@ -23,7 +23,7 @@ import {
 import type { MemberView } from '../../shared/model/assessment';
 import type { Role } from '../../shared/model/inventory';
 import type { Status } from '../../shared/report/document';
-import { HOST_STATES, MEMBER_STATES, OUTCOMES, SEVERITIES, STEP_STATUSES } from '../../shared/report/wording';
+import { HOST_STATES, MEMBER_STATES, OUTCOMES, SEVERITIES, STEP_STATUSES, VERDICTS } from '../../shared/report/wording';
 import type { Look, Tone } from './Status';
 
 export function toneOf({ tone }: Pick<Status, 'tone'>): Tone {
@@ -46,6 +46,7 @@ export const hostLooks = {
     broken: TriangleAlert,
     unreachable: Unplug,
     spare: CirclePlus,
+    foreign: Split,
     unknown: CircleHelp,
   }),
   waiting: { label: 'Waiting', tone: 'neutral', icon: CircleDashed },
@@ -61,6 +62,7 @@ const memberLooks = withIcons(MEMBER_STATES, {
   damaged: TriangleAlert,
   stray: Split,
   unreachable: Unplug,
+  unknown: CircleHelp,
 });
 
 export function memberLook({ state, isLearner }: MemberView): Look {
@@ -94,6 +96,13 @@ export const severityLooks = withIcons(SEVERITIES, {
   critical: OctagonAlert,
   problem: TriangleAlert,
   warning: CircleAlert,
+});
+
+export const verdictLooks = withIcons(VERDICTS, {
+  healthy: CircleCheck,
+  unknown: CircleHelp,
+  problem: TriangleAlert,
+  critical: OctagonAlert,
 });
 
 export const roleNames: Record<Role, string> = {

@@ -1,9 +1,10 @@
 import './diagnose.css';
-import { ArrowRight, RefreshCw, Settings2 } from 'lucide-react';
+import { ArrowRight, Pencil, RefreshCw, Settings2 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { verdictOf } from '../../shared/diagnosis/verdict';
 import type { Assessment } from '../../shared/model/assessment';
 import type { UnreachableCause } from '../../shared/model/connection';
-import { figure } from '../../shared/report/wording';
+import { figure, noFindings } from '../../shared/report/wording';
 import { countOf } from '../../shared/words';
 import { Certificates } from '../cluster/Certificates';
 import { usePicture, type Picture } from '../cluster/picture';
@@ -11,7 +12,7 @@ import { Button } from '../components/Button';
 import { Callout } from '../components/Callout';
 import { someOf } from '../components/Capped';
 import { Empty, Progress } from '../components/layout';
-import { hostLooks, severityLooks } from '../components/looks';
+import { verdictLooks } from '../components/looks';
 import { Tabs } from '../components/Tabs';
 import { ExportMenu } from '../shell/ExportMenu';
 import { Screen } from '../shell/Screen';
@@ -21,7 +22,13 @@ import { useWizard } from '../state/store';
 import { Findings } from './Findings';
 import { HostTable } from './HostTable';
 
-const loginCauses: (UnreachableCause | undefined)[] = ['login-denied', 'sudo-denied', 'host-key-unknown', 'bastion'];
+const loginCauses: (UnreachableCause | undefined)[] = [
+  'login-denied',
+  'sudo-denied',
+  'host-key-unknown',
+  'bastion',
+  'ssh-settings',
+];
 
 export function DiagnoseScreen(): ReactNode {
   const picture = usePicture();
@@ -58,17 +65,15 @@ function Survey({ picture: { hosts } }: { picture: Picture }): ReactNode {
 
 function Diagnosis({ picture, assessment }: { picture: Picture; assessment: Assessment }): ReactNode {
   const { findings, headline, hosts } = assessment;
-  const worst = (['critical', 'problem'] as const).find((level) => findings.some(({ severity }) => severity === level));
+  const verdict = verdictOf(assessment);
   const [, title = headline, rest] = /^(.+?\.)\s+(.+)$/s.exec(headline) ?? [];
+  const sawMembers = assessment.clusters.some(({ members }) => members.length > 0);
   const lockedOut = hosts.filter(({ failure }) => loginCauses.includes(failure?.cause));
   const partlySeen = hosts.filter(({ unknown }) => unknown.length > 0).map(({ name }) => name);
+  const misaddressed = hosts.find(({ aliasOf }) => aliasOf) ?? (hosts.length === 1 && !sawMembers ? hosts[0] : null);
   const found = (
     <>
-      {findings.length > 0 ? (
-        <Findings findings={findings} openFirst />
-      ) : (
-        <Empty>Nothing is wrong, and nothing is about to be.</Empty>
-      )}
+      {findings.length > 0 ? <Findings findings={findings} openFirst /> : <Empty>{noFindings(verdict)}</Empty>}
       {partlySeen.length > 0 && (
         <p className="muted small">Some things could not be seen on {someOf(partlySeen)}. Open a host to see which.</p>
       )}
@@ -76,7 +81,7 @@ function Diagnosis({ picture, assessment }: { picture: Picture; assessment: Asse
   );
   return (
     <Screen
-      verdict={worst ? severityLooks[worst] : hostLooks.healthy}
+      verdict={verdictLooks[verdict]}
       title={title}
       lead={rest}
       actions={
@@ -87,6 +92,13 @@ function Diagnosis({ picture, assessment }: { picture: Picture; assessment: Asse
         </>
       }
     >
+      {misaddressed && lockedOut.length === 0 && (
+        <div className="row">
+          <Button icon={Pencil} onClick={() => openDialog({ kind: 'edit-host', name: misaddressed.name })}>
+            Edit the address of {misaddressed.name}
+          </Button>
+        </div>
+      )}
       {lockedOut.length > 0 && (
         <Callout
           tone="warn"

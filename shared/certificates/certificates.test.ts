@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { assess, problemsIn } from '../diagnosis/assess';
+import { assess } from '../diagnosis/assess';
+import { problemsIn } from '../diagnosis/verdict';
 import type { Assessment } from '../model/assessment';
 import type { CertificateFacts, HostFacts } from '../model/facts';
 import { ADMIN_KUBECONFIG, KUBELET_CERTIFICATE } from '../model/kubernetes';

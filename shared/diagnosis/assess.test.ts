@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { aSurvey, assessSurvey } from '../testing/survey';
-import { isHealthy, problemsIn } from './assess';
+import { problemsIn, verdictOf } from './verdict';
 
 const problems = (assessment) => problemsIn(assessment.findings).map(({ id, hosts }) => `${id} ${hosts}`);
 
@@ -15,7 +15,7 @@ describe('assess', () => {
   ] as const)('%j', (conditions, quorum, expected) => {
     const assessment = assessSurvey(aSurvey(conditions));
     expect([assessment.clusters[0].quorum, problems(assessment)]).toEqual([quorum, expected]);
-    expect(isHealthy(assessment)).toBe(expected.length === 0);
+    expect(verdictOf(assessment) === 'healthy').toBe(expected.length === 0);
   });
 
   it('leads with lost quorum when a majority is silent to its peers', () => {

@@ -1,16 +1,20 @@
-import type { Assessment, EtcdCluster, Finding, HostState, Observation } from '../model/assessment';
+import type { Assessment, Finding, HostState, Observation } from '../model/assessment';
 import type { HostFacts } from '../model/facts';
 import type { Inventory } from '../model/inventory';
 import { quorumInWords } from '../quorum';
 import { countOf, listOf } from '../words';
+import { withoutBystanders } from './bystanders';
 import { buildClusters } from './clusters';
 import { copiesOf } from './copies';
-import { disksMakeQuorum, membersIn, ownSightings } from './lookup';
+import { disksMakeQuorum, labelOf, membersIn, ownSightings } from './lookup';
+import { withoutAliases } from './machines';
 import type { Rule } from './rule';
 import { rules } from './rules';
 import { isEmpty, splitOf } from './sides';
+import { gapsIn, problemsIn, verdictOf, type Gap } from './verdict';
 
-export function assess(inventory: Inventory, hosts: HostFacts[], keep?: string): Assessment {
+export function assess(inventory: Inventory, surveyed: HostFacts[], keep?: string): Assessment {
+  const hosts = withoutBystanders(inventory, withoutAliases(inventory, surveyed));
   const observation = { inventory, hosts, clusters: buildClusters({ inventory, hosts }, keep) };
   const findings = diagnose(observation);
   return {
@@ -19,17 +23,6 @@ export function assess(inventory: Inventory, hosts: HostFacts[], keep?: string):
     states: hostStates(observation, findings),
     headline: headline(observation, findings),
   };
-}
-
-export function problemsIn(findings: readonly Finding[]): Finding[] {
-  return findings.filter((finding) => finding.severity !== 'warning');
-}
-
-/** Healthy is proved, never assumed: every member serves, and nothing is found. */
-export function isHealthy({ clusters, findings }: Pick<Assessment, 'clusters' | 'findings'>): boolean {
-  const allServe = (cluster: EtcdCluster): boolean =>
-    cluster.quorum === 'held' && cluster.members.every((member) => member.state === 'serving');
-  return problemsIn(findings).length === 0 && clusters.every(allServe);
 }
 
 function diagnose(observation: Observation): Finding[] {
@@ -47,43 +40,62 @@ function diagnose(observation: Observation): Finding[] {
   return [...problemsIn(findings), ...findings.filter((finding) => finding.severity === 'warning')];
 }
 
-function hostStates({ inventory, hosts, clusters }: Observation, findings: readonly Finding[]): Assessment['states'] {
+function hostStates(observation: Observation, findings: readonly Finding[]): Assessment['states'] {
+  const { inventory, hosts, clusters } = observation;
+  const partlySeen = new Set(gapsIn(observation).map(({ host }) => host));
   const blamed = new Set(problemsIn(findings).flatMap((finding) => finding.hosts));
   const members = clusters.flatMap((cluster) => cluster.members);
   const workers = new Set(inventory.hosts.filter(({ roles }) => roles.includes('worker')).map(({ name }) => name));
   const stateOf = (host: HostFacts): HostState => {
-    if (host.failure) return 'unreachable';
+    if (host.failure) return host.bystander ? 'foreign' : host.aliasOf ? 'unknown' : 'unreachable';
     const own = members.filter((member) => member.host === host.name);
     if (!host.system) return 'unknown';
     if (blamed.has(host.name)) return 'broken';
-    if (own.some(({ state }) => state === 'running') && !host.system.tools.includes('curl')) return 'unknown';
-    if (own.some(({ state }) => state !== 'serving')) return 'broken';
+    if (own.some(({ state }) => state !== 'serving' && state !== 'unknown')) return 'broken';
+    if (own.some(({ state }) => state === 'unknown') || partlySeen.has(host.name)) return 'unknown';
+    // With no member in sight, a host without etcd may be a wrong address as well as a spare.
+    if (members.length === 0) return 'unknown';
     return own.length > 0 || host.kubernetes || workers.has(host.name) ? 'healthy' : 'spare';
   };
   return hosts.map((host) => ({ name: host.name, state: stateOf(host) }));
 }
 
 function headline(observation: Observation, findings: Finding[]): string {
-  const { clusters, hosts } = observation;
-  const [main] = clusters;
+  const [main] = observation.clusters;
   const [first] = problemsIn(findings);
   if (!main || main.members.length === 0) {
-    return first?.id === 'unsupported-layout'
-      ? `${first.summary} ${first.repair}`
-      : 'No etcd member could be seen, so nothing is known about the cluster. Check the connection and the inventory.';
+    if (first?.id === 'unsupported-layout') return `${first.summary} ${first.repair}`;
+    return `No etcd member could be seen, so nothing is known about the cluster. ${whyNothingSeen(observation, findings)}`;
   }
-  if (first) return `${first.summary} ${dataRisk(observation)} ${first.repair}`;
-  if (!isHealthy({ clusters, findings })) {
-    const unseen = hosts.filter(({ unknown }) => unknown.length > 0).map(({ name }) => name);
-    const next = unseen.length > 0 ? `Read what could not be seen on ${listOf(unseen)}.` : 'Look again in a moment.';
-    return `Not every member could be proved to serve: ${quorumInWords(main)}. ${dataRisk(observation)} ${next}`;
+  if (first) return `${first.summary} ${dataRisk(observation, first)} ${first.repair}`;
+  if (verdictOf({ ...observation, findings }) !== 'healthy') {
+    const [gap] = gapsIn(observation);
+    const unproved = observation.clusters.flatMap(({ members }) => members.filter(({ state }) => state !== 'serving'));
+    const cause = gap
+      ? describeGap(gap)
+      : `${listOf([...new Set(unproved.map(labelOf))])} did not prove a quorum. Look again in a moment.`;
+    return `The cluster could not be proved healthy. ${cause}`;
   }
   const warnings = findings.length > 0 ? ` Read the ${countOf(findings.length, 'warning')} when you have time.` : '';
   return `The cluster is healthy: ${quorumInWords(main)}. There is nothing to repair.${warnings}`;
 }
 
-function dataRisk(observation: Observation): string {
+function describeGap({ host, what, why }: Gap): string {
+  return `On ${host}, ${what} could not be seen: ${why}`;
+}
+
+function whyNothingSeen({ hosts }: Observation, findings: readonly Finding[]): string {
+  const problems = problemsIn(findings);
+  const unreached = problems.find(({ id }) => id === 'host-unreachable');
+  const first = unreached ?? problems[0];
+  if (first) return `${unreached?.evidence[0]?.text ?? first.summary} ${first.repair}`;
+  const [gap] = hosts.flatMap(({ name, unknown }) => unknown.map((one) => ({ ...one, host: name })));
+  return gap ? describeGap(gap) : 'No host that answered has etcd installed. Check the addresses.';
+}
+
+function dataRisk(observation: Observation, first: Finding): string {
   const { clusters } = observation;
+  if (first.id === 'members-unseen') return 'The real data may be elsewhere.';
   const splits = clusters.map(({ key }) => splitOf(observation, key));
   if (splits.some((sides) => sides.filter((side) => !isEmpty(side)).length > 1)) return "One side's data is at risk.";
   if (splits.some((sides) => sides.some(({ serves }) => serves)))
@@ -92,6 +104,7 @@ function dataRisk(observation: Observation): string {
     return 'Clients may be reading wrong data.';
   const stranded = clusters.filter((cluster) => cluster.quorum !== 'held' && !disksMakeQuorum(cluster));
   if (stranded.length === 0) return 'No data is at risk.';
+  if (stranded.some((cluster) => membersIn(cluster, 'unknown').length > 0)) return 'The risk to the data is unknown.';
   const withoutCopy = stranded.filter((cluster) => membersIn(cluster, 'running', 'stopped').length === 0);
   if (withoutCopy.length === 0) return 'The data survives, though the very last writes may not.';
   return withoutCopy.some((cluster) => ownSightings(observation, cluster).some(({ disk }) => disk.deleted))

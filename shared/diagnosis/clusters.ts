@@ -2,7 +2,7 @@ import type { EtcdCluster, MemberState, MemberView, Observation } from '../model
 import type { ClusterKey, Member, PeerProbe } from '../model/facts';
 import { parseInitialCluster } from '../model/instance';
 import { majorityOf } from '../quorum';
-import { membersIn, revisionOf, sightings, votersAmong, type Sighting } from './lookup';
+import { factsOf, membersIn, revisionOf, sightings, votersAmong, type Sighting } from './lookup';
 import { findMemberHosts } from './member-hosts';
 import { hostsOn, isForeignTo, sidesOf } from './sides';
 
@@ -38,7 +38,7 @@ function buildCluster(survey: Survey, key: ClusterKey, keep?: string): EtcdClust
     const host = hostOf.get(member.id) ?? null;
     const etcd = seen.find((candidate) => candidate.host === host);
     const state = etcd
-      ? stateOfInstalled(etcd, member, strays.includes(etcd.host), side?.serves ?? false)
+      ? stateOfInstalled(survey, etcd, member, strays.includes(etcd.host), side?.serves ?? false)
       : stateOfUnseen(survey, member, host, seen);
     const own = state === 'stray' ? undefined : etcd;
     return {
@@ -56,7 +56,10 @@ function buildCluster(survey: Survey, key: ClusterKey, keep?: string): EtcdClust
 
   // A member that nobody could ask about may well be serving.
   const probed = new Set(seen.flatMap((etcd) => etcd.peers.map((probe) => probe.url)));
-  const unasked = votersAmong(membersIn(cluster, 'unreachable')).filter((m) => !m.peerUrls.some((u) => probed.has(u)));
+  const unasked = votersAmong(membersIn(cluster, 'unreachable', 'unknown')).filter(({ host, peerUrls }) => {
+    const etcd = seen.find((candidate) => candidate.host === host);
+    return etcd ? etcd.process === 'running' : !peerUrls.some((url) => probed.has(url));
+  });
   const couldServe = cluster.votersUp + unasked.length >= cluster.votersNeeded;
   return cluster.quorum === 'lost' && couldServe ? { ...cluster, quorum: 'unknown' } : cluster;
 }
@@ -75,21 +78,36 @@ function indexOf(etcd: Sighting): number {
   return etcd.disk.lastEntry?.index ?? etcd.status?.raftIndex ?? 0;
 }
 
-function stateOfInstalled(etcd: Sighting, member: Member, isForeign: boolean, sideServes: boolean): MemberState {
+/** Whether a running member that proved no quorum was really asked for one. */
+function wasAsked(survey: Survey, etcd: Sighting): boolean {
+  const { system, unknown = [] } = factsOf(survey, etcd.host) ?? {};
+  const hasCurl = system?.tools.includes('curl') ?? false;
+  return hasCurl && !etcd.authEnabled && unknown.every(({ what }) => what !== "etcd's status");
+}
+
+function stateOfInstalled(
+  survey: Survey,
+  etcd: Sighting,
+  member: Member,
+  isForeign: boolean,
+  sideServes: boolean,
+): MemberState {
   const { membership, disk } = etcd;
   if (isForeign || (membership && membership.memberId !== member.id)) return 'stray';
   if (etcd.quorumProved) return sideServes || member.isLearner ? 'serving' : 'running';
   // A wiped member that tried to start leaves a log without entries behind.
   if (disk.state === 'empty' || (disk.state === 'intact' && !disk.lastEntry?.index)) return 'wiped';
   if (disk.state === 'damaged' && (!etcd.status || disk.deleted)) return 'damaged';
-  return etcd.process === 'running' ? 'running' : 'stopped';
+  if (etcd.process === 'running') return wasAsked(survey, etcd) ? 'running' : 'unknown';
+  return disk.state === 'unread' ? 'unknown' : 'stopped';
 }
 
 function stateOfUnseen(survey: Survey, member: Member, host: string | null, seen: readonly Sighting[]): MemberState {
   const probes = seen.flatMap((etcd) => etcd.peers).filter((probe) => member.peerUrls.includes(probe.url));
   if (probes.some(isAlive)) return 'alive-to-peers';
-  const system = survey.hosts.find((facts) => facts.name === host)?.system;
-  return system && !system.unsupportedLayout ? 'wiped' : 'unreachable';
+  const facts = factsOf(survey, host);
+  if (!facts || facts.failure) return 'unreachable';
+  return facts.system && !facts.system.unsupportedLayout && !facts.bystander ? 'wiped' : 'unknown';
 }
 
 function findBrokenLinks(members: readonly MemberView[], seen: readonly Sighting[]): EtcdCluster['brokenLinks'] {

@@ -2,6 +2,9 @@ import type { EtcdCluster, MemberView, Observation } from '../model/assessment';
 import type { CopyFacts } from '../model/facts';
 import { etcdOn, membersIn } from './lookup';
 
+/** Hashing reads the whole database, and holds up its member's writes meanwhile. */
+export const HASH_LIMIT_BYTES = 256 * 2 ** 20;
+
 /** Members whose data is equal. */
 export interface Copy extends CopyFacts {
   members: MemberView[];

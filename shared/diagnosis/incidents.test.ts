@@ -4,7 +4,7 @@ import { canRun, choicesNeeded } from '../model/plan';
 import { planRecovery } from '../planner/plan';
 import { secondsIn } from '../testing/scenario';
 import { aSurvey, assessSurvey } from '../testing/survey';
-import { isHealthy, problemsIn } from './assess';
+import { problemsIn, verdictOf } from './verdict';
 
 const THREE = { n1: 'up', n2: 'up', n3: 'up' } as const;
 const GIB = 2 ** 30;
@@ -151,7 +151,11 @@ describe('leftover-data', () => {
     const conditions = { n1: 'up', n2: 'stopped', n3: 'stopped' };
     const serves = (etcd) => (etcd.quorumProved = true);
     const seen = survey(conditions, { n1: [alone(), serves] }, { n2: 105, n3: 105 });
-    expect([isHealthy(seen), warning(seen, 'leftover-data').hosts, planFor(seen).steps]).toEqual([true, ['n2'], []]);
+    expect([verdictOf(seen) === 'healthy', warning(seen, 'leftover-data').hosts, planFor(seen).steps]).toEqual([
+      true,
+      ['n2'],
+      [],
+    ]);
   });
 
   it('rejoins a member that still has the data of its earlier self', () => {
@@ -373,7 +377,7 @@ describe('warnings', () => {
     ['tool-missing', THREE, { n1: [backup(1), (_, host) => (host.system.tools = ['curl'])] }],
   ])('%s leaves the cluster healthy', (id, conditions, changed) => {
     const seen = survey(conditions, changed);
-    expect([seen.findings.map((one) => one.id), isHealthy(seen)]).toEqual([[id], true]);
+    expect([seen.findings.map((one) => one.id), verdictOf(seen) === 'healthy']).toEqual([[id], true]);
   });
 
   it.each([

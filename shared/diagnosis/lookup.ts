@@ -37,6 +37,11 @@ export function labelOf(member: MemberView): string {
   return member.host ?? (member.name || member.id);
 }
 
+/** Kubespray names the certificate after the host's name in the inventory. */
+export function nameInCertificate({ etcd }: HostFacts): string | undefined {
+  return etcd.map(({ settings }) => /\/member-([^/]+)\.pem$/.exec(settings['cert-file'] ?? '')?.[1]).find(Boolean);
+}
+
 export function nameOfCluster({ key }: Pick<EtcdCluster, 'key'>): string {
   return key === 'main' ? 'etcd' : 'the events etcd';
 }
@@ -83,7 +88,9 @@ export function alarmed(observation: Hosts, cluster: EtcdCluster, alarm: Alarm):
 /** A learner that never started, and has nothing on any host to start from. */
 export function isAbandoned(observation: Hosts, { key }: EtcdCluster, member: MemberView): boolean {
   const { isLearner, name, state, host } = member;
-  return isLearner && name === '' && state !== 'alive-to-peers' && !etcdOn(observation, key, host);
+  return (
+    isLearner && name === '' && state !== 'alive-to-peers' && state !== 'unknown' && !etcdOn(observation, key, host)
+  );
 }
 
 /** The broken links on which no connection is made at all. A failed handshake is a matter of certificates. */

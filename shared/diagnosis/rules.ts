@@ -23,11 +23,14 @@ import { invalidCertSan } from './rules/invalid-cert-san';
 import { leftoverData } from './rules/leftover-data';
 import { memberDown } from './rules/member-down';
 import { memberWiped } from './rules/member-wiped';
+import { membersUnseen } from './rules/members-unseen';
 import { noRecentBackup } from './rules/no-recent-backup';
+import { otherCluster } from './rules/other-cluster';
 import { peerBlocked } from './rules/peer-blocked';
 import { quorumLost } from './rules/quorum-lost';
 import { quotaExceeded } from './rules/quota-exceeded';
 import { quotaNear } from './rules/quota-near';
+import { sameMachine } from './rules/same-machine';
 import { serviceMissing } from './rules/service-missing';
 import { splitCluster } from './rules/split-cluster';
 import { staleAddress } from './rules/stale-address';
@@ -40,6 +43,9 @@ import { unsupportedLayout } from './rules/unsupported-layout';
 export const rules: readonly Rule[] = [
   unsupportedLayout,
   authEnabled,
+  sameMachine,
+  otherCluster,
+  membersUnseen,
   clockSkew,
   caMismatch,
   certExpired,

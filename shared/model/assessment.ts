@@ -15,7 +15,9 @@ export type MemberState =
   /** Its host runs a member of some other cluster in its place. */
   | 'stray'
   /** Neither SSH nor any peer reaches it. */
-  | 'unreachable';
+  | 'unreachable'
+  /** Its host answers, but a look that would tell its state has failed. */
+  | 'unknown';
 
 export interface MemberView extends Member {
   /** Null when no known host has its address. */
@@ -43,7 +45,10 @@ export interface EtcdCluster {
   brokenLinks: { from: string; to: string }[];
 }
 
-export type HostState = 'healthy' | 'broken' | 'unreachable' | 'spare' | 'unknown';
+export type HostState = 'healthy' | 'broken' | 'unreachable' | 'spare' | 'foreign' | 'unknown';
+
+/** `unknown`: no fault was seen, but not every part was proved to work. */
+export type Verdict = 'healthy' | 'unknown' | 'problem' | 'critical';
 
 export interface Evidence {
   host: string | null;

@@ -37,7 +37,12 @@ export type UnreachableCause =
   | 'host-key-changed'
   | 'login-denied'
   | 'sudo-denied'
-  | 'connection-lost';
+  | 'connection-lost'
+  | 'ssh-settings'
+  // With these three a machine answered, but not one that this name may stand for.
+  | 'same-machine'
+  | 'other-machine'
+  | 'other-cluster';
 
 export interface ReachFailure {
   cause: UnreachableCause;

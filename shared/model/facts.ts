@@ -16,12 +16,24 @@ export interface HostFacts {
   backups: BackupFacts[];
   /** What could not be seen. */
   unknown: { what: string; why: string }[];
+  /** The host whose machine answered to this name. */
+  aliasOf?: string;
+  /** What it has of another cluster, which is left out of these facts. `machine` is set if that is all of it. */
+  bystander?: { evidence: string[]; machine: Machine | null };
 }
 
-export interface SystemFacts {
+/** What tells one machine from another. Journals of earlier releases have only the name and the addresses. */
+export interface Machine {
   hostname: string;
-  architecture: string;
   addresses: string[];
+  /** Differs between any two machines, clones and containers too, and changes at a reboot. */
+  boot?: string;
+  /** A digest that outlasts a reboot, and not a reinstall. Clones may share it. */
+  installation?: string;
+}
+
+export interface SystemFacts extends Machine {
+  architecture: string;
   /** The host's clock minus the operator's. */
   clockOffsetMs: number;
   /** Which of the programs that Requorum may need are installed. */

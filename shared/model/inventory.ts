@@ -28,6 +28,8 @@ export interface InventoryHost {
   accessAddress: string | null;
   /** Listed in one of Kubespray's `broken_*` groups, which only preselects it. */
   markedBroken: boolean;
+  /** The operator connected to this one, and the others were discovered from it. */
+  isGiven?: boolean;
   /** Where the host and its values were written. */
   sources: Partial<Record<'name' | HostValue, Source>>;
   /** Values that are set but could not be worked out, each with the reason. */

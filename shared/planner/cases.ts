@@ -17,6 +17,7 @@ import { formerMembers } from './former';
 import { askAboutGone, goneChoice } from './gone';
 import { refuseWithoutService, weighHindrances } from './hindrances';
 import { hasNewerDatabase } from './newer-copies';
+import { refuseOverUnread } from './unknowns';
 
 /** A member on a host that answers, with its etcd installed. */
 export type Resident = MemberView & {
@@ -77,7 +78,7 @@ export function openCase(draft: Draft, cluster: EtcdCluster): Case {
     const instance = instanceOn(draft.assessment, cluster.key, member.host);
     if (choice) found.gone.push({ member, replacement: choice.replacement });
     else if (isAbandoned(draft.assessment, cluster, member)) found.abandoned.push(member);
-    else if (!instance) found.untouched.push(member);
+    else if (!instance || member.state === 'unknown') found.untouched.push(member);
     else if (['serving', 'running', 'stopped'].includes(member.state)) found.intact.push({ ...member, instance });
     else found.emptied.push({ ...member, instance });
   }
@@ -85,6 +86,7 @@ export function openCase(draft: Draft, cluster: EtcdCluster): Case {
   settleSplit(draft, found);
   settleDivergence(draft, found);
   askAboutGone(draft, found);
+  refuseOverUnread(draft, found);
   refuseUnsafe(draft, found);
   weighHindrances(draft, found);
   refuseWithoutService(draft, found);
@@ -100,7 +102,9 @@ function courseFor(draft: Draft, cluster: EtcdCluster): Case['course'] {
 
 function refuseUnsafe(draft: Draft, { cluster, course, intact, emptied }: Case): void {
   if (intact.length + emptied.length === 0) {
-    draft.refuse(`No host of ${nameOfCluster(cluster)} can be reached. Get SSH to at least one, then look again.`);
+    draft.refuse(
+      `No host of ${nameOfCluster(cluster)} can be reached and read. Get SSH to at least one, then look again.`,
+    );
   }
   const beyondReach = membersIn(cluster, 'alive-to-peers').map(labelOf);
   if (course !== 'mend' && beyondReach.length > 0) {

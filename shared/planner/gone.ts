@@ -19,7 +19,8 @@ export function askAboutGone(draft: Draft, found: Case): void {
   }
   const open = [...found.untouched, ...found.gone.map(({ member }) => member)];
   for (const member of found.cluster.members.filter((member) => open.includes(member))) {
-    if (member.state !== 'alive-to-peers' || goneChoice(draft, member)) askAbout(draft, found, member);
+    if (!['alive-to-peers', 'unknown'].includes(member.state) || goneChoice(draft, member))
+      askAbout(draft, found, member);
   }
   if (found.course !== 'mend') askIfOff(draft, found);
 }

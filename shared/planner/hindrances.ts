@@ -1,4 +1,3 @@
-import { problemsIn } from '../diagnosis/assess';
 import {
   alarmed,
   blockedLinks,
@@ -9,6 +8,7 @@ import {
   votersAmong,
 } from '../diagnosis/lookup';
 import { fullFileSystems } from '../diagnosis/space';
+import { problemsIn } from '../diagnosis/verdict';
 import type { Finding } from '../model/assessment';
 import { canRun } from '../model/plan';
 import { listOf } from '../words';

@@ -1,6 +1,7 @@
-import { assess, isHealthy } from '../diagnosis/assess';
+import { assess } from '../diagnosis/assess';
 import { factsOf, labelOf, nameOfCluster, votersAmong } from '../diagnosis/lookup';
 import { missingTools } from '../diagnosis/tools';
+import { verdictOf } from '../diagnosis/verdict';
 import type { Assessment } from '../model/assessment';
 import type { Choices } from '../model/choices';
 import { canRun, type Plan } from '../model/plan';
@@ -23,6 +24,7 @@ import { planMend } from './mend';
 import { planRebuild } from './rebuild';
 import { listBackups, planRestore, prepareRestore } from './restore';
 import { refuseLackOfRoom } from './room';
+import { refuseWhileInDoubt } from './unknowns';
 
 const checkAgain: Phase = (draft, after) =>
   draft.check({
@@ -76,9 +78,7 @@ export function planRecovery(seen: Assessment, choices: Choices): Plan {
   const assessment = choices.keep ? { ...seen, ...assess(seen.inventory, seen.hosts, choices.keep) } : seen;
   const draft = new Draft(assessment, choices);
   checkGoneChoices(draft);
-  for (const { id, summary, repair } of assessment.findings) {
-    if (id === 'unsupported-layout' || id === 'auth-enabled') draft.refuse(`${summary} ${repair}`);
-  }
+  refuseWhileInDoubt(draft);
   if (canRun(draft.plan)) draft.cases.push(...assessment.clusters.map((cluster) => openCase(draft, cluster)));
   phases.reduce((after: string[], phase) => phase(draft, after), []);
   listBackups(draft);
@@ -91,7 +91,7 @@ export function planRecovery(seen: Assessment, choices: Choices): Plan {
 
   const { plan } = draft;
   const hasWork = plan.steps.some((step) => step.changes);
-  if (!hasWork && canRun(plan) && !isHealthy(assessment)) {
+  if (!hasWork && canRun(plan) && verdictOf(assessment) !== 'healthy') {
     draft.refuse(`There is nothing here that Requorum can repair. ${assessment.headline}`);
   }
   return hasWork && canRun(plan) ? plan : { ...plan, steps: [] };
@@ -107,7 +107,7 @@ function refuseMissingTools(draft: Draft): void {
 
 function noteUntouched(draft: Draft): void {
   const names = draft.cases.flatMap(({ untouched }) =>
-    untouched.filter(({ state }) => state === 'unreachable' || state === 'wiped'),
+    untouched.filter(({ state }) => ['unreachable', 'wiped', 'unknown'].includes(state)),
   );
   for (const name of canRun(draft.plan) ? new Set(names.map(labelOf)) : []) {
     draft.plan.incomplete = true;

@@ -34,7 +34,10 @@ export function firstFree({ choices, plan }: Draft, gone: string, replacements: 
 /** Why a host can take no part at all, in etcd or in the control plane. */
 export function whyUnusable(host: HostFacts | undefined): string | null {
   if (!host) return 'it is not among the hosts. Add it first.';
-  if (!host.system) return `it cannot be reached. ${host.failure?.advice ?? 'Look again.'}`;
+  if (host.aliasOf) return `it and ${host.aliasOf} are two names for one machine. Correct its address.`;
+  if (host.bystander) return "it holds another cluster's etcd data or keys. Choose a blank host.";
+  if (!host.system && !host.failure) return `it could not be read. ${host.unknown[0]?.why ?? 'Look again.'}`;
+  if (!host.system) return `it cannot be reached. ${host.failure?.advice}`;
   const missing = missingTools(host);
   return missing.length > 0 ? `it lacks ${listOf(missing)}. Install that first.` : null;
 }

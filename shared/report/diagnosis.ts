@@ -1,8 +1,9 @@
+import { verdictOf } from '../diagnosis/verdict';
 import type { Assessment, EtcdCluster, Finding, MemberView } from '../model/assessment';
 import { countOf, formatBytes, listOf } from '../words';
 import { code, facts, group, list, paragraph, table } from './document';
 import type { Block, Document, Span, Status } from './document';
-import { CLUSTER_NAMES, HOST_STATES, MEMBER_STATES, NONE, SEVERITIES } from './wording';
+import { CLUSTER_NAMES, HOST_STATES, MEMBER_STATES, noFindings, NONE, SEVERITIES, VERDICTS } from './wording';
 import { byName, clock, dateTime, figure, position } from './wording';
 
 const QUORUM: Record<EtcdCluster['quorum'], Status> = {
@@ -12,18 +13,17 @@ const QUORUM: Record<EtcdCluster['quorum'], Status> = {
 };
 
 export function diagnosisDocument(assessment: Assessment): Document {
-  const { inventory, hosts, clusters, findings, headline } = assessment;
-  const problems = findings.filter(({ severity }) => severity !== 'warning').length;
+  const { inventory, hosts, clusters, headline } = assessment;
   const observed = observedAt(assessment);
   return {
     kind: 'Diagnosis',
     title: inventory.name,
-    status: problems ? { status: countOf(problems, 'problem'), tone: 'bad' } : HOST_STATES.healthy,
+    status: VERDICTS[verdictOf(assessment)],
     lead: [
       paragraph(headline),
       ...facts({
         Observed: observed && dateTime(observed),
-        Hosts: `${hosts.filter(({ failure }) => !failure).length} of ${hosts.length} answered`,
+        Hosts: `${hosts.filter(({ failure, bystander }) => !failure || bystander).length} of ${hosts.length} answered`,
         Inventory: inventory.path && { code: inventory.path },
       }),
     ],
@@ -71,8 +71,9 @@ export function observedAt({ hosts }: Assessment): string | undefined {
     .at(-1);
 }
 
-export function findingBlocks({ findings }: Assessment): Block[] {
-  return findings.length ? findings.map(findingBlock) : [paragraph('Nothing is wrong.')];
+export function findingBlocks(assessment: Assessment): Block[] {
+  const { findings } = assessment;
+  return findings.length ? findings.map(findingBlock) : [paragraph(noFindings(verdictOf(assessment)))];
 }
 
 function findingBlock(finding: Finding): Block {
@@ -105,7 +106,8 @@ function evidenceBlocks({ evidence }: Finding): Block[] {
 }
 
 export function quorumText({ quorum, voters, votersUp, votersNeeded }: EtcdCluster): Span[] {
-  return [QUORUM[quorum], ` ${votersUp} of ${countOf(voters, 'voter')} up, ${votersNeeded} needed`];
+  const count = ` ${votersUp} of ${countOf(voters, 'voter')} ${quorum === 'unknown' ? 'seen' : 'up'}, ${votersNeeded} needed`;
+  return [QUORUM[quorum], voters > 0 ? count : ''];
 }
 
 export function memberText({ state, isLeader, isLearner }: MemberView): Span[] {

@@ -1,3 +1,4 @@
+import { verdictOf } from '../diagnosis/verdict';
 import { openFollowUps, type RunState, type StepState } from '../journal/fold';
 import { lossOf } from '../journal/loss';
 import type { Assessment } from '../model/assessment';
@@ -46,10 +47,12 @@ function stepJson({ step, status, reason, advice, attempts }: StepState): object
   };
 }
 
-export function diagnosisJson({ inventory, headline, states, hosts, findings, clusters }: Assessment): object {
+export function diagnosisJson(assessment: Assessment): object {
+  const { inventory, headline, states, hosts, findings, clusters } = assessment;
   const seen = new Map(hosts.map((host) => [host.name, host]));
   return {
     cluster: inventory.name,
+    verdict: verdictOf(assessment),
     headline,
     hosts: states.map(({ name, state }) => {
       const { observedAt = null, failure = null, unknown = [], certificates = [], backups = [] } = seen.get(name) ?? {};

@@ -1,6 +1,6 @@
 import type { Outcome } from '../journal/events';
 import type { StepState } from '../journal/fold';
-import type { Finding, HostState, MemberState, MemberView } from '../model/assessment';
+import type { Finding, HostState, MemberState, MemberView, Verdict } from '../model/assessment';
 import type { ClusterKey, LogPosition } from '../model/facts';
 import type { Status } from './document';
 
@@ -29,11 +29,24 @@ export const SEVERITIES: Record<Finding['severity'], Status> = {
   warning: { status: 'Warning', tone: 'warn' },
 };
 
+export const VERDICTS: Record<Verdict, Status> = {
+  healthy: { status: 'Healthy', tone: 'good' },
+  unknown: { status: 'Unknown', tone: 'warn' },
+  problem: SEVERITIES.problem,
+  critical: SEVERITIES.critical,
+};
+
+/** What stands in place of an empty list of findings. */
+export function noFindings(verdict: Verdict): string {
+  return verdict === 'healthy' ? 'Nothing is wrong.' : 'Too little was seen to tell whether anything is wrong.';
+}
+
 export const HOST_STATES: Record<HostState, Status> = {
   healthy: { status: 'Healthy', tone: 'good' },
   broken: { status: 'Broken', tone: 'bad' },
   unreachable: { status: 'Unreachable', tone: 'bad' },
   spare: { status: 'Spare', tone: 'quiet' },
+  foreign: { status: 'Other cluster', tone: 'quiet' },
   unknown: { status: 'Unknown', tone: 'warn' },
 };
 
@@ -46,6 +59,7 @@ export const MEMBER_STATES: Record<MemberState, Status> = {
   damaged: { status: 'Damaged', tone: 'bad' },
   stray: { status: 'In another cluster', tone: 'bad' },
   unreachable: { status: 'Unreachable', tone: 'bad' },
+  unknown: { status: 'Unknown', tone: 'warn' },
 };
 
 export const CLUSTER_NAMES: Record<ClusterKey, string> = { main: 'etcd', events: 'etcd for events' };

@@ -9,7 +9,7 @@ import { addressOf, aHost, aMember, anInventoryHost, anUnreachableHost, secondsI
 // Facts as the survey would gather them from a Kubespray cluster, for tests of the diagnosis and the planner.
 
 /** `up` serves if enough others are up too. `blank` is a member whose host was reinstalled. */
-export type Condition = Exclude<MemberState, 'serving' | 'running' | 'stray'> | 'up' | 'blank' | 'spare';
+export type Condition = Exclude<MemberState, 'serving' | 'running' | 'stray' | 'unknown'> | 'up' | 'blank' | 'spare';
 
 const SSL = '/etc/ssl/etcd/ssl';
 const GIB = 2 ** 30;
@@ -17,6 +17,7 @@ const GIB = 2 ** 30;
 function aSystem(name: string, holdsEtcd: boolean): SystemFacts {
   return {
     ...{ hostname: name, architecture: 'x86_64', addresses: [addressOf(name)], clockOffsetMs: 0 },
+    ...{ boot: `boot of ${name}`, installation: 'one image' },
     ...{ tools: REQUIRED_TOOLS, freeBytes: 40 * GIB, unsupportedLayout: null },
     leftovers: { dataDirs: holdsEtcd ? ['/var/lib/etcd'] : [], authorities: holdsEtcd ? ['AA:01'] : [] },
   };

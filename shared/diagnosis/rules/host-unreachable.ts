@@ -8,10 +8,11 @@ export const hostUnreachable: Rule = {
     const roles = new Map(observation.inventory.hosts.map((host) => [host.name, host.roles]));
     const { isInControlPlane } = directoryOf(observation);
     const membershipKnown = members.length > 0;
-    return observation.hosts.flatMap(({ name, failure, observedAt }) => {
-      if (!failure) return [];
+    const hasRoles = [...roles.values()].some((some) => some.includes('etcd'));
+    return observation.hosts.flatMap(({ name, failure, observedAt, aliasOf, bystander }) => {
+      if (!failure || aliasOf || bystander) return [];
       const member = members.find(({ host }) => host === name);
-      const matters = member ?? (!membershipKnown && roles.get(name)?.includes('etcd'));
+      const matters = member ?? (!membershipKnown && (!hasRoles || roles.get(name)?.includes('etcd')));
       const alive = member?.state === 'alive-to-peers';
       return {
         severity: matters || isInControlPlane(name) ? 'problem' : 'warning',

@@ -10,7 +10,7 @@ export const noRecentBackup: Rule = {
   find(observation) {
     // A host that was not seen may hold one.
     const sawAll = observation.hosts.every(
-      ({ system, unknown }) => system && unknown.every(({ what }) => what !== 'backups'),
+      ({ system, bystander, unknown }) => (system ?? bystander) && unknown.every(({ what }) => what !== 'backups'),
     );
     if (!sawAll || observation.clusters[0]?.quorum !== 'held') return [];
     const backups = observation.hosts

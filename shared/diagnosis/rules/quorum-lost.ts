@@ -1,6 +1,7 @@
 import type { MemberView } from '../../model/assessment';
 import { formatPosition } from '../../model/instance';
 import { quorumInWords } from '../../quorum';
+import { listOf } from '../../words';
 import { disksMakeQuorum, labelOf, membersIn, nameOfCluster } from '../lookup';
 import { evidence, type Rule } from '../rule';
 
@@ -13,6 +14,7 @@ const STATES: Record<MemberView['state'], string> = {
   damaged: 'has damaged data',
   stray: "holds another cluster's data",
   unreachable: 'answers neither SSH nor its peers',
+  unknown: 'could not be read',
 };
 
 function describe(member: MemberView): string {
@@ -30,13 +32,15 @@ export const quorumLost: Rule = {
           membersIn(cluster, 'running', 'stopped').length > 0
             ? 'Bring the missing hosts back if you can. Otherwise, rebuild from the freshest survivor.'
             : 'Bring the missing hosts back if you can. Otherwise, restore a snapshot.';
+        const unread = membersIn(cluster, 'unknown').map(labelOf);
+        const otherwise = unread.length > 0 ? `Read what could not be seen on ${listOf(unread)}.` : withoutRevival;
         return {
           severity: 'critical',
           cluster: cluster.key,
-          hosts: cluster.members.filter((member) => member.state !== 'running').map(labelOf),
+          hosts: cluster.members.filter(({ state }) => state !== 'running' && state !== 'unknown').map(labelOf),
           summary: `Quorum is lost in ${nameOfCluster(cluster)}: ${quorumInWords(cluster)}.`,
           evidence: cluster.members.map((member) => evidence(observation, member.host, describe(member))),
-          repair: disksMakeQuorum(cluster) ? 'Start the stopped members: their disks make a quorum.' : withoutRevival,
+          repair: disksMakeQuorum(cluster) ? 'Start the stopped members: their disks make a quorum.' : otherwise,
         };
       }),
 };

@@ -1,7 +1,7 @@
 import { isCore } from '../../certificates/clock';
 import { isInvalid, usesIn, type Use } from '../../certificates/uses';
 import { obstacleTo, usersOf } from '../../certificates/words';
-import { problemsIn } from '../../diagnosis/assess';
+import { problemsIn } from '../../diagnosis/verdict';
 import { hostsOf, nameOfCluster } from '../../diagnosis/lookup';
 import type { Guard } from '../../model/actions';
 import type { Renewal } from '../../model/certificates';

@@ -1,0 +1,100 @@
+import { addressIn, canonicalAddress, isLoopback } from '../addresses';
+import type { EtcdFacts, HostFacts } from '../model/facts';
+import { dataPaths, parseInitialCluster, peerUrls } from '../model/instance';
+import type { Inventory, InventoryHost } from '../model/inventory';
+import { disowned } from './machines';
+
+/** Where its members are: by its member list, or failing that by its configuration, which goes stale. */
+function memberAddresses(etcd: EtcdFacts): string[] {
+  const peers = etcd.membership?.members.length ? etcd.membership.members : parseInitialCluster(etcd);
+  const urls = [...peerUrls(etcd), ...peers.flatMap((peer) => peer.peerUrls)];
+  return urls.map((url) => canonicalAddress(addressIn(url))).filter((address) => address && !isLoopback(address));
+}
+
+/** Every etcd with default settings has the same cluster ID, so only that of one with an address counts. */
+function tiesOf({ etcd }: HostFacts): string[] {
+  return etcd.flatMap((one) => {
+    const addresses = memberAddresses(one);
+    return addresses.length > 0 && one.membership ? [one.membership.clusterId, ...addresses] : addresses;
+  });
+}
+
+/** An etcd that was installed and never used, as on a spare. */
+function isUnused(etcd: EtcdFacts): boolean {
+  const isIdle = etcd.disk.state === 'empty' && etcd.process === 'stopped' && etcd.forceFlagIn.length === 0;
+  return isIdle && parseInitialCluster(etcd).length === 0;
+}
+
+/** Hosts that are tied to each other, directly or through a third. The sides of a split stay together. */
+function familiesOf(hosts: readonly HostFacts[]): HostFacts[][] {
+  const knows = (host: HostFacts, other: HostFacts): boolean => {
+    const theirs = [...tiesOf(other), ...(other.system?.addresses ?? [])];
+    return tiesOf(host).some((tie) => theirs.includes(tie));
+  };
+  return hosts.reduce<HostFacts[][]>((families, host) => {
+    const joined = families.filter((family) => family.some((other) => knows(host, other) || knows(other, host)));
+    return [...families.filter((family) => !joined.includes(family)), [...joined.flat(), host]];
+  }, []);
+}
+
+/** The family that the operator's host, or else most of the roles, point to. None if that is in doubt. */
+function chooseFamily({ hosts }: Inventory, families: HostFacts[][]): HostFacts[] {
+  const listed = hosts.filter(({ roles, markedBroken }) => markedBroken || roles.includes('etcd'));
+  const planes = hosts.filter(({ roles }) => roles.includes('control-plane'));
+  const count = (family: HostFacts[], pointers: InventoryHost[]): number => {
+    const known = [...family.map(({ name }) => name), ...family.flatMap(tiesOf)];
+    return pointers.filter(({ name, address, bindAddress, accessAddress }) =>
+      [name, accessAddress ?? bindAddress ?? address].some((one) => known.includes(one)),
+    ).length;
+  };
+  const given = families.find((family) => hosts.some((host) => host.isGiven && count(family, [host]) > 0));
+  const best = [listed, planes].reduce(
+    (left, pointers) => {
+      const most = Math.max(...left.map((family) => count(family, pointers)));
+      return left.filter((family) => count(family, pointers) === most);
+    },
+    families.filter((family) => listed.length === 0 || count(family, listed) > 0),
+  );
+  return given ?? (best.length === 1 ? best.flat() : []);
+}
+
+function describe(etcd: EtcdFacts): string {
+  const { dataDir } = dataPaths(etcd);
+  const whose = etcd.membership ? `belongs to cluster ${etcd.membership.clusterId}` : 'is that of an etcd';
+  return `${dataDir} ${whose}, which shares no member with the cluster that the hosts' roles point to.`;
+}
+
+function asBystander(facts: HostFacts, evidence: string[]): HostFacts {
+  const failure = {
+    cause: 'other-cluster',
+    message: `${facts.name} belongs to another cluster, and is left alone.`,
+    advice: 'If that is the cluster to repair, list only its hosts under etcd, or connect to one of them alone.',
+  } as const;
+  return { ...disowned(facts, failure), bystander: { evidence, machine: facts.system } };
+}
+
+/** Takes out all that belongs to another cluster than the one to repair, and leaves a note of it. */
+export function withoutBystanders(inventory: Inventory, hosts: HostFacts[]): HostFacts[] {
+  const families = familiesOf(hosts.filter(({ etcd }) => !etcd.every(isUnused)));
+  const ours = chooseFamily(inventory, families);
+  const foreign = families.flat().filter((host) => !ours.includes(host));
+  const roles = new Map(inventory.hosts.map((host) => [host.name, host.roles]));
+  const own = hosts.filter((host) => ours.includes(host) || (roles.get(host.name)?.length && !foreign.includes(host)));
+  const trusted = new Set(own.flatMap(({ system }) => system?.leftovers.authorities ?? []));
+
+  return hosts.map((facts) => {
+    const { name, system, etcd, kubernetes } = facts;
+    const role = roles.get(name) ?? [];
+    if (foreign.includes(facts)) {
+      const isOwnNode = role.length > 0 && !role.includes('etcd') && !kubernetes?.isControlPlane;
+      if (!isOwnNode) return asBystander(facts, etcd.map(describe));
+      // One of the cluster's nodes may run an etcd for something else.
+      return { ...facts, etcd: [], backups: [], bystander: { evidence: etcd.map(describe), machine: null } };
+    }
+    if (!system || role.length > 0 || ours.length === 0 || ours.includes(facts)) return facts;
+    if (system.unsupportedLayout) return asBystander(facts, [`It runs ${system.unsupportedLayout}.`]);
+    const { authorities } = system.leftovers;
+    const isForeignNode = kubernetes?.nodeName && authorities.length > 0 && !authorities.some((a) => trusted.has(a));
+    return isForeignNode ? asBystander(facts, ['It is a Kubernetes node under another certificate authority.']) : facts;
+  });
+}

@@ -1,0 +1,66 @@
+import { addressIn } from '../../addresses';
+import type { EtcdCluster, Observation } from '../../model/assessment';
+import type { EtcdFacts } from '../../model/facts';
+import { parseInitialCluster, shareUrl } from '../../model/instance';
+import { countOf, listOf } from '../../words';
+import { hostsOf, labelOf, nameInCertificate, nameOfCluster, sightings } from '../lookup';
+import { evidence, type Rule } from '../rule';
+import { sidesOf } from '../sides';
+import { strangersCalling } from '../strangers';
+
+/** Each sign of peers that are no members, with their names. A host that answered speaks for itself. */
+function absentees({ hosts }: Observation, { key, members }: EtcdCluster, etcd: EtcdFacts): [string, string[]][] {
+  const seen = hosts.filter(({ system, bystander }) => system ?? bystander);
+  const names = [...members.map(labelOf), ...seen.flatMap((host) => [host.name, nameInCertificate(host)])];
+  const addresses = seen.flatMap(({ system, bystander }) => (system ?? bystander?.machine)?.addresses ?? []);
+  const certified = (etcd.certificateFiles ?? []).flatMap(
+    (file) => /^member-(.+)(?<!-key)\.pem$/.exec(file)?.[1] ?? [],
+  );
+  // A static pod's list is never brought up to date, since that would restart it.
+  const configured = (etcd.install.layout === 'systemd' ? parseInitialCluster(etcd) : []).filter(
+    ({ peerUrls }) =>
+      !members.some((member) => shareUrl(member.peerUrls, peerUrls)) &&
+      !peerUrls.some((url) => addresses.includes(addressIn(url))),
+  );
+  const shutOut = sightings({ hosts }, key).filter(
+    ({ host, process, membership }) => process !== 'stopped' && !membership && !members.some((m) => m.host === host),
+  );
+  return [
+    ['etcd keeps trying to join it on', hostsOf(shutOut)],
+    ['It holds the member certificates of', certified.filter((name) => !names.includes(name))],
+    ['Its initial-cluster also names', configured.map(({ name }) => name)],
+  ];
+}
+
+/** A member that starts again alone is a healthy cluster of one, while the real one goes on out of sight. */
+export const membersUnseen: Rule = {
+  id: 'members-unseen',
+  find: (observation) =>
+    observation.clusters.flatMap((cluster) => {
+      const [side, ...others] = sidesOf(observation, cluster.key);
+      const facts = observation.hosts.find(({ name }) => name === side?.reference.host);
+      if (!side || !facts || others.length > 0 || cluster.quorum !== 'held') return [];
+      // Fewer would be what a replacement by hand leaves behind.
+      const size = cluster.members.length;
+      const isCalled = strangersCalling(facts, side.reference).length >= size;
+      const signs = [
+        ...(isCalled
+          ? ['Its log shows cluster ID mismatches: members of another cluster take it for their peer.']
+          : []),
+        ...absentees(observation, cluster, side.reference).flatMap(([sign, names]) =>
+          names.length > size ? `${sign} ${listOf(names)}.` : [],
+        ),
+      ];
+      if (signs.length === 0) return [];
+      return {
+        severity: isCalled ? 'critical' : 'problem',
+        cluster: cluster.key,
+        hosts: [],
+        summary: `On ${facts.name}, ${nameOfCluster(cluster)} lists only ${countOf(size, 'member')}, but there are signs that it had more.`,
+        evidence: signs.map((text) => evidence(observation, facts.name, text)),
+        repair: isCalled
+          ? 'Get SSH to the other members, or connect to one of them, then look again.'
+          : 'Reach the others, or restore a snapshot if they have lost their data. If they are gone for good, take them out of those files.',
+      };
+    }),
+};
