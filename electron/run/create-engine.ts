@@ -18,7 +18,6 @@ import { diagnose } from '../survey/diagnose';
 import type { Engine, Operator, Pace } from './engine';
 import { Journal, listRunIds, newRunId, readJournal } from './journal';
 import { HostLock } from './lock';
-import { requiredHosts } from './recheck';
 import { refuseIfSuperseded, refuseUnlessResumable, whyNotRun } from './refusals';
 import { Runner, type Ending } from './runner';
 import { makePlan } from './seal';
@@ -102,7 +101,7 @@ class SshEngine implements Engine {
       this.planned = undefined;
       const first = { version: JOURNAL_VERSION, operator: whoAmI(), connect: withoutSecrets(connection.options) };
       const journal = Journal.create({ type: 'run-created', ...first, ...planned }, (e) => this.operator.onEvent(e));
-      const lock = new HostLock(connection.fleet, requiredHosts(journal.state), journal.state);
+      const lock = new HostLock(connection.fleet, journal.state, whoAmI());
       return this.sit(this.sittingOf(journal, lock), 'recover', async (sitting) => {
         const problem = whyNotRun(planned.plan, planId);
         if (problem) return { outcome: 'refused', problem };
@@ -132,7 +131,7 @@ class SshEngine implements Engine {
       const cluster = clusterOf({ ...state.connect, ...connect });
       const { fleet } = await this.open({ ...rememberedOptions(state), ...connect }, cluster);
       // The journal is opened only under the lock, so that it never has two writers.
-      const lock = new HostLock(fleet, requiredHosts(state), { run, operator: whoAmI() });
+      const lock = new HostLock(fleet, state, whoAmI());
       let journal: Journal | undefined;
       try {
         await lock.acquire();
