@@ -17,18 +17,18 @@ export interface Watch {
 }
 
 /** Settings that cannot be used, such as a missing SSH config, stop a connection before it is tried. */
-function connected(fleet: Fleet, name: string): Shell {
+function connected<Kind extends Shell>(shell: Kind, name: string): Kind {
   const unreached = (error: unknown): never => {
     const { kind, message, advice } = toProblem(error);
     if (kind !== 'input') throw error;
     throw new UnreachableError(name, { cause: 'ssh-settings', message, advice: advice ?? 'Correct it.' });
   };
-  return { exec: (script, options) => fleet.shell(name).exec(script, options).catch(unreached) };
+  return { ...shell, exec: (script, options) => shell.exec(script, options).catch(unreached) };
 }
 
 /** Reads one host, and changes nothing. */
 export async function surveyHost(fleet: Fleet, name: string, { onHost, prober }: Watch): Promise<HostFacts> {
-  const shell = connected(fleet, name);
+  const shell = connected(fleet.shell(name), name);
   const blank = (): HostFacts => ({
     name,
     observedAt: new Date().toISOString(),
