@@ -16,7 +16,7 @@ const HOST_NAME = /^(?=.{1,63}$)[a-z0-9][a-z0-9-]*(\.[a-z0-9][a-z0-9-]*)*$/i;
 const SUBNET =
   /^(10\.(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)|172\.(1[6-9]|2\d|3[01])|192\.168)\.(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)$/;
 const MAX_HOSTS = 240;
-export const DEFAULT_SUBNET = '10.77.0';
+const DEFAULT_SUBNET = '10.77.0';
 
 export interface LabOptions {
   /** The first three numbers of a private /24. Hosts are .11, .12 and so on, in the order they are added. */
@@ -29,6 +29,9 @@ function folderOf(name: string): string {
   if (LAB_NAME.test(name)) return join(LABS, name);
   throw new RequorumError('input', `"${name}" cannot name a drill.`, 'Use lower-case letters, digits and dashes.');
 }
+
+/** The lab in which the saved disks that another lab lacks are made. */
+export const buildLabOf = (name: string): string => `${name}-build`;
 
 /** Real hosts on a bridge, in a network namespace that has no route out. They outlive this process until `down`. */
 export class Lab {
@@ -96,6 +99,7 @@ export class Lab {
   static async remove(name: string): Promise<void> {
     const { folder, namespace, uplink } = new Lab(name, DEFAULT_SUBNET);
     requireLinuxRoot();
+    if (Lab.names().includes(buildLabOf(name))) await Lab.remove(buildLabOf(name));
     await emptyCgroups(cgroupsOf(name));
     await run(
       machine,

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { cached } from '../cache';
 import { etcdLayer } from '../images';
-import { DEFAULT_SUBNET, type Lab } from '../lab';
+import type { Lab } from '../lab';
 import { together, type Progress } from '../machine';
 import { addNode, blankNode, bootNode, inBuildLab, saveNode } from './disks';
 import { kubernetesLayer } from './image';
@@ -19,7 +19,7 @@ const WORKER = 'w1';
 
 /** Adds the hosts in the order that fixes their addresses. With `saved`, the cluster's own get those disks. */
 export async function addHosts(lab: Lab, topology: Topology, saved: string | null): Promise<Nodes> {
-  const [software, blank, etcd] = await Promise.all([kubernetesLayer(), blankNode(), etcdLayer('3.5')]);
+  const [software, blank, etcd] = await Promise.all([kubernetesLayer(), blankNode(lab), etcdLayer('3.5')]);
   for (const name of [...CONTROL_PLANES, ...SPARES, WORKER]) {
     const hasEtcd = topology === 'kubespray' && CONTROL_PLANES.some((member) => member === name);
     const layers = hasEtcd ? [etcd, software] : [software];
@@ -31,13 +31,13 @@ export async function addHosts(lab: Lab, topology: Topology, saved: string | nul
 }
 
 /** The disks of a healthy cluster, installed once for the whole machine. */
-export async function savedCluster(topology: Topology, subnet = DEFAULT_SUBNET, progress?: Progress): Promise<string> {
-  const blank = await blankNode(progress);
+export async function savedCluster(owner: Lab, topology: Topology, progress: Progress): Promise<string> {
+  const blank = await blankNode(owner, progress);
   // The disks' certificates last a year.
   const season = Math.floor(Date.now() / (180 * 86_400_000));
-  return cached(`kubernetes-${topology}`, [blank, subnet, season, DISKS_VERSION].join(), (folder) =>
-    inBuildLab(subnet, async (lab) => {
-      progress?.('Installing Kubernetes. This takes about two minutes, and only once');
+  return cached(`kubernetes-${topology}`, [blank, owner.subnet, season, DISKS_VERSION].join(), (folder) =>
+    inBuildLab(owner, async (lab) => {
+      progress('Installing Kubernetes. This takes about two minutes, and only once');
       const nodes = await addHosts(lab, topology, null);
       const hosts = [...nodes.controlPlanes, nodes.worker];
       await together(hosts.map(bootNode));

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { run, sh } from '../../ssh/script';
 import { cached } from '../cache';
 import type { LabHost } from '../host';
-import { Lab } from '../lab';
+import { buildLabOf, Lab } from '../lab';
 import { machine, SLOW, until, type Progress } from '../machine';
 import { kubernetesLayer } from './image';
 
@@ -52,23 +52,19 @@ export async function saveNode(lab: Lab, host: LabHost, folder: string): Promise
   await clone(boundFolder(lab, host.name), join(folder, 'bound'));
 }
 
-/** Runs work in a lab of its own, whose name the owner of `DRILL_PREFIX` can clean up by. */
-export function inBuildLab(subnet: string | undefined, work: (lab: Lab) => Promise<void>): Promise<void> {
-  return Lab.start(
-    `${process.env.DRILL_PREFIX ?? 'drill'}-build-${process.pid}`,
-    { subnet, skipSync: true },
-    async (lab) => {
-      await work(lab);
-      await lab.down();
-    },
-  );
+/** Runs work in a lab of its own, which is not linked. It goes with `owner`, should this process be killed. */
+export function inBuildLab(owner: Lab, work: (lab: Lab) => Promise<void>): Promise<void> {
+  return Lab.start(buildLabOf(owner.name), { subnet: owner.subnet, skipSync: true }, async (lab) => {
+    await work(lab);
+    await lab.down();
+  });
 }
 
 /** The bound folders of a blank node, with the container images loaded. */
-export async function blankNode(progress?: Progress): Promise<string> {
+export async function blankNode(owner: Lab, progress?: Progress): Promise<string> {
   const layer = await kubernetesLayer(progress);
   return cached('kubernetes-blank', layer, (folder) =>
-    inBuildLab(undefined, async (lab) => {
+    inBuildLab(owner, async (lab) => {
       progress?.('Loading the control-plane images');
       const host = await addNode(lab, 'blank', [layer], null);
       await bootNode(host);

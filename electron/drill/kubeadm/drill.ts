@@ -26,7 +26,7 @@ export type Fault = (drill: KubernetesDrill) => Promise<unknown>;
 const USE_OWN_API_SERVER = sh`sed -i 's#server: .*#server: https://127.0.0.1:6443#' ${ADMIN_KUBECONFIG}`;
 
 async function build(lab: Lab, topology: Topology, progress: Progress): Promise<KubernetesDrill> {
-  const saved = await savedCluster(topology, lab.subnet, progress);
+  const saved = await savedCluster(lab, topology, progress);
   progress('Starting Kubernetes');
   const nodes = await addHosts(lab, topology, saved);
   const { controlPlanes, worker } = nodes;

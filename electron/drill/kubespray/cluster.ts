@@ -68,7 +68,7 @@ export class KubesprayEtcd implements DrillEtcd {
     await host.run(sh`systemctl start --no-block ${this.service.unit}`);
   }
 
-  /** Sets up the unit on every member, and waits until all serve and the first one leads. */
+  /** Sets up the unit on every member, and waits until all serve. */
   async bootstrap(settingsFor: (host: LabHost) => Settings): Promise<void> {
     const { unit } = this.service;
     const [first, ...others] = this.members;
@@ -76,8 +76,8 @@ export class KubesprayEtcd implements DrillEtcd {
     const configure = (host: LabHost, extra: Settings = {}): Promise<void> =>
       host.write(`/etc/${unit}.env`, environmentFile({ ...settingsFor(host), ...extra }), { mode: 0o640 });
     // With Kubespray's timers the first election takes seconds. So the last member first runs outside its unit,
-    // with short ones. It wins at once and hands the lead over.
-    const hasty = others.at(-1);
+    // with short ones. It wins at once and hands the lead over, through the gateway, which only a linked lab has.
+    const hasty = first.lab.isLinked ? others.at(-1) : undefined;
     const hastyUnit = `first-election-${this.service.peerPort}`;
     const startHastily = sh`
       systemd-run --quiet --collect --unit ${hastyUnit} -p EnvironmentFile=/etc/${unit}.env -p Type=notify \\
@@ -92,8 +92,9 @@ export class KubesprayEtcd implements DrillEtcd {
         await configure(host);
       }),
     );
+    if (!hasty) return;
     await this.lead(first);
-    await hasty?.run(sh`systemctl stop ${hastyUnit}; systemctl start ${unit}`);
+    await hasty.run(sh`systemctl stop ${hastyUnit}; systemctl start ${unit}`);
   }
 }
 
