@@ -22,8 +22,10 @@ export const checkServed: Executor<'check-served'> = ({ host, listeners }, scope
     const check = async (listener: Listener): Promise<void> => {
       const { url, path } = listener;
       const wanted = heldIn(path);
+      const script = sh`${handshake(listener)} | sed -n '/-----BEGIN CERT/,/-----END CERT/p'`;
+      scope.ran(host, script);
       await scope.waitFor(`${url} to present ${path}`, async () => {
-        const shown = await run(shell, sh`${handshake(listener)} | sed -n '/-----BEGIN CERT/,/-----END CERT/p'`);
+        const shown = await run(shell, script);
         if (!shown) throw new Error('It presents no certificate.');
         const served = new X509Certificate(shown);
         if (served.fingerprint256 === wanted.fingerprint256) return true;

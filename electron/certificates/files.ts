@@ -21,22 +21,27 @@ export async function readCertificates(
   };
 }
 
+/** The line of standard input that `withCertificate` reads. */
+export const asInput = (certificate: X509Certificate): string => `${btoa(certificate.toString())}\n`;
+
 /** Prints the file with its first certificate replaced. A key or a chain in the same file stays as it is. */
-export function withCertificate(path: string, certificate: X509Certificate, isKubeconfig: boolean): Script {
-  const pem = certificate.toString();
+export function withCertificate(path: string, isKubeconfig: boolean): Script {
   if (isKubeconfig) {
     const program = '!done && /^ *client-certificate-data:/ { sub(/:[^\\r]*/, ": " data); done = 1 } 1';
-    return sh`awk -v data=${Buffer.from(pem).toString('base64')} ${program} ${path}`;
+    return sh`{ read -r new; awk -v data="$new" ${program} ${path}; }`;
   }
   const rest = '!done && /-----BEGIN CERTIFICATE/ { old = 1 } !old; old && /-----END/ { old = 0; done = 1 }';
-  return sh`{ printf %s ${pem}; awk ${rest} ${path}; }`;
+  return sh`{ read -r new; echo "$new" | base64 -d; awk ${rest} ${path}; }`;
 }
 
+/** The part of `putCertificate` that changes the file. */
+export const replaceFile = (path: string): Script => sh`put "$incoming/file" "$(readlink -m ${path})"`;
+
 /** Needs a FileKeeper's functions. The file keeps its owner and mode, and a link to it stays a link. */
-export function putCertificate(path: string, certificate: X509Certificate): Script {
+export function putCertificate(path: string): Script {
   return lines([
     sh`cp -pL ${path} "$incoming/file"`,
-    sh`${withCertificate(path, certificate, KUBECONFIGS.includes(path))} >"$incoming/file"`,
-    sh`put "$incoming/file" "$(readlink -m ${path})"`,
+    sh`${withCertificate(path, KUBECONFIGS.includes(path))} >"$incoming/file"`,
+    replaceFile(path),
   ]);
 }

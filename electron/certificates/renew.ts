@@ -4,16 +4,19 @@ import { covers } from '../../shared/certificates/uses';
 import { dateInWords } from '../../shared/certificates/words';
 import { hostsOf } from '../../shared/diagnosis/lookup';
 import type { Renewal } from '../../shared/model/certificates';
+import { sparingOtherClusters } from '../kubernetes/allegiance';
 import { RESTART_KUBELET } from '../layouts/static-pod-shell';
 import { lines, run, sh } from '../ssh/script';
 import { FileKeeper } from '../steps/file-keeper';
-import { refusal, type Executor, type Scope } from '../steps/work';
+import { refusal, type Executor, type Scope, type Work } from '../steps/work';
 import { describeCertificate } from '../survey/certificates';
-import { putCertificate, readCertificates } from './files';
-import { signAgain, signCommand, type Held } from './sign';
+import { asInput, putCertificate, readCertificates, replaceFile } from './files';
+import { signAgain, signCommands, type Held } from './sign';
 
 /** One that an operator stopped stays stopped. One that its certificate keeps out is between two tries. */
-const REVIVE_KUBELET = sh`[ "$(systemctl is-active kubelet)" = inactive ] || { ${RESTART_KUBELET}; }`;
+const REVIVE_KUBELET = sh`
+  state=$(systemctl show -p ActiveState kubelet)
+  [ "$state" = ActiveState=inactive ] || { ${RESTART_KUBELET}; }`;
 
 const clusterTime = (scope: Scope): number => Date.now() + clusterOffset(scope.assessment);
 
@@ -31,12 +34,11 @@ async function renew(scope: Scope, host: string, renewals: readonly Renewal[]): 
     const isDone = addNames.length === 0 && standingOf(facts, clusterTime(scope)) === 'valid';
     return isDone ? [] : { renewal: { ...renewal, addNames }, certificate };
   });
-  const batches = hostsOf(due.map(({ renewal }) => renewal.signer)).map((signer) =>
-    signAgain(
-      scope.shell(signer),
-      due.filter(({ renewal }) => renewal.signer.host === signer),
-    ),
-  );
+  const batches = hostsOf(due.map(({ renewal }) => renewal.signer)).map((signer) => {
+    const batch = due.filter(({ renewal }) => renewal.signer.host === signer);
+    scope.ran(signer, lines(signCommands(batch.map(({ renewal }) => renewal))));
+    return signAgain(scope.shell(signer), batch);
+  });
   const signed = (await Promise.all(batches)).flat();
   // Their own host must accept them before they replace the old ones. A clock that is a little behind catches up.
   const checks = signed.map(
@@ -56,8 +58,9 @@ async function putAll(
 ): Promise<boolean> {
   if (fresh.length === 0) return false;
   const files = new FileKeeper(scope, host);
-  const puts = fresh.map(({ path, certificate }) => putCertificate(path, certificate));
-  await run(scope.shell(host), lines([files.functions, ...puts]), { timeoutMs: 120_000 });
+  const script = lines([files.functions, ...fresh.map(({ path }) => putCertificate(path))]);
+  const stdin = fresh.map(({ certificate }) => asInput(certificate)).join('');
+  await scope.run(host, script, { stdin, timeoutMs: 120_000 });
   scope.backup(host, files.kept, 'The certificates as they were');
   for (const { path, certificate } of fresh) {
     scope.info(`The new ${dateInWords(describeCertificate(path, certificate), clusterTime(scope))}`);
@@ -65,27 +68,31 @@ async function putAll(
   return true;
 }
 
-export const renewCertificates: Executor<'renew-certificates'> = ({ host, renewals, restartsKubelet }, scope) => ({
-  commands: [
-    ...renewals.map((renewal) => signCommand(renewal, sh`KEY_OF:${renewal.path}`)),
-    ...(restartsKubelet ? [sh`systemctl restart kubelet`] : []),
-  ],
-  async apply() {
-    const signed = await renew(scope, host, renewals);
-    const changed = await putAll(
-      scope,
-      host,
-      signed.map(({ renewal: { path }, certificate }) => ({ path, certificate })),
-    );
-    // A run may have been cut off between the files and the restart.
-    if (restartsKubelet) await scope.run(host, REVIVE_KUBELET, { timeoutMs: 120_000 });
-    return changed || restartsKubelet ? undefined : 'unchanged';
-  },
-  undo: () => new FileKeeper(scope, host).undo(),
-});
+export const renewCertificates: Executor<'renew-certificates'> = ({ host, renewals, restartsKubelet }, scope) => {
+  const work: Work = {
+    commands: [
+      ...signCommands(renewals),
+      ...renewals.map(({ path }) => replaceFile(path)),
+      ...(restartsKubelet ? [REVIVE_KUBELET] : []),
+    ],
+    async apply() {
+      const signed = await renew(scope, host, renewals);
+      const changed = await putAll(
+        scope,
+        host,
+        signed.map(({ renewal: { path }, certificate }) => ({ path, certificate })),
+      );
+      // A run may have been cut off between the files and the restart.
+      if (restartsKubelet) await scope.run(host, REVIVE_KUBELET, { timeoutMs: 120_000 });
+      return changed || restartsKubelet ? undefined : 'unchanged';
+    },
+    undo: () => new FileKeeper(scope, host).undo(),
+  };
+  return restartsKubelet ? sparingOtherClusters(scope, host, work) : work;
+};
 
 export const copyCertificates: Executor<'copy-certificates'> = ({ host, copies }, scope) => ({
-  commands: copies.map(({ path, from }) => sh`ssh ${from} cat ${path} >${path}`),
+  commands: copies.map(({ path }) => replaceFile(path)),
   async apply() {
     const paths = copies.map(({ path }) => path);
     const hosts = [...new Set([host, ...copies.map(({ from }) => from)])];

@@ -3,19 +3,20 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { run, sh } from '../ssh/script';
+import type { ExecOptions } from '../ssh/types';
 import {
   certificatesIn,
   parseCertificates,
   printCertificates,
   printKubeconfigCertificates,
 } from '../survey/certificates';
-import { readCertificates, withCertificate } from './files';
+import { asInput, readCertificates, withCertificate } from './files';
 import { signAgain } from './sign';
 
 const folder = mkdtempSync(`${tmpdir()}/requorum-sign-`);
 const shell = {
-  async exec(script: string) {
-    const { status, stdout, stderr } = spawnSync('sh', ['-c', script], { cwd: folder });
+  async exec(script: string, { stdin }: ExecOptions = {}) {
+    const { status, stdout, stderr } = spawnSync('sh', ['-c', script], { cwd: folder, input: stdin as string });
     return { code: status ?? 1, stdout, stderr: stderr.toString() };
   },
 };
@@ -77,10 +78,11 @@ test.each(['\n', '\r\n'])(
       expect([certificatesIn(output).length, output.includes('PRIVATE')]).toEqual([1, false]);
     }
     const other = await certificateIn('other.crt');
-    expect(await run(shell, withCertificate('both.pem', other, false))).toBe(
+    const stdin = asInput(other);
+    expect(await run(shell, withCertificate('both.pem', false), { stdin })).toBe(
       other.toString() + read('leaf.key').replaceAll('\n', end),
     );
-    expect(await run(shell, withCertificate('config', other, true))).toBe(around(btoa(other.toString())));
+    expect(await run(shell, withCertificate('config', true), { stdin })).toBe(around(btoa(other.toString())));
   },
   60_000,
 );

@@ -30,8 +30,13 @@ function extensionsFor(old: X509Certificate, { path, addNames }: Renewal): strin
   ];
 }
 
-export function signCommand({ signer, days }: Renewal, publicKey: Script): Script {
-  return sh`openssl x509 -req -CA ${signer.certFile} -CAkey ${signer.keyFile} -sha256 -days ${days} -force_pubkey ${publicKey}`;
+function signCommand({ signer, days }: Renewal): Script {
+  return sh`openssl x509 -req -CA ${signer.certFile} -CAkey ${signer.keyFile} -sha256 -days ${days} -force_pubkey public`;
+}
+
+/** The commands that sign these certificates, each once. */
+export function signCommands(renewals: readonly Renewal[]): Script[] {
+  return [...new Map(renewals.map(signCommand).map((command) => [command.text, command])).values()];
 }
 
 export interface Held {
@@ -47,7 +52,7 @@ function signScript({ renewal, certificate }: Held): Script {
     printf '%s\\n' ${extensionsFor(certificate, renewal)} >extensions
     openssl x509 -in old -signkey throwaway -clrext | openssl x509 -x509toreq -signkey throwaway -out request >/dev/null
     echo file ${renewal.path}
-    ${signCommand(renewal, sh`public`)} -in request -extfile extensions -set_serial 0x${randomBytes(16).toString('hex')}`;
+    ${signCommand(renewal)} -in request -extfile extensions -set_serial 0x${randomBytes(16).toString('hex')}`;
 }
 
 /** Has the authorities on one host sign these certificates again. Only public text travels. */

@@ -3,9 +3,8 @@ import { textOf, type Mapping } from '../../shared/kubeadm/yaml';
 import type { ApiServer, ClusterNode } from '../../shared/model/kubernetes';
 import { CURL } from '../etcd/gateway';
 import { loadKubeconfig } from './kubeconfig';
-import type { Hosts } from '../place';
-import { run, sh, type Script } from '../ssh/script';
-import type { Shell } from '../ssh/types';
+import { lines, run, sh, type Script } from '../ssh/script';
+import type { Scope } from '../steps/work';
 
 const REQUEST_SECONDS = 15;
 
@@ -51,37 +50,51 @@ export function kubeFunction(
     }`;
 }
 
-/** A request as a plan shows it: the kubectl command that does the same. */
-export function shown({ kubeconfig, context }: ApiServer, words: Script): Script {
-  return sh`kubectl --kubeconfig ${kubeconfig.path} ${context ? sh`--context ${context} ${words}` : words}`;
+/** Calls of that function, as plans show them. A body travels on standard input. */
+export const requests = {
+  get: (path: string, accept?: string): Script =>
+    accept ? sh`kube ${path} -X GET -H ${`Accept: ${accept}`}` : sh`kube ${path} -X GET`,
+  create: (collection: string): Script =>
+    sh`kube ${collection} -X POST -H 'Content-Type: application/json' --data-binary @-`,
+  patch: (path: string): Script =>
+    sh`kube ${path} -X PATCH -H 'Content-Type: application/merge-patch+json' --data-binary @-`,
+  delete: (path: string): Script => sh`kube ${path} -X DELETE`,
+  nodes: (): Script => requests.get(NODE_TABLE.path, NODE_TABLE.accept),
+};
+
+/** The API servers that the plan ends with. */
+export function serversOf({ plan }: Scope): ApiServer[] {
+  return plan.steps.flatMap(({ action }) => (action.kind === 'prove-kubernetes' ? action.servers : []));
 }
 
 export function configMapPath(name: string): string {
   return `/api/v1/namespaces/${name.replace('/', '/configmaps/')}`;
 }
 
-/** One API server, asked from its own host. Nothing here enters the journal. */
+/** One API server, asked from its own host. Each request enters the journal once, without its body or its answer. */
 export class Api {
+  private readonly recorded = new Set<string>();
+
   private constructor(
     readonly server: ApiServer,
-    private readonly shell: Shell,
+    private readonly scope: Scope,
     private readonly preamble: Script,
   ) {}
 
-  static async open(server: ApiServer, hosts: Hosts): Promise<Api> {
-    const { user } = await loadKubeconfig(server.kubeconfig, server.context ?? undefined, hosts);
-    return new Api(server, hosts.shell(server.host), kubeFunction(server, user));
+  static async open(server: ApiServer, scope: Scope): Promise<Api> {
+    const { user } = await loadKubeconfig(server.kubeconfig, server.context ?? undefined, scope);
+    return new Api(server, scope, kubeFunction(server, user));
   }
 
   /** Resolves to null if there is no such object. */
-  async get<Found>(path: string, accept = 'application/json'): Promise<Found | null> {
-    const reply = await this.send('GET', path, [`Accept: ${accept}`]);
+  async get<Found>(path: string, accept?: string): Promise<Found | null> {
+    const reply = await this.send(requests.get(path, accept));
     return reply === null ? null : (JSON.parse(reply) as Found);
   }
 
   async nodes(): Promise<ReturnType<typeof parseNodeTable>> {
-    const table = await this.get<Table>(NODE_TABLE.path, NODE_TABLE.accept);
-    return table ? parseNodeTable(table) : [];
+    const reply = (await this.send(requests.nodes())) ?? this.lacks('list of Nodes');
+    return parseNodeTable(JSON.parse(reply) as Table);
   }
 
   /** The text under one key of a ConfigMap, which must be there. */
@@ -96,39 +109,36 @@ export class Api {
   }
 
   async create(collection: string, object: object): Promise<void> {
-    const reply = await this.send('POST', collection, ['Content-Type: application/json'], object);
-    if (reply === null)
-      throw new RequorumError('failed', `The API server on ${this.server.host} has no ${collection}.`);
+    if ((await this.send(requests.create(collection), object)) === null) this.lacks(collection);
   }
 
   /** A `resourceVersion` in the patch makes it fail if the object has changed since it was read. */
   async patch(path: string, patch: object): Promise<void> {
-    await this.send('PATCH', path, ['Content-Type: application/merge-patch+json'], patch);
+    await this.send(requests.patch(path), patch);
   }
 
   /** Resolves to false if it was absent already. */
   async delete(path: string): Promise<boolean> {
-    return (await this.send('DELETE', path, [])) !== null;
+    return (await this.send(requests.delete(path))) !== null;
   }
 
   /** Throws with the failing checks unless the server is ready. */
   async checkReady(seconds = REQUEST_SECONDS): Promise<true> {
-    await this.send('GET', '/readyz', [], undefined, seconds);
+    if ((await this.send(requests.get('/readyz'), undefined, seconds)) === null) this.lacks('readiness check');
     return true;
   }
 
-  private async send(
-    method: string,
-    path: string,
-    headers: string[],
-    body?: object,
-    seconds = REQUEST_SECONDS,
-  ): Promise<string | null> {
-    const options = [...headers.flatMap((header) => ['-H', header]), ...(body ? ['--data-binary', '@-'] : [])];
-    const script = sh`
-      ${this.preamble}
-      kube ${path} -m ${seconds} -X ${method} ${options} -w '\\n%{http_code}'`;
-    const output = await run(this.shell, script, { stdin: body && JSON.stringify(body) });
+  private lacks(what: string): never {
+    throw new RequorumError('failed', `The API server on ${this.server.host} has no ${what}.`);
+  }
+
+  private async send(request: Script, body?: object, seconds = REQUEST_SECONDS): Promise<string | null> {
+    const { scope, server, recorded } = this;
+    const call = sh`${request} -m ${seconds} -w '\\n%{http_code}'`;
+    if (!recorded.has(call.text)) scope.ran(server.host, call);
+    recorded.add(call.text);
+    const stdin = body && JSON.stringify(body);
+    const output = await run(scope.shell(server.host), lines([this.preamble, call]), { stdin });
     const [reply, status] = [output.slice(0, -4), Number(output.slice(-3))];
     if (status < 300) return reply;
     if (status === 404) return null;

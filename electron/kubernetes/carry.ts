@@ -1,16 +1,18 @@
 import { RequorumError } from '../../shared/errors';
 import { COMPONENTS, KUBERNETES_FOLDER, MANIFESTS, type ApiServer } from '../../shared/model/kubernetes';
+import type { FileDiff } from '../../shared/model/plan';
 import { fileNameOf, folderOf } from '../../shared/paths';
 import { listOf } from '../../shared/words';
 import { onHost, parseManifest, type Manifest } from '../layouts/static-pod-manifest';
 import { manifestOf, printManifest } from '../layouts/static-pod-shell';
 import { printFile } from '../ssh/presence';
-import { run, sh } from '../ssh/script';
+import { lines, run, sh } from '../ssh/script';
 import { copyFiles } from '../steps/files';
 import type { Scope } from '../steps/work';
 import { linesOf, readWholeSections } from '../survey/sections';
 
 export const PATCHES = `${KUBERNETES_FOLDER}/patches`;
+const PKI = `${KUBERNETES_FOLDER}/pki`;
 const MAX_FILES = 2000;
 
 /** Mounted folders that belong to the operating system, or that a component writes. */
@@ -65,7 +67,7 @@ export async function listCargo(scope: Scope, donor: ApiServer, named: string[],
       for place in ${[...placesToCarry(manifests, donor.certificatesDir), ...named]}; do
         [ ! -e "$place" ] || find -L "$place" -type f ! -path '*/.*'
       done`,
-    link: sh`[ ! -L ${KUBERNETES_FOLDER}/pki ] || readlink ${KUBERNETES_FOLDER}/pki`,
+    link: sh`[ ! -L ${PKI} ] || readlink ${PKI}`,
     nodeIp: sh`${printFile('/var/lib/kubelet/kubeadm-flags.env')} | grep -o -e --node-ip || true`,
     manifests: sh`ls ${MANIFESTS}`,
   });
@@ -90,9 +92,18 @@ export async function listCargo(scope: Scope, donor: ApiServer, named: string[],
   return { paths, pkiLink: seen.link, pinsNodeIp: seen.nodeIp !== '', otherManifests };
 }
 
+export const LINK_PKI = sh`[ -z "$link" ] || [ -L ${PKI} ] || { [ ! -d ${PKI} ] || rmdir ${PKI}; ln -s "$link" ${PKI}; }`;
+
+/** The files are listed only during the run, when the donor's manifests are read. */
+export function cargoDiff({ host, certificatesDir }: ApiServer): FileDiff {
+  return {
+    path: `${certificatesDir}, and what the manifests mount or name`,
+    lines: [`+(the shared files of ${host})`],
+  };
+}
+
 /** The files pass through memory only. */
 export async function carry(scope: Scope, from: string, to: string, { paths, pkiLink }: Cargo): Promise<void> {
   await copyFiles({ kind: 'copy-files', from, to, paths }, scope).apply();
-  const pki = `${KUBERNETES_FOLDER}/pki`;
-  if (pkiLink) await scope.run(to, sh`[ -L ${pki} ] || { [ ! -d ${pki} ] || rmdir ${pki}; ln -s ${pkiLink} ${pki}; }`);
+  await scope.run(to, lines([sh`link=${pkiLink}`, LINK_PKI]));
 }

@@ -4,7 +4,7 @@ import { CONFIG_MAPS, KUBEADM_FILE } from '../../shared/model/kubernetes';
 import { sh } from '../ssh/script';
 import { FileKeeper } from '../steps/file-keeper';
 import type { Executor } from '../steps/work';
-import { Api } from './api';
+import { Api, configMapPath, requests } from './api';
 import { editConfigMap, restoreConfigMaps } from './stored';
 
 /** Replaces `apiServer.certSANs` if kubeadm would reject it. The rest of the text stays, byte for byte. */
@@ -37,7 +37,7 @@ export const setFileSans: Executor<'set-file-sans'> = ({ host, names }, scope) =
 };
 
 export const setStoredSans: Executor<'set-stored-sans'> = ({ api: server, names }, scope) => ({
-  commands: [],
+  commands: [requests.patch(configMapPath(CONFIG_MAPS.kubeadm))],
   async apply() {
     const change = (text: string, key: string): string =>
       key === 'ClusterConfiguration' ? withSans(text, CONFIG_MAPS.kubeadm, names) : text;

@@ -2,17 +2,15 @@ import { CONFIG_MAPS } from '../../shared/model/kubernetes';
 import { run, sh } from '../ssh/script';
 import { FileKeeper } from '../steps/file-keeper';
 import type { Executor } from '../steps/work';
-import { Api, shown } from './api';
+import { Api, configMapPath, requests } from './api';
 
 /** The file comes first and the validation second, on the same host: kubeadm looks for it on the disk. */
 export const writeDiscovery: Executor<'write-discovery'> = ({ api: server, host, path, validate }, scope) => {
   const files = new FileKeeper(scope, host);
   const validations = validate.map((file) => sh`kubeadm config validate --config ${file}`);
   return {
-    commands: [
-      shown(server, sh`-n kube-public get configmap cluster-info -o jsonpath={.data.kubeconfig} >${path}`),
-      ...validations,
-    ],
+    commands: [requests.get(configMapPath(CONFIG_MAPS.clusterInfo)), ...validations],
+    diffs: [{ path, lines: [`+(the kubeconfig in the ConfigMap ${CONFIG_MAPS.clusterInfo})`] }],
     async apply() {
       const api = await Api.open(server, scope);
       const wanted = await scope.waitFor('cluster-info', () => api.stored(CONFIG_MAPS.clusterInfo, 'kubeconfig'));

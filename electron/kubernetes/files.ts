@@ -22,7 +22,7 @@ export const PROXIES = [
 
 /** Prints each file's lines that may hold an address. A proxy's file counts only where its static pod is. */
 export const PRINT_HOLDERS = sh`
-  lines_of() { printf '\\034%s\\n' "$1"; grep -aE 'server|Endpoint|://' || true; }
+  lines_of() { printf '\\034%s\\n' "$1"; grep -aE 'server|Endpoint|://' || [ $? = 1 ]; }
   for file in ${[...KUBECONFIGS, DISCOVERY_FILE, KUBEADM_FILE, ...JOIN_FILES]}; do [ ! -f "$file" ] || lines_of "$file" <"$file"; done
   ${printManifest('kube-apiserver')} | lines_of ${manifestOf('kube-apiserver')}
   proxy() { if [ -f "$2" ] && ls ${MANIFESTS}/"$1".y*ml >/dev/null 2>&1; then lines_of "$2" <"$2"; fi; }

@@ -4,7 +4,7 @@ import { listOf } from '../../shared/words';
 import { sh } from '../ssh/script';
 import type { Executor } from '../steps/work';
 import { linesOf } from '../survey/sections';
-import { Api, type ConfigMap } from './api';
+import { Api, requests, type ConfigMap } from './api';
 
 const SEARCHED = [
   ...[KUBERNETES_FOLDER, '/etc/hosts', '/etc/cni', '/etc/calico', '/etc/nginx', '/etc/haproxy', '/etc/keepalived'],
@@ -15,17 +15,19 @@ const SEARCHED = [
 export const findAddresses: Executor<'find-addresses'> = ({ host, addresses }, scope) => {
   const patterns = addresses.flatMap((address) => ['-e', address]);
   // The lines themselves stay on the host: these files hold secrets too.
-  const places = sh`grep -rsnIwF ${patterns} ${SEARCHED} | cut -d: -f1,2`;
+  const search = sh`
+    set --; for path in ${SEARCHED}; do [ ! -e "$path" ] || set -- "$@" "$path"; done
+    grep -rlIwF ${patterns} /dev/null "$@" || [ $? = 1 ]`;
   return {
-    commands: [places],
+    commands: [search],
     async apply() {
-      const files = new Set(linesOf(await scope.run(host, places)).map((place) => place.replace(/:\d+$/, '')));
-      if (files.size === 0) return;
-      const text = `An old address is also in ${listOf([...files])} on ${host}. Requorum does not change these. In certSANs and in etcd's initial-cluster it does no harm.`;
+      const files = linesOf(await scope.run(host, search));
+      if (files.length === 0) return;
+      const text = `An old address is also in ${listOf(files)} on ${host}. Requorum does not change these. In certSANs and in etcd's initial-cluster it does no harm.`;
       scope.followUp({
         host,
         text,
-        command: sh`grep -nwF ${patterns} ${[...files]}`.text,
+        command: sh`grep -nwF ${patterns} ${files}`.text,
         urgent: false,
       });
     },
@@ -33,17 +35,18 @@ export const findAddresses: Executor<'find-addresses'> = ({ host, addresses }, s
 };
 
 const SEARCHED_NAMESPACES = ['kube-system', 'tigera-operator'];
+const configMapsIn = (namespace: string): string => `/api/v1/namespaces/${namespace}/configmaps`;
 
 /** Only names are reported: a ConfigMap may hold a secret. */
 export const findStoredAddresses: Executor<'find-stored-addresses'> = ({ api: server, addresses }, scope) => ({
-  commands: [],
+  commands: SEARCHED_NAMESPACES.map((namespace) => requests.get(configMapsIn(namespace))),
   async apply() {
     const api = await Api.open(server, scope);
     const rewritten: string[] = Object.values(CONFIG_MAPS);
     for (const namespace of SEARCHED_NAMESPACES) {
       const items = await scope.waitFor(`the ConfigMaps in ${namespace}`, async () => {
-        const list = await api.get<{ items: ConfigMap[] | null }>(`/api/v1/namespaces/${namespace}/configmaps`);
-        return list?.items ?? [];
+        const list = await api.get<{ items: ConfigMap[] | null }>(configMapsIn(namespace));
+        return list && (list.items ?? []);
       });
       const names = items
         .filter(({ data = {} }) => Object.values(data).some((text) => mentions(text, addresses)))

@@ -12,10 +12,10 @@ import { FileKeeper } from '../steps/file-keeper';
 import { gatewayOf } from '../steps/member';
 import type { Executor, Scope } from '../steps/work';
 import { Api } from './api';
-import { carry, listCargo, PATCHES, type Cargo } from './carry';
+import { cargoDiff, carry, LINK_PKI, listCargo, PATCHES, type Cargo } from './carry';
 import { awaitReady } from './pods';
-import { createToken, revokeToken } from './token';
-import { joinFolder, unjoin } from './unjoin';
+import { CREATE_TOKEN, createToken, revocation, revokeToken } from './token';
+import { clearHost, joinFolder, removals, unjoin } from './unjoin';
 
 /** In memory, and only while kubeadm runs: it holds the token. */
 const JOIN_FILE = '/run/requorum/join.yaml';
@@ -33,28 +33,25 @@ export const joinControlPlane: Executor<'join-control-plane'> = ({ api: server, 
   const { host, address, etcd } = joiner;
   const port = portIn(server.url);
   const marker = `${joinFolder(scope)}/joined`;
+  const script = sh`
+    trap 'rm -f ${JOIN_FILE}' EXIT
+    (umask 077; cat >${JOIN_FILE}); ${makeFolder(joinFolder(scope))}
+    exec 3>&1; ${VALIDATE}
+    systemctl -q enable kubelet
+    { ${JOIN} 2>&1 >&3 && : >${marker}; } | grep -vE ${NOISE} >&2 || true
+    [ -e ${marker} ]; sync`;
 
   const join = async (api: Api, cluster: Mapping, cargo: Cargo): Promise<void> => {
     await carry(scope, server.host, host, cargo);
     const token = await createToken(scope, api, host);
-    const script = sh`
-      trap 'rm -f ${JOIN_FILE}' EXIT
-      (umask 077; cat >${JOIN_FILE}); ${makeFolder(joinFolder(scope))}
-      exec 3>&1; ${VALIDATE}
-      systemctl -q enable kubelet
-      { ${JOIN} 2>&1 >&3 && : >${marker}; } | grep -vE ${NOISE} >&2 || true
-      [ -e ${marker} ]; sync`;
     const stdin = JSON.stringify(joinConfiguration(cluster, server, joiner, cargo, token, Number(port)));
     scope.progress(`kubeadm to join ${host}`, null);
     await scope.run(host, script, { stdin, timeoutMs: (JOIN_SECONDS + 60) * 1000 });
   };
 
   return {
-    commands: [
-      sh`ssh ${server.host} tar -cf - ${server.certificatesDir} MOUNTED_FILES | tar -C / -xf -`,
-      VALIDATE,
-      JOIN,
-    ],
+    commands: [clearHost(scope, server, joiner), LINK_PKI, CREATE_TOKEN, script, revocation(host)],
+    diffs: [...removals(joiner), cargoDiff(server)],
     async apply() {
       const api = await Api.open(server, scope);
       await revokeToken(scope, api, host);

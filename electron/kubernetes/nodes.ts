@@ -1,10 +1,11 @@
 import { isIpAddress } from '../../shared/addresses';
 import { withPort } from '../../shared/kubernetes/addresses';
+import type { FileDiff } from '../../shared/model/plan';
 import { countOf, listOf } from '../../shared/words';
 import { CURL } from '../etcd/gateway';
-import { sh, succeeds } from '../ssh/script';
+import { sh } from '../ssh/script';
 import { refusal, type Executor, type Scope } from '../steps/work';
-import { Api, shown, type KubeObject } from './api';
+import { Api, requests, type KubeObject } from './api';
 import { keepObject } from './stored';
 
 export interface Lease extends KubeObject {
@@ -13,9 +14,15 @@ export interface Lease extends KubeObject {
 
 export const leasesIn = (namespace: string): string => `/apis/coordination.k8s.io/v1/namespaces/${namespace}/leases`;
 
+const nodePath = (name: string): string => `/api/v1/nodes/${encodeURIComponent(name)}`;
+const NODE_LEASES = leasesIn('kube-node-lease');
+
+/** How a plan shows a deletion that is made only if there turns out to be such a Node. */
+export const nodeRemoval = (host: string): FileDiff => ({ path: `Node of ${host}`, lines: ['-(if there is one)'] });
+
 /** Resolves to false if the Node was absent already. */
 export async function removeNode(scope: Scope, api: Api, name: string): Promise<boolean> {
-  const path = `/api/v1/nodes/${encodeURIComponent(name)}`;
+  const path = nodePath(name);
   const attempt = async (): Promise<{ existed: boolean }> => {
     const node = await api.get<KubeObject>(path);
     if (!node) return { existed: false };
@@ -27,8 +34,20 @@ export async function removeNode(scope: Scope, api: Api, name: string): Promise<
   return (await scope.waitFor(`the Node ${name} to be deleted`, attempt)).existed;
 }
 
+/** curl's statuses for a connection that failed, and for a time limit. */
+const NO_ANSWER = [7, 28];
+
+/** A kubelet that takes the connection is there, even if it hangs or has no certificate. So TLS is not tried. */
+async function kubeletAnswers(scope: Scope, from: string, address: string): Promise<boolean> {
+  const probe = sh`${CURL} -m 1 -o /dev/null -w '%{time_connect}' http://${withPort(address, '10250')}/healthz`;
+  const { code, stdout, stderr } = await scope.shell(from).exec(probe.text);
+  if (/[1-9]/.test(stdout.toString())) return true;
+  if (NO_ANSWER.includes(code)) return false;
+  throw refusal(`${from} could not check for a kubelet at ${address}: ${stderr.trim()}`, 'Mend that, then resume.');
+}
+
 export const deleteNode: Executor<'delete-node'> = ({ api: server, name, addresses }, scope) => ({
-  commands: [shown(server, sh`delete node --ignore-not-found ${name}`)],
+  commands: [requests.delete(nodePath('NODE_ID'))],
   async apply() {
     const api = await Api.open(server, scope);
     const nodes = await scope.waitFor('the list of Nodes', () => api.nodes());
@@ -36,8 +55,7 @@ export const deleteNode: Executor<'delete-node'> = ({ api: server, name, address
       nodes.find((one) => one.name === name.toLowerCase()) ?? nodes.find((one) => addresses.includes(one.address));
     if (!node) return 'unchanged';
     // A Node's status says Ready long after its host has died, so the kubelet itself is asked.
-    const kubelet = sh`${CURL} -gk -m 1 -o /dev/null https://${withPort(node.address, '10250')}/healthz`;
-    if (isIpAddress(node.address) && (await succeeds(scope.shell(server.host), kubelet))) {
+    if (isIpAddress(node.address) && (await kubeletAnswers(scope, server.host, node.address))) {
       throw refusal(
         `The Node ${node.name} is not gone: its kubelet answers ${server.host}.`,
         'Power it off, then resume.',
@@ -48,18 +66,18 @@ export const deleteNode: Executor<'delete-node'> = ({ api: server, name, address
 });
 
 export const awaitNodes: Executor<'await-nodes'> = ({ api: server, nodes }, scope) => ({
-  commands: [shown(server, sh`get nodes`), shown(server, sh`-n kube-node-lease get leases`)],
+  commands: [requests.nodes(), requests.get(NODE_LEASES)],
   async apply() {
     const api = await Api.open(server, scope);
     const renewals = async (): Promise<Map<string, string | undefined>> => {
-      const { items = [] } = (await api.get<{ items: Lease[] }>(leasesIn('kube-node-lease'))) ?? {};
+      const { items = [] } = (await api.get<{ items: Lease[] }>(NODE_LEASES)) ?? {};
       return new Map(items.map(({ metadata, spec }) => [metadata.name, spec.renewTime]));
     };
     const first = await scope.waitFor("the nodes' leases", renewals);
     const attempt = async (): Promise<true> => {
       const [now, listed] = await Promise.all([renewals(), api.nodes()]);
       const ready = new Set(listed.filter((node) => node.ready).map((node) => node.name));
-      const late = nodes.filter((name) => !ready.has(name) || now.get(name) === first.get(name));
+      const late = nodes.filter((name) => !ready.has(name) || !now.get(name) || now.get(name) === first.get(name));
       if (late.length === 0) return true;
       throw new Error(`not Ready, or silent: ${listOf(late.slice(0, 10))}${late.length > 10 ? ' and more' : ''}.`);
     };

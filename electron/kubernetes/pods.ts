@@ -1,6 +1,6 @@
-import { MANIFESTS, type Component } from '../../shared/model/kubernetes';
+import { MANIFESTS } from '../../shared/model/kubernetes';
 import { endProcesses, pidsOf, podLog, RESTART_KUBELET } from '../layouts/static-pod-shell';
-import { lines, run, sh, succeeds, type Script } from '../ssh/script';
+import { lines, run, sh, type Script } from '../ssh/script';
 import type { Scope } from '../steps/work';
 import { linesOf } from '../survey/sections';
 import type { Api } from './api';
@@ -16,14 +16,22 @@ export interface Pod {
   program: string;
 }
 
-export const podsOf = (components: readonly Component[]): Pod[] =>
-  components.map((name) => ({ container: name, program: name }));
-export const pidsOfAll = (pods: Pod[]): Script =>
-  lines([sh`:`, ...pods.map(({ container, program }) => pidsOf(container, program))]);
+export const podsOf = (names: readonly string[]): Pod[] => names.map((name) => ({ container: name, program: name }));
 
-/** Ends these pods' containers, and has a new kubelet start them again. */
+/** Defines `pids_of CONTAINER...`, for these static pods alone. It is long and only reads, so plans leave it out. */
+export function findPods(pods: Pod[]): Script {
+  const arms = pods.map(({ container, program }) => sh`${container}) ${pidsOf(container, program)} ;;`);
+  return lines([sh`pids_of() { for container; do case $container in`, ...arms, sh`esac; done; }`]);
+}
+
+/** Needs `findPods`. */
+export function endPods(pods: Pod[], graceSeconds: number): Script {
+  return endProcesses(sh`pids_of ${pods.map(({ container }) => container)}`, graceSeconds);
+}
+
+/** Ends these pods' containers, and has a new kubelet start them again. Needs `findPods`. */
 export function restartScript(pods: Pod[]): Script {
-  return pods.length === 0 ? RESTART_KUBELET : lines([endProcesses(pidsOfAll(pods), GRACE_SECONDS), RESTART_KUBELET]);
+  return pods.length === 0 ? RESTART_KUBELET : lines([endPods(pods, GRACE_SECONDS), RESTART_KUBELET]);
 }
 
 /** The old processes have ended by now, so any that runs is in a new container. */
@@ -61,8 +69,24 @@ export async function awaitReady(scope: Scope, api: Api): Promise<void> {
   scope.info(`The API server on ${host} is ready.`);
 }
 
-export async function restartPods(scope: Scope, host: string, pods: Pod[]): Promise<void> {
-  await scope.run(host, restartScript(pods), { timeoutMs: 120_000 });
+const LEFT_STOPPED = 'The kubelet is stopped.';
+
+/** A kubelet that an operator stopped stays stopped. One that waits its turn in a boot is not stopped. */
+export function restartUnlessStopped(pods: Pod[]): Script {
+  const check = sh`
+    jobs=$(systemctl list-jobs --no-legend kubelet.service); state=$(systemctl show -p ActiveState kubelet)
+    case $jobs$state in ActiveState=inactive | ActiveState=failed) echo ${LEFT_STOPPED}; exit ;; esac`;
+  return lines([check, restartScript(pods)]);
+}
+
+/** Restarts the kubelet and `pods`, which are those of `planned` that the host has. Resolves to false if it is stopped. */
+export async function restartPods(scope: Scope, host: string, pods: Pod[], planned = pods): Promise<boolean> {
+  const output = await scope.run(host, lines([findPods(pods), restartUnlessStopped(planned)]), { timeoutMs: 120_000 });
+  if (output.includes(LEFT_STOPPED)) {
+    const text = `The kubelet on ${host} is stopped, and was left so. Once you start it, restart its static pods too.`;
+    scope.followUp({ host, text, command: 'systemctl start kubelet', urgent: false });
+    return false;
+  }
   await awaitContainers(scope, host, pods);
   const pid = await run(scope.shell(host), sh`systemctl -q is-active kubelet; systemctl show -p MainPID kubelet`).catch(
     () => {
@@ -70,21 +94,11 @@ export async function restartPods(scope: Scope, host: string, pods: Pod[]): Prom
     },
   );
   scope.info(`The kubelet runs as the new process ${pid.trim().replace('MainPID=', '')}.`);
-}
-
-/** A kubelet that an operator stopped stays stopped. One that waits its turn in a boot is not stopped. */
-export async function leavesKubeletStopped(scope: Scope, host: string): Promise<boolean> {
-  const isStopped = sh`
-    ! systemctl list-jobs --no-legend | grep -qwF kubelet.service && systemctl is-active kubelet | grep -qxE 'inactive|failed'`;
-  if (!(await succeeds(scope.shell(host), isStopped))) return false;
-  const text = `The kubelet on ${host} is stopped, and was left so. Once you start it, restart its static pods too.`;
-  scope.info(text);
-  scope.followUp({ host, text, command: 'systemctl start kubelet', urgent: false });
   return true;
 }
 
 /** The proxies that have a manifest on this host. */
 export async function proxiesOn(scope: Scope, host: string): Promise<Pod[]> {
-  const names = linesOf(await run(scope.shell(host), sh`ls ${MANIFESTS} 2>/dev/null || true`));
+  const names = linesOf(await run(scope.shell(host), sh`[ ! -e ${MANIFESTS} ] || ls ${MANIFESTS}`));
   return PROXIES.filter(({ container }) => names.some((name) => name.replace(/\.ya?ml$/, '') === container));
 }

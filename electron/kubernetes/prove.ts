@@ -1,22 +1,27 @@
 import { randomUUID } from 'node:crypto';
 import { folderOf } from '../../shared/paths';
 import { listOf } from '../../shared/words';
-import { sh } from '../ssh/script';
+import { podRuns } from '../layouts/static-pod-shell';
+import { succeeds } from '../ssh/script';
 import type { Executor, Scope } from '../steps/work';
-import { answerAs, Api, configMapPath, shown, type ConfigMap, type KubeObject } from './api';
+import { answerAs, Api, configMapPath, requests, serversOf, type ConfigMap, type KubeObject } from './api';
 import { leasesIn, type Lease } from './nodes';
 
 const PROOF = 'requorum-proof';
+const PROOF_PATH = configMapPath(`kube-system/${PROOF}`);
+const LASTING_SECRETS = `/api/v1/secrets?fieldSelector=${encodeURIComponent('type!=bootstrap.kubernetes.io/token')}&limit=200`;
+const NAMES_ONLY = answerAs('PartialObjectMetadataList');
 const CONTROLLERS = ['kube-controller-manager', 'kube-scheduler'];
+const leaseOf = (name: string): string => `${leasesIn('kube-system')}/${name}`;
 
 export const proveKubernetes: Executor<'prove-kubernetes'> = ({ servers }, scope) => ({
-  commands: servers
-    .slice(0, 1)
-    .flatMap((server) => [
-      shown(server, sh`get secret OLDEST -o name`),
-      shown(server, sh`-n kube-system create configmap ${PROOF}`),
-      shown(server, sh`-n kube-system get lease ${CONTROLLERS}`),
-    ]),
+  commands: [
+    requests.get(LASTING_SECRETS, NAMES_ONLY),
+    requests.create(folderOf(PROOF_PATH)),
+    requests.get(PROOF_PATH),
+    requests.delete(PROOF_PATH),
+    ...CONTROLLERS.map((name) => requests.get(leaseOf(name))),
+  ],
   everySitting: true,
   async apply() {
     const [first, ...others] = await Promise.all(servers.map((server) => Api.open(server, scope)));
@@ -31,9 +36,8 @@ const hostsOf = (apis: Api[]): string => listOf(apis.map(({ server }) => server.
 
 /** The server must decrypt a Secret to give its metadata, so the proof needs none of its data. */
 async function readOldSecret(scope: Scope, apis: [Api, ...Api[]]): Promise<void> {
-  const lasting = `fieldSelector=${encodeURIComponent('type!=bootstrap.kubernetes.io/token')}&limit=200`;
   const { items } = await scope.waitFor('the list of Secrets', () =>
-    apis[0].get<{ items: KubeObject[] | null }>(`/api/v1/secrets?${lasting}`, answerAs('PartialObjectMetadataList')),
+    apis[0].get<{ items: KubeObject[] | null }>(LASTING_SECRETS, NAMES_ONLY),
   );
   const [oldest] = (items ?? [])
     .map(({ metadata }) => metadata)
@@ -52,11 +56,10 @@ async function readOldSecret(scope: Scope, apis: [Api, ...Api[]]): Promise<void>
 
 async function writeAndRead(scope: Scope, apis: [Api, ...Api[]]): Promise<void> {
   const [writer] = apis;
-  const path = configMapPath(`kube-system/${PROOF}`);
   const proof = randomUUID();
   await scope.waitFor('a new object to be written', async () => {
-    await writer.delete(path);
-    await writer.create(folderOf(path), {
+    await writer.delete(PROOF_PATH);
+    await writer.create(folderOf(PROOF_PATH), {
       apiVersion: 'v1',
       kind: 'ConfigMap',
       metadata: { name: PROOF },
@@ -65,22 +68,32 @@ async function writeAndRead(scope: Scope, apis: [Api, ...Api[]]): Promise<void> 
     return true;
   });
   try {
-    const reads = (api: Api) => async (): Promise<boolean> => (await api.get<ConfigMap>(path))?.data?.proof === proof;
+    const reads = (api: Api) => async (): Promise<boolean> =>
+      (await api.get<ConfigMap>(PROOF_PATH))?.data?.proof === proof;
     await Promise.all(apis.map((api) => scope.waitFor(`${api.server.host} to read the new object`, reads(api))));
   } finally {
-    await scope.waitFor('the new object to be deleted', () => writer.delete(path).then(() => true));
+    await scope.waitFor('the new object to be deleted', () => writer.delete(PROOF_PATH).then(() => true));
   }
   scope.info(`A new ConfigMap was written, read through ${hostsOf(apis)}, and deleted again.`);
 }
 
 async function awaitRenewal(scope: Scope, api: Api, name: string): Promise<void> {
-  const read = (): Promise<Lease | null> => api.get<Lease>(`${leasesIn('kube-system')}/${name}`);
+  const read = (): Promise<Lease | null> => api.get<Lease>(leaseOf(name));
   const { before } = await scope.waitFor(`the lease of ${name}`, async () => ({ before: await read() }));
-  if (!before) return scope.info(`${name} has no lease, so it runs without leader election.`);
+  if (!before) return awaitProcess(scope, name);
   const renewed = async (): Promise<Lease | false> => {
     const lease = await read();
     return lease !== null && lease.spec.renewTime !== before.spec.renewTime && lease;
   };
   const { spec } = await scope.waitFor(`${name} to renew its lease`, renewed, 180_000);
   scope.info(`${name} on ${spec.holderIdentity?.split('_')[0]} renews its lease.`);
+}
+
+/** A controller has no lease if it runs without leader election, and also if it has never run. */
+async function awaitProcess(scope: Scope, name: string): Promise<void> {
+  const host = await scope.waitFor(`${name}, which has no lease, to run`, async () => {
+    for (const { host } of serversOf(scope)) if (await succeeds(scope.shell(host), podRuns(name))) return host;
+    return null;
+  });
+  scope.info(`${name} has no lease. It runs on ${host}.`);
 }

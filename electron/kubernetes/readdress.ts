@@ -2,15 +2,16 @@ import { factsOf } from '../../shared/diagnosis/lookup';
 import { diffsFor, readdress } from '../../shared/kubernetes/addresses';
 import { componentsReading, isProxyFile } from '../../shared/kubernetes/readers';
 import { COMPONENTS, CONFIG_MAPS, KUBELET_KUBECONFIG, type Moves } from '../../shared/model/kubernetes';
+import type { FileDiff } from '../../shared/model/plan';
 import { fileNameOf } from '../../shared/paths';
 import { listOf } from '../../shared/words';
 import { HELD, manifestOf, printManifest } from '../layouts/static-pod-shell';
 import { run, sh, succeeds } from '../ssh/script';
 import { FileKeeper } from '../steps/file-keeper';
 import type { Executor, Scope } from '../steps/work';
-import { Api } from './api';
-import { parseHolders, PRINT_HOLDERS } from './files';
-import { awaitReady, leavesKubeletStopped, podsOf, proxiesOn, restartPods } from './pods';
+import { Api, serversOf } from './api';
+import { parseHolders, PRINT_HOLDERS, PROXIES } from './files';
+import { awaitReady, podsOf, proxiesOn, restartPods, restartUnlessStopped } from './pods';
 import { editConfigMap, restoreConfigMaps, wasEdited } from './stored';
 import { locateServer } from './survey-control-plane';
 
@@ -30,7 +31,7 @@ async function rewriteFiles(scope: Scope, host: string, moves: Moves): Promise<s
 
 /** The API server on a host that the plan may not have seen, asked with the credentials that the proof uses. */
 async function apiOn(scope: Scope, host: string): Promise<Api> {
-  const servers = scope.plan.steps.flatMap(({ action }) => (action.kind === 'prove-kubernetes' ? action.servers : []));
+  const servers = serversOf(scope);
   const known = servers.find((server) => server.host === host) ?? servers[0];
   if (!known) throw new Error(`The plan has no kubeconfig with which to ask the API server on ${host}.`);
   const manifest = await run(scope.shell(host), printManifest('kube-apiserver'));
@@ -48,11 +49,10 @@ async function restoreFiles(scope: Scope, host: string, moves: Moves): Promise<v
     ...(paths.some(isProxyFile) ? await proxiesOn(scope, host) : []),
   ];
   if (pods.length === 0 && !paths.includes(KUBELET_KUBECONFIG)) return;
-  if (await leavesKubeletStopped(scope, host)) return;
   const api = isControlPlane ? await apiOn(scope, host) : null;
   const serves = await api?.checkReady().catch(() => false);
-  await restartPods(scope, host, pods);
-  if (!api || !serves) return;
+  const restarted = await restartPods(scope, host, pods);
+  if (!restarted || !api || !serves) return;
   // The next host's turn comes once this one serves again. One that was down with the old files may be so again.
   const wasDown = factsOf(scope.assessment, host)?.kubernetes?.apiServerReady === false;
   await awaitReady(scope, api).catch((error: unknown) => {
@@ -66,15 +66,30 @@ export const readdressFiles: Executor<'readdress-files'> = ({ host, moves }, sco
   undo: () => restoreFiles(scope, host, moves),
 });
 
+const ANY_POD = [...podsOf(COMPONENTS), ...PROXIES];
+
+/** The files of a host that was not surveyed are not known, but what would change in them is. */
+function expectedDiffs({ endpoint, etcd, apiServers }: Moves): FileDiff[] {
+  const moves = [...etcd, ...apiServers].map(({ from, to }) => ({ from, to: to?.address }));
+  const changes = [...(endpoint ? [endpoint] : []), ...moves].map(({ from, to }) => [
+    `-${from.join(', ')}`,
+    ...(to ? [`+${to}`] : []),
+  ]);
+  const distinct = new Map(changes.map((change) => [change.join(), change]));
+  const path = "Kubeconfigs, kubeadm's files, the API server's manifest and the proxy's settings";
+  return changes.length > 0 ? [{ path, lines: [...distinct.values()].flat() }] : [];
+}
+
 export const catchUpNode: Executor<'catch-up-node'> = ({ host, moves }, scope) => ({
-  commands: [sh`systemctl restart kubelet`],
+  commands: [restartUnlessStopped(ANY_POD)],
+  diffs: expectedDiffs(moves),
   async apply() {
     const shell = scope.shell(host);
     if (!(await succeeds(shell, sh`[ -s ${KUBELET_KUBECONFIG} ]`))) return 'unchanged';
     const rewritten = await rewriteFiles(scope, host, moves);
-    if (await leavesKubeletStopped(scope, host)) return rewritten.length > 0 ? undefined : 'unchanged';
     const isControlPlane = await succeeds(shell, sh`[ -e ${manifestOf('kube-apiserver')} ]`);
-    await restartPods(scope, host, [...podsOf(isControlPlane ? COMPONENTS : []), ...(await proxiesOn(scope, host))]);
+    const pods = [...podsOf(isControlPlane ? COMPONENTS : []), ...(await proxiesOn(scope, host))];
+    if (!(await restartPods(scope, host, pods, ANY_POD))) return rewritten.length > 0 ? undefined : 'unchanged';
     if (isControlPlane) await awaitReady(scope, await apiOn(scope, host));
     return undefined;
   },
@@ -82,18 +97,22 @@ export const catchUpNode: Executor<'catch-up-node'> = ({ host, moves }, scope) =
 });
 
 const KUBE_PROXY = '/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy';
+const ROLLED_BY = 'requorum/restarted-by';
 
 /** kube-proxy reads its ConfigMap only at its start. Setting this mark rolls it out, and so does taking it off. */
 async function rollKubeProxy(api: Api, mark: string | null): Promise<true> {
-  const annotations = { 'requorum/restarted-by': mark };
+  const annotations = { [ROLLED_BY]: mark };
   await api.patch(KUBE_PROXY, { spec: { template: { metadata: { annotations } } } });
   return true;
 }
 
 export const readdressConfigMaps: Executor<'readdress-config-maps'> = ({ api: server, moves }, scope) => {
   const names = Object.values(CONFIG_MAPS);
+  const mark = fileNameOf(scope.plan.asideFolder);
+  const rollsOut = scope.step.diffs.some(({ path }) => path.endsWith(CONFIG_MAPS.kubeProxy));
   return {
     commands: [],
+    diffs: rollsOut ? [{ path: 'DaemonSet kube-system/kube-proxy', lines: [`+${ROLLED_BY}: ${mark}`] }] : [],
     async apply() {
       const api = await Api.open(server, scope);
       const changed = await Promise.all(
@@ -101,7 +120,7 @@ export const readdressConfigMaps: Executor<'readdress-config-maps'> = ({ api: se
       );
       // The copy set aside shows a change even where an earlier try was cut off after making it.
       if (await wasEdited(scope, server.host, CONFIG_MAPS.kubeProxy)) {
-        await rollKubeProxy(api, fileNameOf(scope.plan.asideFolder));
+        await rollKubeProxy(api, mark);
         scope.info('kube-proxy, where it is deployed, rolls out again with the new endpoint.');
       }
       return changed.includes(true) ? undefined : 'unchanged';

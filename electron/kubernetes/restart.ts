@@ -1,55 +1,50 @@
-import { COMPONENTS, MANIFESTS, type ApiServer } from '../../shared/model/kubernetes';
-import { listOf } from '../../shared/words';
-import {
-  endProcesses,
-  HELD,
-  isParked,
-  manifestOf,
-  park,
-  podRuns,
-  RESTART_KUBELET,
-  unpark,
-} from '../layouts/static-pod-shell';
-import { lines, sh, Script, succeeds } from '../ssh/script';
+import { COMPONENTS, type ApiServer } from '../../shared/model/kubernetes';
+import { isParked, manifestOf, park, podRuns, RESTART_KUBELET, unpark } from '../layouts/static-pod-shell';
+import { lines, sh, succeeds, type Script } from '../ssh/script';
 import { scriptWork, type Executor, type Scope } from '../steps/work';
 import { Api } from './api';
+import { PROXIES } from './files';
 import {
   awaitContainers,
   awaitReady,
-  leavesKubeletStopped,
-  pidsOfAll,
+  endPods,
+  findPods,
   podsOf,
   proxiesOn,
   restartPods,
   restartScript,
+  restartUnlessStopped,
   type Pod,
 } from './pods';
 
 /** An API server that runs gets this long to find its etcd again before it is restarted. */
 const RECOVERY_MS = 15_000;
 
-/** The script that finds a static pod's processes is long, so the plan says in a comment which they are. */
-const shownKill = (names: readonly string[]): Script => new Script(`kill PIDS  # of ${listOf(names)}`);
-
-export const STOP = lines([...COMPONENTS.map(park), endProcesses(pidsOfAll(podsOf(COMPONENTS)), 0)]);
+/** The parts of `STOP` that change the host. */
+export const STOPPING = [...COMPONENTS.map(park), endPods(podsOf(COMPONENTS), 0)];
+export const STOP = lines([findPods(podsOf(COMPONENTS)), ...STOPPING]);
 
 export const START = lines([...COMPONENTS.map(unpark), RESTART_KUBELET]);
 
 export const stopControlPlane: Executor<'stop-control-plane'> = ({ host }, scope) => ({
   ...scriptWork(scope, host, {
-    done: sh`${COMPONENTS.map((name) => sh`! ${podRuns(name)} &&`)} ${isParked('kube-apiserver')}`,
+    done: sh`${COMPONENTS.map((name) => sh`[ ! -e ${manifestOf(name)} ] && ! ${podRuns(name)} &&`)} ${isParked('kube-apiserver')}`,
     apply: STOP,
   }),
-  commands: [sh`mv ${COMPONENTS.map(manifestOf)} ${HELD}/`, shownKill(COMPONENTS)],
+  commands: STOPPING,
   undo: async () => void (await scope.run(host, START)),
 });
 
 /** The API server starts first and alone: it ends the outage, and the others could only wait for it. */
-async function bringUp(scope: Scope, server: ApiServer, pods: Pod[], restart: Script): Promise<void> {
-  const { host } = server;
+function startScripts(restart: Script): [first: Script, rest: Script] {
   const [first, ...rest] = COMPONENTS;
-  const startRest = (): Promise<string> => scope.run(host, lines(rest.map(unpark)));
-  await scope.run(host, lines([unpark(first), restart]), { timeoutMs: 120_000 });
+  return [lines([unpark(first), restart]), lines(rest.map(unpark))];
+}
+
+async function bringUp(scope: Scope, server: ApiServer, pods: Pod[], [first, rest]: [Script, Script]): Promise<void> {
+  const { host } = server;
+  const startRest = (): Promise<string> => scope.run(host, rest);
+  await scope.run(host, lines([findPods(pods), first]), { timeoutMs: 120_000 });
   // A kubeconfig serves only the proof, so nothing stays stopped for the lack of one.
   const api = await Api.open(server, scope).catch(async (error: unknown) => {
     await startRest();
@@ -61,10 +56,10 @@ async function bringUp(scope: Scope, server: ApiServer, pods: Pod[], restart: Sc
 }
 
 export const startControlPlane: Executor<'start-control-plane'> = ({ api: server, kubelet }, scope) => {
-  const restart = kubelet ? RESTART_KUBELET : sh`systemctl start kubelet`;
+  const commands = startScripts(kubelet ? RESTART_KUBELET : sh`systemctl start kubelet`);
   return {
-    commands: [sh`mv ${HELD}/kube-*.yaml ${MANIFESTS}/`, ...(kubelet ? [sh`systemctl restart kubelet`] : [])],
-    apply: async () => bringUp(scope, server, podsOf(COMPONENTS), restart),
+    commands,
+    apply: () => bringUp(scope, server, podsOf(COMPONENTS), commands),
     undo: async () => void (await scope.run(server.host, STOP)),
   };
 };
@@ -72,6 +67,7 @@ export const startControlPlane: Executor<'start-control-plane'> = ({ api: server
 export const restartControlPlane: Executor<'restart-control-plane'> = ({ api: server, components }, scope) => {
   const { host } = server;
   const pods = podsOf(components.length > 0 ? components : COMPONENTS);
+  const commands = startScripts(restartScript(pods));
   const isWell = async (api: Api): Promise<boolean> => {
     const all = sh`${COMPONENTS.map((name) => sh`${podRuns(name)} &&`)} systemctl -q is-active kubelet`;
     if (!(await succeeds(scope.shell(host), all))) return false;
@@ -79,18 +75,21 @@ export const restartControlPlane: Executor<'restart-control-plane'> = ({ api: se
     return recovered.catch(() => false);
   };
   return {
-    commands: [shownKill(pods.map(({ container }) => container)), sh`systemctl restart kubelet`],
+    commands,
     async apply() {
       if (components.length === 0 && (await isWell(await Api.open(server, scope)))) return 'unchanged';
-      return bringUp(scope, server, pods, restartScript(pods));
+      return bringUp(scope, server, pods, commands);
     },
   };
 };
 
-export const restartKubelet: Executor<'restart-kubelet'> = ({ host, proxy }, scope) => ({
-  commands: [...(proxy ? [shownKill(['the local proxy'])] : []), sh`systemctl restart kubelet`],
-  async apply() {
-    if (await leavesKubeletStopped(scope, host)) return 'unchanged';
-    return restartPods(scope, host, proxy ? await proxiesOn(scope, host) : []);
-  },
-});
+export const restartKubelet: Executor<'restart-kubelet'> = ({ host, proxy }, scope) => {
+  const planned = proxy ? PROXIES : [];
+  return {
+    commands: [restartUnlessStopped(planned)],
+    async apply() {
+      const pods = proxy ? await proxiesOn(scope, host) : [];
+      return (await restartPods(scope, host, pods, planned)) ? undefined : 'unchanged';
+    },
+  };
+};

@@ -1,30 +1,28 @@
 import { COMPONENTS, KUBELET_KUBECONFIG } from '../../shared/model/kubernetes';
-import { HELD, manifestOf } from '../layouts/static-pod-shell';
-import { lines, run, sh } from '../ssh/script';
+import { HELD } from '../layouts/static-pod-shell';
+import { lines, sh } from '../ssh/script';
 import { FileKeeper } from '../steps/file-keeper';
 import { refusal, type Executor } from '../steps/work';
+import { allegianceOf } from './allegiance';
 import { Api } from './api';
-import { removeNode } from './nodes';
-import { START, STOP } from './restart';
+import { nodeRemoval, removeNode } from './nodes';
+import { START, STOP, STOPPING } from './restart';
 
 const DISABLE = sh`systemctl -q disable --now kubelet`;
+const HELD_MANIFESTS = COMPONENTS.map((name) => `${HELD}/${name}.yaml`);
+/** With these in place, the next survey would take it for a node that is only stopped, and start it. */
+const FORGET = sh`for path in ${[KUBELET_KUBECONFIG, ...HELD_MANIFESTS]}; do set_aside "$path"; done`;
 
 export const retireControlPlane: Executor<'retire-control-plane'> = (
   { api: server, host, addresses, returned },
   scope,
 ) => {
-  const authorityOn = (name: string): Promise<string> =>
-    run(scope.shell(name), sh`cat ${server.certificatesDir}/ca.crt 2>/dev/null || true`);
   const files = new FileKeeper(scope, host);
-  // With these in place, the next survey would take it for a node that is only stopped, and start it.
-  const forget = sh`
-    ${files.functions}
-    for path in ${[KUBELET_KUBECONFIG, ...COMPONENTS.map((name) => `${HELD}/${name}.yaml`)]}; do set_aside "$path"; done`;
   return {
-    commands: [sh`mv ${COMPONENTS.map(manifestOf)} ${HELD}/`, DISABLE],
+    commands: [...STOPPING, DISABLE, FORGET],
+    diffs: returned ? [nodeRemoval(host)] : [],
     async apply() {
-      // Without this cluster's authority, the host is blank or is another cluster's by now.
-      if ((await authorityOn(host)) !== (await authorityOn(server.host))) return 'unchanged';
+      if ((await allegianceOf(scope, host)) === 'none') return 'unchanged';
       const api = await Api.open(server, scope);
       const nodes = await scope.waitFor('the list of Nodes', () => api.nodes());
       const node = nodes.find(({ address }) => addresses.includes(address));
@@ -35,7 +33,7 @@ export const retireControlPlane: Executor<'retire-control-plane'> = (
           'If it has not joined again, delete that Node and resume.',
         );
       }
-      await scope.run(host, lines([STOP, DISABLE, forget]));
+      await scope.run(host, lines([STOP, DISABLE, files.functions, FORGET]));
       scope.backup(host, files.kept, "Its manifests and its kubelet's credentials");
       if (returned && node) await removeNode(scope, api, node.name);
       return undefined;

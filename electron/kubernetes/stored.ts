@@ -18,7 +18,7 @@ export async function keepObject(scope: Scope, host: string, name: string, objec
     ${makeFolder(`${scope.plan.asideFolder}/objects`)}
     cat >${file}.new; [ "$(wc -c <${file}.new)" -eq ${Buffer.byteLength(text)} ]
     sync ${file}.new; if [ -e ${file} ]; then rm ${file}.new; else mv ${file}.new ${file}; fi`;
-  await run(scope.shell(host), script, { stdin: text });
+  await scope.run(host, script, { stdin: text });
   scope.backup(host, file, `${name} as it was`);
 }
 

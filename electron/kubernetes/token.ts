@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { run, sh } from '../ssh/script';
+import { run, sh, type Script } from '../ssh/script';
 import type { Scope } from '../steps/work';
-import type { Api } from './api';
+import { requests, type Api } from './api';
 
 const SECRETS = '/api/v1/namespaces/kube-system/secrets';
 /** Should the run die, the cluster itself ends the token after this long. */
@@ -12,8 +12,13 @@ function tokenId(host: string): string {
   return createHash('sha256').update(`requorum ${host}`).digest('hex').slice(0, 6);
 }
 
+const tokenPath = (host: string): string => `${SECRETS}/bootstrap-token-${tokenId(host)}`;
+
+export const CREATE_TOKEN = requests.create(SECRETS);
+export const revocation = (host: string): Script => requests.delete(tokenPath(host));
+
 export async function revokeToken(scope: Scope, api: Api, host: string): Promise<void> {
-  const path = `${SECRETS}/bootstrap-token-${tokenId(host)}`;
+  const path = tokenPath(host);
   const { existed } = await scope.waitFor('the token to be revoked', async () => ({ existed: await api.delete(path) }));
   if (existed) scope.info('The join token is revoked.');
 }

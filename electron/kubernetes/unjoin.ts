@@ -1,21 +1,52 @@
 import { factsOf } from '../../shared/diagnosis/lookup';
-import { dataPaths, peerUrls, shareUrl } from '../../shared/model/instance';
-import { COMPONENTS, KUBERNETES_FOLDER, type Joiner } from '../../shared/model/kubernetes';
+import { dataPaths, peerUrls, shareUrl, type Instance } from '../../shared/model/instance';
+import { COMPONENTS, KUBERNETES_FOLDER, type ApiServer, type Joiner } from '../../shared/model/kubernetes';
+import type { FileDiff } from '../../shared/model/plan';
 import { quorumGuard } from '../../shared/planner/member-steps';
-import { endProcesses, HELD, manifestOf, pidsOf } from '../layouts/static-pod-shell';
-import { lines, sh } from '../ssh/script';
+import { readIdentity } from '../etcd/disk';
+import { HELD, manifestOf } from '../layouts/static-pod-shell';
+import { lines, sh, type Script } from '../ssh/script';
 import { makeFolder, MOVE } from '../steps/aside';
 import { enforce } from '../steps/guards';
 import { removeMember } from '../steps/membership';
 import { gatewayOf } from '../steps/member';
-import { LONG, type Scope } from '../steps/work';
+import { LONG, refusal, type Scope } from '../steps/work';
 import type { Api } from './api';
-import { removeNode } from './nodes';
+import { nodeRemoval, removeNode } from './nodes';
+import { endPods, findPods, podsOf, type Pod } from './pods';
 
 const JOIN_KUBECONFIGS = ['admin', 'super-admin', 'kubelet', 'bootstrap-kubelet', 'controller-manager', 'scheduler'];
 const KUBELET_STATE = ['config.yaml', 'instance-config.yaml', 'kubeadm-flags.env', 'pki'];
 
 export const joinFolder = ({ plan }: Scope): string => `${plan.asideFolder}/join`;
+
+const podsOn = ({ etcd }: Joiner): Pod[] => podsOf([...COMPONENTS, ...(etcd ? ['etcd'] : [])]);
+
+/** Sets aside what a join leaves on its host, and prints where. Needs `MOVE` and `findPods`. */
+export function clearHost(scope: Scope, { certificatesDir }: ApiServer, joiner: Joiner): Script {
+  const pods = podsOn(joiner);
+  const files = [
+    ...[...pods.map(({ container }) => manifestOf(container)), HELD],
+    ...JOIN_KUBECONFIGS.map((name) => `${KUBERNETES_FOLDER}/${name}.conf`),
+    ...KUBELET_STATE.map((name) => `/var/lib/kubelet/${name}`),
+    ...(joiner.etcd ? [`${dataPaths(joiner.etcd.member).dataDir}/member`] : []),
+  ];
+  return sh`
+    rm -f ${joinFolder(scope)}/joined
+    set --; for path in ${files} ${certificatesDir}/*; do [ ! -e "$path" ] || set -- "$@" "$path"; done
+    [ $# -gt 0 ] || exit 0
+    systemctl stop kubelet
+    ${endPods(pods, 0)}
+    ${makeFolder(joinFolder(scope))}; aside=$(mktemp -d ${joinFolder(scope)}/found-XXXX)
+    for path; do move "$path" "$aside$path"; done
+    echo "$aside"`;
+}
+
+/** What `unjoin` takes out of the cluster, as a plan shows it. */
+export function removals({ host, etcd }: Joiner): FileDiff[] {
+  const node = nodeRemoval(host);
+  return etcd ? [{ ...node, path: `etcd member of ${host}` }, node] : [node];
+}
 
 /**
  * Takes back a join, however far it got, so that it can be made again. Unlike `kubeadm reset`, it deletes nothing.
@@ -25,23 +56,7 @@ export async function unjoin(scope: Scope, api: Api, joiner: Joiner): Promise<vo
   const { host, etcd, nodeName, address } = joiner;
   if (etcd) await leaveEtcd(scope, etcd);
 
-  const pods = [...COMPONENTS, ...(etcd ? ['etcd'] : [])];
-  const files = [
-    ...[...pods.map(manifestOf), HELD],
-    ...JOIN_KUBECONFIGS.map((name) => `${KUBERNETES_FOLDER}/${name}.conf`),
-    ...KUBELET_STATE.map((name) => `/var/lib/kubelet/${name}`),
-    ...(etcd ? [`${dataPaths(etcd.member).dataDir}/member`] : []),
-  ];
-  const script = sh`
-    ${MOVE}
-    rm -f ${joinFolder(scope)}/joined
-    set --; for path in ${files} ${api.server.certificatesDir}/*; do [ ! -e "$path" ] || set -- "$@" "$path"; done
-    [ $# -gt 0 ] || exit 0
-    systemctl stop kubelet
-    ${endProcesses(lines(pods.map((name) => pidsOf(name))), 0)}
-    ${makeFolder(joinFolder(scope))}; aside=$(mktemp -d ${joinFolder(scope)}/found-XXXX)
-    for path; do move "$path" "$aside$path"; done
-    echo "$aside"`;
+  const script = lines([MOVE, findPods(podsOn(joiner)), clearHost(scope, api.server, joiner)]);
   const aside = (await scope.run(host, script, LONG)).trim();
   if (aside) scope.backup(host, aside, 'What an earlier join had left');
 
@@ -52,9 +67,21 @@ export async function unjoin(scope: Scope, api: Api, joiner: Joiner): Promise<vo
 }
 
 async function leaveEtcd(scope: Scope, { member, via }: NonNullable<Joiner['etcd']>): Promise<void> {
-  const { members } = await scope.waitFor('the member list', () => gatewayOf(scope, via).membership());
+  const { members, clusterId } = await scope.waitFor('the member list', () => gatewayOf(scope, via).membership());
+  await refuseForeignData(scope, member, clusterId);
   const listed = members.find((one) => shareUrl(one.peerUrls, peerUrls(member)));
   if (!listed) return;
   await enforce(quorumGuard(via, { kind: 'remove', peerUrls: listed.peerUrls }), scope);
   await removeMember({ kind: 'remove-member', via, memberId: listed.id }, scope).apply();
+}
+
+/** The data on the host must be this cluster's, or that which the plan found there. */
+async function refuseForeignData(scope: Scope, member: Instance, clusterId: string): Promise<void> {
+  const { host } = member;
+  const found = await readIdentity(scope.shell(host), dataPaths(member));
+  const surveyed = factsOf(scope.assessment, host)?.etcd.map(({ membership }) => membership?.clusterId) ?? [];
+  const known = [clusterId, ...surveyed, ...scope.assessment.clusters.map(({ id }) => id)];
+  if (found && !known.includes(found.clusterId)) {
+    throw refusal(`${host} now holds the data of another cluster, ${found.clusterId}, so it is left alone.`);
+  }
 }
