@@ -72,6 +72,18 @@ test('one of three is replaced, after a join that fails and one that is cut off 
   expect(await drill.kubectl(sh`get nodes -o name`)).not.toContain('n4');
   await expectNoToken(drill, n1);
 
+  // Meanwhile the host holds another etcd's data, of which the start of the log is enough.
+  const foreign = await n1.run(sh`
+    cd "$(mktemp -d)"
+    "/proc/$(pgrep -xo etcd)/root/usr/local/bin/etcd" --listen-client-urls http://127.0.0.1:12379 \\
+      --advertise-client-urls http://127.0.0.1:12379 --listen-peer-urls http://127.0.0.1:12380 >log 2>&1 &
+    until [ -d default.etcd/member/wal ]; do sleep 0.1; done; kill $!
+    head -c 4096 default.etcd/member/wal/*.wal | base64`);
+  const wal = '/var/lib/etcd/member/wal/0000000000000000-0000000000000000.wal';
+  await n4.run(sh`base64 -d | install -D /dev/stdin ${wal}`, { stdin: foreign });
+  expect((await requorum(['resume', ...YES])).stdout).toContain('n4 now holds the data of another cluster');
+  expect(await n4.run(sh`base64 ${wal}; rm -r /var/lib/etcd/member`)).toBe(foreign);
+
   await n4.write('/usr/local/sbin/kubeadm', wrapper, { mode: 0o755 });
   const cutOff = requorum(['resume', ...YES]);
   await expect.poll(() => n4.run(sh`ls /etc/kubernetes/manifests`), { intervals: [100] }).toContain('kube-apiserver');
