@@ -1,13 +1,59 @@
+import { X509Certificate } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
+import { addBadCertificateNames, lose, removeAnonymousAccess } from '../electron/drill/kubeadm/faults';
+import { CLIENT_FILE } from '../electron/drill/kubeadm/kubespray';
 import { sh } from '../electron/ssh/script';
+import { DISCOVERY_FILE, KUBEADM_FILE, KUBELET_KUBECONFIG } from '../shared/model/kubernetes';
 import { expect, expectOutcome, statusOf, test, YES } from './support/fixtures';
 import { configurationOf, expectControlPlane, expectForgotten, KUBERNETES_TIMEOUT } from './support/kubernetes';
 
-const DISCOVERY = '/etc/kubernetes/cluster-info-discovery-kubeconfig.yaml';
-const findingsOf = async (requorum, id) =>
-  (await requorum(['diagnose', '--json'])).json().findings.filter((one) => one.id === id);
+const findingsOf = async (requorum, ...ids) =>
+  (await requorum(['diagnose', '--json'])).json().findings.filter(({ id }) => ids.includes(id));
 const evidenceOf = (findings) => findings.flatMap(({ evidence }) => evidence.map(({ text }) => text)).join('\n');
 test.setTimeout(KUBERNETES_TIMEOUT);
+
+test('a node is replaced with anonymous access removed, once its bad certificate names are corrected', async ({
+  startDrill,
+}) => {
+  const drill = await startDrill('kubespray-healthy');
+  const { lab, worker, requorum } = drill;
+  const [n1, n4] = [lab.host('n1'), lab.host('n4')];
+  for (const fault of [removeAnonymousAccess, addBadCertificateNames, lose('n3')]) await fault(drill);
+  const validate = (file: string) => sh`kubeadm config validate --config ${file}`;
+  await expect(n1.run(validate(KUBEADM_FILE))).rejects.toThrow('altname is not a valid');
+  await expect(worker.run(validate(CLIENT_FILE))).rejects.toThrow('not a valid HTTPS URL or a file on disk');
+  // An empty file passes that validation, and would fail the join.
+  await worker.write(DISCOVERY_FILE, '');
+  // kubeadm copies such variables from its own environment into the manifests.
+  await n4.write('/etc/environment', 'http_proxy=http://127.0.0.1:9\n');
+  await n4.write('/etc/sudoers.d/proxy', 'Defaults env_file=/etc/environment\n', { mode: 0o440 });
+
+  await expect(async () => {
+    const seen = evidenceOf(await findingsOf(requorum, 'discovery-file-missing', 'invalid-cert-san'));
+    expect(seen).toContain('cluster-info is off');
+    expect(seen).toMatch(/supplementary_addresses_in_ssl_keys, in .*all\.yml, line \d+/);
+    expect(seen).toContain('the FQDN, on line 2 of n2:/etc/hosts');
+  }).toPass({ timeout: 60_000 });
+
+  const before = await configurationOf(lab.hosts);
+  const refused = await requorum(['recover', '--replace', 'n3=n4', ...YES]);
+  expect([refused.code, refused.json().outcome]).toEqual([3, 'refused']);
+  expect(await configurationOf(lab.hosts)).toEqual(before);
+
+  const [{ recommended, flag }] = (await requorum(['plan', '--replace', 'n3=n4', '--json'])).json().choicesNeeded;
+  expect(recommended).toEqual(expect.arrayContaining(['node1', 'kube-master.k8s-cluster']));
+  await expectOutcome(requorum(['recover', '--replace', 'n3=n4', ...flag.split(' '), ...YES]));
+  await expectControlPlane(drill, ['n1', 'n2', 'n4']);
+  await expectForgotten(drill, ['n3'], ['n1', 'n2', 'n4', 'w1']);
+
+  expect([await n1.run(validate(KUBEADM_FILE)), await worker.run(validate(CLIENT_FILE))]).toEqual(['ok\n', 'ok\n']);
+  expect(new X509Certificate(await n4.read('/etc/kubernetes/ssl/apiserver.crt')).checkHost('node1')).toBe('node1');
+  for (const host of [worker, n4]) expect(await host.read(DISCOVERY_FILE)).toContain('server: https://10.77.0.11:6443');
+  expect(await drill.kubectl(sh`-n kube-public get rolebindings -o name`)).not.toContain(
+    'bootstrap-signer-clusterinfo',
+  );
+  expect((await n4.read('/etc/kubernetes/manifests/kube-apiserver.yaml')).match(/\w+_proxy/g)).toBeNull();
+});
 
 test('the endpoint and a second node are replaced, with encryption at rest @long', async ({ startDrill }) => {
   const drill = await startDrill('kubespray-quorum-lost');
@@ -29,51 +75,29 @@ test('the endpoint and a second node are replaced, with encryption at rest @long
   expect(await findingsOf(requorum, 'config-drift')).toEqual([]);
 });
 
-test('a node joins with anonymous access removed, and the worker gets its discovery file @long', async ({
-  startDrill,
-}) => {
-  const drill = await startDrill('no-anonymous-access');
-  const { lab, worker, requorum } = drill;
-  const validate = sh`kubeadm config validate --config /etc/kubernetes/kubeadm-client.conf`;
-  await expect(worker.run(validate)).rejects.toThrow('not a valid HTTPS URL or a file on disk');
-  // An empty file passes that validation, and would fail the join.
-  await worker.write(DISCOVERY, '');
-  await expect
-    .poll(async () => evidenceOf(await findingsOf(requorum, 'discovery-file-missing')))
-    .toContain('cluster-info is off');
+test('hosts that have gone to another cluster are left alone at resume @long', async ({ startDrill }) => {
+  const { lab, worker, requorum } = await startDrill('no-anonymous-access');
+  const [n3, n4] = [lab.host('n3'), lab.host('n4')];
+  await worker.block({ ports: [22] });
+  const neverJoins = '#!/bin/sh\n[ "$1" != join ] && exec /usr/local/bin/kubeadm "$@"';
+  await n4.write('/usr/local/sbin/kubeadm', neverJoins, { mode: 0o755 });
+  const steps = ['kubernetes/retire/n3', 'kubernetes/restart/w1', 'kubernetes/join/n4'];
+  const first = (await requorum(['recover', '--replace', 'n3=n4', ...YES])).json();
+  expect(steps.map((id) => statusOf(first, id))).toEqual(['skipped', 'skipped', 'failed']);
 
-  await expectOutcome(requorum(['recover', '--replace', 'n3=n4', ...YES]));
-  for (const host of [worker, lab.host('n4')])
-    expect(await host.read(DISCOVERY)).toContain('server: https://10.77.0.11:6443');
-  expect(await worker.run(validate)).toBe('ok\n');
-  expect(await drill.kubectl(sh`-n kube-public get rolebindings -o name`)).not.toContain(
-    'bootstrap-signer-clusterinfo',
-  );
-  await expectControlPlane(drill, ['n1', 'n2', 'n4']);
-});
+  await Promise.all([n3.powerOn(), worker.unblock()]);
+  const hosts = [n3, worker, n4];
+  const pem = await n4.run(sh`openssl req -x509 -newkey ed25519 -noenc -keyout /dev/null -subj /CN=kubernetes`);
+  const kubeconfig = `clusters:\n- cluster:\n    certificate-authority-data: ${btoa(pem)}\n`;
+  for (const host of hosts) await host.write(KUBELET_KUBECONFIG, kubeconfig);
+  const state = sh`systemctl is-enabled kubelet; find /etc/kubernetes /etc/nginx -type f -exec sha256sum {} + 2>&1 | sort`;
+  const statesOf = () => Promise.all(hosts.map((host) => host.run(state)));
+  const before = await statesOf();
 
-test('bad certificate names are traced, and stop the plan before any change @long', async ({ startDrill }) => {
-  const drill = await startDrill('bad-cert-san');
-  const { lab, requorum } = drill;
-  const validate = sh`kubeadm config validate --config /etc/kubernetes/kubeadm-config.yaml`;
-  await expect(lab.host('n1').run(validate)).rejects.toThrow('altname is not a valid');
-  const evidence = evidenceOf(await findingsOf(requorum, 'invalid-cert-san'));
-  expect(evidence).toMatch(/supplementary_addresses_in_ssl_keys, in .*all\.yml, line \d+/);
-  expect(evidence).toContain('the FQDN, on line 2 of n2:/etc/hosts');
-
-  const before = await configurationOf(lab.hosts);
-  const refused = await requorum(['recover', '--replace', 'n3=n4', ...YES]);
-  expect([refused.code, refused.json().outcome]).toEqual([3, 'refused']);
-  expect(await configurationOf(lab.hosts)).toEqual(before);
-
-  const [{ recommended, flag }] = (await requorum(['plan', '--replace', 'n3=n4', '--json'])).json().choicesNeeded;
-  expect(recommended).toEqual(expect.arrayContaining(['node1', 'kube-master.k8s-cluster']));
-  await expectOutcome(requorum(['recover', '--replace', 'n3=n4', ...flag.split(' '), ...YES]));
-  expect(await lab.host('n1').run(validate)).toBe('ok\n');
-  expect(
-    await lab.host('n4').run(sh`openssl x509 -in /etc/kubernetes/ssl/apiserver.crt -noout -ext subjectAltName`),
-  ).toContain('DNS:node1,');
-  await expectControlPlane(drill, ['n1', 'n2', 'n4']);
+  const resumed = await requorum(['resume', ...YES]);
+  expect(await statesOf()).toEqual(before);
+  expect(steps.map((id) => statusOf(resumed.json(), id))).toEqual(['unchanged', 'unchanged', 'failed']);
+  expect(resumed.stdout).toContain('n4 belongs to another Kubernetes cluster');
 });
 
 test('drift is told from defaults, a kubeconfig is read where it is, and a repair is undone @long', async ({
@@ -82,11 +106,14 @@ test('drift is told from defaults, a kubeconfig is read where it is, and a repai
   const drill = await startDrill('stale-address');
   const { lab, worker, requorum } = drill;
   expect((await requorum(['diagnose'])).code).toBe(0);
-  const file = '/etc/kubernetes/kubeadm-config.yaml';
   await lab
     .host('n2')
-    .run(sh`sed -i ${'s/^clusterName: .*/&\\nimageRepository: registry.k8s.io\\ncontrollerManager: {}/'} ${file}`);
-  await lab.host('n3').run(sh`sed -i ${'s/^clusterName: .*/&\\nnetworking: {dnsDomain: other.local}/'} ${file}`);
+    .run(
+      sh`sed -i ${'s/^clusterName: .*/&\\nimageRepository: registry.k8s.io\\ncontrollerManager: {}/'} ${KUBEADM_FILE}`,
+    );
+  await lab
+    .host('n3')
+    .run(sh`sed -i ${'s/^clusterName: .*/&\\nnetworking: {dnsDomain: other.local}/'} ${KUBEADM_FILE}`);
   const drift = await findingsOf(requorum, 'config-drift');
   expect(drift.map(({ hosts, evidence }) => [hosts, evidence.length])).toEqual([[['n3'], 1]]);
   expect(evidenceOf(drift)).toMatch(/networking\.dnsDomain.*other\.local/);

@@ -16,7 +16,7 @@ import { stackedEtcd } from './stacked';
 export interface KubernetesDrill extends Drill, Nodes {
   /** Runs kubectl against one host's API server. Default: the first of n1 to n3 that is on. */
   kubectl(words: Script, host?: LabHost): Promise<string>;
-  /** Writes the inventory again, with every host of the lab and these variables. */
+  /** Writes the inventory again, with every host of the lab and these variables added. */
   setVariables(variables: object): Promise<void>;
 }
 
@@ -43,14 +43,14 @@ async function build(lab: Lab, topology: Topology, progress: Progress): Promise<
   for (const [key, value] of entries) etcd.keys.set(key, value);
 
   const groups = { kube_control_plane: controlPlanes, etcd: controlPlanes, kube_node: [worker] };
-  const usual = { etcd_deployment_type: topology === 'stacked' ? 'kubeadm' : 'host' };
+  const variables = { etcd_deployment_type: topology === 'stacked' ? 'kubeadm' : 'host' };
   return {
     lab,
     etcd,
     ...nodes,
-    connect: await writeInventory(lab, groups, usual),
+    connect: await writeInventory(lab, groups, variables),
     kubectl: (words, host) => kubectl(host ?? controlPlanes.find(({ isOn }) => isOn) ?? first, words),
-    setVariables: async (variables) => void (await writeInventory(lab, groups, { ...usual, ...variables })),
+    setVariables: async (more) => void (await writeInventory(lab, groups, Object.assign(variables, more))),
   };
 }
 
