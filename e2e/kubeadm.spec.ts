@@ -11,6 +11,7 @@ import {
   expectNoToken,
   KUBERNETES_TIMEOUT,
 } from './support/kubernetes';
+import { expectShownCommandsRan } from './support/shown';
 import { WizardPage } from './support/wizard';
 
 test.setTimeout(KUBERNETES_TIMEOUT);
@@ -43,6 +44,7 @@ test('the window recovers from the loss of the endpoint and a second node', asyn
     'n1',
     'n2',
   ]);
+  expectShownCommandsRan(report.run);
   await expectControlPlane(drill, ['n3', 'n4', 'n5']);
   await expectForgotten(drill, ['n1', 'n2'], ['n3', 'n4', 'n5', 'w1']);
 

@@ -55,13 +55,19 @@ test('a node is replaced with anonymous access removed, once its bad certificate
   expect((await n4.read('/etc/kubernetes/manifests/kube-apiserver.yaml')).match(/\w+_proxy/g)).toBeNull();
 });
 
-test('the endpoint and a second node are replaced, with encryption at rest @long', async ({ startDrill }) => {
+test('the endpoint and a second node are replaced, with encryption at rest, and a worker catches up @long', async ({
+  startDrill,
+}) => {
   const drill = await startDrill('kubespray-quorum-lost');
   const { lab, etcd, worker, requorum } = drill;
+  await worker.block({ ports: [22] });
   const report = await expectOutcome(
     requorum(['recover', '--replace', 'n1=n4', '--replace', 'n2=n5', '--confirm-off', ...YES]),
   );
   expect(['etcd/retire/n1', 'etcd/retire/n2'].map((id) => statusOf(report, id))).toEqual(['skipped', 'skipped']);
+  await worker.unblock();
+  const resumed = await expectOutcome(requorum(['resume', ...YES]));
+  expect([report, resumed].map((one) => statusOf(one, 'kubernetes/restart/w1'))).toEqual(['skipped', 'done']);
 
   const stored = await etcd.etcdctl(lab.host('n4'), ['get', '/registry/secrets/default/witness']);
   expect(stored).toContain('k8s:enc:secretbox');

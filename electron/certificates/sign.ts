@@ -4,7 +4,7 @@ import { RequorumError } from '../../shared/errors';
 import type { Renewal } from '../../shared/model/certificates';
 import { lines, run, sh, type Script } from '../ssh/script';
 import type { Shell } from '../ssh/types';
-import { refusal } from '../steps/work';
+import { refusal, remarked } from '../steps/work';
 import { certificatesIn, printCertificates } from '../survey/certificates';
 
 /** Nothing else may enter openssl's configuration. */
@@ -36,7 +36,8 @@ function signCommand({ signer, days }: Renewal): Script {
 
 /** The commands that sign these certificates, each once. */
 export function signCommands(renewals: readonly Renewal[]): Script[] {
-  return [...new Map(renewals.map(signCommand).map((command) => [command.text, command])).values()];
+  const commands = renewals.map((renewal) => remarked(`On ${renewal.signer.host}`, signCommand(renewal)));
+  return [...new Map(commands.map((command) => [command.text, command])).values()];
 }
 
 export interface Held {

@@ -1,7 +1,7 @@
 import { CONFIG_MAPS } from '../../shared/model/kubernetes';
 import { run, sh } from '../ssh/script';
 import { FileKeeper } from '../steps/file-keeper';
-import type { Executor } from '../steps/work';
+import { remarked, type Executor } from '../steps/work';
 import { Api, configMapPath, requests } from './api';
 
 /** The file comes first and the validation second, on the same host: kubeadm looks for it on the disk. */
@@ -9,7 +9,7 @@ export const writeDiscovery: Executor<'write-discovery'> = ({ api: server, host,
   const files = new FileKeeper(scope, host);
   const validations = validate.map((file) => sh`kubeadm config validate --config ${file}`);
   return {
-    commands: [requests.get(configMapPath(CONFIG_MAPS.clusterInfo)), ...validations],
+    commands: [remarked(`On ${server.host}`, requests.get(configMapPath(CONFIG_MAPS.clusterInfo))), ...validations],
     diffs: [{ path, lines: [`+(the kubeconfig in the ConfigMap ${CONFIG_MAPS.clusterInfo})`] }],
     async apply() {
       const api = await Api.open(server, scope);

@@ -10,12 +10,13 @@ import { sh, succeeds } from '../ssh/script';
 import { makeFolder } from '../steps/aside';
 import { FileKeeper } from '../steps/file-keeper';
 import { gatewayOf } from '../steps/member';
-import type { Executor, Scope } from '../steps/work';
+import { remarked, type Executor, type Scope } from '../steps/work';
 import { Api } from './api';
 import { cargoDiff, carry, LINK_PKI, listCargo, PATCHES, type Cargo } from './carry';
+import { DELETE_NODE } from './nodes';
 import { awaitReady } from './pods';
 import { CREATE_TOKEN, createToken, revocation, revokeToken } from './token';
-import { clearHost, joinFolder, removals, unjoin } from './unjoin';
+import { clearHost, joinFolder, unjoin } from './unjoin';
 
 /** In memory, and only while kubeadm runs: it holds the token. */
 const JOIN_FILE = '/run/requorum/join.yaml';
@@ -50,8 +51,18 @@ export const joinControlPlane: Executor<'join-control-plane'> = ({ api: server, 
   };
 
   return {
-    commands: [clearHost(scope, server, joiner), LINK_PKI, CREATE_TOKEN, script, revocation(host)],
-    diffs: [...removals(joiner), cargoDiff(server)],
+    commands: [
+      clearHost(scope, server, joiner),
+      remarked(`If an earlier join left a Node, on ${server.host}`, DELETE_NODE),
+      LINK_PKI,
+      remarked(`On ${server.host}, for a join token`, CREATE_TOKEN),
+      script,
+      remarked(`On ${server.host}`, revocation(host)),
+    ],
+    diffs: [
+      ...(etcd ? [{ path: "etcd's member list", lines: [`-(${host}, if an earlier join left it there)`] }] : []),
+      cargoDiff(server),
+    ],
     async apply() {
       const api = await Api.open(server, scope);
       await revokeToken(scope, api, host);

@@ -1,6 +1,5 @@
 import { isIpAddress } from '../../shared/addresses';
 import { withPort } from '../../shared/kubernetes/addresses';
-import type { FileDiff } from '../../shared/model/plan';
 import { countOf, listOf } from '../../shared/words';
 import { CURL } from '../etcd/gateway';
 import { sh } from '../ssh/script';
@@ -17,8 +16,8 @@ export const leasesIn = (namespace: string): string => `/apis/coordination.k8s.i
 const nodePath = (name: string): string => `/api/v1/nodes/${encodeURIComponent(name)}`;
 const NODE_LEASES = leasesIn('kube-node-lease');
 
-/** How a plan shows a deletion that is made only if there turns out to be such a Node. */
-export const nodeRemoval = (host: string): FileDiff => ({ path: `Node of ${host}`, lines: ['-(if there is one)'] });
+/** How a plan shows `removeNode`. A Node may be found by its address, so its name is known only then. */
+export const DELETE_NODE = requests.delete(nodePath('NODE_ID'));
 
 /** Resolves to false if the Node was absent already. */
 export async function removeNode(scope: Scope, api: Api, name: string): Promise<boolean> {
@@ -47,7 +46,7 @@ async function kubeletAnswers(scope: Scope, from: string, address: string): Prom
 }
 
 export const deleteNode: Executor<'delete-node'> = ({ api: server, name, addresses }, scope) => ({
-  commands: [requests.delete(nodePath('NODE_ID'))],
+  commands: [DELETE_NODE],
   async apply() {
     const api = await Api.open(server, scope);
     const nodes = await scope.waitFor('the list of Nodes', () => api.nodes());

@@ -8,8 +8,8 @@ import { listOf } from '../../shared/words';
 import { HELD, manifestOf, printManifest } from '../layouts/static-pod-shell';
 import { run, sh, succeeds } from '../ssh/script';
 import { FileKeeper } from '../steps/file-keeper';
-import type { Executor, Scope } from '../steps/work';
-import { Api, serversOf } from './api';
+import { remarked, type Executor, type Scope } from '../steps/work';
+import { Api, configMapPath, requests, serversOf } from './api';
 import { parseHolders, PRINT_HOLDERS, PROXIES } from './files';
 import { awaitReady, podsOf, proxiesOn, restartPods, restartUnlessStopped } from './pods';
 import { editConfigMap, restoreConfigMaps, wasEdited } from './stored';
@@ -111,7 +111,10 @@ export const readdressConfigMaps: Executor<'readdress-config-maps'> = ({ api: se
   const mark = fileNameOf(scope.plan.asideFolder);
   const rollsOut = scope.step.diffs.some(({ path }) => path.endsWith(CONFIG_MAPS.kubeProxy));
   return {
-    commands: [],
+    commands: [
+      ...names.map((name) => remarked('If it holds an old address', requests.patch(configMapPath(name)))),
+      remarked("If kube-proxy's did", requests.patch(KUBE_PROXY)),
+    ],
     diffs: rollsOut ? [{ path: 'DaemonSet kube-system/kube-proxy', lines: [`+${ROLLED_BY}: ${mark}`] }] : [],
     async apply() {
       const api = await Api.open(server, scope);

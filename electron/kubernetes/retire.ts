@@ -2,10 +2,10 @@ import { COMPONENTS, KUBELET_KUBECONFIG } from '../../shared/model/kubernetes';
 import { HELD } from '../layouts/static-pod-shell';
 import { lines, sh } from '../ssh/script';
 import { FileKeeper } from '../steps/file-keeper';
-import { refusal, type Executor } from '../steps/work';
+import { refusal, remarked, type Executor } from '../steps/work';
 import { allegianceOf } from './allegiance';
 import { Api } from './api';
-import { nodeRemoval, removeNode } from './nodes';
+import { DELETE_NODE, removeNode } from './nodes';
 import { START, STOP, STOPPING } from './restart';
 
 const DISABLE = sh`systemctl -q disable --now kubelet`;
@@ -19,8 +19,7 @@ export const retireControlPlane: Executor<'retire-control-plane'> = (
 ) => {
   const files = new FileKeeper(scope, host);
   return {
-    commands: [...STOPPING, DISABLE, FORGET],
-    diffs: returned ? [nodeRemoval(host)] : [],
+    commands: [...STOPPING, DISABLE, FORGET, ...(returned ? [remarked('If it has a Node again', DELETE_NODE)] : [])],
     async apply() {
       if ((await allegianceOf(scope, host)) === 'none') return 'unchanged';
       const api = await Api.open(server, scope);

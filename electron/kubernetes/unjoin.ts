@@ -1,7 +1,6 @@
 import { factsOf } from '../../shared/diagnosis/lookup';
 import { dataPaths, peerUrls, shareUrl, type Instance } from '../../shared/model/instance';
 import { COMPONENTS, KUBERNETES_FOLDER, type ApiServer, type Joiner } from '../../shared/model/kubernetes';
-import type { FileDiff } from '../../shared/model/plan';
 import { quorumGuard } from '../../shared/planner/member-steps';
 import { readIdentity } from '../etcd/disk';
 import { HELD, manifestOf } from '../layouts/static-pod-shell';
@@ -12,7 +11,7 @@ import { removeMember } from '../steps/membership';
 import { gatewayOf } from '../steps/member';
 import { LONG, refusal, type Scope } from '../steps/work';
 import type { Api } from './api';
-import { nodeRemoval, removeNode } from './nodes';
+import { removeNode } from './nodes';
 import { endPods, findPods, podsOf, type Pod } from './pods';
 
 const JOIN_KUBECONFIGS = ['admin', 'super-admin', 'kubelet', 'bootstrap-kubelet', 'controller-manager', 'scheduler'];
@@ -40,12 +39,6 @@ export function clearHost(scope: Scope, { certificatesDir }: ApiServer, joiner: 
     ${makeFolder(joinFolder(scope))}; aside=$(mktemp -d ${joinFolder(scope)}/found-XXXX)
     for path; do move "$path" "$aside$path"; done
     echo "$aside"`;
-}
-
-/** What `unjoin` takes out of the cluster, as a plan shows it. */
-export function removals({ host, etcd }: Joiner): FileDiff[] {
-  const node = nodeRemoval(host);
-  return etcd ? [{ ...node, path: `etcd member of ${host}` }, node] : [node];
 }
 
 /**
