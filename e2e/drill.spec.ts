@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { split } from 'shlex';
+import { buildLabOf, Lab } from '../electron/drill/lab';
 import { machine, until } from '../electron/drill/machine';
 import { run, sh } from '../electron/ssh/script';
 import { expect, expectHealthy, fingerprint, keysOn, membersOf, test } from './support/fixtures';
@@ -95,4 +96,13 @@ test('the drill command brings a cluster up and leaves nothing behind @long', as
   expect((await requorum(['drill', 'down'])).stdout).toBe('The drill is down.\n');
   expect((await requorum(['drill', 'down'])).stdout).toBe('No drill is up.\n');
   expect(await network()).toBe(before);
+});
+
+test('drill down clears the lab of a first install that was killed', async ({ requorum }) => {
+  const name = `${process.env.DRILL_PREFIX}-drill`;
+  const ours = () => Lab.names().filter((one) => one.startsWith(name));
+  for (const one of [name, buildLabOf(name)]) await Lab.start(one, {}, () => undefined);
+  expect(ours()).toHaveLength(2);
+  expect((await requorum(['drill', 'down'])).code).toBe(0);
+  expect(ours()).toEqual([]);
 });

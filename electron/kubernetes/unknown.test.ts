@@ -12,7 +12,7 @@ import { proveKubernetes } from './prove';
 vi.mock('./kubeconfig', () => ({ loadKubeconfig: async () => ({ user: {} }) }));
 vi.mock('./stored', () => ({ keepObject: async () => {} }));
 
-const server = { host: 'n1', url: 'https://127.0.0.1:6443', certificatesDir: '/pki' } as never;
+const server = { host: 'n1', url: 'https://127.0.0.1:6443', certificatesDir: '/pki', kubeconfig: {} } as never;
 
 /** A host whose API server answers by `api`, with nothing for a 404. Other scripts run here, once `edit` has seen them. */
 function scopeWith(api: (request: string, body: string) => object | undefined, edit = (script: string) => script) {
