@@ -1,6 +1,6 @@
 // No copy of the data is passed over, changed or dropped in silence.
 import { sh } from '../electron/ssh/script';
-import { expect, expectHealthy, expectOutcome, keysOn, statusOf, test, YES } from './support/fixtures';
+import { expect, expectHealthy, expectOutcome, keysOn, membersOf, statusOf, test, YES } from './support/fixtures';
 import { steer } from './support/steer';
 
 const ACCEPT = ['--accept-data-loss', ...YES];
@@ -216,4 +216,19 @@ test('a serving member is stopped cleanly', async ({ startDrill, startWriter }) 
   await expectOutcome(requorum(['recover', '--snapshot', `n1:${BACKUP}`, ...ACCEPT]));
   await writer.stop();
   expect(await member(2).run(sh`journalctl -o cat _PID=${pid}`)).toContain('"msg":"closed etcd server"');
+});
+
+test("a removed member's database is offered when no other copy is left, and restores", async ({ startDrill }) => {
+  const { etcd, member, requorum } = await startDrill('healthy', QUICK);
+  const { id } = (await membersOf(etcd, member(1))).find(({ address }) => address === member(3).address)!;
+  await etcd.stop(member(3));
+  await expect(() => etcd.etcdctl(member(1), ['member', 'remove', id])).toPass();
+  for (const host of [member(2), member(1)]) {
+    await etcd.stop(host);
+    await host.run(sh`dd if=/dev/zero of=${DATABASE} bs=4096 count=2 conv=notrunc`);
+  }
+  const [{ advice }] = (await requorum(['plan', '--json'])).json().choicesNeeded;
+  expect(advice).toContain(`n3:${DATABASE}`);
+  await expectOutcome(requorum(['recover', '--snapshot', `n3:${DATABASE}`, ...ACCEPT]));
+  await expectHealthy(etcd, [member(1), member(2)]);
 });

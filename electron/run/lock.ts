@@ -133,6 +133,7 @@ export class HostLock {
     const fence = sh`${this.isOurs(host)} || exit ${LOCK_LOST}`;
     const busy = sh`${fence}; exec 9>${BUSY}; flock -s 9; ${fence}`;
     return {
+      ...shell,
       exec: async (script, options) => {
         // A stream whose other end has died would wait for ever, and keep the next run out. It can change nothing more.
         const isStream = options?.stdin instanceof Readable || options?.onStdout !== undefined;

@@ -4,7 +4,7 @@ import type { Assessment } from '../../shared/model/assessment';
 import { formatPlace, type Choices, type Place } from '../../shared/model/choices';
 import type { SnapshotReading } from '../../shared/model/snapshot';
 import { planRecovery } from '../../shared/planner/plan';
-import { holdsData, isAt } from '../../shared/planner/restore-sources';
+import { holdsData } from '../../shared/planner/restore-sources';
 import { Unreadable } from '../etcd/disk/protobuf';
 import { layoutOf } from '../layouts';
 import type { Hosts } from '../place';
@@ -32,7 +32,7 @@ export async function withSnapshots(seen: Assessment, choices: Choices, hosts: H
   if (choices.snapshot) {
     // A member's own database may be in use. What the survey read of it has to do.
     const place = choices.snapshot;
-    const isMembers = sources.some((source) => source.kind === 'survivor' && isAt(source, place));
+    const isMembers = sources.some((source) => source.kind === 'survivor' && source.chosen);
     return isMembers ? seen : { ...seen, snapshot: await readChosen(seen, place, hosts) };
   }
   if (!decisions.some(({ kind, optional }) => kind === 'snapshot' && !optional)) return seen;

@@ -1,5 +1,5 @@
 import { assess } from '../../shared/diagnosis/assess';
-import { copiesOf } from '../../shared/diagnosis/copies';
+import { copiesOf, HASH_LIMIT_BYTES } from '../../shared/diagnosis/copies';
 import { alarmed, etcdOn, factsOf, membersIn, ownSightings, votersAmong } from '../../shared/diagnosis/lookup';
 import { splitOf } from '../../shared/diagnosis/sides';
 import { toProblem } from '../../shared/errors';
@@ -14,9 +14,6 @@ import { run, sh } from '../ssh/script';
 import type { Fleet, Shell } from '../ssh/types';
 import type { Watch } from './host';
 import { refresh } from './survey';
-
-/** Hashing reads the whole database, and holds up its member's writes meanwhile. */
-const HASH_LIMIT_BYTES = 256 * 2 ** 20;
 
 /** Whether the members disagree about the data, so that a plan depends on what `examine` finds. */
 export function isDisputed(seen: Assessment): boolean {
