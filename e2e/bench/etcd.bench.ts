@@ -53,7 +53,7 @@ for (const [title, scenario, databaseMiB, roundTripMs] of [
           'first write, s': run.until('service-restored'),
           'first write, with the diagnosis, s': run.beforeApproval + run.until('service-restored'),
           'three voters, s': run.until('step-ended', /promote/),
-          'settled and proved, s': run.until('sitting-ended'),
+          'proved, s': run.until('sitting-ended'),
           'whole command, s': run.whole,
           'peak memory, MiB': run.peakMiB,
         };
