@@ -5,10 +5,10 @@ import { join } from 'node:path';
 import { etcdLayer } from '../electron/drill/images';
 import { installEtcd } from '../electron/drill/kubespray/cluster';
 import { connectFlags, writeInventory } from '../electron/drill/scenario';
-import { createEngine } from '../electron/run/create-engine';
 import { sh } from '../electron/ssh/script';
 import { BUILT_COMMAND } from './support/cli';
 import { expect, expectHealthy, expectOutcome, fingerprint, keysOn, statusOf, test, YES } from './support/fixtures';
+import { steer } from './support/steer';
 
 /** Makes this address all that the inventory says of a name. */
 async function point({ inventory }, name: string, address: string) {
@@ -26,28 +26,9 @@ async function expectRefusal(command, reason: string) {
   expect.soft([code, stdout + stderr]).toEqual([3, expect.stringContaining(reason)]);
 }
 
-/** Runs a plan in this process, step by step. `onPause` returns true to stop the run. */
-async function steer(connect, choices, onPause: (step: string) => Promise<boolean> | boolean) {
-  let failed;
-  const failure = new Promise<never>((_, reject) => (failed = reject));
-  const answer = async ({ step, why }) =>
-    engine.command(
-      why === 'failed' || (await onPause(step)) ? { kind: 'stop' } : { kind: 'continue', stepByStep: true, step },
-    );
-  const engine = createEngine({
-    ask: async () => null,
-    onHost: () => undefined,
-    onEvent: (event) => event.type === 'paused' && void answer(event).catch(failed),
-  });
-  try {
-    await engine.connect(connect);
-    await engine.diagnose();
-    const { id } = await engine.plan(choices);
-    return await Promise.race([engine.recover(id, { stepByStep: true, pauseOnFailure: true }), failure]);
-  } finally {
-    await engine.close();
-  }
-}
+/** `onPause` returns true to stop the run, as a failed step does. */
+const runUntil = (connect, choices, onPause: (step: string) => boolean) =>
+  steer({ connect }, choices, ({ step, why }) => (why === 'failed' || onPause(step) ? { kind: 'stop' } : undefined));
 
 /** As if all were made from one image, and never given an identity of their own. */
 function makeClones(hosts) {
@@ -93,7 +74,7 @@ test('resume and undo refuse another machine, but not a rebooted one', async ({ 
   const [n4, n5] = spares;
   await makeClones(lab.hosts.filter(({ isOn }) => isOn));
   const choices = { gone: [{ host: 'n3', replacement: 'n4' }] };
-  const stopped = await steer(connect, choices, (step) => step.endsWith('/n4/add'));
+  const stopped = await runUntil(connect, choices, (step) => step.endsWith('/n4/add'));
   expect(stopped.outcome).toBe('partial');
 
   await point(connect, 'n4', n5.address);
@@ -216,7 +197,7 @@ test('a member whose host cannot be read is unknown, and is not rebuilt over @lo
 test('a laptop of the same name is kept out', async ({ startDrill, home }) => {
   const { connect } = await startDrill('member-down');
   let rival;
-  await steer(connect, { gone: [] }, (step) => {
+  await runUntil(connect, { gone: [] }, (step) => {
     if (step !== 'etcd/start/n3') return false;
     // It has this machine's name, and cannot see its processes.
     const laptop = ['--pid', '--fork', '--mount-proc', process.execPath, BUILT_COMMAND];

@@ -111,6 +111,8 @@ const SIDE_EFFECTS: Partial<Record<Action['kind'], string>> = {
   'stage-restore': 'Writes a copy',
   'prove-write': 'Writes a test key',
   'prove-cluster': 'Writes a test key',
+  'prove-kubernetes': 'Writes a test object',
+  'export-inventory': 'Writes a copy',
   'catch-up': 'May restart the learner',
 };
 
