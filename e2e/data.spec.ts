@@ -1,6 +1,6 @@
 // No copy of the data is passed over, changed or dropped in silence.
 import { sh } from '../electron/ssh/script';
-import { expect, expectHealthy, expectOutcome, keysOn, membersOf, statusOf, test, YES } from './support/fixtures';
+import { expect, expectHealthy, expectOutcome, keysOn, statusOf, test, YES } from './support/fixtures';
 import { steer } from './support/steer';
 
 const ACCEPT = ['--accept-data-loss', ...YES];
@@ -205,30 +205,26 @@ test('undo refuses to drop a write that lies on held, crashed or unreadable memb
 });
 
 test('a serving member is stopped cleanly', async ({ startDrill, startWriter }) => {
-  const { etcd, member, requorum } = await startDrill('healthy', QUICK);
-  await etcd.etcdctl(member(1), ['snapshot', 'save', BACKUP]);
-  // A member that is slow to stop, as one under load is.
-  const slow = '[Service]\nExecStop=/bin/sleep 0.5\n';
-  await member(2).write('/etc/systemd/system/etcd.service.d/slow.conf', slow);
-  await member(2).run(sh`systemctl daemon-reload`);
-  const writer = startWriter(etcd, [member(2)], 0);
-  const pid = (await member(2).run(sh`pidof etcd`)).trim();
+  // Of several that stop at once, the last can hang on a write that has lost its quorum.
+  const { etcd, member, requorum } = await startDrill('healthy', { ...QUICK, members: 1 });
+  const host = member(1);
+  await etcd.etcdctl(host, ['snapshot', 'save', BACKUP]);
+  // It is slow to stop, as one under load is.
+  await host.write('/etc/systemd/system/etcd.service.d/slow.conf', '[Service]\nExecStop=/bin/sleep 0.3\n');
+  await host.run(sh`systemctl daemon-reload`);
+  const writer = startWriter(etcd, [host], 0);
+  const pid = (await host.run(sh`pidof etcd`)).trim();
   await expectOutcome(requorum(['recover', '--snapshot', `n1:${BACKUP}`, ...ACCEPT]));
   await writer.stop();
-  expect(await member(2).run(sh`journalctl -o cat _PID=${pid}`)).toContain('"msg":"closed etcd server"');
+  expect(await host.run(sh`journalctl -o cat _PID=${pid}`)).toContain('"msg":"closed etcd server"');
 });
 
-test("a removed member's database is offered when no other copy is left, and restores", async ({ startDrill }) => {
-  const { etcd, member, requorum } = await startDrill('healthy', QUICK);
-  const { id } = (await membersOf(etcd, member(1))).find(({ address }) => address === member(3).address)!;
-  await etcd.stop(member(3));
-  await expect(() => etcd.etcdctl(member(1), ['member', 'remove', id])).toPass();
-  for (const host of [member(2), member(1)]) {
-    await etcd.stop(host);
-    await host.run(sh`dd if=/dev/zero of=${DATABASE} bs=4096 count=2 conv=notrunc`);
-  }
-  const [{ advice }] = (await requorum(['plan', '--json'])).json().choicesNeeded;
-  expect(advice).toContain(`n3:${DATABASE}`);
-  await expectOutcome(requorum(['recover', '--snapshot', `n3:${DATABASE}`, ...ACCEPT]));
-  await expectHealthy(etcd, [member(1), member(2)]);
+test('the newer database of a member that is to leave is offered, and restores @long', async ({ startDrill }) => {
+  const drill = await startDrill('healthy', QUICK);
+  const { etcd, member, requorum } = drill;
+  await leaveNewerDatabases(drill);
+  const gone = ['--remove', 'n1', '--remove', 'n2'];
+  expect((await requorum(['plan', ...gone])).stdout).toContain(`--snapshot n1:${DATABASE}`);
+  await expectOutcome(requorum(['recover', ...gone, '--snapshot', `n1:${DATABASE}`, ...ACCEPT]));
+  await expectHealthy(etcd, [member(3)]);
 });

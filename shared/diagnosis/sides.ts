@@ -123,9 +123,13 @@ export function isEmpty(side: Side): boolean {
   return side.revision <= EMPTY_REVISION && side.views.every((view) => revisionOf(view) !== null);
 }
 
+export function atRevision({ revision }: Side): string {
+  return revision > 0 ? `at revision ${revision}` : 'at a revision that could not be read';
+}
+
 export function describeSide(side: Side): string {
   const { clusterId, members } = side.reference.membership;
-  const data = isEmpty(side) ? 'with no keys' : `at revision ${side.revision}`;
+  const data = isEmpty(side) ? 'with no keys' : atRevision(side);
   const state = side.serves ? 'It accepts writes.' : 'It has no quorum of its own.';
   return `On ${listOf(hostsOn(side))}: cluster ${clusterId} of ${countOf(members.length, 'member')}, ${data}. ${state}`;
 }

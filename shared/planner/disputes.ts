@@ -1,6 +1,6 @@
 import { copiesOf, describeCopy, majorityCopy, type Copy } from '../diagnosis/copies';
 import { etcdOn, labelOf, nameOfCluster } from '../diagnosis/lookup';
-import { describeSide, hostsOn, isEmpty, splitOf, type Side, type View } from '../diagnosis/sides';
+import { atRevision, describeSide, hostsOn, isEmpty, splitOf, type Side, type View } from '../diagnosis/sides';
 import { hasStackedEtcd } from '../kubernetes/lookup';
 import { instanceOf } from '../model/instance';
 import { agree, listOf } from '../words';
@@ -50,9 +50,7 @@ export function settleSplit(draft: Draft, found: Case): void {
   const { members } = found.cluster;
   for (const side of sides.filter((one) => one !== kept)) {
     if (kept && !isEmpty(side)) {
-      draft.loseData(
-        `The other side's data, on ${listOf(hostsOn(side))}, will be dropped. It is at revision ${side.revision}.`,
-      );
+      draft.loseData(`The other side's data, on ${listOf(hostsOn(side))}, will be dropped. It is ${atRevision(side)}.`);
     }
     const unlisted = side.views.filter((view) => !members.some(({ host }) => host === view.host));
     // A side that has replaced them has no place for them any more.
