@@ -228,3 +228,70 @@ test('the newer database of a member that is to leave is offered, and restores @
   await expectOutcome(requorum(['recover', ...gone, '--snapshot', `n1:${DATABASE}`, ...ACCEPT]));
   await expectHealthy(etcd, [member(3)]);
 });
+
+test('a newer gzipped backup is read and named, and an older one asks for nothing @long', async ({ startDrill }) => {
+  const { etcd, member, requorum } = await startDrill('healthy', QUICK);
+  const save = (host) => etcd.etcdctl(host, ['snapshot', 'save', BACKUP]).then(() => host.run(sh`gzip ${BACKUP}`));
+  await save(member(2));
+  await etcd.stop(member(3));
+  await etcd.write(30, [member(1), member(2)]);
+  await save(member(1));
+  await member(1).run(sh`touch -d '1 hour ago' ${BACKUP}.gz; rm -r /var/backups/etcd-*`);
+  await Promise.all([wipe(member(1)), wipe(member(2))]);
+  const refused = await requorum(['recover', ...YES]);
+  expect([refused.code, refused.stderr]).toEqual([3, expect.stringContaining(`behind the backup n1:${BACKUP}.gz`)]);
+  await member(1).run(sh`rm ${BACKUP}.gz`);
+  await expectOutcome(requorum(['recover', ...YES]));
+});
+
+test('a rebuild stops where its log turns out to be behind a backup, and the advice works @long', async ({
+  startDrill,
+}) => {
+  const { etcd, member, requorum } = await startDrill('healthy', QUICK);
+  await etcd.stop(member(3));
+  await member(3).run(sh`cp ${DATABASE} /root/db; systemctl start etcd`);
+  // These might have raised the revision, as far as the log shows.
+  for (let at = 0; at < 3; at++) await etcd.etcdctl(member(3), ['del', '/nothing']);
+  await etcd.stop(member(3));
+  await member(3).run(sh`cp /root/db ${DATABASE}`);
+  await etcd.write(30, [member(1), member(2)]);
+  await etcd.etcdctl(member(1), ['snapshot', 'save', BACKUP]);
+  await Promise.all([wipe(member(1)), wipe(member(2))]);
+  const stopped = await requorum(['recover', ...YES]);
+  expect([statusOf(stopped.json(), 'etcd/swap'), stopped.stderr]).toEqual([
+    'not-started',
+    expect.stringContaining(`--snapshot n1:${BACKUP}`),
+  ]);
+  await expectOutcome(requorum(['recover', '--snapshot', `n1:${BACKUP}`, ...ACCEPT]));
+  await expectHealthy(etcd, etcd.members);
+});
+
+test('a quorum of disks that were set back is not simply started @long', async ({ startDrill }) => {
+  const { etcd, member, requorum } = await startDrill('healthy', QUICK);
+  await etcd.stop(member(1));
+  await member(1).run(sh`cp -a /var/lib/etcd/member /root/; systemctl start etcd`);
+  const older = new Map(etcd.keys);
+  await etcd.stop(member(3));
+  for (let write = 0; write < 30; write++) await etcd.write(1, [member(2), member(1)]);
+  const reached = await revisionOn(etcd, member(2));
+  for (const host of [member(1), member(2)]) await etcd.stop(host);
+  await member(1).run(sh`rm -r /var/lib/etcd/member; mv /root/member /var/lib/etcd/`);
+  await member(2).run(sh`dd if=/dev/zero of=${DATABASE} bs=4096 count=2 conv=notrunc`);
+  const refused = await requorum(['recover', ...YES]);
+  expect([refused.code, refused.stderr]).toEqual([3, expect.stringContaining('is behind n2')]);
+  await expectOutcome(requorum(['recover', ...ACCEPT]));
+  await expectHealthy(etcd, etcd.members, older);
+  expect(await revisionOn(etcd, member(1))).toBeGreaterThan(reached);
+});
+
+test('a WAL directory of its own inside the data is rebuilt, and undone @long', async ({ startDrill }) => {
+  const walDirectory = '/var/lib/etcd/member/log';
+  const { etcd, member, requorum } = await startDrill('quorum-lost', { ...QUICK, spares: 0, walDirectory });
+  await kill(member(1));
+  const checksums = () => member(1).run(sh`find /var/lib/etcd -type f -exec cksum {} + | sort`);
+  const before = await checksums();
+  await expectOutcome(requorum(['recover', ...ALONE, ...YES]));
+  expect(await keysOn(etcd, member(1))).toEqual(etcd.keys);
+  await expectOutcome(requorum(['undo', ...YES]));
+  expect(await checksums()).toBe(before);
+});

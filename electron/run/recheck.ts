@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { buildClusters } from '../../shared/diagnosis/clusters';
-import { labelOf, sightings } from '../../shared/diagnosis/lookup';
+import { factsOf, labelOf, sightings } from '../../shared/diagnosis/lookup';
 import { hasTouched, type RunState } from '../../shared/journal/fold';
 import type { Assessment } from '../../shared/model/assessment';
 import type { HostFacts, PeerProbe } from '../../shared/model/facts';
@@ -55,10 +55,22 @@ export async function recheck(
   if (before.clusters.every(({ quorum }) => quorum === 'held')) now = await awaitElection(fleet, now, watch);
   if (isDisputed(before) || isDisputed(now)) now = await examine(fleet, now, watch);
 
-  const again = planRecovery({ ...now, snapshot: before.snapshot }, choices);
+  const again = planRecovery(withFilesAsRead(now, before), choices);
   if (isSamePlan(state, now, again)) return;
   const reason = again.refusals[0] ?? choicesNeeded(again)[0]?.question ?? describeChange(before, now);
   throw refusal(`The cluster has changed since this plan was made. ${reason}`.trim());
+}
+
+/** The chosen snapshot and gzipped backups were read for the plan, which a survey has no time for. */
+function withFilesAsRead(now: Assessment, before: Assessment): Assessment {
+  const hosts = now.hosts.map((host) => {
+    const read = host.backups.length > 0 ? (factsOf(before, host.name)?.backups ?? []) : [];
+    const backups = host.backups.map(
+      (one) => read.find(({ path, modifiedAt }) => path === one.path && modifiedAt === one.modifiedAt) ?? one,
+    );
+    return { ...host, backups };
+  });
+  return { ...now, hosts, snapshot: before.snapshot };
 }
 
 function describeChange(before: Assessment, now: Assessment): string {

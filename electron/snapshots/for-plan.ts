@@ -4,11 +4,12 @@ import type { Assessment } from '../../shared/model/assessment';
 import { formatPlace, type Choices, type Place } from '../../shared/model/choices';
 import type { SnapshotReading } from '../../shared/model/snapshot';
 import { planRecovery } from '../../shared/planner/plan';
-import { holdsData } from '../../shared/planner/restore-sources';
+import { backupsIn, holdsData, isUnranked } from '../../shared/planner/restore-sources';
 import { Unreadable } from '../etcd/disk/protobuf';
 import { layoutOf } from '../layouts';
 import type { Hosts } from '../place';
 import { sh } from '../ssh/script';
+import { withRevision } from './backups';
 import { withFile } from './stored-file';
 import { countKeys } from './tool';
 import { cannotRestore, verifySnapshot } from './verify';
@@ -26,8 +27,10 @@ function once<T>(assessment: Assessment, key: unknown[], work: () => Promise<T>)
   return memory.get(name) as Promise<T>;
 }
 
-/** Adds what a restore needs and a diagnosis has no time for: the chosen file verified, and the backups' key counts. */
-export async function withSnapshots(seen: Assessment, choices: Choices, hosts: Hosts): Promise<Assessment> {
+/** Adds what a diagnosis has no time for: the chosen file verified, and the backups' revisions and key counts. */
+export async function withSnapshots(diagnosed: Assessment, choices: Choices, hosts: Hosts): Promise<Assessment> {
+  const ranksCopies = !choices.snapshot && planRecovery(diagnosed, choices).sources.length > 0;
+  const seen = ranksCopies ? await once(diagnosed, ['unpacked'], () => withGzippedRead(diagnosed, hosts)) : diagnosed;
   const { sources, decisions } = planRecovery(seen, choices);
   if (choices.snapshot) {
     // A member's own database may be in use. What the survey read of it has to do.
@@ -43,6 +46,24 @@ export async function withSnapshots(seen: Assessment, choices: Choices, hosts: H
     return { ...host, backups: await Promise.all(backups) };
   });
   return { ...seen, hosts: await Promise.all(counted) };
+}
+
+/** A gzipped backup's revision takes several passes over it, so only the newest on each host is read. */
+async function withGzippedRead(seen: Assessment, hosts: Hosts): Promise<Assessment> {
+  const unranked = backupsIn(seen).filter((backup) => isUnranked(seen, backup));
+  const read = seen.hosts.map(async (host) => {
+    const place = unranked.find((one) => one.place.host === host.name)?.place;
+    const backups = host.backups.map(async (backup) => {
+      if (backup.path !== place?.path) return backup;
+      // One that cannot be read keeps its unknown revision, which the plan then asks about.
+      const [described] = await withFile(place, hosts, ({ read }) => withRevision(backup, read, Infinity)).catch(
+        () => [],
+      );
+      return described ?? backup;
+    });
+    return { ...host, backups: await Promise.all(backups) };
+  });
+  return { ...seen, hosts: await Promise.all(read) };
 }
 
 async function readChosen(seen: Assessment, place: Place, hosts: Hosts): Promise<SnapshotReading> {
@@ -65,7 +86,7 @@ async function keysIn(
   if (facts.revision === null) return null;
   // etcd's tool counts its own bookkeeping too, which would hide that a backup is empty.
   if (!holdsData(facts)) return 0;
-  if (host === null) return null;
+  if (host === null || path.endsWith('.gz')) return null;
   // A static pod that does not run has to have its tools copied out, and planning changes nothing.
   const member = instanceOn(seen, 'main', host);
   const isRunning = sightings(seen, 'main').some((etcd) => etcd.host === host && etcd.process === 'running');

@@ -79,6 +79,19 @@ describe.each([
   });
 });
 
+test('newer files that only have the name of a backup do not hide one', async () => {
+  mkdirSync(`${folder}/jobs`);
+  writeFileSync(`${folder}/jobs/etcd.db`, snapshot);
+  utimesSync(`${folder}/jobs/etcd.db`, 1, 1);
+  for (let at = 0; at < 12; at++)
+    writeFileSync(`${folder}/jobs/snapshot-${at}.log${at % 2 ? '.gz' : ''}`, gzipSync('done'));
+  expect(await findBackups(machine, sh`${folder}/jobs`)).toMatchObject([{ revision: 42 }]);
+});
+
+test('a search that hangs does not pass for one that found nothing', async () => {
+  await expect(findBackups(machine, sh`${folder}/absent $(sleep 5)`)).rejects.toThrow('could not be searched');
+});
+
 test('backups are found newest first, and other databases are left out', async () => {
   const files = { 'etcd-1/snapshot.db': snapshot, 'apt.db': 'SQLite', 'a b/etcd.db.gz': gzipSync(snapshot) };
   Object.entries(files).forEach(([name, bytes], at) => {

@@ -43,7 +43,8 @@ export function memberFolder({ plan }: Scope, { cluster }: Instance): string {
 /** `staged` is new data that waits to be swapped in, `original` what the run found, and `undone` what undo took out. */
 export function asideData(scope: Scope, member: Instance, name: 'staged' | 'original' | 'undone'): DataPaths {
   const dataDir = `${memberFolder(scope, member)}/${name}`;
-  return { dataDir, walDir: hasOwnWal(dataPaths(member)) ? `${dataDir}/wal` : `${dataDir}/member/wal` };
+  const live = dataPaths(member);
+  return { dataDir, walDir: dataDir + (isWalApart(live) ? '/wal' : live.walDir.slice(live.dataDir.length)) };
 }
 
 /** Holds the staged data's revision on its first line, and one more line for each write that the run's proofs made. */
@@ -55,13 +56,18 @@ export function hasOwnWal({ dataDir, walDir }: DataPaths): boolean {
   return walDir !== `${dataDir}/member/wal`;
 }
 
+/** Whether the log must be copied and moved by itself. */
+export function isWalApart({ dataDir, walDir }: DataPaths): boolean {
+  return !walDir.startsWith(`${dataDir}/member/`);
+}
+
 /** All of a member's data. The data directory may hold other things too. */
 export function dataFolders(paths: DataPaths): string[] {
-  return [`${paths.dataDir}/member`, ...(hasOwnWal(paths) ? [paths.walDir] : [])];
+  return [`${paths.dataDir}/member`, ...(isWalApart(paths) ? [paths.walDir] : [])];
 }
 
 export function movesOf(from: DataPaths, to: DataPaths): Script {
-  const wal = hasOwnWal(from) ? sh`; move ${from.walDir} ${to.walDir}` : sh``;
+  const wal = isWalApart(from) ? sh`; move ${from.walDir} ${to.walDir}` : sh``;
   return sh`move ${from.dataDir}/member ${to.dataDir}/member${wal}`;
 }
 

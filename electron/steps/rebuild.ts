@@ -1,11 +1,12 @@
-import { ownSightings } from '../../shared/diagnosis/lookup';
 import { toProblem } from '../../shared/errors';
+import { formatPlace } from '../../shared/model/choices';
 import { comparePositions, databasePath, dataPaths, formatPosition, type Instance } from '../../shared/model/instance';
+import { rivalsOf } from '../../shared/planner/newer-copies';
 import { commitTail, findDamage, readLogEnd } from '../etcd/disk';
 import { parseMembership, parseReply, requests } from '../etcd/gateway';
 import { run, sh } from '../ssh/script';
 import { linesOf } from '../survey/sections';
-import { asideData, dataFolders, hasOwnWal, makeFolder, NEED_ROOM, revisionLedger } from './aside';
+import { asideData, dataFolders, isWalApart, makeFolder, NEED_ROOM, revisionLedger } from './aside';
 import { oneShotOf } from './one-shot';
 import { revisionToReach, trialOf } from './staged';
 import { LONG, refusal, type Executor, type Scope } from './work';
@@ -30,13 +31,18 @@ export const rank: Executor<'rank'> = ({ member, lastEntry, notFresher }, scope)
 });
 
 /** The plan can only bound the revision that a log leads to. The forced copy shows it. */
-function refuseIfBehind({ assessment }: Scope, { cluster }: Instance, revision: number): void {
-  const own = assessment.clusters.flatMap((one) => (one.key === cluster ? ownSightings(assessment, one) : []));
-  const newer = own.find(({ disk }) => (disk.revision ?? 0) > revision);
+function refuseIfBehind({ assessment }: Scope, member: Instance, revision: number): void {
+  const [newer] = assessment.clusters
+    .filter(({ key }) => key === member.cluster)
+    .flatMap((cluster) => {
+      const members = cluster.members.filter(({ host }) => host === member.host);
+      return rivalsOf(assessment, { cluster, members, isRebuild: true });
+    })
+    .filter((rival) => (rival.revision ?? 0) > revision);
   if (!newer) return;
   throw refusal(
-    `The copy is at revision ${revision}, and the database on ${newer.host} is newer, at revision ${newer.disk.revision}.`,
-    `Make a new plan that restores that database: --snapshot ${newer.host}:${databasePath(dataPaths(newer))}`,
+    `The copy is at revision ${revision}, and ${formatPlace(newer.place)} is newer, at revision ${newer.revision}.`,
+    `Make a new plan that restores that: --snapshot ${formatPlace(newer.place)}`,
   );
 }
 
@@ -49,7 +55,7 @@ export const forceCopy: Executor<'force-copy'> = ({ member, clusterId, memberId,
   // Up to 128 MB of the log's files are zeros, which need not be written and synced.
   const copyData = sh`
     cp -aL --reflink=auto --sparse=always ${live.dataDir}/member ${copy.dataDir}/
-    ${hasOwnWal(live) ? sh`cp -aL --reflink=auto --sparse=always ${live.walDir} ${copy.walDir}` : sh``}`;
+    ${isWalApart(live) ? sh`cp -aL --reflink=auto --sparse=always ${live.walDir} ${copy.walDir}` : sh``}`;
   const prepare = sh`
     ${NEED_ROOM}
     rm -rf ${copy.dataDir}; ${makeFolder(copy.dataDir)}

@@ -75,6 +75,8 @@ export async function readEtcd(
     lastEntry: stored?.lastEntry ?? null,
     revision: stored?.revision ?? deleted?.revision ?? null,
     unappliedWrites: stored?.unappliedWrites,
+    committedIndex: stored?.committedIndex,
+    isLogDamaged: stored?.isLogDamaged,
     modifiedAt: stored?.modifiedAt ?? null,
     usedBytes: files?.usedBytes ?? 0,
     freeBytes: fileSystems[0]?.freeBytes ?? 0,

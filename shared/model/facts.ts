@@ -156,6 +156,10 @@ export interface DiskFacts {
   revision: number | null;
   /** At most this many writes are in the log and not yet in the database. */
   unappliedWrites?: number;
+  /** The last entry that the member knew a quorum to have. */
+  committedIndex?: number;
+  /** The log could not be read to its end, so `lastEntry` is only as far as the damage. */
+  isLogDamaged?: boolean;
   modifiedAt: string | null;
   usedBytes: number;
   freeBytes: number;

@@ -16,7 +16,7 @@ import type { Draft } from './draft';
 import { formerMembers } from './former';
 import { askAboutGone, goneChoice } from './gone';
 import { refuseWithoutService, weighHindrances } from './hindrances';
-import { hasNewerDatabase } from './newer-copies';
+import { areVotersBehind, hasNewerDatabase } from './newer-copies';
 import { refuseOverUnread } from './unknowns';
 
 /** A member on a host that answers, with its etcd installed. */
@@ -95,7 +95,9 @@ export function openCase(draft: Draft, cluster: EtcdCluster): Case {
 
 function courseFor(draft: Draft, cluster: EtcdCluster): Case['course'] {
   if (draft.choices.snapshot && cluster.key === 'main') return 'restore';
-  if (cluster.quorum !== 'lost' || disksMakeQuorum(cluster)) return 'mend';
+  if (cluster.quorum !== 'lost') return 'mend';
+  // Starting voters that are behind would let the revision fall.
+  if (disksMakeQuorum(cluster) && !areVotersBehind(draft.assessment, cluster)) return 'mend';
   if (!draft.choices.keep && hasNewerDatabase(draft, cluster)) return 'restore';
   return membersIn(cluster, 'running', 'stopped').some((member) => !member.isLearner) ? 'rebuild' : 'restore';
 }

@@ -1,5 +1,4 @@
-import { labelOf, membersIn, nameOfCluster } from '../diagnosis/lookup';
-import { splitOf } from '../diagnosis/sides';
+import { labelOf, nameOfCluster } from '../diagnosis/lookup';
 import type { Instance } from '../model/instance';
 import { quorumInWords } from '../quorum';
 import { listOf } from '../words';
@@ -10,7 +9,7 @@ import type { Draft } from './draft';
 import { planGrowth } from './grow';
 import { promoteLearners } from './learners';
 import { proveWrite, removeMember, stopStep } from './member-steps';
-import { weighNewerCopies } from './newer-copies';
+import { areVotersBehind, weighNewerCopies } from './newer-copies';
 
 /** Repairs a cluster that has a quorum, or whose disks can make one. */
 export function planMend(draft: Draft, found: Case, after: string[]): string[] {
@@ -23,8 +22,7 @@ export function planMend(draft: Draft, found: Case, after: string[]): string[] {
     );
     return after;
   }
-  const areAllRead = cluster.quorum !== 'held' && membersIn(cluster, 'alive-to-peers').length === 0;
-  if (areAllRead && splitOf(draft.assessment, cluster.key).length === 0) weighNewerCopies(draft, found, voters);
+  if (areVotersBehind(draft.assessment, cluster)) weighNewerCopies(draft, found);
   const { serving, healthy: revived } = startStopped(draft, found, anchor, after);
   const changesMore = emptied.length + gone.length + alarmsIn(draft, found).length > 0;
   const healthy = cluster.quorum !== 'held' && changesMore ? takeSnapshot(draft, found, anchor, revived) : revived;

@@ -23,7 +23,14 @@ test('a plan that needs no consent starts from data at least as new as every kno
     fc.property(fc.array(member, { minLength: 3, maxLength: 5 }), fc.option(revision), (members, backup) => {
       const byHost = (field) => Object.fromEntries(members.map((one, at) => [`n${at + 1}`, one[field]]));
       const hosts = withDamagedLogs(byHost('revision'), byHost('condition'));
-      const file = { path: '/b.db', bytes: 1, keyCount: null, modifiedAt: secondsIn(-5), revision: backup };
+      const file = {
+        path: '/b.db',
+        bytes: 1,
+        keyCount: null,
+        modifiedAt: secondsIn(-5),
+        revision: backup,
+        members: [aMember('n1')],
+      };
       if (backup) hosts[0].backups = [file];
       if (!canRun(planFor(hosts))) return;
       runnable++;
@@ -49,12 +56,34 @@ test.each([
   ['of this cluster, whatever its file time says', { revision: 120, members: [aMember('n2')] }, -900, true],
   ['of another cluster, from long ago', { revision: 120, members: [aMember('n77')] }, -900, false],
   ['whose revision is unknown, from after the last write', { revision: null }, -5, true],
-  ['whose revision is unknown, from before it', { revision: null }, -900, false],
+  ['whose revision is unknown, from before it', { revision: null }, -900, true],
 ])('a rebuild weighs a backup %s', (_, fields, second, isLoss) => {
   const hosts = aSurvey({ n1: 'stopped', n2: 'wiped', n3: 'wiped' });
   hosts[1].backups = [{ path: '/b', bytes: 1, keyCount: null, modifiedAt: secondsIn(second), ...fields }];
   expect(planFor(hosts).losesData).toBe(isLoss);
 });
+
+test('a log that cannot be read to its end, or backups that could not be listed, need consent to a rebuild', () => {
+  const survey = () => aSurvey({ n1: 'stopped', n2: 'damaged', n3: 'wiped' });
+  const [cut, unlisted] = [survey(), survey()];
+  cut[1].etcd[0].disk.isLogDamaged = true;
+  unlisted[2].unknown = [{ what: 'backups', why: 'It hung.' }];
+  expect([survey(), cut, unlisted].map((hosts) => planFor(hosts).losesData)).toEqual([false, true, true]);
+});
+
+test.each([
+  ['stopped', 'rebuild'],
+  ['up', 'repair'],
+])(
+  'a quorum that is %s and lacks committed entries needs consent, and one that lacks only a tail does not',
+  (state, strategy) => {
+    const hosts = aSurvey({ n1: state, n2: 'damaged', n3: state });
+    Object.assign(hosts[1].etcd[0].disk, { revision: null, lastEntry: { term: 2, index: 130 }, committedIndex: 100 });
+    expect(planFor(hosts)).toMatchObject({ strategy: 'repair', losesData: false });
+    hosts[1].etcd[0].disk.committedIndex = 129;
+    expect(planFor(hosts)).toMatchObject({ strategy, losesData: true });
+  },
+);
 
 test("a former member's database is offered, and another cluster's backup comes last", () => {
   const hosts = aSurvey({ n1: 'damaged', n2: 'wiped', n3: 'stopped' }, { n1: 101 });

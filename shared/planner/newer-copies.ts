@@ -1,25 +1,96 @@
-// Going on from a log while a newer copy of the data is known is a loss, whatever kind of copy that is.
+// Going on from a log while a newer copy of the data is known, or cannot be ruled out, is a loss.
 import { etcdOn, labelOf, membersIn, revisionOf, votersAmong } from '../diagnosis/lookup';
+import { splitOf } from '../diagnosis/sides';
 import type { Assessment, EtcdCluster, MemberView } from '../model/assessment';
 import { formatPlace } from '../model/choices';
+import { comparePositions, formatPosition } from '../model/instance';
 import type { DataSource } from '../model/plan';
+import { listOf } from '../words';
 import type { Case } from './cases';
 import type { Draft } from './draft';
-import { backupsIn, databasesOn, listsOwnMember } from './restore-sources';
+import { backupsIn, databasesOn, isUnranked, listsOwnMember, unsearchedHosts } from './restore-sources';
 
-/** The highest revision that these members' logs can lead to. Each write that a database lacks adds at most one. */
-function ceilingOf(assessment: Assessment, { key }: EtcdCluster, members: readonly MemberView[]): number {
-  const ceilings = members.map(({ host }) => {
-    const etcd = etcdOn(assessment, key, host);
-    if (!etcd) return Infinity;
+/** The logs that a plan goes on from. A rebuild keeps one. Otherwise the intact voters settle it among themselves. */
+export interface Kept {
+  cluster: EtcdCluster;
+  members: readonly MemberView[];
+  isRebuild: boolean;
+}
+
+const votersKept = (cluster: EtcdCluster): Kept => ({
+  cluster,
+  members: votersAmong(membersIn(cluster, 'serving', 'running', 'stopped', 'alive-to-peers')),
+  isRebuild: false,
+});
+
+/** The highest revision that those logs can lead to. Each write that a database lacks adds at most one. */
+function ceilingOf(assessment: Assessment, { cluster, members }: Kept): number {
+  const ceilings = members.map(({ host, state }) => {
+    const etcd = etcdOn(assessment, cluster.key, host);
+    if (!etcd || state === 'serving') return Infinity;
     return Math.max(revisionOf(etcd) ?? 1, (etcd.disk.revision ?? 1) + (etcd.disk.unappliedWrites ?? 0));
   });
   return Math.max(0, ...ceilings);
 }
 
+/** The other copies that those logs must not be behind, the highest revision first. */
+export function rivalsOf(assessment: Assessment, { cluster, members, isRebuild }: Kept): DataSource[] {
+  const lastWritten = members.map(({ host }) => etcdOn(assessment, cluster.key, host)?.disk.modifiedAt ?? '').sort();
+  // A higher revision alone may be another cluster's, or date from before the cluster was set back on purpose.
+  const backups = (cluster.key === 'main' ? backupsIn(assessment) : []).filter((backup) => {
+    if (backup.revision === null) return isRebuild && isUnranked(assessment, backup);
+    const signs = [
+      (backup.modifiedAt ?? '') >= (lastWritten.at(-1) ?? ''),
+      listsOwnMember(assessment, backup, cluster),
+    ];
+    return isRebuild ? signs.some(Boolean) : signs.every(Boolean);
+  });
+  const databases = databasesOn(assessment, cluster).filter(({ place }) => !members.some((m) => m.host === place.host));
+  return [...databases, ...backups].sort((a, b) => (b.revision ?? 0) - (a.revision ?? 0));
+}
+
+function newerCopies(assessment: Assessment, kept: Kept): DataSource[] {
+  const ceiling = ceilingOf(assessment, kept);
+  return rivalsOf(assessment, kept).filter(({ revision }) => (revision ?? Infinity) > ceiling);
+}
+
+/** What is lost with the logs that are not kept, in words. */
+function newerLogs(assessment: Assessment, { cluster, members, isRebuild }: Kept): string[] {
+  const from = listOf(members.map(labelOf));
+  const ends = members.map(({ host, lastEntry }) => {
+    const etcd = etcdOn(assessment, cluster.key, host);
+    return lastEntry?.index ?? etcd?.status?.raftIndex ?? Infinity;
+  });
+  const end = members[0]?.lastEntry ?? null;
+  return membersIn(cluster, 'running', 'stopped', 'damaged').flatMap((other) => {
+    if (members.some(({ id }) => id === other.id)) return [];
+    const name = labelOf(other);
+    const { committedIndex = 0, isLogDamaged } = etcdOn(assessment, cluster.key, other.host)?.disk ?? {};
+    // A quorum has every committed entry, unless its disks were set back. A longer log alone was never acknowledged.
+    if (!isRebuild) {
+      return committedIndex > Math.max(...ends)
+        ? `${name} had committed its log up to entry ${committedIndex}, and the logs on ${from} end before that. The writes in between will be lost.`
+        : [];
+    }
+    if (comparePositions(other.lastEntry, end) > 0) {
+      return `${from} is behind ${name}: its log ends at ${formatPosition(end)}, not ${formatPosition(other.lastEntry)}. The writes in between will be lost.`;
+    }
+    return isLogDamaged
+      ? `The log on ${name} cannot be read to its end. Any writes there that ${from} lacks will be lost.`
+      : [];
+  });
+}
+
+/** Whether the intact voters, as when their machines were set back to a snapshot, lack what another copy has. */
+export function areVotersBehind(assessment: Assessment, cluster: EtcdCluster): boolean {
+  const kept = votersKept(cluster);
+  const isSplit = splitOf(assessment, cluster.key).length > 0;
+  return !isSplit && newerCopies(assessment, kept).length + newerLogs(assessment, kept).length > 0;
+}
+
 /** Whether a damaged member that stays has a database with writes that no intact log has. */
 export function hasNewerDatabase({ assessment, choices }: Draft, cluster: EtcdCluster): boolean {
-  const ceiling = ceilingOf(assessment, cluster, votersAmong(membersIn(cluster, 'running', 'stopped')));
+  const ceiling = ceilingOf(assessment, votersKept(cluster));
   return membersIn(cluster, 'damaged').some((member) => {
     const disk = etcdOn(assessment, cluster.key, member.host)?.disk;
     const stays = !choices.gone.some(({ host }) => host === labelOf(member));
@@ -27,40 +98,39 @@ export function hasNewerDatabase({ assessment, choices }: Draft, cluster: EtcdCl
   });
 }
 
-/** Asks for the operator's word if a copy is newer than the logs of `kept`, and offers it. True if one is. */
-export function weighNewerCopies(draft: Draft, { cluster, course }: Case, kept: readonly MemberView[]): boolean {
+/** Asks for the operator's word if anything is or may be newer than `source`, or else than the voters. True if so. */
+export function weighNewerCopies(draft: Draft, { cluster }: Case, source?: MemberView): boolean {
   const { assessment } = draft;
-  const ceiling = ceilingOf(assessment, cluster, kept);
-  const lastWritten = kept.map(({ host }) => etcdOn(assessment, cluster.key, host)?.disk.modifiedAt ?? '').sort();
-  const isYounger = ({ modifiedAt }: DataSource): boolean => (modifiedAt ?? '') >= (lastWritten.at(-1) ?? '');
-  // A higher revision alone may be another cluster's, or date from before the cluster was set back on purpose.
-  const backups = (cluster.key === 'main' ? backupsIn(assessment) : []).filter(
-    (backup) => isYounger(backup) || (course === 'rebuild' && listsOwnMember(assessment, backup, cluster)),
-  );
-  const databases = databasesOn(assessment, cluster).filter(({ place }) => !kept.some((m) => m.host === place.host));
-  const newer = [...databases, ...backups]
-    .filter(({ revision }) => (revision === null ? course === 'rebuild' : revision > ceiling))
-    .sort((a, b) => (b.revision ?? 0) - (a.revision ?? 0));
-  const [newest] = newer;
-  if (!newest) return false;
+  const kept = source ? { cluster, members: [source], isRebuild: true } : votersKept(cluster);
+  const unsearched = source && cluster.key === 'main' ? unsearchedHosts(assessment) : [];
+  const newer = newerCopies(assessment, kept);
+  const losses = [
+    ...newer.slice(0, 1).map((newest) => describe(assessment, kept, newest)),
+    ...newerLogs(assessment, kept),
+    ...unsearched.map((host) => `The backups on ${host} could not be listed, and one may be newer.`),
+  ];
+  for (const loss of losses) draft.loseData(loss);
+  if (newer[0] && cluster.key === 'main') {
+    draft.ask({
+      kind: 'snapshot',
+      backups: newer,
+      question: 'Should a newer copy of the data be restored instead?',
+      advice: `${formatPlace(newer[0].place)} ${newer[0].revision === null ? 'may hold' : 'holds'} writes that would be lost.`,
+      flag: '--snapshot HOST:PATH',
+      answered: false,
+      optional: true,
+    });
+  }
+  return losses.length > 0;
+}
 
-  const [place, from] = [formatPlace(newest.place), kept.map(labelOf).join(' and ')];
-  const what = newest.kind === 'backup' ? 'backup' : 'database';
-  const restore = cluster.key === 'main' ? `Restore that instead, with --snapshot ${place}, or the` : 'The';
-  draft.loseData(
-    newest.revision === null
-      ? `The backup ${place} was written after the log on ${from}, and may be newer. Plan with --snapshot ${place} to see its revision.`
-      : `The data on ${from} reaches revision ${ceiling} at most, behind the ${what} ${place} at revision ${newest.revision}. ${restore} writes in between will be lost.`,
+function describe(assessment: Assessment, kept: Kept, { kind, place, revision }: DataSource): string {
+  const [name, from] = [formatPlace(place), listOf(kept.members.map(labelOf))];
+  if (revision === null) return `The backup ${name} could not be read, and may be newer than the data on ${from}.`;
+  const what = kind === 'backup' ? 'backup' : 'database';
+  const otherwise = kept.cluster.key === 'main' ? `Restore that instead, with --snapshot ${name}, or the` : 'The';
+  return (
+    `The data on ${from} reaches revision ${ceilingOf(assessment, kept)} at most, behind the ${what} ${name} at ` +
+    `revision ${revision}. ${otherwise} writes in between will be lost.`
   );
-  if (cluster.key !== 'main') return true;
-  draft.ask({
-    kind: 'snapshot',
-    backups: newer,
-    question: 'Should a newer copy of the data be restored instead?',
-    advice: `${place} ${newest.revision === null ? 'may hold' : 'holds'} writes that the data on ${from} lacks.`,
-    flag: '--snapshot HOST:PATH',
-    answered: false,
-    optional: true,
-  });
-  return true;
 }

@@ -1,4 +1,4 @@
-import { dataWithoutService, etcdOn, instanceOn, labelOf, membersIn } from '../diagnosis/lookup';
+import { dataWithoutService, etcdOn, instanceOn, labelOf } from '../diagnosis/lookup';
 import type { Guard } from '../model/actions';
 import { comparePositions, dataPaths, formatPosition } from '../model/instance';
 import { alarmsIn, liftAlarms } from './alarms';
@@ -128,20 +128,11 @@ function chooseSource(draft: Draft, found: Case): Resident | undefined {
   return source;
 }
 
-/** True if a newer copy of the data is known. */
+/** True if a newer copy of the data is known, or cannot be ruled out. */
 function weighLoss(draft: Draft, found: Case, source: Resident): boolean {
   const { cluster } = found;
   const from = labelOf(source);
-  const hasNewerCopy = weighNewerCopies(draft, found, [source]);
-  const fresher = membersIn(cluster, 'running', 'stopped', 'damaged').filter(
-    ({ lastEntry }) => comparePositions(lastEntry, source.lastEntry) > 0,
-  );
-  for (const member of fresher) {
-    draft.loseData(
-      `${from} is behind ${labelOf(member)}: its log ends at ${formatPosition(source.lastEntry)}, ` +
-        `not ${formatPosition(member.lastEntry)}. The writes in between will be lost.`,
-    );
-  }
+  const isBehind = weighNewerCopies(draft, found, source);
   for (const member of cluster.members.filter((one) => dataWithoutService(draft.assessment, cluster, one))) {
     draft.loseData(
       `${labelOf(member)} has etcd data but no unit or manifest, so its log was not ranked. It may be newer.`,
@@ -151,5 +142,5 @@ function weighLoss(draft: Draft, found: Case, source: Resident): boolean {
     `Every write on ${from}'s disk is kept. Writes that only the lost members had received are gone, ` +
       'and nothing here can tell whether there were any.',
   );
-  return hasNewerCopy || fresher.length > 0;
+  return isBehind;
 }

@@ -27,6 +27,16 @@ export function backupsIn({ hosts }: Assessment): DataSource[] {
   );
 }
 
+/** Whether a backup's revision is unknown, and no later backup on its host stands in for it. */
+export function isUnranked(assessment: Assessment, { place, revision, modifiedAt }: DataSource): boolean {
+  const later = factsOf(assessment, place.host)?.backups.filter((other) => other.modifiedAt >= (modifiedAt ?? ''));
+  return revision === null && !later?.some(holdsData);
+}
+
+export function unsearchedHosts({ hosts }: Assessment): string[] {
+  return hosts.filter(({ unknown }) => unknown.some(({ what }) => what === 'backups')).map(({ name }) => name);
+}
+
 function membersListedBy(assessment: Assessment, { place }: DataSource): NonNullable<BackupFacts['members']> {
   return factsOf(assessment, place.host)?.backups.find(({ path }) => path === place.path)?.members ?? [];
 }

@@ -15,6 +15,8 @@ import {
   databasesOn,
   ranked,
   holdsData,
+  isUnranked,
+  unsearchedHosts,
   isAt,
   lossFrom,
   lossFromDatabase,
@@ -108,8 +110,8 @@ function chooseSource(draft: Draft, found: Case): Restoring | undefined {
   ]);
   // A member's database is the default, unless a copy that has to be asked for may hold more.
   const freshest = databases.find((one) => holdsData(one) && (!choices.keep || one.place.host === choices.keep));
-  const mayHoldMore = ({ revision, modifiedAt }: DataSource): boolean =>
-    revision === null ? (modifiedAt ?? '') > (freshest?.modifiedAt ?? '') : revision > (freshest?.revision ?? 0);
+  const mayHoldMore = (copy: DataSource): boolean =>
+    isUnranked(assessment, copy) || (copy.revision ?? 0) > (freshest?.revision ?? 0);
   const isBest = !isMain || !copies.some((one) => !databases.some(({ place }) => isAt(one, place)) && mayHoldMore(one));
   const place = (isMain ? choices.snapshot : undefined) ?? (isBest ? freshest?.place : undefined);
   const marked = (source: DataSource): DataSource => ({ ...source, chosen: !!place && isAt(source, place) });
@@ -117,6 +119,9 @@ function chooseSource(draft: Draft, found: Case): Restoring | undefined {
   const offered = copies.filter(({ kind }) => kind === 'backup' || cluster.quorum !== 'held');
   if (isMain) askForSnapshot(draft, offered.map(marked), place);
 
+  for (const host of isMain ? unsearchedHosts(assessment) : []) {
+    draft.risk(`The backups on ${host} could not be listed, and one may be newer.`);
+  }
   const database = place && databases.find((one) => isAt(one, place));
   if (database) return fromDatabase(draft, database, offered);
   if (isMain) return place && fromFile(draft, found, place, offered);

@@ -40,7 +40,7 @@ function counting() {
 }
 
 test('an empty directory has no facts and no damage', async () => {
-  expect(Object.values(await readDisk(machine, paths))).toEqual([null, null, null, 0, null, [], false, null]);
+  expect(Object.values(await readDisk(machine, paths))).toEqual([null, null, null, 0, 0, false, null, [], false, null]);
   expect(await readIdentity(machine, paths)).toBeNull();
   await expect(commitTail(machine, paths)).rejects.toMatchObject({ kind: 'refused' });
 });

@@ -15,6 +15,8 @@ interface DiskReading {
   revision: number | null;
   /** At most this many writes are in the log and not yet in the database. */
   unappliedWrites: number;
+  committedIndex: number;
+  isLogDamaged: boolean;
   modifiedAt: string | null;
   alarms: Alarm[];
   authEnabled: boolean;
@@ -24,7 +26,11 @@ interface DiskReading {
 
 /** Quick and read-only, on a running member too. It checks the newest segment and the pages that it needs, not all. */
 export async function readDisk(shell: Shell, paths: DataPaths): Promise<DiskReading> {
-  const { log, files, database, members, alarms, authEnabled, damage } = await inspect(shell, paths, 'newest');
+  const { log, files, database, members, alarms, authEnabled, isLogDamaged, damage } = await inspect(
+    shell,
+    paths,
+    'newest',
+  );
   const identity = log.identity ?? (damage ? await readIdentity(shell, paths) : null);
   const newest = files.segments.at(-1);
   return {
@@ -32,6 +38,8 @@ export async function readDisk(shell: Shell, paths: DataPaths): Promise<DiskRead
     lastEntry: log.last,
     revision: database.state === 'read' ? database.revision : null,
     unappliedWrites: log.writesAfter(database.state === 'read' ? database.consistentIndex : 0),
+    committedIndex: log.state.commit,
+    isLogDamaged,
     modifiedAt: newest ? new Date(newest.modifiedMs).toISOString() : null,
     alarms,
     authEnabled,

@@ -24,6 +24,7 @@ interface Inspection extends Scan {
   alarms: Alarm[];
   /** User authentication is on, or may be once the whole log is applied. */
   authEnabled: boolean;
+  isLogDamaged: boolean;
 }
 
 /** Where etcd starts when it has no raft snapshot. */
@@ -106,6 +107,7 @@ async function inspectFiles(
       ...scan.log.alarms.filter(({ index }) => index > appliedIndex(database)),
     ]),
     authEnabled: mayAuthenticate(scan.log, database),
+    isLogDamaged: scan.damage !== null,
     damage: scan.damage ?? mismatch(paths, files, scan.log, base, database),
   };
 }
