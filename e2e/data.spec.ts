@@ -130,6 +130,7 @@ test('a trial reaches only its own etcd, and the report has the loss as it was w
   expect(await keysOn(etcd, member(3))).toEqual(keys);
   expect((await requorum(['report', run, '--json'])).json().loss).toMatchObject({ kept: saved, droppedRevisions: 33 });
   expect((await requorum(['report', run])).stdout).toContain('33 revisions dropped');
+  expect((await expectOutcome(requorum(['undo', ...YES]))).loss).toBeNull();
 });
 
 test('the revision never falls, even when the same file is restored twice with nothing left in between', async ({

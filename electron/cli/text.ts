@@ -103,7 +103,7 @@ export function outcomeText(state: RunState): string {
       ? 'The undo failed. "requorum undo" goes on from here.'
       : 'The run failed. "requorum resume" goes on from here, and "requorum undo" goes back.',
   };
-  const loss = isUndo ? null : lossOf(state);
+  const loss = lossOf(state);
   const notStarted = steps.filter(({ status }) => status === 'not-started').length;
   return [
     [words[state.outcome ?? 'partial'], state.problem?.message, state.problem?.advice].filter(Boolean).join('\n'),

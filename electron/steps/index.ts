@@ -9,7 +9,7 @@ import { fetchSnapshot } from './fetch-snapshot';
 import { configure, copyFiles, removeForceFlag, setAsideFiles } from './files';
 import { installService, issueCertificates } from './install';
 import { addLearner, moveMember, promote, removeMember } from './membership';
-import { awaitServingStep, handOver, restart, start, stop } from './process';
+import { awaitServingStep, dropTemporary, handOver, restart, start, stop } from './process';
 import { check, proveCluster, proveWrite } from './prove';
 import { forceCopy, rank } from './rebuild';
 import { rescue } from './rescue';
@@ -26,7 +26,7 @@ const executors: { [Kind in Action['kind']]: Executor<Kind> } = {
   stop,
   start,
   restart,
-  'drop-temporary': restart,
+  'drop-temporary': dropTemporary,
   'await-serving': awaitServingStep,
   rank,
   'force-copy': forceCopy,

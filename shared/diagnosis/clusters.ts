@@ -46,7 +46,7 @@ function buildCluster(survey: Survey, key: ClusterKey, keep?: string): EtcdClust
       host,
       state,
       isLeader: Boolean(side?.serves) && state !== 'stray' && reference?.status?.leaderId === member.id,
-      lag: own && indexOf(own) > 0 ? newest - indexOf(own) : null,
+      lag: own && !own.disk.isLogDamaged && indexOf(own) > 0 ? newest - indexOf(own) : null,
       lastEntry: own?.disk.lastEntry ?? null,
       revision: own ? revisionOf(own) : null,
     };

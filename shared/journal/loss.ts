@@ -19,10 +19,13 @@ export interface Loss {
   droppedRevisions: number | null;
 }
 
-export function lossOf({ plan, revisions }: RunState): Loss | null {
+export function lossOf({ plan, revisions, steps }: RunState): Loss | null {
   const measured = revisions.filter(({ cluster }) => cluster === 'main');
   const byHost = new Map(measured.filter(({ of }) => of === 'stopped').map(({ host, revision }) => [host, revision]));
-  if (!plan.losesData || byHost.size === 0) return null;
+  const hasReplacedData = [...steps.values()].some(
+    ({ step: { action }, touched }) => touched && (action.kind === 'swap' || action.kind === 'set-aside-data'),
+  );
+  if (!plan.losesData || !hasReplacedData || byHost.size === 0) return null;
   const kept = measured.findLast(({ of }) => of === 'kept')?.revision ?? null;
   const known = [...byHost.values()].filter((revision) => revision !== null);
   return {
@@ -37,7 +40,7 @@ export function lossInWords({ stopped, kept, droppedRevisions }: Loss): string {
   const unread = stopped.flatMap(({ host, revision }) => (revision === null ? host : []));
   return [
     droppedRevisions !== null &&
-      `${countOf(droppedRevisions, 'revision')} dropped, by the databases that could be read.`,
+      `${countOf(droppedRevisions, 'revision')} dropped, counted from the members' databases.`,
     read.length > 0 && `When the members stopped, the data was at revision ${listOf(read)}.`,
     unread.length > 0 && `No database could be read on ${listOf(unread)}, so what was lost there is not known.`,
     kept !== null && `The copy that was kept was at revision ${kept}.`,

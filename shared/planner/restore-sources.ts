@@ -70,7 +70,8 @@ export function databasesOn(assessment: Assessment, cluster: EtcdCluster): DataS
     const isOurs = state !== 'stray' || (cluster.id !== null && membership?.clusterId === cluster.id && !quorumProved);
     // A process can outlive its files, so its revision alone does not show that there is a database to read.
     if (!isOurs || (state !== 'serving' && !disk.revision)) return [];
-    const { lastEntry, modifiedAt } = disk;
+    const { modifiedAt } = disk;
+    const lastEntry = disk.isLogDamaged ? null : disk.lastEntry;
     const place = { host, path: databasePath(dataPaths(etcd)) };
     return [
       { kind: 'survivor', place, lastEntry, revision: revisionOf(etcd), keyCount: null, modifiedAt, chosen: false },

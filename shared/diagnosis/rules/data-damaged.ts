@@ -5,7 +5,7 @@ import { evidence, followsFrom, type Rule } from '../rule';
 function repairFor(cluster: EtcdCluster): string {
   if (disksMakeQuorum(cluster)) return 'Set its data aside, and join it again as a learner.';
   return votersAmong(membersIn(cluster, 'running', 'stopped')).length > 0
-    ? 'Rebuild from a copy of the freshest intact member, and join it again.'
+    ? 'Go on from the newest copy of the data, which the plan names, and join the others again.'
     : 'Restore a copy of a database that still opens, or a snapshot.';
 }
 
