@@ -32,7 +32,7 @@ export class FileKeeper {
       }
       put() {
         keep "$2"; [ -d "\${2%/*}" ] || mkdir -p "\${2%/*}"
-        beside=\${2%/*}/.\${2##*/}.requorum; mv -f "$1" "$beside"; sync "$beside"; mv -fT "$beside" "$2"
+        beside=\${2%/*}/.\${2##*/}.$$.requorum; mv -f "$1" "$beside"; sync "$beside"; mv -fT "$beside" "$2"
         ! command -v restorecon >/dev/null || restorecon "$2"
       }
       set_aside() { keep "$1"; rm -f "$1"; }`;

@@ -20,7 +20,8 @@ export const installService: Executor<'install-service'> = ({ donor, member }, s
     text
       .replaceAll(`/admin-${label}.pem`, () => `/admin-${host}.pem`)
       .replaceAll(`/admin-${label}-key.pem`, () => `/admin-${host}-key.pem`);
-  const wrapper = install.binary.replace(/[^/]+$/, 'etcdctl.sh');
+  // The events cluster is installed at the same time, and must not write the same file.
+  const wrapper = member.cluster === 'main' ? [install.binary.replace(/[^/]+$/, 'etcdctl.sh')] : [];
   return {
     commands: [layout.hold(1), enable],
     diffs: [
