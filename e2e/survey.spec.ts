@@ -176,10 +176,10 @@ test('a database, a log or a data directory that goes under a serving member is 
 
 for (const path of ['member/snap/db', 'member/wal', 'member']) {
   test(`the advice saves every key when the only member loses ${path} @long`, async ({ startDrill }) => {
-    const { etcd, member, requorum } = await startDrill('healthy', {
-      members: 1,
-      settings: { ETCD_SNAPSHOT_COUNT: '1' },
-    });
+    // A raft snapshot keeps etcd from rebuilding its database from the log.
+    // With the whole folder gone, though, etcd would die of writing the next one.
+    const settings = path === 'member' ? undefined : { ETCD_SNAPSHOT_COUNT: '1' };
+    const { etcd, member, requorum } = await startDrill('healthy', { members: 1, settings });
     await member(1).run(sh`rm -r /var/lib/etcd/${path}`);
     await etcd.write(5);
     await followAdvice(requorum, member(1));
