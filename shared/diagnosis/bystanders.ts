@@ -25,11 +25,19 @@ function isUnused(etcd: EtcdFacts): boolean {
   return isIdle && parseInitialCluster(etcd).length === 0;
 }
 
+const isListed = ({ roles, markedBroken }: InventoryHost): boolean => markedBroken || roles.includes('etcd');
+
 /** Hosts that are tied to each other, directly or through a third. The sides of a split stay together. */
-function familiesOf(hosts: readonly HostFacts[]): HostFacts[][] {
+function familiesOf(hosts: readonly HostFacts[], listed: ReadonlySet<string>): HostFacts[][] {
+  // Without data, a former member has only its configuration, which under kubeadm names none that joined after it.
+  const wasMemberWith = ({ name, etcd, system }: HostFacts, other: HostFacts): boolean =>
+    listed.has(name) &&
+    listed.has(other.name) &&
+    etcd.every(({ disk }) => disk.state === 'empty') &&
+    (system?.leftovers.authorities ?? []).some((one) => other.system?.leftovers.authorities.includes(one));
   const knows = (host: HostFacts, other: HostFacts): boolean => {
     const theirs = [...tiesOf(other), ...(other.system?.addresses ?? [])];
-    return tiesOf(host).some((tie) => theirs.includes(tie));
+    return tiesOf(host).some((tie) => theirs.includes(tie)) || wasMemberWith(host, other);
   };
   return hosts.reduce<HostFacts[][]>((families, host) => {
     const joined = families.filter((family) => family.some((other) => knows(host, other) || knows(other, host)));
@@ -39,7 +47,7 @@ function familiesOf(hosts: readonly HostFacts[]): HostFacts[][] {
 
 /** The family that the operator's host, or else most of the roles, point to. None if that is in doubt. */
 function chooseFamily({ hosts }: Inventory, families: HostFacts[][]): HostFacts[] {
-  const listed = hosts.filter(({ roles, markedBroken }) => markedBroken || roles.includes('etcd'));
+  const listed = hosts.filter(isListed);
   const planes = hosts.filter(({ roles }) => roles.includes('control-plane'));
   const count = (family: HostFacts[], pointers: InventoryHost[]): number => {
     const known = [...family.map(({ name }) => name), ...family.flatMap(tiesOf)];
@@ -75,7 +83,9 @@ function asBystander(facts: HostFacts, evidence: string[]): HostFacts {
 
 /** Takes out all that belongs to another cluster than the one to repair, and leaves a note of it. */
 export function withoutBystanders(inventory: Inventory, hosts: HostFacts[]): HostFacts[] {
-  const families = familiesOf(hosts.filter(({ etcd }) => !etcd.every(isUnused)));
+  const listed = new Set(inventory.hosts.filter(isListed).map(({ name }) => name));
+  const inUse = hosts.filter(({ etcd }) => !etcd.every(isUnused));
+  const families = familiesOf(inUse, listed);
   const ours = chooseFamily(inventory, families);
   const foreign = families.flat().filter((host) => !ours.includes(host));
   const roles = new Map(inventory.hosts.map((host) => [host.name, host.roles]));

@@ -74,6 +74,15 @@ test('the roles, or the host that was given, decide which cluster is meant', () 
   expect(meant(discovered)).toEqual(['n7', 'n8']);
 });
 
+test('a former member without data, which knew only earlier members, does not outvote the cluster', () => {
+  const [, former] = aSurvey({ n1: 'unreachable', n2: 'wiped' });
+  const hosts = [former, ...aSurvey({ n3: 'up' })];
+  const inventory = inventoryOf([{ name: 'n1' }, ...hosts]);
+  expect(verdictOf(assess(inventory, hosts))).toBe('healthy');
+  former.system.leftovers.authorities = ['BB:02'];
+  expect(assess(inventory, hosts).states).toContainEqual({ name: 'n3', state: 'foreign' });
+});
+
 test('another cluster does not stand in for one that is out of reach', () => {
   const hosts = [...aSurvey({ n1: 'unreachable', n2: 'unreachable', n3: 'unreachable' }), ...anotherCluster()];
   const seen = assess(inventoryOf(hosts), hosts);
