@@ -3,7 +3,7 @@ import type { Locator, Page } from '@playwright/test';
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDrillUp } from '../electron/drill';
-import { sh, succeeds } from '../electron/ssh/script';
+import { sh, succeeds } from '../electron/host/script';
 import type { ConnectOptions } from '../shared/model/connection';
 import { expect, test, type Wizard } from './support/app';
 import { expectHealthy, fingerprint, membersOf } from './support/fixtures';

@@ -4,7 +4,7 @@ import type { LabHost } from '../../electron/drill/host';
 import { Lab } from '../../electron/drill/lab';
 import { machine } from '../../electron/drill/machine';
 import { createFleet } from '../../electron/ssh/fleet';
-import { run, sh } from '../../electron/ssh/script';
+import { run, sh } from '../../electron/host/script';
 import { type Fleet, type Shell, type SshTarget, UnreachableError } from '../../electron/ssh/types';
 import type { ConnectOptions, Question } from '../../shared/model/connection';
 import { test } from './fixtures';

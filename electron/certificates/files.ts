@@ -1,9 +1,9 @@
 import type { X509Certificate } from 'node:crypto';
 import { RequorumError } from '../../shared/errors';
 import { KUBECONFIGS } from '../../shared/model/kubernetes';
-import { lines, run, sh, type Script } from '../ssh/script';
+import { lines, run, sh, type Script } from '../host/script';
 import type { Shell } from '../ssh/types';
-import { certificatesIn, printCertificates, printKubeconfigCertificates } from '../survey/certificates';
+import { certificatesIn, printCertificates, printKubeconfigCertificates } from './read';
 
 /** Reads files and kubeconfigs in one round trip. The result gives the first certificate in each. */
 export async function readCertificates(

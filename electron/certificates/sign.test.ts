@@ -2,14 +2,14 @@ import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { run, sh } from '../ssh/script';
+import { run, sh } from '../host/script';
 import type { ExecOptions } from '../ssh/types';
 import {
   certificatesIn,
   parseCertificates,
   printCertificates,
   printKubeconfigCertificates,
-} from '../survey/certificates';
+} from './read';
 import { asInput, readCertificates, withCertificate } from './files';
 import { signAgain } from './sign';
 

@@ -2,10 +2,10 @@ import { randomBytes, X509Certificate } from 'node:crypto';
 import { isIpAddress } from '../../shared/addresses';
 import { RequorumError } from '../../shared/errors';
 import type { Renewal } from '../../shared/model/certificates';
-import { lines, run, sh, type Script } from '../ssh/script';
+import { lines, run, sh, type Script } from '../host/script';
 import type { Shell } from '../ssh/types';
 import { refusal, remarked } from '../steps/work';
-import { certificatesIn, printCertificates } from '../survey/certificates';
+import { certificatesIn, printCertificates } from './read';
 
 /** Nothing else may enter openssl's configuration. */
 const PLAIN_NAME = /^(DNS|IP|URI|email):[\w*:./@-]+$/;

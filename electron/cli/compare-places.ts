@@ -4,7 +4,7 @@ import { formatPlace, parsePlace, type Place } from '../../shared/model/choices'
 import type { ConnectOptions } from '../../shared/model/connection';
 import { countOf, listOf } from '../../shared/words';
 import { loadInventory, type LoadedInventory } from '../inventory/load';
-import { readPlace } from '../place';
+import { readPlace } from '../host/place';
 import { createFleet } from '../ssh/fleet';
 import { toConnectOptions, type ConnectFlags } from './options';
 import { askInTerminal, print, printJson } from './terminal';

@@ -1,4 +1,4 @@
-import { nameOfCluster } from '../../shared/diagnosis/lookup';
+import { nameOfCluster } from '../../shared/queries/etcd';
 import { openFollowUps, type RunState } from '../../shared/journal/fold';
 import { lossInWords, lossOf } from '../../shared/journal/loss';
 import type { Assessment, Finding } from '../../shared/model/assessment';

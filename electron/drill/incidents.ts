@@ -1,7 +1,7 @@
 import type { Alarm } from '../../shared/model/facts';
 import { MANIFESTS } from '../../shared/model/kubernetes';
-import { endProcesses, pidsOf } from '../layouts/static-pod-shell';
-import { sh, type Script } from '../ssh/script';
+import { endProcesses, pidsOf } from '../kubernetes/static-pods';
+import { sh, type Script } from '../host/script';
 import type { LabHost } from './host';
 import { until } from './machine';
 import type { Drill } from './scenario';

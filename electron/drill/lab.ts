@@ -3,7 +3,7 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { RequorumError } from '../../shared/errors';
 import type { ConnectOptions } from '../../shared/model/connection';
-import { run, sh } from '../ssh/script';
+import { run, sh } from '../host/script';
 import { digest, DRILL_HOME } from './cache';
 import { cgroupsOf, emptyCgroups } from './cgroups';
 import { LabHost, type HostOptions } from './host';

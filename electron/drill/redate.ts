@@ -1,4 +1,4 @@
-import { sh } from '../ssh/script';
+import { sh } from '../host/script';
 import type { LabHost } from './host';
 
 export interface Authority {

@@ -1,6 +1,6 @@
 import type { CopyFacts } from '../../shared/model/facts';
 import { peerUrls, type Instance } from '../../shared/model/instance';
-import { run, sh, type Script } from '../ssh/script';
+import { run, sh, type Script } from '../host/script';
 import type { Shell } from '../ssh/types';
 import { CURL, Gateway, tlsOptions } from './gateway';
 

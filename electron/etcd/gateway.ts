@@ -2,7 +2,7 @@ import { addressIn, isLoopback, isWildcard, withAddress } from '../../shared/add
 import { RequorumError } from '../../shared/errors';
 import type { MemberStatus, Membership } from '../../shared/model/facts';
 import { urlsOf, type Instance } from '../../shared/model/instance';
-import { run, sh, type Script } from '../ssh/script';
+import { run, sh, type Script } from '../host/script';
 import type { Shell } from '../ssh/types';
 
 /** A member that can answer does so in milliseconds. One that cannot never does. */

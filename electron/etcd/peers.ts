@@ -1,7 +1,7 @@
 import { RequorumError } from '../../shared/errors';
 import type { PeerProbe } from '../../shared/model/facts';
 import type { Instance } from '../../shared/model/instance';
-import { lines, run, sh } from '../ssh/script';
+import { lines, run, sh } from '../host/script';
 import type { Shell } from '../ssh/types';
 import { CURL, tlsOptions } from './gateway';
 

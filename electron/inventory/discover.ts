@@ -1,4 +1,4 @@
-import { nameInCertificate } from '../../shared/diagnosis/lookup';
+import { nameInCertificate } from '../../shared/queries/etcd';
 import { runningKey } from '../../shared/diagnosis/machines';
 import type { HostEdit } from '../../shared/model/connection';
 import type { HostFacts } from '../../shared/model/facts';

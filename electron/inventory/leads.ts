@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import { addressIn } from '../../shared/addresses';
-import { nameInCertificate } from '../../shared/diagnosis/lookup';
+import { nameInCertificate } from '../../shared/queries/etcd';
 import { strangersCalling } from '../../shared/diagnosis/strangers';
 import type { HostFacts } from '../../shared/model/facts';
 import { parseInitialCluster } from '../../shared/model/instance';

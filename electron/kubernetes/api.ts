@@ -3,7 +3,7 @@ import { textOf, type Mapping } from '../../shared/kubeadm/yaml';
 import type { ApiServer, ClusterNode } from '../../shared/model/kubernetes';
 import { CURL } from '../etcd/gateway';
 import { loadKubeconfig } from './kubeconfig';
-import { lines, run, sh, type Script } from '../ssh/script';
+import { lines, run, sh, type Script } from '../host/script';
 import type { Scope } from '../steps/work';
 
 const REQUEST_SECONDS = 15;

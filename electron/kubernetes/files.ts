@@ -1,4 +1,4 @@
-import { toHolder } from '../../shared/kubernetes/addresses';
+import { toHolder } from '../../shared/queries/kubernetes/addresses';
 import {
   DISCOVERY_FILE,
   KUBEADM_FILE,
@@ -7,8 +7,8 @@ import {
   MANIFESTS,
   type AddressHolder,
 } from '../../shared/model/kubernetes';
-import { manifestOf, printManifest } from '../layouts/static-pod-shell';
-import { sh } from '../ssh/script';
+import { manifestOf, printManifest } from './static-pods';
+import { sh } from '../host/script';
 
 export const JOIN_FILES = ['kubeadm-client.conf', 'kubeadm-controlplane.yaml'].map(
   (name) => `${KUBERNETES_FOLDER}/${name}`,

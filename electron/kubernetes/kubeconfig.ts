@@ -2,7 +2,7 @@ import { RequorumError } from '../../shared/errors';
 import { selectContext } from '../../shared/kubeadm';
 import { textOf, type Mapping } from '../../shared/kubeadm/yaml';
 import { formatPlace, type Place } from '../../shared/model/choices';
-import { placeBeside, readPlace, type Hosts } from '../place';
+import { placeBeside, readPlace, type Hosts } from '../host/place';
 
 /** One context, which refers to no file. It holds credentials. */
 interface Context {

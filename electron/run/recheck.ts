@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { buildClusters } from '../../shared/diagnosis/clusters';
-import { factsOf, labelOf, sightings } from '../../shared/diagnosis/lookup';
+import { factsOf, labelOf, sightings } from '../../shared/queries/etcd';
 import { hasTouched, type RunState } from '../../shared/journal/fold';
 import type { Assessment } from '../../shared/model/assessment';
 import type { HostFacts, PeerProbe } from '../../shared/model/facts';
@@ -12,7 +12,7 @@ import { refusal } from '../steps/work';
 import type { Prober } from '../survey/etcd';
 import { examine, isDisputed } from '../survey/examine';
 import { awaitElection, refresh, surveyHosts } from '../survey/survey';
-import { isSamePlan } from './seal';
+import { isSamePlan } from './plan-id';
 
 /** A member that runs answers within this. The full-length probe goes on meanwhile, and guards its removal. */
 const FIRST_ANSWER_MS = 200;

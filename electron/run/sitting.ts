@@ -9,12 +9,12 @@ import { formatDuration } from '../../shared/words';
 import { probePeers } from '../etcd/peers';
 import type { ExecOptions, Fleet } from '../ssh/types';
 import { UnreachableError } from '../ssh/types';
-import type { Script } from '../ssh/script';
+import type { Script } from '../host/script';
 import { workOf } from '../steps';
 import type { Scope } from '../steps/work';
 import type { Journal } from './journal';
 import type { HostLock } from './lock';
-import { afterMembership, afterState } from './picture';
+import { afterMembership, afterState } from './observe';
 import { recheck } from './recheck';
 import { refuseIfSuperseded } from './refusals';
 

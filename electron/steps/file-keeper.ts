@@ -1,6 +1,6 @@
-import { presentPath } from '../layouts/static-pod-shell';
-import { sh, run, type Script } from '../ssh/script';
-import { makeFolder, MOVE } from './aside';
+import { presentPath } from '../kubernetes/static-pods';
+import { sh, run, type Script } from '../host/script';
+import { makeFolder, MOVE } from './etcd/aside';
 import type { Scope } from './work';
 
 /** Changes files on one host for one step, keeping what was there, so that nothing is lost and undo is exact. */

@@ -1,8 +1,8 @@
 import { PassThrough } from 'node:stream';
 import { promisify } from 'node:util';
-import { layoutOf } from '../layouts';
-import { hasForceFlag, withoutForceFlag } from '../layouts/force-flag';
-import { lines, run, sh } from '../ssh/script';
+import { layoutOf } from '../supervisors';
+import { hasForceFlag, withoutForceFlag } from '../../shared/formats/force-flag';
+import { lines, run, sh } from '../host/script';
 import { FileKeeper } from './file-keeper';
 import { remarked, scriptWork, type Executor } from './work';
 

@@ -3,12 +3,12 @@ import type { Guard } from '../../shared/model/actions';
 import type { Member } from '../../shared/model/facts';
 import { comparePositions, dataPaths, formatPosition } from '../../shared/model/instance';
 import { project } from '../../shared/quorum';
-import { enforceClocks } from '../certificates/checks';
+import { enforceClocks } from './certificates/checks';
 import { readLogEnd } from '../etcd/disk';
 import { probePeers } from '../etcd/peers';
-import { asideData } from './aside';
-import { sh, succeeds } from '../ssh/script';
-import { gatewayOf } from './member';
+import { asideData } from './etcd/aside';
+import { sh, succeeds } from '../host/script';
+import { gatewayOf } from './etcd/member';
 import { refusal, type Scope } from './work';
 
 type GuardOf<Kind> = Extract<Guard, { kind: Kind }>;

@@ -1,21 +1,21 @@
 import type { Action } from '../../shared/model/actions';
-import { checkServed } from '../certificates/checks';
-import { copyCertificates, renewCertificates } from '../certificates/renew';
-import { kubernetesExecutors } from '../kubernetes/executors';
-import { compact, defragment, disarm } from './alarms';
-import { catchUp } from './catch-up';
-import { setAsideData, swap } from './data';
-import { fetchSnapshot } from './fetch-snapshot';
+import { checkServed } from './certificates/checks';
+import { copyCertificates, renewCertificates } from './certificates/renew';
+import { kubernetesExecutors } from './kubernetes-executors';
+import { compact, defragment, disarm } from './etcd/alarms';
+import { catchUp } from './etcd/catch-up';
+import { setAsideData, swap } from './etcd/data';
+import { fetchSnapshot } from './etcd/fetch-snapshot';
 import { configure, copyFiles, removeForceFlag, setAsideFiles } from './files';
-import { installService, issueCertificates } from './install';
-import { addLearner, moveMember, promote, removeMember } from './membership';
-import { awaitServingStep, dropTemporary, handOver, restart, start, stop } from './process';
-import { check, proveCluster, proveWrite } from './prove';
-import { forceCopy, rank } from './rebuild';
-import { rescue } from './rescue';
-import { stageRestore } from './restore';
-import { retire } from './retire';
-import { snapshot } from './snapshot';
+import { installService, issueCertificates } from './etcd/install';
+import { addLearner, moveMember, promote, removeMember } from './etcd/membership';
+import { awaitServingStep, dropTemporary, handOver, restart, start, stop } from './etcd/process';
+import { check, proveCluster, proveWrite } from './etcd/prove';
+import { forceCopy, rank } from './etcd/rebuild';
+import { rescue } from './etcd/rescue';
+import { stageRestore } from './etcd/restore';
+import { retire } from './etcd/retire';
+import { snapshot } from './etcd/snapshot';
 import type { Executor, Scope, Work } from './work';
 
 const executors: { [Kind in Action['kind']]: Executor<Kind> } = {

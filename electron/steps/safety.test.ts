@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { sideEffectOf } from '../../shared/model/plan';
 import { aSurvey, assessSurvey } from '../../shared/testing/survey';
-import { makePlan } from '../run/seal';
-import { nextRevision } from './staged';
+import { makePlan } from '../run/plan-id';
+import { nextRevision } from './etcd/staged';
 
 function planFor(conditions, version, choices = {}) {
   const hosts = aSurvey(conditions);

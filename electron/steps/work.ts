@@ -5,7 +5,7 @@ import type { Membership, PeerProbe } from '../../shared/model/facts';
 import type { Instance } from '../../shared/model/instance';
 import type { FileDiff, FollowUp, Plan, Step } from '../../shared/model/plan';
 import { RequorumError } from '../../shared/errors';
-import { Script, sh } from '../ssh/script';
+import { Script, sh } from '../host/script';
 import type { ExecOptions, Shell } from '../ssh/types';
 
 /** What a step may use. While a plan is only being shown, the data can be read and the rest throws. */

@@ -1,5 +1,5 @@
 import { assess } from '../../shared/diagnosis/assess';
-import { withoutBystanders } from '../../shared/diagnosis/bystanders';
+import { withoutBystanders } from '../../shared/diagnosis/foreign-hosts';
 import type { Assessment } from '../../shared/model/assessment';
 import type { HostFacts } from '../../shared/model/facts';
 import type { LoadedInventory } from '../inventory/load';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { FIND_DAMAGE, parseFileSystems, parseLargest } from './disk';
 import { parseSyncs } from './examine';
-import { parseManifests, printManifests } from './manifests';
+import { parseManifests, printManifests } from '../kubernetes/manifests';
 
 const shell = (script, input = '') => execFileSync('sh', ['-c', script.text], { input }).toString().trim();
 

@@ -7,13 +7,13 @@ import { readDisk } from '../etcd/disk';
 import { readDeleted } from '../etcd/disk/deleted';
 import { Gateway } from '../etcd/gateway';
 import { probePeers } from '../etcd/peers';
-import { layoutOf } from '../layouts';
-import type { Installed } from '../layouts/layout';
+import { layoutOf } from '../supervisors';
+import type { Installed } from '../supervisors/supervisor';
 import type { Shell } from '../ssh/types';
 import { readDamageInLog, withLargest } from './disk';
 import { readFiles } from './etcd-files';
 import { askThroughLeader } from './learner';
-import type { Look } from './sections';
+import type { Look } from '../host/sections';
 
 /** Once authentication is on, the gateway turns away a certificate that names someone, and a read that names nobody. */
 const NEEDS_LOGIN = /CommonName of client sending a request against gateway|etcdserver: user name is empty/;

@@ -1,13 +1,13 @@
 import { toProblem } from '../../shared/errors';
 import type { HostFacts } from '../../shared/model/facts';
-import { readNode } from '../kubernetes/survey';
-import { detectLayouts } from '../layouts';
-import { findBackups } from '../snapshots/backups';
+import { readNode } from './node';
+import { detectLayouts } from '../supervisors';
+import { findBackups } from './backups';
 import { UnreachableError, type Fleet, type Shell } from '../ssh/types';
-import { batching } from './batch';
-import { withoutRepeats } from './certificates';
+import { batching } from '../host/batch';
+import { withoutRepeats } from '../certificates/read';
 import { readEtcd, type Prober } from './etcd';
-import type { Look } from './sections';
+import type { Look } from '../host/sections';
 import { readSystem } from './system';
 
 export interface Watch {

@@ -1,8 +1,8 @@
 import type { Instance } from '../../shared/model/instance';
-import { layoutOf } from '../layouts';
-import { redactedBy, sh, type Script } from '../ssh/script';
+import { layoutOf } from '../supervisors';
+import { redactedBy, sh, type Script } from '../host/script';
 import type { Shell } from '../ssh/types';
-import { linesOf } from './sections';
+import { linesOf } from '../host/sections';
 
 const LINE_LENGTH = 600;
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { assess } from '../../shared/diagnosis/assess';
-import { etcdOn, membersIn, sightings, votersAmong } from '../../shared/diagnosis/lookup';
+import { etcdOn, membersIn, sightings, votersAmong } from '../../shared/queries/etcd';
 import type { Assessment } from '../../shared/model/assessment';
 import type { HostFacts } from '../../shared/model/facts';
 import type { Fleet } from '../ssh/types';

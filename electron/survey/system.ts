@@ -2,12 +2,12 @@ import { createHash } from 'node:crypto';
 import type { SystemFacts } from '../../shared/model/facts';
 import { MANIFESTS } from '../../shared/model/kubernetes';
 import { USUAL_DATA_DIRS } from '../../shared/model/instance';
-import { REQUIRED_TOOLS } from '../../shared/diagnosis/tools';
-import { sh } from '../ssh/script';
+import { REQUIRED_TOOLS } from '../../shared/queries/tools';
+import { sh } from '../host/script';
 import type { Shell } from '../ssh/types';
-import { parseCertificates, printCertificates } from './certificates';
-import { parseManifests, printManifests } from './manifests';
-import { linesOf, readSections } from './sections';
+import { parseCertificates, printCertificates } from '../certificates/read';
+import { parseManifests, printManifests } from '../kubernetes/manifests';
+import { linesOf, readSections } from '../host/sections';
 
 const TOOLS = [...REQUIRED_TOOLS, 'gzip', 'containerd', 'crio', 'ctr', 'crictl', 'kubelet', 'kubeadm', 'kubectl'];
 

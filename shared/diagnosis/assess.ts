@@ -3,14 +3,14 @@ import type { HostFacts } from '../model/facts';
 import type { Inventory } from '../model/inventory';
 import { quorumInWords } from '../quorum';
 import { countOf, listOf } from '../words';
-import { withoutBystanders } from './bystanders';
+import { withoutBystanders } from './foreign-hosts';
 import { buildClusters } from './clusters';
-import { copiesOf } from './copies';
-import { disksMakeQuorum, labelOf, membersIn, ownSightings } from './lookup';
+import { copiesOf } from '../queries/copies';
+import { disksMakeQuorum, labelOf, membersIn, ownSightings } from '../queries/etcd';
 import { withoutAliases } from './machines';
 import type { Rule } from './rule';
 import { rules } from './rules';
-import { isEmpty, splitOf } from './sides';
+import { isEmpty, splitOf } from '../queries/sides';
 import { gapsIn, problemsIn, verdictOf, type Gap } from './verdict';
 
 export function assess(inventory: Inventory, surveyed: HostFacts[], keep?: string): Assessment {

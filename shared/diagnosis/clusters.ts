@@ -2,9 +2,9 @@ import type { EtcdCluster, MemberState, MemberView, Observation } from '../model
 import type { ClusterKey, Member, PeerProbe } from '../model/facts';
 import { parseInitialCluster } from '../model/instance';
 import { majorityOf } from '../quorum';
-import { factsOf, membersIn, revisionOf, sightings, votersAmong, type Sighting } from './lookup';
+import { factsOf, membersIn, revisionOf, sightings, votersAmong, type Sighting } from '../queries/etcd';
 import { findMemberHosts } from './member-hosts';
-import { hostsOn, isForeignTo, sidesOf } from './sides';
+import { hostsOn, isForeignTo, sidesOf } from '../queries/sides';
 
 type Survey = Omit<Observation, 'clusters'>;
 

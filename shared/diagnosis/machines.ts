@@ -1,7 +1,7 @@
 import type { ReachFailure } from '../model/connection';
 import type { HostFacts, Machine } from '../model/facts';
 import type { Inventory, InventoryHost } from '../model/inventory';
-import { nameInCertificate } from './lookup';
+import { nameInCertificate } from '../queries/etcd';
 
 /** Whether two hosts that were read in one survey are one machine. Copies of a running one are at least renamed. */
 export function runningKey({ system }: HostFacts): string | undefined {

@@ -3,7 +3,7 @@ import type { Observation } from '../model/assessment';
 import type { Member } from '../model/facts';
 import { peerUrls, shareUrl } from '../model/instance';
 import type { InventoryHost } from '../model/inventory';
-import type { Sighting } from './lookup';
+import type { Sighting } from '../queries/etcd';
 
 /** Which host each member lives on, by member ID. Stronger evidence is tried first, and a host is given out once. */
 export function findMemberHosts(

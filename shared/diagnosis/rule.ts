@@ -1,5 +1,5 @@
 import type { Evidence, Finding, Observation } from '../model/assessment';
-import { factsOf, membersIn, votersAmong } from './lookup';
+import { factsOf, membersIn, votersAmong } from '../queries/etcd';
 
 export type Found = Pick<Finding, 'severity' | 'hosts' | 'summary' | 'evidence' | 'repair'> &
   Partial<Pick<Finding, 'cluster' | 'commands'>>;

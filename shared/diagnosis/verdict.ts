@@ -1,8 +1,8 @@
 import type { Assessment, Finding, Observation, Verdict } from '../model/assessment';
 import type { HostFacts } from '../model/facts';
 import { KUBEADM_FILE } from '../model/kubernetes';
-import { HASH_LIMIT_BYTES } from './copies';
-import { hostsOf, sightings } from './lookup';
+import { HASH_LIMIT_BYTES } from '../queries/copies';
+import { hostsOf, sightings } from '../queries/etcd';
 
 /** Findings that say what could not be seen, and not that the cluster is faulty. */
 const BLIND_SPOTS = [

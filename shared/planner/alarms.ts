@@ -1,4 +1,4 @@
-import { alarmed, etcdOn } from '../diagnosis/lookup';
+import { alarmed, etcdOn } from '../queries/etcd';
 import type { Alarm } from '../model/facts';
 import type { Instance } from '../model/instance';
 import type { Case } from './cases';

@@ -1,4 +1,4 @@
-import { etcdOn, nameOfCluster, sightings } from '../diagnosis/lookup';
+import { etcdOn, nameOfCluster, sightings } from '../queries/etcd';
 import type { MemberView } from '../model/assessment';
 import { instanceOf, type Instance } from '../model/instance';
 import type { Case } from './cases';

@@ -6,7 +6,7 @@ import {
   labelOf,
   membersIn,
   nameOfCluster,
-} from '../diagnosis/lookup';
+} from '../queries/etcd';
 import type { EtcdCluster, MemberView } from '../model/assessment';
 import type { Instance } from '../model/instance';
 import type { RestoreSource } from '../model/snapshot';
@@ -15,7 +15,7 @@ import { settleDivergence, settleSplit } from './disputes';
 import type { Draft } from './draft';
 import { formerMembers } from './former';
 import { askAboutGone, goneChoice } from './gone';
-import { refuseWithoutService, weighHindrances } from './hindrances';
+import { refuseWithoutService, weighHindrances } from './blockers';
 import { areVotersBehind, hasNewerDatabase } from './newer-copies';
 import { refuseOverUnread } from './unknowns';
 

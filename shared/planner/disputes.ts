@@ -1,7 +1,7 @@
-import { copiesOf, describeCopy, majorityCopy, type Copy } from '../diagnosis/copies';
-import { etcdOn, labelOf, nameOfCluster } from '../diagnosis/lookup';
-import { atRevision, describeSide, hostsOn, isEmpty, splitOf, type Side, type View } from '../diagnosis/sides';
-import { hasStackedEtcd } from '../kubernetes/lookup';
+import { copiesOf, describeCopy, majorityCopy, type Copy } from '../queries/copies';
+import { etcdOn, labelOf, nameOfCluster } from '../queries/etcd';
+import { atRevision, describeSide, hostsOn, isEmpty, splitOf, type Side, type View } from '../queries/sides';
+import { hasStackedEtcd } from '../queries/kubernetes/nodes';
 import { instanceOf } from '../model/instance';
 import { agree, listOf } from '../words';
 import type { Case, Resident } from './cases';

@@ -1,4 +1,4 @@
-import type { Use } from '../certificates/uses';
+import type { Use } from '../queries/certificates/uses';
 import type { Assessment } from '../model/assessment';
 import type { Choices } from '../model/choices';
 import type { Decision, Plan, Step } from '../model/plan';

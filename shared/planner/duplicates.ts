@@ -1,5 +1,5 @@
-import { changedPods, duplicatesOn } from '../kubernetes/duplicates';
-import { controlPlanesIn } from '../kubernetes/lookup';
+import { changedPods, duplicatesOn } from '../queries/kubernetes/duplicates';
+import { controlPlanesIn } from '../queries/kubernetes/nodes';
 import { peerUrls } from '../model/instance';
 import { COMPONENTS } from '../model/kubernetes';
 import { fileNameOf } from '../paths';

@@ -1,4 +1,4 @@
-import { sightings } from '../diagnosis/lookup';
+import { sightings } from '../queries/etcd';
 import { instanceOf } from '../model/instance';
 import type { Phase } from './draft';
 

@@ -1,5 +1,5 @@
 import { addressIn } from '../addresses';
-import { isAbandoned, labelOf, sightings } from '../diagnosis/lookup';
+import { isAbandoned, labelOf, sightings } from '../queries/etcd';
 import type { EtcdCluster } from '../model/assessment';
 import { parseInitialCluster } from '../model/instance';
 import type { Case } from './cases';

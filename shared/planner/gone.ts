@@ -1,4 +1,4 @@
-import { factsOf, instanceOn, labelOf, membersIn, votersAmong } from '../diagnosis/lookup';
+import { factsOf, instanceOn, labelOf, membersIn, votersAmong } from '../queries/etcd';
 import type { MemberView } from '../model/assessment';
 import type { Choices } from '../model/choices';
 import { agree, listOf } from '../words';

@@ -1,11 +1,11 @@
-import { etcdOn } from '../diagnosis/lookup';
+import { etcdOn } from '../queries/etcd';
 import { formatInitialCluster, memberName, peerUrls, type Instance, type Peer } from '../model/instance';
 import type { PlannedMember } from '../model/plan';
 import type { Case, Resident } from './cases';
 import type { Draft } from './draft';
 import { planInstall, planTools } from './install';
 import { configureStep, quorumGuard, setAsideStep } from './member-steps';
-import { deriveNewcomers, type Newcomer } from './newcomers';
+import { deriveNewcomers, type Newcomer } from './new-members';
 import { planTidy } from './tidy';
 
 export interface Growth {

@@ -1,5 +1,5 @@
 import { addressIn } from '../addresses';
-import { etcdOn, factsOf, labelOf } from '../diagnosis/lookup';
+import { etcdOn, factsOf, labelOf } from '../queries/etcd';
 import type { CertificateRequest } from '../model/actions';
 import { dataPaths, USUAL_DATA_DIRS, type Instance } from '../model/instance';
 import { folderOf } from '../paths';
@@ -7,7 +7,7 @@ import type { Case } from './cases';
 import type { Draft, StepInput } from './draft';
 import type { Growth } from './grow';
 import { setAsideStep, stopStep } from './member-steps';
-import { certificateLabel, type Newcomer } from './newcomers';
+import { certificateLabel, type Newcomer } from './new-members';
 
 /** Kubespray gives each host three certificates. */
 function certificatesOf(host: string, { settings }: Instance): CertificateRequest[] {

@@ -1,4 +1,4 @@
-import { labelOf } from '../diagnosis/lookup';
+import { labelOf } from '../queries/etcd';
 import type { Instance } from '../model/instance';
 import type { Case } from './cases';
 import type { Draft } from './draft';

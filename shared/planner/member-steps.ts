@@ -1,4 +1,4 @@
-import { labelOf } from '../diagnosis/lookup';
+import { labelOf } from '../queries/etcd';
 import type { Guard, MembershipChange, SettingChanges } from '../model/actions';
 import type { MemberView } from '../model/assessment';
 import type { Instance } from '../model/instance';

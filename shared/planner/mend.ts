@@ -1,4 +1,4 @@
-import { labelOf, nameOfCluster } from '../diagnosis/lookup';
+import { labelOf, nameOfCluster } from '../queries/etcd';
 import type { Instance } from '../model/instance';
 import { quorumInWords } from '../quorum';
 import { listOf } from '../words';

@@ -1,6 +1,6 @@
 // Going on from a log while a newer copy of the data is known, or cannot be ruled out, is a loss.
-import { etcdOn, labelOf, membersIn, revisionOf, votersAmong } from '../diagnosis/lookup';
-import { splitOf } from '../diagnosis/sides';
+import { etcdOn, labelOf, membersIn, revisionOf, votersAmong } from '../queries/etcd';
+import { splitOf } from '../queries/sides';
 import type { Assessment, EtcdCluster, MemberView } from '../model/assessment';
 import { formatPlace } from '../model/choices';
 import { comparePositions, formatPosition } from '../model/instance';

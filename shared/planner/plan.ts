@@ -1,6 +1,6 @@
 import { assess } from '../diagnosis/assess';
-import { factsOf, labelOf, nameOfCluster, votersAmong } from '../diagnosis/lookup';
-import { missingTools } from '../diagnosis/tools';
+import { factsOf, labelOf, nameOfCluster, votersAmong } from '../queries/etcd';
+import { missingTools } from '../queries/tools';
 import { verdictOf } from '../diagnosis/verdict';
 import type { Assessment } from '../model/assessment';
 import type { Choices } from '../model/choices';
@@ -19,7 +19,7 @@ import { checkGoneChoices } from './gone';
 import { exportInventory } from './kubernetes/export';
 import { stopControlPlanes } from './kubernetes/restart';
 import { recoverKubernetes } from './kubernetes/runbook';
-import { noteAdvice } from './hindrances';
+import { noteAdvice } from './blockers';
 import { planMend } from './mend';
 import { planRebuild } from './rebuild';
 import { listBackups, planRestore, prepareRestore } from './restore';

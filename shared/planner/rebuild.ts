@@ -1,4 +1,4 @@
-import { dataWithoutService, etcdOn, instanceOn, labelOf } from '../diagnosis/lookup';
+import { dataWithoutService, etcdOn, instanceOn, labelOf } from '../queries/etcd';
 import type { Guard } from '../model/actions';
 import { comparePositions, dataPaths, formatPosition } from '../model/instance';
 import { alarmsIn, liftAlarms } from './alarms';

@@ -1,5 +1,5 @@
-import { etcdOn, factsOf, labelOf } from '../diagnosis/lookup';
-import { missingTools } from '../diagnosis/tools';
+import { etcdOn, factsOf, labelOf } from '../queries/etcd';
+import { missingTools } from '../queries/tools';
 import type { MemberView } from '../model/assessment';
 import type { HostFacts } from '../model/facts';
 import { dataPaths } from '../model/instance';

@@ -1,5 +1,5 @@
-import { factsOf, nameOfCluster, revisionOf, sightings } from '../diagnosis/lookup';
-import { EMPTY_REVISION } from '../diagnosis/sides';
+import { factsOf, nameOfCluster, revisionOf, sightings } from '../queries/etcd';
+import { EMPTY_REVISION } from '../queries/sides';
 import { revisionsBetween } from '../journal/loss';
 import type { Assessment, EtcdCluster } from '../model/assessment';
 import { formatPlace, type Place } from '../model/choices';

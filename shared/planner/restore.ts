@@ -1,4 +1,4 @@
-import { sightings } from '../diagnosis/lookup';
+import { sightings } from '../queries/etcd';
 import { formatPlace, type Place } from '../model/choices';
 import { instanceOf } from '../model/instance';
 import type { DataSource } from '../model/plan';

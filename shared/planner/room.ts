@@ -1,4 +1,4 @@
-import { etcdOn, factsOf } from '../diagnosis/lookup';
+import { etcdOn, factsOf } from '../queries/etcd';
 import { formatBytes } from '../words';
 import type { Draft } from './draft';
 

@@ -1,5 +1,5 @@
-import { etcdOn, factsOf, labelOf } from '../diagnosis/lookup';
-import { controlPlanesIn } from '../kubernetes/lookup';
+import { etcdOn, factsOf, labelOf } from '../queries/etcd';
+import { controlPlanesIn } from '../queries/kubernetes/nodes';
 import type { MemberView } from '../model/assessment';
 import { formatInitialCluster, type Instance, type Peer } from '../model/instance';
 import { fileNameOf } from '../paths';
@@ -8,7 +8,7 @@ import type { Case } from './cases';
 import type { Draft } from './draft';
 import { certificatePaths } from './install';
 import { configureStep } from './member-steps';
-import type { Newcomer } from './newcomers';
+import type { Newcomer } from './new-members';
 
 interface NewCluster {
   anchor: Instance;

@@ -1,5 +1,5 @@
-import { factsOf, labelOf, membersIn } from '../diagnosis/lookup';
-import { missingTools } from '../diagnosis/tools';
+import { factsOf, labelOf, membersIn } from '../queries/etcd';
+import { missingTools } from '../queries/tools';
 import type { Finding } from '../model/assessment';
 import { listOf } from '../words';
 import type { Case } from './cases';

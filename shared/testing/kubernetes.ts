@@ -1,7 +1,7 @@
 import { assess } from '../diagnosis/assess';
 import { parseConfiguration } from '../kubeadm';
 import { clusterWideFacts } from '../kubeadm/cluster-wide';
-import { toHolder } from '../kubernetes/addresses';
+import { toHolder } from '../queries/kubernetes/addresses';
 import type { Assessment } from '../model/assessment';
 import type { HostFacts } from '../model/facts';
 import type { Role } from '../model/inventory';

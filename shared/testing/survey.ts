@@ -2,7 +2,7 @@ import { assess } from '../diagnosis/assess';
 import type { Assessment, MemberState } from '../model/assessment';
 import type { EtcdFacts, HostFacts, Member, PeerProbe, SystemFacts } from '../model/facts';
 import { formatInitialCluster } from '../model/instance';
-import { REQUIRED_TOOLS } from '../diagnosis/tools';
+import { REQUIRED_TOOLS } from '../queries/tools';
 import { majorityOf } from '../quorum';
 import { addressOf, aHost, aMember, anInventoryHost, anUnreachableHost, secondsIn } from './scenario';
 

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { KUBELET_CERTIFICATE, KUBERNETES_FOLDER } from '../../../shared/model/kubernetes';
-import { sh } from '../../ssh/script';
+import { sh } from '../../host/script';
 import type { LabHost } from '../host';
 import { together } from '../machine';
 import { redate, type Authority } from '../redate';

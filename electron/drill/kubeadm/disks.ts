@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { run, sh } from '../../ssh/script';
+import { run, sh } from '../../host/script';
 import { cached } from '../cache';
 import type { LabHost } from '../host';
 import { buildLabOf, Lab } from '../lab';

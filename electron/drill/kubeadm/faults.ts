@@ -1,5 +1,5 @@
 import { ADMIN_KUBECONFIG, DISCOVERY_FILE, KUBEADM_FILE } from '../../../shared/model/kubernetes';
-import { sh } from '../../ssh/script';
+import { sh } from '../../host/script';
 import { together } from '../machine';
 import type { Fault } from './drill';
 import { CLIENT_FILE, clientConfiguration, SPENT_TOKEN } from './kubespray';

@@ -1,4 +1,4 @@
-import { sh } from '../../ssh/script';
+import { sh } from '../../host/script';
 import { Gateway } from '../gateway';
 import type { LabHost } from '../host';
 import type { DrillEtcd } from '../scenario';

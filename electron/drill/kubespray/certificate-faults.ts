@@ -1,4 +1,4 @@
-import { sh } from '../../ssh/script';
+import { sh } from '../../host/script';
 import type { LabHost } from '../host';
 import { together, until } from '../machine';
 import { redate, type Authority } from '../redate';

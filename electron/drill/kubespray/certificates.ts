@@ -1,4 +1,4 @@
-import { lines, sh } from '../../ssh/script';
+import { lines, sh } from '../../host/script';
 import type { LabHost } from '../host';
 import { scriptedImage } from '../images';
 

@@ -1,7 +1,7 @@
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { RequorumError } from '../../../shared/errors';
-import { run, sh } from '../../ssh/script';
+import { run, sh } from '../../host/script';
 import { Gateway, type ClientTls, type Entry } from '../gateway';
 import type { LabHost } from '../host';
 import type { EtcdVersion } from '../images';

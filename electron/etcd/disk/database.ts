@@ -1,5 +1,5 @@
 import type { Member } from '../../../shared/model/facts';
-import { sh } from '../../ssh/script';
+import { sh } from '../../host/script';
 import { parseStoredAlarm, type AlarmChange } from './alarms';
 import { Bolt, type ReadBlocks } from './bolt';
 import { parseMember } from './members';

@@ -1,6 +1,6 @@
 import type { DeletedFacts } from '../../../shared/model/facts';
 import { databasePath, type DataPaths } from '../../../shared/model/instance';
-import { sh, type Script } from '../../ssh/script';
+import { sh, type Script } from '../../host/script';
 import type { Shell } from '../../ssh/types';
 import { readDatabase } from './database';
 import { Session } from './session';

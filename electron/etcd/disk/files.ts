@@ -1,7 +1,7 @@
 import type { LogPosition } from '../../../shared/model/facts';
 import type { DataPaths } from '../../../shared/model/instance';
-import { exists, requireMounted } from '../../ssh/presence';
-import { sh, type Script } from '../../ssh/script';
+import { exists, requireMounted } from '../../host/presence';
+import { sh, type Script } from '../../host/script';
 import type { Session } from './session';
 
 export interface FileInfo {

@@ -1,7 +1,7 @@
 import { RequorumError } from '../../../shared/errors';
 import type { Alarm, LogPosition, Membership } from '../../../shared/model/facts';
 import type { DataPaths } from '../../../shared/model/instance';
-import { complaintOf, run, sh } from '../../ssh/script';
+import { complaintOf, run, sh } from '../../host/script';
 import type { Shell } from '../../ssh/types';
 import { printListing } from './files';
 import { encodeFrame, FrameReader, RecordType } from './frames';

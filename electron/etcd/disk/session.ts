@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { PassThrough } from 'node:stream';
 import { RequorumError } from '../../../shared/errors';
-import { exists } from '../../ssh/presence';
-import { complaintOf, run, sh, type Script } from '../../ssh/script';
+import { exists } from '../../host/presence';
+import { complaintOf, run, sh, type Script } from '../../host/script';
 import type { ExecOptions, Shell } from '../../ssh/types';
 
 const STATUS_DIGITS = 3;

@@ -1,8 +1,8 @@
-import { movedMembers } from '../../certificates/moves';
-import { usesIn } from '../../certificates/uses';
-import { inspectCommand, obstacleTo, usersOf } from '../../certificates/words';
+import { movedMembers } from '../../queries/moves';
+import { usesIn } from '../../queries/certificates/uses';
+import { inspectCommand, obstacleTo, usersOf } from '../../queries/certificates/words';
 import { agree, listOf } from '../../words';
-import { factsOf, hostsOf, nameOfCluster } from '../lookup';
+import { factsOf, hostsOf, nameOfCluster } from '../../queries/etcd';
 import { evidence, followsFrom, type Found, type Rule } from '../rule';
 
 export const addressMismatch: Rule = {

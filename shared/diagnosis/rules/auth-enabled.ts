@@ -1,5 +1,5 @@
 import type { EtcdFacts } from '../../model/facts';
-import { hostsOf, nameOfCluster, ownSightings } from '../lookup';
+import { hostsOf, nameOfCluster, ownSightings } from '../../queries/etcd';
 import { evidence, type Rule } from '../rule';
 
 export const authEnabled: Rule = {

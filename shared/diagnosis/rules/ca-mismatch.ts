@@ -1,9 +1,9 @@
 import { quote } from 'shlex';
-import { oddOnes } from '../../certificates/odd-ones';
-import { controlPlanesIn } from '../../kubernetes/lookup';
+import { oddOnes } from '../odd-ones';
+import { controlPlanesIn } from '../../queries/kubernetes/nodes';
 import type { Observation } from '../../model/assessment';
 import { agree, listOf } from '../../words';
-import { factsOf, hostsOf, nameOfCluster, ownSightings } from '../lookup';
+import { factsOf, hostsOf, nameOfCluster, ownSightings } from '../../queries/etcd';
 import { evidence, followsFrom, type Rule } from '../rule';
 
 interface Holder {

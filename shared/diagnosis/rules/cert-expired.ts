@@ -1,8 +1,8 @@
-import { isInvalid, usesIn, type Use } from '../../certificates/uses';
-import { datesOf, inspectCommand, obstacleTo, usersOf } from '../../certificates/words';
+import { isInvalid, usesIn, type Use } from '../../queries/certificates/uses';
+import { datesOf, inspectCommand, obstacleTo, usersOf } from '../../queries/certificates/words';
 import type { Observation } from '../../model/assessment';
 import { agree } from '../../words';
-import { hostsOf, sightings } from '../lookup';
+import { hostsOf, sightings } from '../../queries/etcd';
 import { evidence, followsFrom, type Found, type Rule } from '../rule';
 
 export const certExpired: Rule = {

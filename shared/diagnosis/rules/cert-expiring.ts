@@ -1,7 +1,7 @@
-import { isInvalid, usesIn } from '../../certificates/uses';
-import { datesOf, obstacleTo, usersOf } from '../../certificates/words';
+import { isInvalid, usesIn } from '../../queries/certificates/uses';
+import { datesOf, obstacleTo, usersOf } from '../../queries/certificates/words';
 import { agree, formatDuration } from '../../words';
-import { hostsOf } from '../lookup';
+import { hostsOf } from '../../queries/etcd';
 import type { Found, Rule } from '../rule';
 
 export const certExpiring: Rule = {

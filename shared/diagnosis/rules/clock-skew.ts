@@ -7,9 +7,9 @@ import {
   SKEW_MS,
   skewedHosts,
   standingOf,
-} from '../../certificates/clock';
-import { usesIn } from '../../certificates/uses';
-import { someOf } from '../../certificates/words';
+} from '../../queries/clock';
+import { usesIn } from '../../queries/certificates/uses';
+import { someOf } from '../../queries/certificates/words';
 import type { Observation } from '../../model/assessment';
 import type { HostFacts } from '../../model/facts';
 import { agree, formatDuration } from '../../words';

@@ -1,7 +1,7 @@
 import type { Difference } from '../../kubeadm';
 import { compareClusterWide } from '../../kubeadm/cluster-wide';
-import { directoryOf } from '../../kubernetes/directory';
-import { configurationsIn } from '../../kubernetes/sans';
+import { directoryOf } from '../../queries/kubernetes/directory';
+import { configurationsIn } from '../../queries/kubernetes/sans';
 import { countOf, listOf } from '../../words';
 import { evidence, type Found, type Rule } from '../rule';
 

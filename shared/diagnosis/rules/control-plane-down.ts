@@ -1,4 +1,4 @@
-import { controlPlanesIn, hasStackedEtcd, isWell } from '../../kubernetes/lookup';
+import { controlPlanesIn, hasStackedEtcd, isWell } from '../../queries/kubernetes/nodes';
 import { COMPONENTS } from '../../model/kubernetes';
 import { agree, listOf } from '../../words';
 import { evidence, type Rule } from '../rule';

@@ -1,5 +1,5 @@
 import type { EtcdCluster } from '../../model/assessment';
-import { disksMakeQuorum, etcdOn, labelOf, membersIn, nameOfCluster, votersAmong } from '../lookup';
+import { disksMakeQuorum, etcdOn, labelOf, membersIn, nameOfCluster, votersAmong } from '../../queries/etcd';
 import { evidence, followsFrom, type Rule } from '../rule';
 
 function repairFor(cluster: EtcdCluster): string {

@@ -1,7 +1,7 @@
 import type { EtcdInstall } from '../../model/facts';
 import { dataPaths } from '../../model/instance';
 import { agree, listOf } from '../../words';
-import { nameOfCluster, ownSightings } from '../lookup';
+import { nameOfCluster, ownSightings } from '../../queries/etcd';
 import { evidence, followsFrom, type Found, type Rule } from '../rule';
 
 const SAVED = '/var/backups/etcd-rescued.db';

@@ -1,6 +1,6 @@
 import { agree, listOf } from '../../words';
-import { copiesOf, describeCopy, majorityCopy } from '../copies';
-import { alarmed, labelOf, nameOfCluster } from '../lookup';
+import { copiesOf, describeCopy, majorityCopy } from '../../queries/copies';
+import { alarmed, labelOf, nameOfCluster } from '../../queries/etcd';
 import { evidence, type Found, type Rule } from '../rule';
 
 export const dataDiverged: Rule = {

@@ -1,5 +1,5 @@
-import { missingDiscoveryFiles } from '../../kubernetes/discovery';
-import { storedIn } from '../../kubernetes/lookup';
+import { missingDiscoveryFiles } from '../../queries/kubernetes/discovery';
+import { storedIn } from '../../queries/kubernetes/nodes';
 import { agree, countOf, listOf } from '../../words';
 import { evidence, type Rule } from '../rule';
 

@@ -2,9 +2,9 @@ import { quote } from 'shlex';
 import type { Observation } from '../../model/assessment';
 import type { FileSystemFacts } from '../../model/facts';
 import { countOf, formatBytes } from '../../words';
-import { ownSightings, type Sighting } from '../lookup';
+import { ownSightings, type Sighting } from '../../queries/etcd';
 import { evidence, followsFrom, type Found, type Rule } from '../rule';
-import { fullFileSystems, isFull, lacksRoomForCopy } from '../space';
+import { fullFileSystems, isFull, lacksRoomForCopy } from '../../queries/space';
 
 function describe(observation: Observation, etcd: Sighting, disk: FileSystemFacts, blocks: boolean): Found {
   const { host } = etcd;

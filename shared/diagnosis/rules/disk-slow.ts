@@ -1,7 +1,7 @@
 import { quote } from 'shlex';
 import { dataPaths } from '../../model/instance';
 import { countOf } from '../../words';
-import { ownSightings } from '../lookup';
+import { ownSightings } from '../../queries/etcd';
 import { evidence, type Rule } from '../rule';
 
 /** A few slow writes happen on any disk. */

@@ -1,4 +1,4 @@
-import { changedPods, duplicatesOn } from '../../kubernetes/duplicates';
+import { changedPods, duplicatesOn } from '../../queries/kubernetes/duplicates';
 import { fileNameOf } from '../../paths';
 import { agree, listOf } from '../../words';
 import { evidence, followsFrom, type Rule } from '../rule';

@@ -1,8 +1,8 @@
 import { quote } from 'shlex';
-import { oddOnes } from '../../certificates/odd-ones';
-import { controlPlanesIn } from '../../kubernetes/lookup';
+import { oddOnes } from '../odd-ones';
+import { controlPlanesIn } from '../../queries/kubernetes/nodes';
 import { agree, listOf } from '../../words';
-import { hostsOf } from '../lookup';
+import { hostsOf } from '../../queries/etcd';
 import { evidence, followsFrom, type Rule } from '../rule';
 
 /** The first key is the one that writes. During a rotation the lists differ, yet each holds what the others write with. */

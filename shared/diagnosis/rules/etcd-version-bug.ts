@@ -1,5 +1,5 @@
-import { bugsIn } from '../etcd-bugs';
-import { hostsOf, sightings } from '../lookup';
+import { bugsIn } from '../../queries/etcd-bugs';
+import { hostsOf, sightings } from '../../queries/etcd';
 import { evidence, type Rule } from '../rule';
 
 export const etcdVersionBug: Rule = {

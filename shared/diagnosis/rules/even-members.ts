@@ -1,5 +1,5 @@
 import { countOf, listOf } from '../../words';
-import { labelOf, nameOfCluster, votersAmong } from '../lookup';
+import { labelOf, nameOfCluster, votersAmong } from '../../queries/etcd';
 import { evidence, type Rule } from '../rule';
 
 export const evenMembers: Rule = {

@@ -1,4 +1,4 @@
-import { sightings } from '../lookup';
+import { sightings } from '../../queries/etcd';
 import { evidence, type Rule } from '../rule';
 
 export const forceFlagLeft: Rule = {

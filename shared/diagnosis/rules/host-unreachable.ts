@@ -1,4 +1,4 @@
-import { directoryOf } from '../../kubernetes/directory';
+import { directoryOf } from '../../queries/kubernetes/directory';
 import { evidence, type Rule } from '../rule';
 
 export const hostUnreachable: Rule = {

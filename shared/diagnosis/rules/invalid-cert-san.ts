@@ -1,6 +1,6 @@
-import { badSansIn, configurationsIn } from '../../kubernetes/sans';
+import { badSansIn, configurationsIn } from '../../queries/kubernetes/sans';
 import { listOf } from '../../words';
-import { hostsOf } from '../lookup';
+import { hostsOf } from '../../queries/etcd';
 import { evidence, type Rule } from '../rule';
 
 export const invalidCertSan: Rule = {

@@ -1,8 +1,8 @@
 import type { EtcdCluster, Observation } from '../../model/assessment';
 import { dataPaths } from '../../model/instance';
-import { nameOfCluster, revisionOf } from '../lookup';
+import { nameOfCluster, revisionOf } from '../../queries/etcd';
 import { evidence, followsFrom, type Found, type Rule } from '../rule';
-import { hostsOn, sidesOf, splitOf, type Side, type View } from '../sides';
+import { hostsOn, sidesOf, splitOf, type Side, type View } from '../../queries/sides';
 
 function describe(observation: Observation, cluster: EtcdCluster, side: Side, view: View): Found {
   const { host, membership } = view;

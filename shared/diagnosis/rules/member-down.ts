@@ -1,4 +1,4 @@
-import { etcdOn, labelOf, membersIn, nameOfCluster } from '../lookup';
+import { etcdOn, labelOf, membersIn, nameOfCluster } from '../../queries/etcd';
 import { evidence, type Rule } from '../rule';
 
 export const memberDown: Rule = {

@@ -1,5 +1,5 @@
 import { dataPaths } from '../../model/instance';
-import { dataWithoutService, etcdOn, labelOf, membersIn, nameOfCluster } from '../lookup';
+import { dataWithoutService, etcdOn, labelOf, membersIn, nameOfCluster } from '../../queries/etcd';
 import { evidence, type Rule } from '../rule';
 
 export const memberWiped: Rule = {

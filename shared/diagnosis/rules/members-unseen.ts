@@ -3,9 +3,9 @@ import type { EtcdCluster, Observation } from '../../model/assessment';
 import type { EtcdFacts } from '../../model/facts';
 import { parseInitialCluster, shareUrl } from '../../model/instance';
 import { countOf, listOf } from '../../words';
-import { hostsOf, labelOf, nameInCertificate, nameOfCluster, sightings } from '../lookup';
+import { hostsOf, labelOf, nameInCertificate, nameOfCluster, sightings } from '../../queries/etcd';
 import { evidence, type Rule } from '../rule';
-import { sidesOf } from '../sides';
+import { sidesOf } from '../../queries/sides';
 import { strangersCalling } from '../strangers';
 
 /** Each sign of peers that are no members, with their names. A host that answered speaks for itself. */

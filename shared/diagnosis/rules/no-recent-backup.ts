@@ -1,7 +1,7 @@
-import { DAY_MS } from '../../certificates/clock';
+import { DAY_MS } from '../../queries/clock';
 import { formatDuration } from '../../words';
 import { evidence, type Rule } from '../rule';
-import { EMPTY_REVISION } from '../sides';
+import { EMPTY_REVISION } from '../../queries/sides';
 
 const RECENT_MS = 7 * DAY_MS;
 

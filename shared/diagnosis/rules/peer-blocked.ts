@@ -1,7 +1,7 @@
 import { quote } from 'shlex';
-import { portIn } from '../../kubernetes/addresses';
+import { portIn } from '../../queries/kubernetes/addresses';
 import { listOf } from '../../words';
-import { blockedLinks, nameOfCluster } from '../lookup';
+import { blockedLinks, nameOfCluster } from '../../queries/etcd';
 import { evidence, followsFrom, type Rule } from '../rule';
 
 export const peerBlocked: Rule = {

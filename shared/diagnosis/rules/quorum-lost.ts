@@ -2,7 +2,7 @@ import type { MemberView } from '../../model/assessment';
 import { formatPosition } from '../../model/instance';
 import { quorumInWords } from '../../quorum';
 import { listOf } from '../../words';
-import { disksMakeQuorum, labelOf, membersIn, nameOfCluster } from '../lookup';
+import { disksMakeQuorum, labelOf, membersIn, nameOfCluster } from '../../queries/etcd';
 import { evidence, type Rule } from '../rule';
 
 const STATES: Record<MemberView['state'], string> = {

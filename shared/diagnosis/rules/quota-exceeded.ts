@@ -1,6 +1,6 @@
-import { alarmed, nameOfCluster } from '../lookup';
+import { alarmed, nameOfCluster } from '../../queries/etcd';
 import { evidence, type Rule } from '../rule';
-import { describeSize } from '../space';
+import { describeSize } from '../../queries/space';
 
 export const quotaExceeded: Rule = {
   id: 'quota-exceeded',

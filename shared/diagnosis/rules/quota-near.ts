@@ -1,6 +1,6 @@
-import { alarmed, nameOfCluster, ownSightings } from '../lookup';
+import { alarmed, nameOfCluster, ownSightings } from '../../queries/etcd';
 import { evidence, type Rule } from '../rule';
-import { describeSize, quotaOf } from '../space';
+import { describeSize, quotaOf } from '../../queries/space';
 
 const WARN_AT = 0.8;
 

@@ -1,4 +1,4 @@
-import { factsOf, hostsOf } from '../lookup';
+import { factsOf, hostsOf } from '../../queries/etcd';
 import { evidence, type Rule } from '../rule';
 
 export const sameMachine: Rule = {

@@ -1,4 +1,4 @@
-import { dataWithoutService, labelOf, nameOfCluster } from '../lookup';
+import { dataWithoutService, labelOf, nameOfCluster } from '../../queries/etcd';
 import { evidence, followsFrom, type Rule } from '../rule';
 
 export const serviceMissing: Rule = {

@@ -1,7 +1,7 @@
 import { listOf } from '../../words';
-import { nameOfCluster } from '../lookup';
+import { nameOfCluster } from '../../queries/etcd';
 import { evidence, followsFrom, type Rule } from '../rule';
-import { describeSide, hostsOn, isEmpty, splitOf } from '../sides';
+import { describeSide, hostsOn, isEmpty, splitOf } from '../../queries/sides';
 
 export const splitCluster: Rule = {
   id: 'split-cluster',

@@ -1,10 +1,10 @@
-import { addressesIn, withPort } from '../../kubernetes/addresses';
-import { directoryOf, leftoverAddresses } from '../../kubernetes/directory';
-import { controlPlanesIn, holdersIn, isDead } from '../../kubernetes/lookup';
+import { addressesIn, withPort } from '../../queries/kubernetes/addresses';
+import { directoryOf, leftoverAddresses } from '../../queries/kubernetes/directory';
+import { controlPlanesIn, holdersIn, isDead } from '../../queries/kubernetes/nodes';
 import type { Evidence, Observation } from '../../model/assessment';
 import type { ControlPlaneFacts } from '../../model/kubernetes';
 import { agree, countOf, listOf } from '../../words';
-import { hostsOf } from '../lookup';
+import { hostsOf } from '../../queries/etcd';
 import { evidence, type Found, type Rule } from '../rule';
 
 export const staleAddress: Rule = {

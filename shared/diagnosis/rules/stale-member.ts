@@ -1,4 +1,4 @@
-import { labelOf, membersIn, nameOfCluster, sightings } from '../lookup';
+import { labelOf, membersIn, nameOfCluster, sightings } from '../../queries/etcd';
 import { evidence, type Rule } from '../rule';
 
 export const staleMember: Rule = {

@@ -1,5 +1,5 @@
 import type { MemberView } from '../../model/assessment';
-import { factsOf, isAbandoned, labelOf, nameOfCluster } from '../lookup';
+import { factsOf, isAbandoned, labelOf, nameOfCluster } from '../../queries/etcd';
 import { evidence, followsFrom, type Rule } from '../rule';
 
 function repairFor(learner: MemberView, abandoned: boolean): string {

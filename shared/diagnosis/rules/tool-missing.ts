@@ -1,5 +1,5 @@
-import { lacksImageTool } from '../../kubernetes/lookup';
-import { missingTools } from '../tools';
+import { lacksImageTool } from '../../queries/kubernetes/nodes';
+import { missingTools } from '../../queries/tools';
 import { listOf } from '../../words';
 import { evidence, type Rule } from '../rule';
 

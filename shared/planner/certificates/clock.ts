@@ -1,4 +1,4 @@
-import { isCore, SET_CLOCK, skewedHosts } from '../../certificates/clock';
+import { isCore, SET_CLOCK, skewedHosts } from '../../queries/clock';
 import { clockSkew } from '../../diagnosis/rules/clock-skew';
 import type { Action } from '../../model/actions';
 import type { Draft } from '../draft';

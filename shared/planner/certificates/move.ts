@@ -1,6 +1,6 @@
-import { movedSettings, moveOf, type MovedMember } from '../../certificates/moves';
-import { votersAmong } from '../../diagnosis/lookup';
-import { controlPlanesIn } from '../../kubernetes/lookup';
+import { movedSettings, moveOf, type MovedMember } from '../../queries/moves';
+import { votersAmong } from '../../queries/etcd';
+import { controlPlanesIn } from '../../queries/kubernetes/nodes';
 import { peerUrls } from '../../model/instance';
 import type { Case, Resident } from '../cases';
 import type { Draft, Phase } from '../draft';

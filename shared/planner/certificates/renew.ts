@@ -1,8 +1,8 @@
-import { isCore } from '../../certificates/clock';
-import { isInvalid, usesIn, type Use } from '../../certificates/uses';
-import { obstacleTo, usersOf } from '../../certificates/words';
+import { isCore } from '../../queries/clock';
+import { isInvalid, usesIn, type Use } from '../../queries/certificates/uses';
+import { obstacleTo, usersOf } from '../../queries/certificates/words';
 import { problemsIn } from '../../diagnosis/verdict';
-import { hostsOf, nameOfCluster } from '../../diagnosis/lookup';
+import { hostsOf, nameOfCluster } from '../../queries/etcd';
 import type { Guard } from '../../model/actions';
 import type { Renewal } from '../../model/certificates';
 import { COMPONENTS, type Component } from '../../model/kubernetes';

@@ -1,5 +1,5 @@
 import { isValidSan } from '../../kubeadm';
-import { badSansIn, configurationsIn, recommendedSans } from '../../kubernetes/sans';
+import { badSansIn, configurationsIn, recommendedSans } from '../../queries/kubernetes/sans';
 import { CONFIG_MAPS, KUBEADM_FILE, type ApiServer } from '../../model/kubernetes';
 import type { FileDiff } from '../../model/plan';
 import { agree, listOf } from '../../words';

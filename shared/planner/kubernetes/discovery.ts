@@ -1,4 +1,4 @@
-import { missingDiscoveryFiles, type MissingDiscovery } from '../../kubernetes/discovery';
+import { missingDiscoveryFiles, type MissingDiscovery } from '../../queries/kubernetes/discovery';
 import type { ApiServer } from '../../model/kubernetes';
 import type { Draft } from '../draft';
 import { waitsAmong, type Roster } from './roster';

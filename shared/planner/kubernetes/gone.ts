@@ -1,5 +1,5 @@
-import { factsOf } from '../../diagnosis/lookup';
-import { storedIn } from '../../kubernetes/lookup';
+import { factsOf } from '../../queries/etcd';
+import { storedIn } from '../../queries/kubernetes/nodes';
 import type { ApiServer } from '../../model/kubernetes';
 import type { Draft } from '../draft';
 import { firstFree } from '../replacements';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { configuredEndpoint, mentions, toHolder } from '../../kubernetes/addresses';
+import { configuredEndpoint, mentions, toHolder } from '../../queries/kubernetes/addresses';
 import { ADMIN_KUBECONFIG } from '../../model/kubernetes';
 import { aKubernetesCluster } from '../../testing/kubernetes';
 import { openCase } from '../cases';

@@ -1,12 +1,12 @@
 import { join } from 'shlex';
 import { addressIn } from '../../addresses';
-import { factsOf, instanceOn } from '../../diagnosis/lookup';
-import { hasStackedEtcd, type ControlPlane } from '../../kubernetes/lookup';
+import { factsOf, instanceOn } from '../../queries/etcd';
+import { hasStackedEtcd, type ControlPlane } from '../../queries/kubernetes/nodes';
 import type { HostFacts } from '../../model/facts';
 import { DISCOVERY_FILE, type ApiServer, type Joiner } from '../../model/kubernetes';
 import { listOf } from '../../words';
 import type { Draft } from '../draft';
-import { chooseAddress, rehost } from '../newcomers';
+import { chooseAddress, rehost } from '../new-members';
 import { whyUnusable } from '../replacements';
 import { writeDiscovery } from './discovery';
 import { isMember, type GoneHost, type Roster } from './roster';

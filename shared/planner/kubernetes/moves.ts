@@ -1,9 +1,9 @@
 import { addressIn, isIpAddress, isLoopback } from '../../addresses';
-import { covers } from '../../certificates/uses';
-import { labelOf } from '../../diagnosis/lookup';
-import { heldBy, portIn, withoutPort, withPort } from '../../kubernetes/addresses';
-import { directoryOf, leftoverAddresses } from '../../kubernetes/directory';
-import { holdersIn, isDead, storedIn, type ControlPlane } from '../../kubernetes/lookup';
+import { covers } from '../../queries/certificates/uses';
+import { labelOf } from '../../queries/etcd';
+import { heldBy, portIn, withoutPort, withPort } from '../../queries/kubernetes/addresses';
+import { directoryOf, leftoverAddresses } from '../../queries/kubernetes/directory';
+import { holdersIn, isDead, storedIn, type ControlPlane } from '../../queries/kubernetes/nodes';
 import { urlsOf } from '../../model/instance';
 import type { Move, Moves } from '../../model/kubernetes';
 import type { Draft } from '../draft';

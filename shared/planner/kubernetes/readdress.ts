@@ -1,5 +1,5 @@
-import { diffsFor, withPort } from '../../kubernetes/addresses';
-import { storedIn, type ControlPlane, type NodeSighting } from '../../kubernetes/lookup';
+import { diffsFor, withPort } from '../../queries/kubernetes/addresses';
+import { storedIn, type ControlPlane, type NodeSighting } from '../../queries/kubernetes/nodes';
 import { ADMIN_KUBECONFIG, CONFIG_MAPS, type AddressHolder, type ApiServer, type Moves } from '../../model/kubernetes';
 import type { Draft } from '../draft';
 

@@ -1,6 +1,6 @@
-import { componentsReading, isProxyFile } from '../../kubernetes/readers';
+import { componentsReading, isProxyFile } from '../../queries/kubernetes/readers';
 import { listOf } from '../../words';
-import { controlPlanesIn, hasStackedEtcd, isWell, lacksImageTool, type ControlPlane } from '../../kubernetes/lookup';
+import { controlPlanesIn, hasStackedEtcd, isWell, lacksImageTool, type ControlPlane } from '../../queries/kubernetes/nodes';
 import { COMPONENTS, KUBELET_KUBECONFIG, type Moves } from '../../model/kubernetes';
 import { componentsRenewed } from '../certificates/renew';
 import { sawOtherData } from '../disputes';

@@ -1,7 +1,7 @@
-import { labelOf } from '../../diagnosis/lookup';
-import { directoryOf } from '../../kubernetes/directory';
-import { controlPlanesIn, hasStackedEtcd, isStacked, nodesIn } from '../../kubernetes/lookup';
-import type { ControlPlane, NodeSighting } from '../../kubernetes/lookup';
+import { labelOf } from '../../queries/etcd';
+import { directoryOf } from '../../queries/kubernetes/directory';
+import { controlPlanesIn, hasStackedEtcd, isStacked, nodesIn } from '../../queries/kubernetes/nodes';
+import type { ControlPlane, NodeSighting } from '../../queries/kubernetes/nodes';
 import { ADMIN_KUBECONFIG, type ApiServer } from '../../model/kubernetes';
 import { sawOtherData } from '../disputes';
 import type { Draft } from '../draft';

@@ -1,6 +1,6 @@
 import { isIpAddress } from '../../addresses';
-import { portIn, withPort } from '../../kubernetes/addresses';
-import { controlPlanesIn } from '../../kubernetes/lookup';
+import { portIn, withPort } from '../../queries/kubernetes/addresses';
+import { controlPlanesIn } from '../../queries/kubernetes/nodes';
 import type { ApiServer, Joiner } from '../../model/kubernetes';
 import type { Draft, Phase } from '../draft';
 import { planCertSans } from './cert-sans';

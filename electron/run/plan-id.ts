@@ -1,0 +1,41 @@
+import { createHash } from 'node:crypto';
+import type { RunState } from '../../shared/journal/fold';
+import type { Assessment } from '../../shared/model/assessment';
+import type { Choices } from '../../shared/model/choices';
+import { canRun, type Plan } from '../../shared/model/plan';
+import { planRecovery } from '../../shared/planner/plan';
+import { workOf } from '../steps';
+import { ASIDE_ROOT } from '../steps/etcd/aside';
+import type { Scope } from '../steps/work';
+
+/** What was approved is what runs: the id covers the clusters, their members, the data source and the steps. */
+function planId({ clusters }: Assessment, plan: Plan): string {
+  const covered = [
+    clusters.map(({ id, members }) => [id, members.map((m) => [m.id, m.peerUrls, m.isLearner])]),
+    plan.sources.filter(({ chosen }) => chosen).map(({ place, lastEntry }) => [place, lastEntry]),
+    plan.steps.map(({ id, host, after, action, guards, skip }) => [id, host, after, action, guards, skip !== null]),
+  ];
+  return createHash('sha256').update(JSON.stringify(covered)).digest('hex').slice(0, 12);
+}
+
+/** Whether the hosts still lead to the approved plan. An earlier release may have made it, with other steps. */
+export function isSamePlan(
+  approved: Pick<RunState, 'assessment' | 'choices' | 'plan'>,
+  now: Assessment,
+  again: Plan,
+): boolean {
+  const { assessment, choices, plan } = approved;
+  const id = planId(now, again);
+  return id === plan.id || (canRun(again) && id === planId(assessment, planRecovery(assessment, choices)));
+}
+
+/** The plan with its id, and with each step's commands and diffs, which come from the code that will run them. */
+export function makePlan(assessment: Assessment, choices: Choices, run: string): Plan {
+  const plan = planRecovery(assessment, choices);
+  Object.assign(plan, { id: planId(assessment, plan), asideFolder: `${ASIDE_ROOT}/${run}` });
+  for (const step of plan.steps) {
+    const { commands, diffs = [] } = workOf({ step, plan, assessment } as Scope);
+    Object.assign(step, { commands: commands.map(({ text }) => text), diffs: [...step.diffs, ...diffs] });
+  }
+  return plan;
+}

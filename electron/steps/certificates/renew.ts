@@ -1,0 +1,110 @@
+import type { X509Certificate } from 'node:crypto';
+import { clusterOffset, SKEW_MS, standingOf } from '../../../shared/queries/clock';
+import { covers } from '../../../shared/queries/certificates/uses';
+import { dateInWords } from '../../../shared/queries/certificates/words';
+import { hostsOf } from '../../../shared/queries/etcd';
+import type { Renewal } from '../../../shared/model/certificates';
+import { sparingOtherClusters } from '../kubernetes/own-cluster';
+import { RESTART_KUBELET } from '../../kubernetes/static-pods';
+import { lines, run, sh } from '../../host/script';
+import { FileKeeper } from '../file-keeper';
+import { refusal, type Executor, type Scope, type Work } from '../work';
+import { describeCertificate } from '../../certificates/read';
+import { asInput, putCertificate, readCertificates, replaceFile } from '../../certificates/files';
+import { signAgain, signCommands, type Held } from '../../certificates/sign';
+
+/** One that an operator stopped stays stopped. One that its certificate keeps out is between two tries. */
+const REVIVE_KUBELET = sh`
+  state=$(systemctl show -p ActiveState kubelet)
+  [ "$state" = ActiveState=inactive ] || { ${RESTART_KUBELET}; }`;
+
+const clusterTime = (scope: Scope): number => Date.now() + clusterOffset(scope.assessment);
+
+/** Signs those that still need it. */
+async function renew(scope: Scope, host: string, renewals: readonly Renewal[]): Promise<Held[]> {
+  const shell = scope.shell(host);
+  const heldIn = await readCertificates(
+    shell,
+    renewals.map(({ path }) => path),
+  );
+  const due = renewals.flatMap((renewal) => {
+    const certificate = heldIn(renewal.path);
+    const facts = describeCertificate(renewal.path, certificate);
+    const addNames = renewal.addNames.filter((name) => !covers(facts.names, name));
+    const isDone = addNames.length === 0 && standingOf(facts, clusterTime(scope)) === 'valid';
+    return isDone ? [] : { renewal: { ...renewal, addNames }, certificate };
+  });
+  const batches = hostsOf(due.map(({ renewal }) => renewal.signer)).map((signer) => {
+    const batch = due.filter(({ renewal }) => renewal.signer.host === signer);
+    scope.ran(signer, lines(signCommands(batch.map(({ renewal }) => renewal))));
+    return signAgain(scope.shell(signer), batch);
+  });
+  const signed = (await Promise.all(batches)).flat();
+  // Their own host must accept them before they replace the old ones. A clock that is a little behind catches up.
+  const checks = signed.map(
+    ({ renewal, certificate }) =>
+      sh`printf %s ${certificate.toString()} | openssl verify -partial_chain -CAfile ${renewal.authority} >&2`,
+  );
+  const areAccepted = (): Promise<boolean> => run(shell, lines(checks)).then(() => true);
+  await scope.waitFor(`${host} to accept the new certificates`, areAccepted, 2 * SKEW_MS);
+  return signed;
+}
+
+/** Resolves to false if there was nothing to put. */
+async function putAll(
+  scope: Scope,
+  host: string,
+  fresh: { path: string; certificate: X509Certificate }[],
+): Promise<boolean> {
+  if (fresh.length === 0) return false;
+  const files = new FileKeeper(scope, host);
+  const script = lines([files.functions, ...fresh.map(({ path }) => putCertificate(path))]);
+  const stdin = fresh.map(({ certificate }) => asInput(certificate)).join('');
+  await scope.run(host, script, { stdin, timeoutMs: 120_000 });
+  scope.backup(host, files.kept, 'The certificates as they were');
+  for (const { path, certificate } of fresh) {
+    scope.info(`The new ${dateInWords(describeCertificate(path, certificate), clusterTime(scope))}`);
+  }
+  return true;
+}
+
+export const renewCertificates: Executor<'renew-certificates'> = ({ host, renewals, restartsKubelet }, scope) => {
+  const work: Work = {
+    commands: [
+      ...signCommands(renewals),
+      ...renewals.map(({ path }) => replaceFile(path)),
+      ...(restartsKubelet ? [REVIVE_KUBELET] : []),
+    ],
+    async apply() {
+      const signed = await renew(scope, host, renewals);
+      const changed = await putAll(
+        scope,
+        host,
+        signed.map(({ renewal: { path }, certificate }) => ({ path, certificate })),
+      );
+      // A run may have been cut off between the files and the restart.
+      if (restartsKubelet) await scope.run(host, REVIVE_KUBELET, { timeoutMs: 120_000 });
+      return changed || restartsKubelet ? undefined : 'unchanged';
+    },
+    undo: () => new FileKeeper(scope, host).undo(),
+  };
+  return restartsKubelet ? sparingOtherClusters(scope, host, work) : work;
+};
+
+export const copyCertificates: Executor<'copy-certificates'> = ({ host, copies }, scope) => ({
+  commands: copies.map(({ path }) => replaceFile(path)),
+  async apply() {
+    const paths = copies.map(({ path }) => path);
+    const hosts = [...new Set([host, ...copies.map(({ from }) => from)])];
+    const held = await Promise.all(hosts.map((one) => readCertificates(scope.shell(one), paths)));
+    const fresh = copies.flatMap(({ path, from }) => {
+      const [copy, certificate] = [host, from].map((one) => held[hosts.indexOf(one)]?.(path));
+      if (!certificate || !copy?.publicKey.equals(certificate.publicKey)) {
+        throw refusal(`${path} on ${from} is now for another key.`);
+      }
+      return copy.fingerprint256 === certificate.fingerprint256 ? [] : { path, certificate };
+    });
+    return (await putAll(scope, host, fresh)) ? undefined : 'unchanged';
+  },
+  undo: () => new FileKeeper(scope, host).undo(),
+});

@@ -1,0 +1,66 @@
+import { dataPaths, type Instance } from '../../../shared/model/instance';
+import { requests } from '../../etcd/gateway';
+import { layoutOf } from '../../supervisors';
+import { sh, succeeds, type Script } from '../../host/script';
+import { isSafeToKill } from './grace';
+import { gatewayOf, waitForMember } from './member';
+import { refusal, remarked, type Executor } from '../work';
+
+/** How long a learner that has its snapshot may stay silent before it is taken to be stalled. */
+const STALL_MS = 100;
+
+/** Waits about as long as a small join takes. A member of a young cluster gets no snapshot at all. */
+function hasAppliedSnapshot(member: Instance): Script {
+  const snap = `${dataPaths(member).dataDir}/member/snap`;
+  return sh`
+    has() { [ -e "$1" ]; }
+    for try in $(seq 12); do has ${snap}/*.snap && ! has ${snap}/*.snap.db && exit; sleep 0.02; done
+    exit 1`;
+}
+
+const IDLE_SECONDS = 90;
+
+function isMakingProgress(member: Instance): Script {
+  const { dataDir, walDir } = dataPaths(member);
+  const written = sh`find ${dataDir}/member ${walDir} -type f -newermt ${`-${IDLE_SECONDS} seconds`} 2>/dev/null`;
+  return sh`{ ${layoutOf(member).isRunning}; } && ${written} | grep -q .`;
+}
+
+const restartLearner = (member: Instance): Script => layoutOf(member).restart(0.01);
+
+/**
+ * A learner often gets a snapshot that already holds its own announcement. It then waits for that announcement until
+ * a timeout of 15 s, and serves nobody. A restart ends the wait, and costs the cluster nothing while it is a learner.
+ */
+export const catchUp: Executor<'catch-up'> = ({ member }, scope) => ({
+  commands: [
+    requests.status(member),
+    ...(isSafeToKill(scope, member) ? [remarked('If it stalls', restartLearner(member))] : []),
+  ],
+  async apply() {
+    const shell = scope.shell(member.host);
+    const began = Date.now();
+    let mayRestart = isSafeToKill(scope, member);
+    scope.ran(member.host, requests.status(member));
+    const attempt = async (): Promise<boolean> => {
+      const waitedMs = Date.now() - began;
+      if (waitedMs > IDLE_SECONDS * 1000 && !(await succeeds(shell, isMakingProgress(member)))) {
+        const advice = "Read its log above, and check that the members reach each other's peer ports. Then resume.";
+        throw refusal(`etcd on ${member.host} is not copying the data.`, advice);
+      }
+      const hasSnapshot = mayRestart && (await succeeds(shell, hasAppliedSnapshot(member)));
+      const patienceMs = mayRestart ? Math.min(2000, STALL_MS + waitedMs / 10) : 2000;
+      const status = await gatewayOf(scope, member, patienceMs / 1000)
+        .status()
+        .catch(() => null);
+      if (status) return status.leaderId !== null;
+      if (hasSnapshot) {
+        mayRestart = false;
+        scope.info('It has the snapshot but does not serve, so it is restarted.');
+        await scope.run(member.host, restartLearner(member));
+      }
+      return false;
+    };
+    await waitForMember(scope, member, `${member.host} to copy the data`, attempt, 20 * 60_000);
+  },
+});

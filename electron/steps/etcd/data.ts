@@ -1,0 +1,91 @@
+import { dataPaths, type Instance } from '../../../shared/model/instance';
+import { layoutOf } from '../../supervisors';
+import { lines, run, sh, type Script } from '../../host/script';
+import { linesOf } from '../../host/sections';
+import { asideData, dataFolders, MOVE, moveData, movesOf } from './aside';
+import { undoGuard } from './undo-guard';
+import { LONG, refusal, scriptWork, type Executor, type Scope, type Work } from '../work';
+
+function onlyWhileHeld(member: Instance): Script {
+  const layout = layoutOf(member);
+  return sh`
+    if ! ${layout.isHeld} || ${layout.isRunning}; then echo 'etcd has been started here, so its data is not touched.' >&2; exit 1; fi
+    ${MOVE}`;
+}
+
+/** A mount would move along with its folder, and at the next boot would lay the old files over the new ones. */
+export async function refuseMountsInData(scope: Scope, member: Instance): Promise<void> {
+  const folders = await run(
+    scope.shell(member.host),
+    sh`
+      for folder in ${dataFolders(dataPaths(member))}; do
+        printf '%s\\n' "$(readlink -m "\${folder%/*}/")/\${folder##*/}"
+      done
+      cut -d' ' -f5 /proc/self/mountinfo | sed 's/^/mount /; s/\\\\040/ /g'`,
+  );
+  const seen = linesOf(folders);
+  const mounts = seen.filter((line) => line.startsWith('mount ')).map((line) => line.slice('mount '.length));
+  const mount = mounts.find((one) => seen.some((folder) => `${one}/`.startsWith(`${folder.replace('//', '/')}/`)));
+  if (!mount) return;
+  throw refusal(
+    `${mount} on ${member.host} is a mount point inside etcd's data, so that data cannot be set aside.`,
+    'With etcd stopped there, mount it elsewhere, also in /etc/fstab, and put a symbolic link in its place. Then make a new plan.',
+  );
+}
+
+/** Moves a stopped member's data aside, and with `thenStaged` moves the staged data into its place. */
+export function replaceData(scope: Scope, member: Instance, thenStaged: boolean): Work {
+  const { host } = member;
+  const [live, original, staged] = [
+    dataPaths(member),
+    asideData(scope, member, 'original'),
+    asideData(scope, member, 'staged'),
+  ];
+  const [movedOut, movedIn] = [`${original.dataDir}.moved`, `${staged.dataDir}.moved`];
+  const moves = [moveData(live, original, movedOut), ...(thenStaged ? [moveData(staged, live, movedIn)] : [])];
+  // A link is set aside as a link. The files behind it stay where they are, so the operator is told where that is.
+  const listLinks = sh`
+    [ -e ${movedOut} ] || find ${dataFolders(live)} -type l -exec readlink -m {} + 2>/dev/null | sed 's/^/Linked: /'`;
+  const { apply } = scriptWork(scope, host, {
+    done: sh`[ -e ${thenStaged ? movedIn : movedOut} ]`,
+    apply: lines([onlyWhileHeld(member), listLinks, ...moves]),
+    options: LONG,
+    onOutput(output) {
+      for (const path of new Set(output.match(/(?<=^Linked: ).+/gm))) {
+        scope.backup(host, path, "Part of etcd's old data, which lay behind a link");
+        const text = `etcd on ${host} no longer uses ${path}, which its old data linked to. The new data is all in ${live.dataDir}. Move it if it belongs on another disk.`;
+        scope.followUp({ host, text, command: null, urgent: false });
+      }
+    },
+  });
+  const undone = asideData(scope, member, 'undone');
+
+  return {
+    commands: [movesOf(live, original), ...(thenStaged ? [movesOf(staged, live)] : [])],
+    preflight: () => refuseMountsInData(scope, member),
+    async apply() {
+      const result = await apply();
+      scope.backup(host, original.dataDir, "etcd's data as it was found");
+      return result;
+    },
+    async undo() {
+      // A move that was cut short is finished first, so that there is one state to come back from.
+      const script = lines([
+        sh`[ -e ${original.dataDir} ] && [ ! -e ${original.dataDir}.returned ] || exit 0`,
+        sh`[ -e ${movedOut} ] || [ -e ${original.dataDir}/member ] || [ -L ${original.dataDir}/member ] || exit 0`,
+        onlyWhileHeld(member),
+        ...moves,
+        moveData(live, undone, `${undone.dataDir}.moved`),
+        moveData(original, live, `${original.dataDir}.returned`),
+      ]);
+      await scope.run(host, script, LONG);
+    },
+  };
+}
+
+export const setAsideData: Executor<'set-aside-data'> = ({ member }, scope) => replaceData(scope, member, false);
+
+export const swap: Executor<'swap'> = ({ member }, scope) => ({
+  ...replaceData(scope, member, true),
+  ...undoGuard(scope, member),
+});

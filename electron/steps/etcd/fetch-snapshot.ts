@@ -1,0 +1,42 @@
+import { Readable } from 'node:stream';
+import { formatPlace } from '../../../shared/model/choices';
+import type { Instance } from '../../../shared/model/instance';
+import { folderOf } from '../../../shared/paths';
+import { formatBytes } from '../../../shared/words';
+import { streamFile } from '../../etcd/snapshots/stored-file';
+import { sh } from '../../host/script';
+import { makeFolder, memberFolder, NEED_ROOM } from './aside';
+import { LONG, type Executor, type Scope } from '../work';
+
+export function fetchedPath(scope: Scope, member: Instance): string {
+  return `${memberFolder(scope, member)}/fetched.db`;
+}
+
+/** Streams from host to host through memory, so nothing is written to the operator's disk. The next step verifies it. */
+export const fetchSnapshot: Executor<'fetch-snapshot'> = ({ member, file }, scope) => {
+  const { place, storedBytes } = file;
+  const target = fetchedPath(scope, member);
+  const isHere = place.host === member.host;
+  const write = sh`${file.isGzipped ? sh`gzip -dc` : sh`cat`} ${isHere ? sh`<${place.path} ` : sh``} >${target}`;
+  const script = sh`
+    ${NEED_ROOM}
+    ${makeFolder(folderOf(target))}; rm -f ${target}; need_room ${folderOf(target)} ${Math.ceil(file.bytes / 512)}
+    ${write} || { rm -f ${target}; exit 1; }
+    sync ${target}`;
+
+  async function* withProgress(): AsyncGenerator<Buffer> {
+    let sent = 0;
+    for await (const chunk of streamFile(place, scope)) {
+      sent += (chunk as Buffer).length;
+      scope.progress(`the copy of ${formatPlace(place)}, ${formatBytes(storedBytes)}`, Math.min(1, sent / storedBytes));
+      yield chunk as Buffer;
+    }
+  }
+  return {
+    commands: [write],
+    async apply() {
+      const stdin = isHere ? undefined : Readable.from(withProgress(), { objectMode: false });
+      await scope.run(member.host, script, { ...LONG, stdin }).finally(() => stdin?.destroy());
+    },
+  };
+};

@@ -1,0 +1,125 @@
+import { dataPaths, peerUrls, shareUrl, type Instance } from '../../../shared/model/instance';
+import { parseReply, requests } from '../../etcd/gateway';
+import { layoutOf } from '../../supervisors';
+import { lines, sh } from '../../host/script';
+import { asideData, makeFolder, memberFolder, MOVE, moveData } from './aside';
+import { graceAsFound, graceWhileServing, STOPPING } from './grace';
+import { gatewayOf, membersLedBy, waitForMember } from './member';
+import { revisionAtRest } from './rescue';
+import { LONG, remarked, scriptWork, type Executor, type Scope, type Work } from '../work';
+
+async function awaitServing(scope: Scope, member: Instance): Promise<void> {
+  const gateway = gatewayOf(scope, member);
+  scope.ran(member.host, requests.status(member));
+  await waitForMember(scope, member, `etcd on ${member.host} to serve`, async () => {
+    const { leaderId, isLearner } = await gateway.status();
+    return leaderId !== null && (isLearner || (await gateway.revision()) > 0);
+  });
+  scope.sawState(member, 'serving');
+}
+
+export const awaitServingStep: Executor<'await-serving'> = ({ member }, scope) => ({
+  commands: [requests.status(member)],
+  apply: () => awaitServing(scope, member),
+});
+
+export const stop: Executor<'stop'> = ({ member }, scope) => {
+  const layout = layoutOf(member);
+  const wasRunning = `${memberFolder(scope, member)}/was-running`;
+  const hold = layout.hold(graceAsFound(scope, member));
+  const work = scriptWork(scope, member.host, {
+    done: sh`${layout.isHeld} && ! { ${layout.isRunning}; }`,
+    apply: sh`
+      if ${layout.isRunning}; then ${makeFolder(memberFolder(scope, member))}; : >${wasRunning}; fi
+      ${hold}`,
+    options: STOPPING,
+  });
+  const { walDir } = dataPaths(member);
+  return {
+    commands: [hold],
+    async apply() {
+      const result = await work.apply();
+      scope.sawState(member, 'stopped');
+      if (scope.plan.losesData) scope.sawRevision(member, 'stopped', await revisionAtRest(scope, member));
+      return result;
+    },
+    async undo() {
+      const restart = sh`[ -e ${wasRunning} ] && ls ${walDir}/*.wal >/dev/null 2>&1`;
+      await scope.run(member.host, sh`if ${restart}; then\n${layout.start}\nelse\n${layout.release}\nfi`);
+    },
+  };
+};
+
+export const start: Executor<'start'> = ({ member, data }, scope) => {
+  const layout = layoutOf(member);
+  const launch = layout.start;
+  const undone = asideData(scope, member, 'undone');
+  const takeOut = lines([
+    layout.hold(graceWhileServing(scope, member)),
+    MOVE,
+    moveData(dataPaths(member), undone, `${undone.dataDir}.moved`),
+  ]);
+  return {
+    commands: [launch],
+    async apply() {
+      const script = sh`if ${layout.isRunning} && ! ${layout.isHeld}; then echo running; exit; fi\n${launch}`;
+      const output = await scope.run(member.host, script);
+      scope.sawState(member, 'running');
+      return output.trim() === 'running' ? 'unchanged' : undefined;
+    },
+    async undo() {
+      if (data === 'own') return;
+      await scope.run(member.host, takeOut, LONG);
+      scope.backup(member.host, undone.dataDir, 'The data that the run had made');
+    },
+  };
+};
+
+/** Restarts one member of a serving cluster, and waits until it serves again. */
+export function restart({ member }: { member: Instance }, scope: Scope): Work {
+  const script = layoutOf(member).restart(graceWhileServing(scope, member));
+  return {
+    commands: [remarked('If it leads', requests.moveLeader(member, null)), script],
+    async apply() {
+      await handOverLeadership(scope, member);
+      await scope.run(member.host, script, STOPPING);
+      scope.sawState(member, 'running');
+      await awaitServing(scope, member);
+    },
+  };
+}
+
+/** Release 0.1.0 also left a timer, which would restart the member once more. */
+export const dropTemporary: Executor<'drop-temporary'> = (action, scope) => {
+  const work = restart(action, scope);
+  const { host, cluster } = action.member;
+  const timer = `requorum-settle-${cluster === 'main' ? 'etcd' : 'etcd-events'}.timer`;
+  return {
+    ...work,
+    async apply() {
+      await work.apply();
+      await scope.run(host, sh`systemctl stop ${timer} || true`);
+    },
+  };
+};
+
+/** Without this, the others would wait out an election timeout with no leader. */
+async function handOverLeadership(scope: Scope, member: Instance): Promise<void> {
+  const members = (await membersLedBy(scope, member)) ?? [];
+  for (const heir of members.filter((one) => !one.isLearner && !shareUrl(one.peerUrls, peerUrls(member)))) {
+    scope.ran(member.host, requests.moveLeader(member, heir.id));
+    const moved = await gatewayOf(scope, member)
+      .send(requests.moveLeader(member, heir.id))
+      .catch(() => null);
+    if (moved) return scope.info(`Leadership went to ${heir.name}.`);
+  }
+}
+
+export const handOver: Executor<'hand-over'> = ({ member, heirId }, scope) => ({
+  commands: [requests.moveLeader(member, heirId)],
+  async apply() {
+    if (!(await membersLedBy(scope, member))) return 'unchanged';
+    parseReply(await scope.run(member.host, requests.moveLeader(member, heirId)));
+    return undefined;
+  },
+});

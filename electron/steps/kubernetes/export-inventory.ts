@@ -1,0 +1,49 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join, sep } from 'node:path';
+import { toProblem } from '../../../shared/errors';
+import { fileNameOf } from '../../../shared/paths';
+import { listOf } from '../../../shared/words';
+import { stateFolder } from '../../home';
+import { correctInventory } from '../../inventory/correct';
+import { baseFolder } from '../../inventory/sources';
+import { sh } from '../../host/script';
+import type { Executor } from '../work';
+
+/** Writes the files that must change into the state folder. The operator's own are never touched. */
+export const exportInventory: Executor<'export-inventory'> = ({ gone, variables }, scope) => ({
+  commands: [],
+  async apply() {
+    const { inventory } = scope.assessment;
+    const members = scope.plan.after.find(({ cluster }) => cluster === 'main')?.members ?? [];
+    const memberNames = Object.fromEntries(members.flatMap(({ host, name }) => (host && name ? [[host, name]] : [])));
+    const addedHosts = inventory.hosts.filter(({ name }) => gone.some(({ replacement }) => replacement === name));
+    const path = inventory.path ?? '';
+    let files;
+    try {
+      files = await correctInventory(
+        path,
+        { gone, memberNames, addedHosts, variables },
+        scope.connect.vaultPasswordFile,
+      );
+    } catch (error) {
+      const pins = Object.entries(memberNames).map(([host, name]) => `${name} on ${host}`);
+      const text = `Correct the inventory before Kubespray runs again. ${toProblem(error).message} Take out ${listOf(gone.map(({ host }) => host))}, and set etcd_member_name to ${listOf(pins)}.`;
+      scope.followUp({ host: null, text, command: null, urgent: false });
+      return 'unchanged';
+    }
+    if (files.length === 0) return 'unchanged';
+    const folder = join(stateFolder(), 'inventories', fileNameOf(scope.plan.asideFolder));
+    for (const { name, text } of files) {
+      await mkdir(dirname(join(folder, name)), { recursive: true, mode: 0o700 });
+      await writeFile(join(folder, name), text, { mode: 0o600 });
+      scope.info(`Wrote ${join(folder, name)}.`);
+    }
+    scope.followUp({
+      host: null,
+      text: `Read the corrected inventory in ${folder}, and take it over before Kubespray runs again.`,
+      command: sh`rsync --recursive --backup ${folder + sep} ${baseFolder(path) + sep}`.text,
+      urgent: false,
+    });
+    return undefined;
+  },
+});

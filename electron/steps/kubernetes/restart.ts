@@ -1,0 +1,95 @@
+import { COMPONENTS, type ApiServer } from '../../../shared/model/kubernetes';
+import { isParked, manifestOf, park, podRuns, RESTART_KUBELET, unpark } from '../../kubernetes/static-pods';
+import { lines, sh, succeeds, type Script } from '../../host/script';
+import { scriptWork, type Executor, type Scope } from '../work';
+import { Api } from '../../kubernetes/api';
+import { PROXIES } from '../../kubernetes/files';
+import {
+  awaitContainers,
+  awaitReady,
+  endPods,
+  findPods,
+  podsOf,
+  proxiesOn,
+  restartPods,
+  restartScript,
+  restartUnlessStopped,
+  type Pod,
+} from './pods';
+
+/** An API server that runs gets this long to find its etcd again before it is restarted. */
+const RECOVERY_MS = 15_000;
+
+/** The parts of `STOP` that change the host. */
+export const STOPPING = [...COMPONENTS.map(park), endPods(podsOf(COMPONENTS), 0)];
+export const STOP = lines([findPods(podsOf(COMPONENTS)), ...STOPPING]);
+
+export const START = lines([...COMPONENTS.map(unpark), RESTART_KUBELET]);
+
+export const stopControlPlane: Executor<'stop-control-plane'> = ({ host }, scope) => ({
+  ...scriptWork(scope, host, {
+    done: sh`${COMPONENTS.map((name) => sh`[ ! -e ${manifestOf(name)} ] && ! ${podRuns(name)} &&`)} ${isParked('kube-apiserver')}`,
+    apply: STOP,
+  }),
+  commands: STOPPING,
+  undo: async () => void (await scope.run(host, START)),
+});
+
+/** The API server starts first and alone: it ends the outage, and the others could only wait for it. */
+function startScripts(restart: Script): [first: Script, rest: Script] {
+  const [first, ...rest] = COMPONENTS;
+  return [lines([unpark(first), restart]), lines(rest.map(unpark))];
+}
+
+async function bringUp(scope: Scope, server: ApiServer, pods: Pod[], [first, rest]: [Script, Script]): Promise<void> {
+  const { host } = server;
+  const startRest = (): Promise<string> => scope.run(host, rest);
+  await scope.run(host, lines([findPods(pods), first]), { timeoutMs: 120_000 });
+  // A kubeconfig serves only the proof, so nothing stays stopped for the lack of one.
+  const api = await Api.open(server, scope).catch(async (error: unknown) => {
+    await startRest();
+    throw error;
+  });
+  await awaitReady(scope, api);
+  await startRest();
+  await awaitContainers(scope, host, pods);
+}
+
+export const startControlPlane: Executor<'start-control-plane'> = ({ api: server, kubelet }, scope) => {
+  const commands = startScripts(kubelet ? RESTART_KUBELET : sh`systemctl start kubelet`);
+  return {
+    commands,
+    apply: () => bringUp(scope, server, podsOf(COMPONENTS), commands),
+    undo: async () => void (await scope.run(server.host, STOP)),
+  };
+};
+
+export const restartControlPlane: Executor<'restart-control-plane'> = ({ api: server, components }, scope) => {
+  const { host } = server;
+  const pods = podsOf(components.length > 0 ? components : COMPONENTS);
+  const commands = startScripts(restartScript(pods));
+  const isWell = async (api: Api): Promise<boolean> => {
+    const all = sh`${COMPONENTS.map((name) => sh`${podRuns(name)} &&`)} systemctl -q is-active kubelet`;
+    if (!(await succeeds(scope.shell(host), all))) return false;
+    const recovered = scope.waitFor(`the API server on ${host} to recover`, () => api.checkReady(5), RECOVERY_MS);
+    return recovered.catch(() => false);
+  };
+  return {
+    commands,
+    async apply() {
+      if (components.length === 0 && (await isWell(await Api.open(server, scope)))) return 'unchanged';
+      return bringUp(scope, server, pods, commands);
+    },
+  };
+};
+
+export const restartKubelet: Executor<'restart-kubelet'> = ({ host, proxy }, scope) => {
+  const planned = proxy ? PROXIES : [];
+  return {
+    commands: [restartUnlessStopped(planned)],
+    async apply() {
+      const pods = proxy ? await proxiesOn(scope, host) : [];
+      return (await restartPods(scope, host, pods, planned)) ? undefined : 'unchanged';
+    },
+  };
+};

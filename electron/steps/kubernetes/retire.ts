@@ -1,0 +1,42 @@
+import { COMPONENTS, KUBELET_KUBECONFIG } from '../../../shared/model/kubernetes';
+import { HELD } from '../../kubernetes/static-pods';
+import { lines, sh } from '../../host/script';
+import { FileKeeper } from '../file-keeper';
+import { refusal, remarked, type Executor } from '../work';
+import { allegianceOf } from './own-cluster';
+import { Api } from '../../kubernetes/api';
+import { DELETE_NODE, removeNode } from './nodes';
+import { START, STOP, STOPPING } from './restart';
+
+const DISABLE = sh`systemctl -q disable --now kubelet`;
+const HELD_MANIFESTS = COMPONENTS.map((name) => `${HELD}/${name}.yaml`);
+/** With these in place, the next survey would take it for a node that is only stopped, and start it. */
+const FORGET = sh`for path in ${[KUBELET_KUBECONFIG, ...HELD_MANIFESTS]}; do set_aside "$path"; done`;
+
+export const retireControlPlane: Executor<'retire-control-plane'> = (
+  { api: server, host, addresses, returned },
+  scope,
+) => {
+  const files = new FileKeeper(scope, host);
+  return {
+    commands: [...STOPPING, DISABLE, FORGET, ...(returned ? [remarked('If it has a Node again', DELETE_NODE)] : [])],
+    async apply() {
+      if ((await allegianceOf(scope, host)) === 'none') return 'unchanged';
+      const api = await Api.open(server, scope);
+      const nodes = await scope.waitFor('the list of Nodes', () => api.nodes());
+      const node = nodes.find(({ address }) => addresses.includes(address));
+      // A kubelet can register its Node again, but only a join gives it this role.
+      if (returned && node?.isControlPlane) {
+        throw refusal(
+          `${node.name} is a control-plane Node at this address, so nothing was stopped.`,
+          'If it has not joined again, delete that Node and resume.',
+        );
+      }
+      await scope.run(host, lines([STOP, DISABLE, files.functions, FORGET]));
+      scope.backup(host, files.kept, "Its manifests and its kubelet's credentials");
+      if (returned && node) await removeNode(scope, api, node.name);
+      return undefined;
+    },
+    undo: () => files.undo(lines([sh`systemctl -q enable kubelet`, START])),
+  };
+};

@@ -1,0 +1,95 @@
+import { instanceOn, sightings } from '../../shared/queries/etcd';
+import { toProblem } from '../../shared/errors';
+import type { Assessment } from '../../shared/model/assessment';
+import { formatPlace, type Choices, type Place } from '../../shared/model/choices';
+import type { SnapshotReading } from '../../shared/model/snapshot';
+import { planRecovery } from '../../shared/planner/plan';
+import { backupsIn, holdsData, isUnranked } from '../../shared/planner/restore-sources';
+import { Unreadable } from '../etcd/disk/protobuf';
+import { layoutOf } from '../supervisors';
+import type { Hosts } from '../host/place';
+import { sh } from '../host/script';
+import { withRevision } from './backups';
+import { withFile } from '../etcd/snapshots/stored-file';
+import { countKeys } from '../etcd/snapshots/tool';
+import { cannotRestore, verifySnapshot } from '../etcd/snapshots/verify';
+
+/** Each answer in the wizard makes a new plan, but a file is read whole only once for each diagnosis. */
+const memories = new WeakMap<Assessment, Map<string, Promise<unknown>>>();
+
+function once<T>(assessment: Assessment, key: unknown[], work: () => Promise<T>): Promise<T> {
+  const memory = memories.get(assessment) ?? new Map<string, Promise<unknown>>();
+  const name = JSON.stringify(key);
+  if (!memory.has(name)) {
+    memories.set(assessment, memory.set(name, work()));
+    memory.get(name)?.catch(() => memory.delete(name));
+  }
+  return memory.get(name) as Promise<T>;
+}
+
+/** Adds what a diagnosis has no time for: the chosen file verified, and the backups' revisions and key counts. */
+export async function withSnapshots(diagnosed: Assessment, choices: Choices, hosts: Hosts): Promise<Assessment> {
+  const ranksCopies = !choices.snapshot && planRecovery(diagnosed, choices).sources.length > 0;
+  const seen = ranksCopies ? await once(diagnosed, ['unpacked'], () => withGzippedRead(diagnosed, hosts)) : diagnosed;
+  const { sources, decisions } = planRecovery(seen, choices);
+  if (choices.snapshot) {
+    // A member's own database may be in use. What the survey read of it has to do.
+    const place = choices.snapshot;
+    const isMembers = sources.some((source) => source.kind === 'survivor' && source.chosen);
+    return isMembers ? seen : { ...seen, snapshot: await readChosen(seen, place, hosts) };
+  }
+  if (!decisions.some(({ kind, optional }) => kind === 'snapshot' && !optional)) return seen;
+  const counted = seen.hosts.map(async (host) => {
+    const backups = host.backups.map(async (backup) => {
+      return { ...backup, keyCount: await keysIn(seen, { host: host.name, path: backup.path }, backup, hosts) };
+    });
+    return { ...host, backups: await Promise.all(backups) };
+  });
+  return { ...seen, hosts: await Promise.all(counted) };
+}
+
+/** A gzipped backup's revision takes several passes over it, so only the newest on each host is read. */
+async function withGzippedRead(seen: Assessment, hosts: Hosts): Promise<Assessment> {
+  const unranked = backupsIn(seen).filter((backup) => isUnranked(seen, backup));
+  const read = seen.hosts.map(async (host) => {
+    const place = unranked.find((one) => one.place.host === host.name)?.place;
+    const backups = host.backups.map(async (backup) => {
+      if (backup.path !== place?.path) return backup;
+      // One that cannot be read keeps its unknown revision, which the plan then asks about.
+      const [described] = await withFile(place, hosts, ({ read }) => withRevision(backup, read, Infinity)).catch(
+        () => [],
+      );
+      return described ?? backup;
+    });
+    return { ...host, backups: await Promise.all(backups) };
+  });
+  return { ...seen, hosts: await Promise.all(read) };
+}
+
+async function readChosen(seen: Assessment, place: Place, hosts: Hosts): Promise<SnapshotReading> {
+  try {
+    const facts = await withFile(place, hosts, (file) =>
+      once(seen, [formatPlace(place), file.storedBytes, file.modifiedAt], () => verifySnapshot(place, file)),
+    );
+    return { ...facts, keyCount: facts.file.isGzipped ? null : await keysIn(seen, place, facts, hosts) };
+  } catch (error) {
+    return { problem: toProblem(error instanceof Unreadable ? cannotRestore(place, error) : error) };
+  }
+}
+
+async function keysIn(
+  seen: Assessment,
+  { host, path }: Place,
+  facts: { revision: number | null },
+  hosts: Hosts,
+): Promise<number | null> {
+  if (facts.revision === null) return null;
+  // etcd's tool counts its own bookkeeping too, which would hide that a backup is empty.
+  if (!holdsData(facts)) return 0;
+  if (host === null || path.endsWith('.gz')) return null;
+  // A static pod that does not run has to have its tools copied out, and planning changes nothing.
+  const member = instanceOn(seen, 'main', host);
+  const isRunning = sightings(seen, 'main').some((etcd) => etcd.host === host && etcd.process === 'running');
+  const useTools = member && (isRunning || member.install.layout === 'systemd') ? layoutOf(member).useTools : sh``;
+  return once(seen, [host, path, facts.revision], () => countKeys(hosts.shell(host), path, useTools));
+}

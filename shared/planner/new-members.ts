@@ -1,0 +1,87 @@
+import { addressIn, isIpAddress, isLoopback, isWildcard, withAddress } from '../addresses';
+import { etcdOn, factsOf } from '../queries/etcd';
+import type { MemberView } from '../model/assessment';
+import type { EtcdSettings } from '../model/facts';
+import { urlsOf, type Instance } from '../model/instance';
+import type { InventoryHost } from '../model/inventory';
+import { fileNameOf, folderOf } from '../paths';
+import type { Case } from './cases';
+import type { Draft } from './draft';
+
+/** A host that takes a gone member's place. */
+export interface Newcomer {
+  instance: Instance;
+  /** The member whose programs, files and settings it is given. */
+  donor: Instance;
+  /** The names and addresses that its certificate needs. */
+  addresses: string[];
+}
+
+/** The name in Kubespray's certificate files, `member-HOST.pem`. It is the inventory's name at install time. */
+export function certificateLabel({ settings }: Instance): string | undefined {
+  return /^member-(.+)\.pem$/.exec(fileNameOf(settings['cert-file'] ?? ''))?.[1];
+}
+
+export function deriveNewcomers(draft: Draft, found: Case, anchor: Instance): Newcomer[] {
+  const donor = chooseDonor(draft, found, anchor);
+  const takenNames = found.cluster.members.map((member) => member.name);
+  return found.gone.flatMap(({ member, replacement }) => {
+    const host = draft.assessment.inventory.hosts.find(({ name }) => name === replacement);
+    if (!host) return [];
+    const name = chooseName(host, member, donor, found, takenNames);
+    takenNames.push(name);
+    const bind = chooseAddress(draft, host, addressIn(urlsOf(donor, 'initial-advertise-peer-urls')[0] ?? ''));
+    const access = host.accessAddress ?? bind;
+    const settings = { ...rehost(donor, host.name, bind, access), name };
+    const addresses = [...new Set([host.name, access, bind])];
+    return { instance: { ...donor, host: host.name, settings }, donor, addresses };
+  });
+}
+
+/** Certificates are signed with the authority's key, so a member that has it is preferred. */
+function chooseDonor(draft: Draft, found: Case, anchor: Instance): Instance {
+  const residents = [anchor, ...[...found.intact, ...found.emptied].map(({ instance }) => instance)];
+  const hasKey = ({ cluster, host }: Instance): boolean =>
+    etcdOn(draft.assessment, cluster, host)?.certificateFiles?.includes('ca-key.pem') ?? false;
+  return residents.find(hasKey) ?? anchor;
+}
+
+function chooseName(host: InventoryHost, old: MemberView, donor: Instance, found: Case, taken: string[]): string {
+  const suffix = found.cluster.key === 'events' ? '-events' : '';
+  const wanted = host.memberName && host.memberName + suffix;
+  if (wanted && (wanted === old.name || !taken.includes(wanted))) return wanted;
+  if (host.name === old.host && old.name) return old.name;
+  if (!/^etcd\d+/.test(donor.settings.name ?? '') && !taken.includes(host.name + suffix)) return host.name + suffix;
+  const numbers = taken.map((name) => Number(/^etcd(\d+)/.exec(name)?.[1] ?? 0));
+  return `etcd${Math.max(0, ...numbers) + 1}${suffix}`;
+}
+
+/** The inventory's `ip`, or else the host's own address that lies nearest to `model`, the donor's. */
+export function chooseAddress(draft: Draft, host: InventoryHost, model: string): string {
+  const own = factsOf(draft.assessment, host.name)?.system?.addresses ?? [];
+  const unresolved = host.unresolved.bindAddress ?? host.unresolved.accessAddress;
+  if (unresolved) draft.refuse(`The address of ${host.name} is not known: ${unresolved} Set "ip" for it.`);
+  if (host.bindAddress && !own.includes(host.bindAddress)) {
+    draft.refuse(`The inventory gives ${host.name} the address ${host.bindAddress}, which it lacks. Correct its "ip".`);
+  }
+  const nearness = (address: string): number => [...`${address}$`].findIndex((letter, at) => letter !== model[at]);
+  const usable = own.filter((address) => isIpAddress(address) && address.includes(':') === model.includes(':'));
+  const preferred = (address: string): number => Number(address === host.address);
+  usable.sort((a, b) => nearness(b) - nearness(a) || preferred(b) - preferred(a));
+  return host.bindAddress ?? usable[0] ?? host.address;
+}
+
+export function rehost(donor: Instance, host: string, bind: string, access: string): EtcdSettings {
+  const label = certificateLabel(donor);
+  const entries = Object.entries(donor.settings).map(([setting, value]): [string, string] => {
+    if (setting.endsWith('-urls')) {
+      const address = setting.startsWith('listen-') ? bind : access;
+      const stays = (url: string): boolean => isLoopback(addressIn(url)) || isWildcard(addressIn(url));
+      const urls = urlsOf(donor, setting).map((url) => (stays(url) ? url : withAddress(url, address)));
+      return [setting, [...new Set(urls)].join(',')];
+    }
+    const ending = [`member-${label}.pem`, `member-${label}-key.pem`].indexOf(fileNameOf(value));
+    return [setting, ending < 0 ? value : `${folderOf(value)}/member-${host}${ending ? '-key' : ''}.pem`];
+  });
+  return Object.fromEntries(entries.filter(([setting]) => setting !== 'force-new-cluster'));
+}

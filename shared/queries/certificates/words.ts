@@ -1,0 +1,75 @@
+import { quote } from 'shlex';
+import { hostsOf } from '../etcd';
+import { evidence } from '../../diagnosis/rule';
+import type { Evidence, Observation } from '../../model/assessment';
+import type { CertificateFacts } from '../../model/facts';
+import { countOf, formatDuration, listOf } from '../../words';
+import type { Role, Use } from './uses';
+
+const SHOWN_HOSTS = 5;
+const SHOWN_LINES = 40;
+
+const ROLES: Record<Role, string> = {
+  etcd: 'etcd',
+  'kube-apiserver': 'the API server',
+  'kube-controller-manager': 'the controller manager',
+  'kube-scheduler': 'the scheduler',
+  kubelet: 'the kubelet',
+  admin: 'the admin kubeconfig',
+  tool: 'administration tools',
+};
+
+/** Thousands of kubelets can expire on one day. */
+export function someOf(hosts: readonly string[]): string {
+  const more = hosts.length - SHOWN_HOSTS;
+  return listOf(more > 0 ? [...hosts.slice(0, SHOWN_HOSTS), countOf(more, 'more host')] : hosts);
+}
+
+/** "etcd and the kubelet on n1 and n2". */
+export function usersOf(uses: readonly Use[]): string {
+  const roles = Object.entries(ROLES).flatMap(([role, words]) => (uses.some((use) => use.role === role) ? words : []));
+  return `${listOf(roles)} on ${someOf(hostsOf(uses))}`;
+}
+
+export function dateInWords({ path, notBefore, notAfter }: CertificateFacts, now: number): string {
+  const date = (time: string): string => `${time.slice(0, 16).replace('T', ' ')} UTC`;
+  const left = Date.parse(notAfter) - now;
+  if (left < 0) return `${path} expired on ${date(notAfter)}, ${formatDuration(left)} ago.`;
+  if (Date.parse(notBefore) > now) return `${path} is not valid before ${date(notBefore)}.`;
+  return `${path} expires on ${date(notAfter)}, in ${formatDuration(left)}.`;
+}
+
+/** One line for each certificate, or for its authority where that is what runs out. */
+export function datesOf(observation: Observation, uses: readonly Use[]): Evidence[] {
+  const lines = new Map(
+    uses.map(({ host, certificate, authority, authorityStanding, standing, now }) => {
+      const blamesAuthority = authority && (authorityStanding === 'invalid' || standing === 'valid');
+      const text = dateInWords(blamesAuthority ? authority : certificate, now);
+      return [host + text, { host, text }];
+    }),
+  );
+  const shown = [...lines.values()].slice(0, SHOWN_LINES).map(({ host, text }) => evidence(observation, host, text));
+  const more = lines.size - shown.length;
+  return more > 0 ? [...shown, evidence(observation, null, `The list of certificates has ${more} more.`)] : shown;
+}
+
+/** Why it cannot be signed again, with the next action. */
+export function obstacleTo({ host, certificate, authority, authorityStanding, signer }: Use): string | null {
+  if (!authority) {
+    return `No authority on ${host} signed ${certificate.path}. Have ${certificate.issuer} issue it again, and look again.`;
+  }
+  if (authorityStanding === 'invalid') {
+    return (
+      `The authority ${authority.path} is itself out of date, and Requorum never makes or extends one. ` +
+      'Sign it again with its own key, put it on every host, and look again.'
+    );
+  }
+  return signer
+    ? null
+    : `No host that answers has the key of ${authority.path}, as with an external authority. ` +
+        'Have its keeper sign the certificates again, or put the key back, and look again.';
+}
+
+export function inspectCommand({ host, certificate, authority }: Use): string {
+  return `openssl x509 -noout -subject -issuer -dates -in ${quote((authority ?? certificate).path)}  # on ${host}`;
+}

@@ -1,0 +1,118 @@
+import { moveOf } from './moves';
+import type { EtcdCluster, MemberView, Observation } from '../model/assessment';
+import type { Alarm, ClusterKey, EtcdFacts, HostFacts, PeerProbe } from '../model/facts';
+import { comparePositions, instanceOf, type Instance } from '../model/instance';
+
+type Hosts = Pick<Observation, 'hosts'>;
+
+/** An etcd that the survey saw, with its host's name. */
+export type Sighting = EtcdFacts & { host: string };
+
+export function factsOf({ hosts }: Hosts, host: string | null): HostFacts | undefined {
+  return hosts.find((facts) => facts.name === host);
+}
+
+export function sightings({ hosts }: Hosts, cluster?: ClusterKey): Sighting[] {
+  return hosts.flatMap((host) =>
+    host.etcd.filter((etcd) => !cluster || etcd.cluster === cluster).map((etcd) => ({ ...etcd, host: host.name })),
+  );
+}
+
+export function etcdOn(observation: Hosts, cluster: ClusterKey, host: string | null): EtcdFacts | undefined {
+  return factsOf(observation, host)?.etcd.find((etcd) => etcd.cluster === cluster);
+}
+
+export function instanceOn(observation: Hosts, cluster: ClusterKey, host: string | null): Instance | undefined {
+  const etcd = etcdOn(observation, cluster, host);
+  return host && etcd ? instanceOf(host, etcd) : undefined;
+}
+
+/** The hosts that these are on, each once. */
+export function hostsOf(things: readonly { host: string | null }[]): string[] {
+  return [...new Set(things.flatMap(({ host }) => host ?? []))];
+}
+
+/** What the operator calls a member: its host, if that is known. */
+export function labelOf(member: MemberView): string {
+  return member.host ?? (member.name || member.id);
+}
+
+/** Kubespray names the certificate after the host's name in the inventory. */
+export function nameInCertificate({ etcd }: HostFacts): string | undefined {
+  return etcd.map(({ settings }) => /\/member-([^/]+)\.pem$/.exec(settings['cert-file'] ?? '')?.[1]).find(Boolean);
+}
+
+export function nameOfCluster({ key }: Pick<EtcdCluster, 'key'>): string {
+  return key === 'main' ? 'etcd' : 'the events etcd';
+}
+
+export function membersIn(cluster: EtcdCluster, ...states: MemberView['state'][]): MemberView[] {
+  return cluster.members.filter((member) => states.includes(member.state));
+}
+
+export function votersAmong(members: readonly MemberView[]): MemberView[] {
+  return members.filter((member) => !member.isLearner);
+}
+
+/** Whether starting the members whose disks are intact would bring quorum back. */
+export function disksMakeQuorum(cluster: EtcdCluster): boolean {
+  const usable = membersIn(cluster, 'serving', 'running', 'alive-to-peers', 'stopped');
+  return cluster.voters > 0 && votersAmong(usable).length >= cluster.votersNeeded;
+}
+
+export function revisionOf(etcd: EtcdFacts): number | null {
+  return etcd.status?.revision ?? etcd.disk.revision;
+}
+
+/** The etcd of each member, less those that run another cluster in its place. */
+export function ownSightings(observation: Hosts, { key, members }: EtcdCluster): Sighting[] {
+  return sightings(observation, key).filter(({ host }) =>
+    members.some((member) => member.host === host && member.state !== 'stray'),
+  );
+}
+
+export function hasAlarm({ status }: EtcdFacts, alarm: Alarm): boolean {
+  return status?.errors.some((error) => error.includes(alarm)) ?? false;
+}
+
+/** Without a quorum the disks must tell. One that is behind another may hold an alarm that has been lifted since. */
+export function alarmed(observation: Hosts, cluster: EtcdCluster, alarm: Alarm): Sighting[] {
+  const own = ownSightings(observation, cluster);
+  const read = cluster.quorum === 'held' ? [] : own.filter(({ disk }) => disk.state === 'intact');
+  const freshest = read.filter((one) =>
+    read.every(({ disk }) => comparePositions(disk.lastEntry, one.disk.lastEntry) <= 0),
+  );
+  return own.filter((etcd) => hasAlarm(etcd, alarm) || (freshest.includes(etcd) && etcd.disk.alarms?.includes(alarm)));
+}
+
+/** A learner that never started, and has nothing on any host to start from. */
+export function isAbandoned(observation: Hosts, { key }: EtcdCluster, member: MemberView): boolean {
+  const { isLearner, name, state, host } = member;
+  return (
+    isLearner && name === '' && state !== 'alive-to-peers' && state !== 'unknown' && !etcdOn(observation, key, host)
+  );
+}
+
+/** The broken links on which no connection is made at all. A failed handshake is a matter of certificates. */
+export function blockedLinks(
+  observation: Pick<Observation, 'hosts' | 'inventory'>,
+  { key, members, brokenLinks }: EtcdCluster,
+): { from: string; to: string; probe: PeerProbe }[] {
+  return brokenLinks.flatMap(({ from, to }) => {
+    const member = members.find(({ host }) => host === to);
+    // Nothing listens at an address that its host has lost.
+    const urls = member && !moveOf(observation, { key }, member) ? member.peerUrls : [];
+    const probes = etcdOn(observation, key, from)?.peers.filter(({ url }) => urls.includes(url)) ?? [];
+    const [probe] = probes;
+    // A process that has only just started refuses connections too.
+    const isStarting = probe?.answer === 'refused' && !etcdOn(observation, key, to)?.status;
+    return probe && !isStarting && probes.every(({ answer }) => answer !== 'tls-error') ? { from, to, probe } : [];
+  });
+}
+
+/** The data of a member whose unit or manifest was taken away, as when a static pod is stopped by hand. */
+export function dataWithoutService(observation: Hosts, { key }: EtcdCluster, member: MemberView): string | undefined {
+  if (member.state !== 'wiped' || etcdOn(observation, key, member.host)) return undefined;
+  const folders = factsOf(observation, member.host)?.system?.leftovers.dataDirs ?? [];
+  return folders.find((folder) => folder.endsWith('-events') === (key === 'events'));
+}

@@ -1,0 +1,61 @@
+import { isLoopback } from '../../addresses';
+import { factsOf } from '../etcd';
+import type { Observation } from '../../model/assessment';
+import type { HostFacts } from '../../model/facts';
+import type { AddressHolder, ControlPlaneFacts, KubernetesFacts, StoredFacts } from '../../model/kubernetes';
+import { COMPONENTS } from '../../model/kubernetes';
+
+export type NodeSighting = KubernetesFacts & { host: string };
+export type ControlPlane = NodeSighting & ControlPlaneFacts;
+
+/** The hosts that answered, and have joined the cluster or run a part of its control plane. */
+export function nodesIn({ hosts }: Pick<Observation, 'hosts'>): NodeSighting[] {
+  return hosts.flatMap(({ name, kubernetes }) =>
+    kubernetes?.nodeName || kubernetes?.controlPlane?.running.length ? { ...kubernetes, host: name } : [],
+  );
+}
+
+export function controlPlanesIn({ hosts }: Pick<Observation, 'hosts'>): ControlPlane[] {
+  const nodes = nodesIn({ hosts: hosts.filter(({ kubernetes }) => kubernetes?.controlPlane) });
+  return nodes.flatMap((node) => (node.controlPlane ? { ...node, ...node.controlPlane } : []));
+}
+
+/** One host that cannot reach the endpoint may be cut off itself, so every host that uses it must have failed to. */
+export function isDead(observation: Pick<Observation, 'hosts'>, endpoint: ControlPlaneFacts['endpoint']): boolean {
+  if (endpoint?.answers !== false || isLoopback(endpoint.address)) return false;
+  return controlPlanesIn(observation).every(
+    ({ endpoint: other }) => other?.address !== endpoint.address || other.answers === false,
+  );
+}
+
+/** What the cluster holds about itself, and the host that read it. An API server that is ready is believed first. */
+export function storedIn(observation: Pick<Observation, 'hosts'>): (StoredFacts & { host: string }) | null {
+  const readers = controlPlanesIn(observation).filter(({ stored }) => stored);
+  const reader = readers.find(({ apiServerReady }) => apiServerReady) ?? readers[0];
+  return reader?.stored ? { ...reader.stored, host: reader.host } : null;
+}
+
+/** Every file and ConfigMap that holds addresses. `host` is null for a ConfigMap. */
+export function holdersIn(observation: Observation): (AddressHolder & { host: string | null })[] {
+  return [
+    ...nodesIn(observation).flatMap(({ host, holders }) => holders.map((holder) => ({ ...holder, host }))),
+    ...(storedIn(observation)?.holders.map((holder) => ({ ...holder, host: null })) ?? []),
+  ];
+}
+
+export function hasStackedEtcd(observation: Observation, host: string): boolean {
+  return factsOf(observation, host)?.etcd.some(({ install }) => install.layout === 'static-pod') ?? false;
+}
+
+/** A stopped static pod's tools are only in its image, which Requorum opens with containerd's own client. */
+export function lacksImageTool({ etcd, system }: HostFacts): boolean {
+  return etcd.some(({ install }) => install.layout === 'static-pod') && !system?.tools.includes('ctr');
+}
+
+export function isStacked(observation: Observation): boolean {
+  return controlPlanesIn(observation).some(({ host }) => hasStackedEtcd(observation, host));
+}
+
+export function isWell({ apiServerReady, running }: ControlPlane): boolean {
+  return apiServerReady === true && running.length === COMPONENTS.length;
+}
