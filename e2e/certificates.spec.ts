@@ -1,5 +1,5 @@
 import { X509Certificate } from 'node:crypto';
-import { kubeadmAuthority } from '../electron/drill/kubeadm/certificate-faults';
+import { kubeadmCa } from '../electron/drill/kubeadm/certificate-faults';
 import { ENCRYPTION_FILE } from '../electron/drill/kubeadm/kubespray';
 import { redate } from '../electron/drill/redate';
 import { sh } from '../electron/host/script';
@@ -30,12 +30,12 @@ test('expired certificates after a reboot are renewed, with no rebuild', async (
   expect(ids).toEqual(['cert-expired']);
   expect(problems[0]).toMatchObject({ severity: 'critical', hosts: ['n1', 'n2', 'n3'] });
   expect(hosts.map(({ certificates }) => certificates.length)).toEqual([10, 10, 10]);
-  const [keys, authority] = [await sums(member(2), '*-key.pem'), await sums(member(2), 'ca.pem')];
+  const [keys, ca] = [await sums(member(2), '*-key.pem'), await sums(member(2), 'ca.pem')];
 
   const report = await expectOutcome(requorum(['recover', ...YES]));
   expect(report.steps.map(({ id }) => id).filter((id) => /swap|remove|join/.test(id))).toEqual([]);
   await expectHealthy(etcd, etcd.members);
-  expect([await sums(member(2), '*-key.pem'), await sums(member(2), 'ca.pem')]).toEqual([keys, authority]);
+  expect([await sums(member(2), '*-key.pem'), await sums(member(2), 'ca.pem')]).toEqual([keys, ca]);
   for (const host of [member(2), member(3)]) expect(await sums(host)).toBe(await sums(member(1)));
   expect(await member(2).run(sh`stat -c '%U %a' ${SSL}/member-n2.pem`)).toBe('etcd 640\n');
   await expectNothingLeft(requorum);
@@ -149,7 +149,7 @@ test.describe('@long', () => {
     await third.run(sh`cat >${ENCRYPTION_FILE}`, { stdin: shared });
 
     const path = '/etc/kubernetes/ssl/apiserver.crt';
-    await redate([third], path, kubeadmAuthority(third), 300, 'DNS:kubernetes,DNS:localhost,IP:127.0.0.1');
+    await redate([third], path, kubeadmCa(third), 300, 'DNS:kubernetes,DNS:localhost,IP:127.0.0.1');
     expect((await diagnose(requorum)).problems).toMatchObject([{ id: 'address-mismatch', hosts: ['n3'] }]);
     await expectOutcome(requorum(['recover', ...YES]));
     expect(new X509Certificate(await third.read(path)).checkIP(third.address)).toBe(third.address);

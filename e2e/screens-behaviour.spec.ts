@@ -91,7 +91,7 @@ test('a failed step opens itself, survives a reload, and can be retried but not 
 });
 
 test('a step that fails late in a long plan comes into view, with the end of its log', async ({ stage, page }) => {
-  const [created, started] = journalUntil('sitting-started');
+  const [created, started] = journalUntil('pass-started');
   const steps = workerSteps(withWorkers(healthy, 60));
   const about = { at: started.at, step: steps[58].id };
   await stage.running([

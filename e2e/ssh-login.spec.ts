@@ -275,12 +275,12 @@ test.describe('bastions', () => {
 
 test.describe("the system's ssh", () => {
   async function certificateOnly(...settings: string[]) {
-    const authority = await makeKey(local('authority'));
+    const ca = await makeKey(local('authority'));
     const privateKey = await makeKey(local('my key'), { passphrase: 'open sesame' });
-    await run(machine, sh`ssh-keygen -q -s ${authority} -I operator -n ops,guarded ${privateKey}.pub`);
-    for (const each of ssh.lab.hosts) await each.write('/etc/ssh/users.pub', text(`${authority}.pub`));
+    await run(machine, sh`ssh-keygen -q -s ${ca} -I operator -n ops,guarded ${privateKey}.pub`);
+    for (const each of ssh.lab.hosts) await each.write('/etc/ssh/users.pub', text(`${ca}.pub`));
     const only = ['TrustedUserCAKeys /etc/ssh/users.pub', 'AuthorizedKeysFile none', 'PasswordAuthentication no'];
-    return { authority, privateKey, port: await ssh.sshd(ssh.lab.hosts, ...settings, ...only) };
+    return { ca, privateKey, port: await ssh.sshd(ssh.lab.hosts, ...settings, ...only) };
   }
 
   test('a certificate with a passphrase, through a bastion, to new hosts with requiretty', async () => {
@@ -303,9 +303,9 @@ test.describe("the system's ssh", () => {
   });
 
   test('a certificate in an agent works, and an expired one or a changed host key is named @long', async () => {
-    const { authority, port } = await certificateOnly();
+    const { ca, port } = await certificateOnly();
     const key = await makeKey(local('short-lived'));
-    await run(machine, sh`ssh-keygen -q -s ${authority} -I operator -n ops ${key}.pub`);
+    await run(machine, sh`ssh-keygen -q -s ${ca} -I operator -n ops ${key}.pub`);
     await withAgent([key], async (socket) => {
       process.env.SSH_AUTH_SOCK = socket;
       await expectBoth(ssh.connect({ privateKey: undefined, target: { port } }).fleet);
@@ -313,7 +313,7 @@ test.describe("the system's ssh", () => {
     writeFileSync(local('known_hosts'), `[${host('n1').address}]:${port} ${host('n2').hostKey}`);
     const changed = ssh.connect({ privateKey: key, knownHosts: undefined, acceptNewHostKeys: true, target: { port } });
     expect((await failureOf(changed.shell)).cause).toBe('host-key-changed');
-    await run(machine, sh`ssh-keygen -q -s ${authority} -I operator -n ops -V -2d:-1d ${key}.pub`);
+    await run(machine, sh`ssh-keygen -q -s ${ca} -I operator -n ops -V -2d:-1d ${key}.pub`);
     expect((await failureOf(ssh.connect({ privateKey: key, target: { port } }).shell)).cause).toBe('login-denied');
   });
 
@@ -330,13 +330,13 @@ test.describe("the system's ssh", () => {
   });
 
   test('an authority in known_hosts vouches for the hosts that it signed, by name', async () => {
-    const authority = await makeKey(local('authority'));
+    const ca = await makeKey(local('authority'));
     for (const each of nodes()) {
       const key = join(each.root, 'etc/ssh/ssh_host_ed25519_key.pub');
-      await run(machine, sh`ssh-keygen -q -s ${authority} -h -I host -n ${host('n1').address} ${key}`);
+      await run(machine, sh`ssh-keygen -q -s ${ca} -h -I host -n ${host('n1').address} ${key}`);
     }
     const port = await ssh.sshd(nodes(), 'HostCertificate /etc/ssh/ssh_host_ed25519_key-cert.pub');
-    writeFileSync(local('known_hosts'), `@cert-authority ${ssh.lab.subnet}.* ${text(`${authority}.pub`)}`);
+    writeFileSync(local('known_hosts'), `@cert-authority ${ssh.lab.subnet}.* ${text(`${ca}.pub`)}`);
     const { fleet, questions } = ssh.connect({ knownHosts: undefined, target: { port } });
     expect(await whoAmI(fleet.shell('n1'))).toBe('root@n1');
     expect(questions).toEqual([]);

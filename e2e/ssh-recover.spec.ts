@@ -59,13 +59,13 @@ test('lost quorum is recovered through a bastion, with a passphrase and a sudo p
 
 test('lost quorum is recovered where only certificates may log in @long', async ({ startDrill }) => {
   const { lab, etcd, member, spares, requorum } = await startDrill('quorum-lost');
-  const authority = await makeKey(join(lab.folder, 'authority'));
-  await run(machine, sh`ssh-keygen -q -s ${authority} -I operator -n ops ${lab.privateKey}.pub`);
+  const ca = await makeKey(join(lab.folder, 'authority'));
+  await run(machine, sh`ssh-keygen -q -s ${ca} -I operator -n ops ${lab.privateKey}.pub`);
   const certificatesOnly = sh`
     cat >/etc/ssh/users.pub
     printf '%s\\n' 'TrustedUserCAKeys /etc/ssh/users.pub' 'AuthorizedKeysFile none' >/etc/ssh/sshd_config.d/ca.conf
     ${reloadSshd}`;
-  const stdin = readFileSync(`${authority}.pub`);
+  const stdin = readFileSync(`${ca}.pub`);
   await together(running(lab.hosts).map((host) => host.run(certificatesOnly, { stdin })));
 
   await expectOutcome(requorum([...RECOVER, '--json']));

@@ -43,6 +43,7 @@ const bundles = [
   { ...page, entryPoints: ['renderer/main.tsx'], outfile: 'dist/renderer/main.js' },
 ];
 const copies = [
+  ['electron/host/scripts', 'dist/scripts'],
   ['renderer/index.html', 'dist/renderer/index.html'],
   ['assets/icon.svg', 'dist/renderer/icon.svg'],
   ['assets/icon.png', 'dist/icon.png'],
@@ -65,7 +66,7 @@ async function writeLicences(results) {
 try {
   await Promise.all([
     Promise.all(bundles.map((options) => build(options))).then(writeLicences),
-    ...copies.map(([from, to]) => cp(join(root, from), join(root, to))),
+    ...copies.map(([from, to]) => cp(join(root, from), join(root, to), { recursive: true })),
   ]);
 } catch (error) {
   // esbuild has printed its own errors.

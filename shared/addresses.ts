@@ -7,8 +7,8 @@ export function addressIn(url: string): string {
 }
 
 export function withAddress(url: string, address: string): string {
-  const authority = address.includes(':') ? `[${address}]` : address;
-  return url.replace(/^(\w+:\/\/)(?:\[.+\]|[^:/]+)/, (_, scheme: string) => scheme + authority);
+  const host = address.includes(':') ? `[${address}]` : address;
+  return url.replace(/^(\w+:\/\/)(?:\[.+\]|[^:/]+)/, (_, scheme: string) => scheme + host);
 }
 
 export function isLoopback(address: string): boolean {

@@ -53,7 +53,7 @@ interface Results {
   /** Hosts stream in as `hosts` notices meanwhile, and the result goes into the session. */
   diagnose: void;
   plan: Plan;
-  /** Like `resume` and `undo`, it resolves when the sitting ends. Events stream in meanwhile; a failure pauses. */
+  /** Like `resume` and `undo`, it resolves when the pass ends. Events stream in meanwhile; a failure pauses. */
   recover: RunSummary;
   resume: RunSummary;
   undo: RunSummary;

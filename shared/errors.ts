@@ -24,3 +24,7 @@ export function toProblem(error: unknown): Problem {
   if (error instanceof RequorumError) return { kind: error.kind, message: error.message, advice: error.advice };
   return { kind: 'failed', message: error instanceof Error ? error.message : String(error), advice: null };
 }
+
+export function refusal(message: string, advice = 'Look at the cluster again, and make a new plan.'): RequorumError {
+  return new RequorumError('refused', message, advice);
+}

@@ -26,7 +26,7 @@ test('one of three', ({ requorum, home }) =>
         'diagnose: first host shown, s': firstHost,
         'diagnose: whole command, s': diagnosed,
         'replace: three voters, s': run.until('step-ended', /promote/),
-        'replace: proved, s': run.until('sitting-ended'),
+        'replace: proved, s': run.until('pass-ended'),
         'replace: whole command, s': run.whole,
       };
     }),
@@ -53,7 +53,7 @@ for (const [title, scenario, databaseMiB, roundTripMs] of [
           'first write, s': run.until('service-restored'),
           'first write, with the diagnosis, s': run.beforeApproval + run.until('service-restored'),
           'three voters, s': run.until('step-ended', /promote/),
-          'proved, s': run.until('sitting-ended'),
+          'proved, s': run.until('pass-ended'),
           'whole command, s': run.whole,
           'peak memory, MiB': run.peakMiB,
         };
@@ -64,8 +64,8 @@ for (const [title, scenario, databaseMiB, roundTripMs] of [
 test('two of three by hand', () =>
   measure('Two of three are lost, with 5 MiB, by the by-hand script', () =>
     onDrill(fresh, { databaseMiB: 5 }, async ({ lab, etcd, member, spares }) => {
-      const newcomers = spares.map(({ name, address }) => `${name}=${address}`);
-      const args = [lab.privateKey, lab.knownHosts, member(1).address, ...newcomers];
+      const newMembers = spares.map(({ name, address }) => `${name}=${address}`);
+      const args = [lab.privateKey, lab.knownHosts, member(1).address, ...newMembers];
       const script = spawn(join(__dirname, 'by-hand.sh'), args, { stdio: ['ignore', 'pipe', 'inherit'] });
       const [firstWrite, whole] = await Promise.all([
         seconds(() => once(script.stdout, 'data')),

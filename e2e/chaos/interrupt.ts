@@ -17,7 +17,7 @@ export function momentsOf(plan): string[] {
   return kinds.flatMap((kind) => ['before', 'during', 'after'].map((moment) => `${moment} ${kind}`));
 }
 
-function sit(program: string, job: object) {
+function runPass(program: string, job: object) {
   return new Promise<{ struck: string; stderr: string }>((resolve) =>
     execFile(process.execPath, [program, JSON.stringify(job)], (_, stdout, stderr) =>
       resolve({ struck: stdout.trim(), stderr }),
@@ -26,8 +26,8 @@ function sit(program: string, job: object) {
 }
 
 /**
- * Starts a recovery and resumes it again and again, interrupting each sitting at the next of `targets` that comes up,
- * until one sitting is left alone. Returns the moments that were struck.
+ * Starts a recovery and resumes it again and again, interrupting each pass at the next of `targets` that comes up,
+ * until one pass is left alone. Returns the moments that were struck.
  */
 export async function recoverUnderFire(home: string, { connect }, choices, mode: Mode, targets: string[]) {
   const program = join(home, 'saboteur.cjs');
@@ -40,7 +40,7 @@ export async function recoverUnderFire(home: string, { connect }, choices, mode:
     const [journal] = existsSync(join(home, 'runs')) ? readdirSync(join(home, 'runs')) : [];
     const run = journal?.replace('.jsonl', '');
     const left = targets.filter((target) => !struckSoFar.includes(target));
-    const { struck, stderr } = await sit(program, {
+    const { struck, stderr } = await runPass(program, {
       connect,
       choices,
       run,

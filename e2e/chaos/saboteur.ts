@@ -1,4 +1,4 @@
-// One sitting of the real engine, in a process of its own, which is interrupted at the first of some chosen moments.
+// One pass of the real engine, in a process of its own, which is interrupted at the first of some chosen moments.
 import { execFileSync } from 'node:child_process';
 import { writeSync } from 'node:fs';
 import { createEngine } from '../../electron/run/create-engine';

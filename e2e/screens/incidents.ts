@@ -21,7 +21,7 @@ const DAY = 86_400;
 function aCertificate(path: string, daysLeft: number): CertificateFacts {
   return {
     ...{ path, subject: 'CN=etcd-member-n2', issuer: 'CN=etcd-ca', names: ['n2', 'localhost', '192.0.2.12'] },
-    ...{ notBefore: secondsIn(-400 * DAY), notAfter: secondsIn(daysLeft * DAY), isAuthority: false, fingerprint: path },
+    ...{ notBefore: secondsIn(-400 * DAY), notAfter: secondsIn(daysLeft * DAY), isCa: false, fingerprint: path },
   };
 }
 
@@ -33,7 +33,7 @@ function aWorker(name: string): HostFacts {
   return aHost(name, {
     system: {
       ...{ hostname: name, architecture: 'x86_64', addresses: ['192.0.2.99'], clockOffsetMs: 0, freeBytes: 4e10 },
-      ...{ tools, manifests: [], unsupportedLayout: null, leftovers: { dataDirs: [], authorities: ['a'.repeat(64)] } },
+      ...{ tools, manifests: [], unsupportedLayout: null, leftovers: { dataDirs: [], cas: ['a'.repeat(64)] } },
     },
     kubernetes: {
       ...{ isControlPlane: false, apiServerReady: null, nodeName: name, kubeletRuns: true, controlPlane: null },

@@ -61,7 +61,7 @@ export class Stage extends WizardPage {
   /** A run with these events so far. It is under way unless they end it. */
   running(events: JournalEvent[]) {
     this.play(events);
-    return this.open({ activity: events.at(-1)!.type === 'sitting-ended' ? null : 'running' });
+    return this.open({ activity: events.at(-1)!.type === 'pass-ended' ? null : 'running' });
   }
 
   play(events: JournalEvent[]) {

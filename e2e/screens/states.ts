@@ -4,8 +4,8 @@ import type { EventBody, JournalEvent } from '../../shared/journal/events';
 import { foldJournal, summarize } from '../../shared/journal/fold';
 import type { Question } from '../../shared/model/connection';
 import { aPlan, secondsIn } from '../../shared/testing/scenario';
-import { blocked, healthy, journal, journalUntil, nothingToDo, outage, planRebuild, planRestore } from './incidents';
 import { blank, misaddressed } from './doubts';
+import { blocked, healthy, journal, journalUntil, nothingToDo, outage, planRebuild, planRestore } from './incidents';
 import { expect, never, type Stage } from './stage';
 
 const problem = new RequorumError(
@@ -96,7 +96,7 @@ export const STATES: Record<string, [proof: string, ...moves: Move[]]> = {
   'run, step by step': ['Run the rest', (stage) => stage.running(then(journalUntil('backup'), { type: 'paused', step: 'etcd/start/n2', why: 'next' }))],
   'run, failed step': ['Retrying is safe', (stage) => stage.running(failedJoin)],
   'run, skip': ['It goes into the report', (stage) => stage.running(then(journalUntil('step-ended', 'etcd/join/n4'), { type: 'paused', step: 'etcd/fence/n1', why: 'next' })), press('Skip…')],
-  'run, refused': ['Nothing was changed', (stage) => stage.running(then(journal.slice(0, 2), { type: 'sitting-ended', outcome: 'refused', problem: { kind: 'refused', message: 'n2 no longer answers.', advice: 'Bring it back and plan again.' } }))],
+  'run, refused': ['Nothing was changed', (stage) => stage.running(then(journal.slice(0, 2), { type: 'pass-ended', outcome: 'refused', problem: { kind: 'refused', message: 'n2 no longer answers.', advice: 'Bring it back and plan again.' } }))],
   'run, recovered': ['The cluster is recovered', ended],
   'run, hosts': ['Whole cluster', ended, tab('Hosts')],
   'run, log': ['force-new-cluster', ended, tab('Log'), (stage) => stage.page.getByLabel('Search steps and logs').fill('etcd')],

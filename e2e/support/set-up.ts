@@ -6,6 +6,7 @@ import { exitWith } from './exit';
 const PACKAGES = [
   ...['xvfb', 'xauth', 'chromium', 'fonts-dejavu-core'],
   'zip',
+  'shellcheck',
   // Slows a drill's disk.
   'strace',
   // Electron's libraries.

@@ -46,7 +46,7 @@ export class Backend {
   private options: ConnectOptions = {};
   /** The end of the work that is queued. */
   private queue: Promise<unknown> = Promise.resolve();
-  private isSitting = false;
+  private isRunningPass = false;
   private isClosing = false;
 
   readonly api: Api = {
@@ -66,10 +66,10 @@ export class Backend {
         this.feed.update({ choices, plan });
         return plan;
       }),
-    recover: (planId, pace) => this.sit(() => this.engine.recover(planId, { ...pace, pauseOnFailure: true })),
+    recover: (planId, pace) => this.runPass(() => this.engine.recover(planId, { ...pace, pauseOnFailure: true })),
     resume: (run, pace) =>
-      this.sit(async () => this.engine.resume(run, { ...pace, pauseOnFailure: true }, await this.turnTo(run))),
-    undo: (run) => this.sit(async () => this.engine.undo(run, await this.turnTo(run))),
+      this.runPass(async () => this.engine.resume(run, { ...pace, pauseOnFailure: true }, await this.turnTo(run))),
+    undo: (run) => this.runPass(async () => this.engine.undo(run, await this.turnTo(run))),
     command: async (command) => this.engine.command(command),
     answer: async (id, answer) => this.questions.answer(id, answer),
     disconnect: () => this.disconnect(),
@@ -101,7 +101,7 @@ export class Backend {
   }
 
   get isRunning(): boolean {
-    return this.isSitting;
+    return this.isRunningPass;
   }
 
   /** Starts on the cluster that the command line named, while the page still loads. Failures show in the session. */
@@ -117,7 +117,7 @@ export class Backend {
   async close(): Promise<void> {
     this.isClosing = true;
     this.questions.declineAll();
-    if (this.isSitting) this.stopRun();
+    if (this.isRunningPass) this.stopRun();
     // Looking at hosts changes nothing, so it need not be waited for.
     if (this.feed.session.activity !== 'diagnosing') await this.queue;
     for (const result of await Promise.allSettled([this.engine.close(), this.drill.stop()])) {
@@ -208,21 +208,21 @@ export class Backend {
     });
   }
 
-  private async sit(work: () => Promise<RunState>): Promise<RunSummary> {
+  private async runPass(work: () => Promise<RunState>): Promise<RunSummary> {
     this.refuseDuringRun();
-    const sitting = this.inTurn('running', async () => {
+    const pass = this.inTurn('running', async () => {
       try {
         return summarize(await work());
       } finally {
-        this.isSitting = false;
+        this.isRunningPass = false;
       }
     });
-    this.isSitting = true;
-    return sitting;
+    this.isRunningPass = true;
+    return pass;
   }
 
   private refuseDuringRun(): void {
-    if (this.isSitting) throw new RequorumError('refused', 'A run is under way.', 'Let it end, or stop it, first.');
+    if (this.isRunningPass) throw new RequorumError('refused', 'A run is under way.', 'Let it end, or stop it, first.');
   }
 
   /** The engine does one thing at a time, in the order asked. Nothing queues behind a run: it would be stale by then. */

@@ -39,11 +39,11 @@ export function certificatesIn(output: string): { path: string; certificate: X50
   );
 }
 
-/** Each certificate is traced to an authority in the same output by its signature: names prove nothing. */
+/** Each certificate is traced to a CA in the same output by its signature: names prove nothing. */
 export function parseCertificates(output: string): CertificateFacts[] {
   const found = certificatesIn(output);
   const keys = new Set(output.match(/(?<=^key ).+/gm));
-  const authorities = found.flatMap(({ certificate }) => (certificate.ca ? certificate : []));
+  const cas = found.flatMap(({ certificate }) => (certificate.ca ? certificate : []));
   return found.map(({ path, certificate }) => {
     const facts = describeCertificate(path, certificate);
     if (certificate.ca) {
@@ -51,7 +51,7 @@ export function parseCertificates(output: string): CertificateFacts[] {
       const keyFile = [`${stem}.key`, `${stem}-key.pem`].find((file) => keys.has(file));
       return { ...facts, keyDigest: keyDigestOf(certificate), keyFile };
     }
-    const signer = authorities.find((one) => one.subject === certificate.issuer && certificate.verify(one.publicKey));
+    const signer = cas.find((one) => one.subject === certificate.issuer && certificate.verify(one.publicKey));
     return { ...facts, signedBy: signer && keyDigestOf(signer) };
   });
 }
@@ -81,7 +81,7 @@ export function describeCertificate(path: string, certificate: X509Certificate):
     notBefore: new Date(certificate.validFrom).toISOString(),
     notAfter: new Date(certificate.validTo).toISOString(),
     names: [...new Set(names.map(([, name = '']) => canonicalAddress(name)))],
-    isAuthority: certificate.ca,
+    isCa: certificate.ca,
     fingerprint: certificate.fingerprint256,
   };
 }

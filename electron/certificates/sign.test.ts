@@ -4,13 +4,8 @@ import { tmpdir } from 'node:os';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { run, sh } from '../host/script';
 import type { ExecOptions } from '../ssh/types';
-import {
-  certificatesIn,
-  parseCertificates,
-  printCertificates,
-  printKubeconfigCertificates,
-} from './read';
 import { asInput, readCertificates, withCertificate } from './files';
+import { certificatesIn, parseCertificates, printCertificates, printKubeconfigCertificates } from './read';
 import { signAgain } from './sign';
 
 const folder = mkdtempSync(`${tmpdir()}/requorum-sign-`);
@@ -21,9 +16,9 @@ const shell = {
   },
 };
 const read = (name: string) => readFileSync(`${folder}/${name}`, 'utf8');
-const renewal = (authority = 'ca', addNames: string[] = []) => ({
-  ...{ path: 'leaf.crt', authority: 'ca.crt', addNames, days: 365 },
-  signer: { host: 'n1', certFile: `${folder}/${authority}.crt`, keyFile: `${folder}/${authority}.key` },
+const renewal = (ca = 'ca', addNames: string[] = []) => ({
+  ...{ path: 'leaf.crt', ca: 'ca.crt', addNames, days: 365 },
+  signer: { host: 'n1', certFile: `${folder}/${ca}.crt`, keyFile: `${folder}/${ca}.key` },
 });
 const certificateIn = async (path: string) => (await readCertificates(shell, [path]))(path);
 const sign = async (certificate, renewal) => (await signAgain(shell, [{ certificate, renewal }]))[0].certificate;
@@ -58,11 +53,9 @@ test('an authority signs nothing that it did not issue, no authority, and no nam
 }, 60_000);
 
 test('a signature, not a name, ties a certificate to its authority', async () => {
-  const [other, authority, leaf] = parseCertificates(
-    await run(shell, printCertificates(sh`other.crt ca.crt leaf.crt`)),
-  );
-  expect([leaf.signedBy, leaf.names, authority.keyFile]).toEqual([authority.keyDigest, ['n1', '::1'], 'ca.key']);
-  expect(other.keyDigest).not.toBe(authority.keyDigest);
+  const [other, ca, leaf] = parseCertificates(await run(shell, printCertificates(sh`other.crt ca.crt leaf.crt`)));
+  expect([leaf.signedBy, leaf.names, ca.keyFile]).toEqual([ca.keyDigest, ['n1', '::1'], 'ca.key']);
+  expect(other.keyDigest).not.toBe(ca.keyDigest);
 }, 60_000);
 
 test.each(['\n', '\r\n'])(

@@ -1,10 +1,9 @@
 import { randomBytes, X509Certificate } from 'node:crypto';
 import { isIpAddress } from '../../shared/addresses';
-import { RequorumError } from '../../shared/errors';
+import { refusal, RequorumError } from '../../shared/errors';
 import type { Renewal } from '../../shared/model/certificates';
-import { lines, run, sh, type Script } from '../host/script';
+import { lines, remarked, run, sh, type Script } from '../host/script';
 import type { Shell } from '../ssh/types';
-import { refusal, remarked } from '../steps/work';
 import { certificatesIn, printCertificates } from './read';
 
 /** Nothing else may enter openssl's configuration. */
@@ -56,27 +55,46 @@ function signScript({ renewal, certificate }: Held): Script {
     ${signCommand(renewal)} -in request -extfile extensions -set_serial 0x${randomBytes(16).toString('hex')}`;
 }
 
-/** Has the authorities on one host sign these certificates again. Only public text travels. */
+/** Has the CAs on one host sign certificates like these, for the same subjects and keys. Only public text travels. */
+export async function sign(shell: Shell, models: readonly Held[]): Promise<Held[]> {
+  const script = sh`
+    folder=$(mktemp -d); trap 'rm -rf "$folder"' EXIT; cd "$folder"
+    openssl ecparam -name prime256v1 -genkey -noout -out throwaway
+    ${lines(models.map(signScript))}`;
+  const signed = certificatesIn(await run(shell, script, { timeoutMs: 120_000 }));
+  return models.map(({ renewal, certificate: model }, at) => {
+    const certificate = signed[at]?.certificate;
+    if (certificate?.subject === model.subject && certificate.publicKey.equals(model.publicKey))
+      return { renewal, certificate };
+    throw new RequorumError('failed', `What ${renewal.signer.host} signed does not match ${renewal.path}.`);
+  });
+}
+
+/** Only what these CAs issued is signed again, so that a host cannot get a certificate of its own making signed. */
 export async function signAgain(shell: Shell, olds: readonly Held[]): Promise<Held[]> {
   const files = new Set(olds.map(({ renewal }) => renewal.signer.certFile));
-  const authorities = certificatesIn(await run(shell, printCertificates(sh`${[...files]}`)));
+  const cas = certificatesIn(await run(shell, printCertificates(sh`${[...files]}`)));
   const isIssued = ({ renewal, certificate }: Held): boolean =>
     !certificate.ca &&
-    authorities.some((one) => one.path === renewal.signer.certFile && certificate.verify(one.certificate.publicKey));
+    cas.some((one) => one.path === renewal.signer.certFile && certificate.verify(one.certificate.publicKey));
   const foreign = olds.find((old) => !isIssued(old))?.renewal;
   if (foreign) {
     const { path, signer } = foreign;
     throw refusal(`${path} is not one that ${signer.certFile} on ${signer.host} issued, so it is not signed again.`);
   }
-  const script = sh`
-    folder=$(mktemp -d); trap 'rm -rf "$folder"' EXIT; cd "$folder"
-    openssl ecparam -name prime256v1 -genkey -noout -out throwaway
-    ${lines(olds.map(signScript))}`;
-  const signed = certificatesIn(await run(shell, script, { timeoutMs: 120_000 }));
-  return olds.map(({ renewal, certificate: old }, at) => {
-    const certificate = signed[at]?.certificate;
-    const isSame = certificate?.subject === old.subject && certificate?.publicKey.equals(old.publicKey);
-    if (certificate && isSame && isIssued({ renewal, certificate })) return { renewal, certificate };
-    throw new RequorumError('failed', `What ${renewal.signer.host} signed does not match ${renewal.path}.`);
-  });
+  return sign(shell, olds);
+}
+
+/** Makes a key, and a certificate for it that lasts a day and that nobody trusts. `newKey` are openssl's options. */
+export function selfSigned(
+  certFile: string | Script,
+  keyFile: string | Script,
+  subject: string,
+  extension: string,
+  newKey: Script,
+): Script {
+  return sh`
+    printf '%s\\n' '[req]' distinguished_name=req '[own]' ${extension} >${certFile}.cnf
+    openssl req -x509 -config ${certFile}.cnf -extensions own -subj ${subject} -days 1 -nodes \\
+      -newkey ${newKey} -keyout ${keyFile} -out ${certFile}`;
 }

@@ -8,8 +8,8 @@ const afterFailed = (kind) =>
   outcomeText(
     foldJournal([
       ...lostQuorumJournal(),
-      { type: 'sitting-started', kind, at: secondsIn(100) },
-      { type: 'sitting-ended', outcome: 'failed', problem: null, at: secondsIn(101) },
+      { type: 'pass-started', kind, at: secondsIn(100) },
+      { type: 'pass-ended', outcome: 'failed', problem: null, at: secondsIn(101) },
     ]),
   );
 

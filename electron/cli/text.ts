@@ -1,4 +1,3 @@
-import { nameOfCluster } from '../../shared/queries/etcd';
 import { openFollowUps, type RunState } from '../../shared/journal/fold';
 import { lossInWords, lossOf } from '../../shared/journal/loss';
 import type { Assessment, Finding } from '../../shared/model/assessment';
@@ -6,7 +5,8 @@ import { formatPlace } from '../../shared/model/choices';
 import { formatPosition } from '../../shared/model/instance';
 import type { Inventory } from '../../shared/model/inventory';
 import { choicesNeeded, type Plan, type Step } from '../../shared/model/plan';
-import { quorumInWords } from '../../shared/quorum';
+import { nameOfCluster } from '../../shared/queries/etcd';
+import { quorumInWords } from '../../shared/queries/quorum';
 import { countOf, formatDuration, stepLabel } from '../../shared/words';
 import { table } from './terminal';
 
@@ -91,9 +91,9 @@ export function planText(plan: Plan, withCommands: boolean): string {
 
 export function outcomeText(state: RunState): string {
   const steps = [...state.steps.values()];
-  const sitting = state.sittings.at(-1);
-  const took = formatDuration(Date.parse(state.updatedAt) - Date.parse(sitting?.startedAt ?? state.createdAt));
-  const isUndo = sitting?.kind === 'undo';
+  const pass = state.passes.at(-1);
+  const took = formatDuration(Date.parse(state.updatedAt) - Date.parse(pass?.startedAt ?? state.createdAt));
+  const isUndo = pass?.kind === 'undo';
   const words = {
     healthy: 'The cluster is healthy. Nothing was changed.',
     recovered: isUndo ? `Undone in ${took}.` : `Recovered in ${took}.`,

@@ -16,7 +16,7 @@ export function keepAwakeDuringRuns(backend: Backend): void {
 
 function newsOf(event: JournalEvent): string | null {
   if (event.type === 'paused' && event.why === 'failed') return 'A step failed. The run waits for you.';
-  return event.type === 'sitting-ended' ? `${ENDINGS[event.outcome]}.` : null;
+  return event.type === 'pass-ended' ? `${ENDINGS[event.outcome]}.` : null;
 }
 
 /** Calls the operator back when a run ends or needs them. */

@@ -8,7 +8,6 @@ import { lines, run, sh, type Script } from '../host/script';
 import type { ExecOptions, ExecResult, Shell } from '../ssh/types';
 import { cgroupsOf, emptyCgroups } from './cgroups';
 import { OPERATOR } from './images';
-import type { Lab } from './lab';
 import { execute, machine, PATH, until } from './machine';
 
 export interface HostOptions {
@@ -33,6 +32,13 @@ interface Traffic {
 
 const LISTENS_ON_22 = /:0016 \S+ 0A /;
 
+/** What a host needs of its lab. */
+interface Network extends Readonly<Record<'name' | 'subnet' | 'folder' | 'namespace' | 'privateKey', string>> {
+  readonly skipSync: boolean;
+  readonly isLinked: boolean;
+  trust(host: LabHost): void;
+}
+
 /** A host with its own disk, init, cgroup and network. As a `Shell`, it is root there, without SSH. */
 export class LabHost implements Shell {
   address: string;
@@ -48,7 +54,7 @@ export class LabHost implements Shell {
   private readonly port: string;
 
   constructor(
-    readonly lab: Lab,
+    readonly lab: Network,
     readonly name: string,
     private readonly number: number,
     private readonly options: HostOptions & { image: string },

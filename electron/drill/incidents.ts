@@ -1,7 +1,7 @@
-import type { Alarm } from '../../shared/model/facts';
+import type { Alarm } from '../../shared/model/etcd';
 import { MANIFESTS } from '../../shared/model/kubernetes';
-import { endProcesses, pidsOf } from '../kubernetes/static-pods';
 import { sh, type Script } from '../host/script';
+import { endPods } from '../kubernetes/static-pods';
 import type { LabHost } from './host';
 import { until } from './machine';
 import type { Drill } from './scenario';
@@ -22,7 +22,7 @@ export function whileStopped(host: LabHost, script: Script): Promise<string> {
     sh`
       unit=etcd; [ ! -e ${MANIFESTS}/etcd.yaml ] || unit=kubelet
       systemctl stop $unit
-      ${endProcesses(pidsOf('etcd'), 1)}
+      ${endPods(['etcd'], 1)}
       ${script}
       systemctl start --no-block $unit`,
     { timeoutMs: 100_000 },

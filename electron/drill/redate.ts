@@ -1,7 +1,7 @@
 import { sh } from '../host/script';
 import type { LabHost } from './host';
 
-export interface Authority {
+export interface Ca {
   host: LabHost;
   certFile: string;
   keyFile: string;
@@ -17,7 +17,7 @@ const inDays = (days: number): string =>
 export async function redate(
   [first, ...copies]: [LabHost, ...LabHost[]],
   path: string,
-  { host, certFile, keyFile }: Authority,
+  { host, certFile, keyFile }: Ca,
   daysLeft: number,
   names?: string,
 ): Promise<void> {

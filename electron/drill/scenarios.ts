@@ -2,10 +2,10 @@ import * as incidents from './incidents';
 import { changeThirdsEncryptionKey, expireAndRebootNodes } from './kubeadm/certificate-faults';
 import { kubernetes } from './kubeadm/drill';
 import { addBadCertificateNames, leaveStaleUpstream, lose, removeAnonymousAccess } from './kubeadm/faults';
-import * as certificates from './kubespray/certificate-faults';
 import { kubespray } from './kubespray/drill';
-import * as faults from './kubespray/faults';
 import type { Scenario } from './scenario';
+import * as certificates from './kubespray/certificate-faults';
+import * as faults from './kubespray/faults';
 
 // prettier-ignore
 export const SCENARIOS = {
@@ -42,7 +42,7 @@ export const SCENARIOS = {
   'expired-and-wiped': kubespray("etcd's certificates have expired, and n3 has lost its data", {}, certificates.expireAndWipeThird),
   'address-mismatch': kubespray('n3 has a new address, and its etcd cannot start', {}, certificates.moveThird),
   'name-missing': kubespray("n3's certificate lacks its address", {}, certificates.dropThirdsName),
-  'ca-mismatch': kubespray('n3 has another certificate authority than the rest', {}, certificates.giveThirdAnotherAuthority),
+  'ca-mismatch': kubespray('n3 has another certificate authority than the rest', {}, certificates.giveThirdAnotherCa),
   'kubeadm-cert-expired': kubernetes('Kubernetes under kubeadm: its certificates and two kubelets\' have expired, and the hosts have rebooted', 'stacked', expireAndRebootNodes),
   'encryption-key-mismatch': kubernetes('Kubernetes under Kubespray: n3 has another key for Secrets', 'kubespray', changeThirdsEncryptionKey),
   'duplicate-manifest': kubernetes("Kubernetes under kubeadm: a copy of etcd's manifest lies beside it on n2", 'stacked', incidents.copyManifest('n2')),

@@ -1,8 +1,9 @@
-import type { CopyFacts } from '../../shared/model/facts';
+import type { CopyFacts } from '../../shared/model/etcd';
 import { peerUrls, type Instance } from '../../shared/model/instance';
+import { CURL } from '../host/curl';
 import { run, sh, type Script } from '../host/script';
 import type { Shell } from '../ssh/types';
-import { CURL, Gateway, tlsOptions } from './gateway';
+import { Gateway, tlsOptions } from './gateway';
 
 /** As the members ask each other. It needs no etcdctl, and the gateway of etcd 3.4 has no such call. */
 function hashRequest(member: Instance, revision: number, seconds: number): Script {

@@ -1,7 +1,8 @@
 import { addressIn, isLoopback, isWildcard, withAddress } from '../../shared/addresses';
 import { RequorumError } from '../../shared/errors';
-import type { MemberStatus, Membership } from '../../shared/model/facts';
+import type { Membership, MemberStatus } from '../../shared/model/etcd';
 import { urlsOf, type Instance } from '../../shared/model/instance';
+import { CURL } from '../host/curl';
 import { run, sh, type Script } from '../host/script';
 import type { Shell } from '../ssh/types';
 
@@ -32,8 +33,6 @@ export function localClientUrl(instance: Instance): string {
 export function etcdctl(member: Instance): Script {
   return sh`ETCDCTL_API=3 etcdctl --endpoints ${localClientUrl(member)} ${tlsOptions(member)}`;
 }
-
-export const CURL = sh`curl -q -gsS --noproxy '*'`;
 
 export function request(instance: Instance, path: string, body: object, seconds = QUERY_SECONDS): Script {
   const url = `${localClientUrl(instance)}/v3/${path}`;

@@ -1,9 +1,10 @@
 import { RequorumError } from '../../shared/errors';
-import type { PeerProbe } from '../../shared/model/facts';
+import type { PeerProbe } from '../../shared/model/etcd';
 import type { Instance } from '../../shared/model/instance';
+import { CURL } from '../host/curl';
 import { lines, run, sh } from '../host/script';
 import type { Shell } from '../ssh/types';
-import { CURL, tlsOptions } from './gateway';
+import { tlsOptions } from './gateway';
 
 /** Long enough for a lost SYN to be sent again. */
 const CONNECT_SECONDS = 1.5;

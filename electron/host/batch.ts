@@ -1,5 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import { UnreachableError, type ExecOptions, type ExecResult, type Shell } from '../ssh/types';
+import { Framing } from './frames';
 
 /** Once the host has printed nothing for this long, one script is taken to hang. */
 const STALL_MS = 3000;
@@ -28,23 +28,22 @@ export function batching(shell: Shell): Shell {
 }
 
 async function send(shell: Shell, batch: Queued[]): Promise<void> {
-  const boundary = randomUUID();
-  const joined = batch.map(({ script }) => `(\n${script}\n) 2>/dev/null; printf %s ${boundary}$?${boundary}`);
-  let printed = '';
+  const framing = new Framing();
+  const joined = batch.map(({ script }) => `(\n${script}\n) 2>/dev/null; ${framing.end.text}`);
+  const chunks: Buffer[] = [];
+  let bytes = 0;
   const onStdout = (chunk: Buffer): void => {
-    printed += chunk.toString('latin1');
-    if (printed.length > LIMIT_BYTES) throw new Error('A script prints without end.');
+    chunks.push(chunk);
+    if ((bytes += chunk.length) > LIMIT_BYTES) throw new Error('A script prints without end.');
   };
   try {
     await shell.exec(joined.join('\n'), { timeoutMs: STALL_MS, onStdout });
   } catch (error) {
     if (error instanceof UnreachableError) return batch.forEach(({ resolve }) => resolve(Promise.reject(error)));
   }
-  const parts = printed.split(boundary);
+  const frames = framing.split(Buffer.concat(chunks));
   for (const [at, { script, options, resolve }] of batch.entries()) {
-    const [output = '', status] = parts.slice(2 * at);
-    resolve(
-      status === '0' ? { code: 0, stdout: Buffer.from(output, 'latin1'), stderr: '' } : shell.exec(script, options),
-    );
+    const frame = frames[at];
+    resolve(frame?.status === 0 ? { code: 0, stdout: frame.output, stderr: '' } : shell.exec(script, options));
   }
 }

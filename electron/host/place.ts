@@ -1,12 +1,14 @@
 import { createReadStream } from 'node:fs';
 import path from 'node:path';
+import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { RequorumError, toProblem } from '../../shared/errors';
 import { MAX_FILE_BYTES, tooLarge } from '../../shared/kubeadm/yaml';
 import { formatPlace, type Place } from '../../shared/model/choices';
 import { absolutePath } from '../home';
-import { sh } from './script';
 import type { Fleet } from '../ssh/types';
+import { sh } from './script';
+import { outputOf } from './streams';
 
 export type Hosts = Pick<Fleet, 'shell'>;
 
@@ -21,6 +23,12 @@ export async function readPlace(place: Place, hosts: Hosts): Promise<string> {
   } catch {
     throw new RequorumError('input', `${formatPlace(place)} is not UTF-8 text.`, 'Save it as UTF-8.');
   }
+}
+
+/** A file of any size, as it is stored. */
+export function streamPlace({ host, path: file }: Place, hosts: Hosts): Readable {
+  if (host === null) return createReadStream(absolutePath(file), { highWaterMark: 1024 * 1024 });
+  return outputOf(hosts.shell(host), sh`cat ${file}`);
 }
 
 /** A file that `place` refers to: on the same machine, and relative to its folder. */

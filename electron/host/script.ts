@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { quote } from 'shlex';
 import { RequorumError } from '../../shared/errors';
 import { redact } from '../ssh/redact';
@@ -5,14 +7,35 @@ import type { ExecOptions, Shell } from '../ssh/types';
 
 /** Shell source that is safe to run: every value in it has been quoted. */
 export class Script {
-  constructor(readonly text: string) {}
+  constructor(
+    /** What a plan shows. */
+    readonly body: string,
+    /** The source of the functions that it calls. */
+    readonly libraries: readonly string[] = [],
+  ) {}
+
+  /** What runs. */
+  get text(): string {
+    return [...this.libraries, this.body].join('\n');
+  }
+}
+
+/** The name of a function in a file of scripts/. Any script that it is spliced into begins with that file. */
+export function shellFunction(file: string, name: string): Script {
+  const source = readFileSync(join(__dirname, 'scripts', file), 'utf8');
+  return new Script(name, [source.replace(/^ *(#.*)?\n/gm, '').trim()]);
 }
 
 type Value = string | number | Script | readonly Value[];
 
 function render(value: Value): string {
-  if (value instanceof Script) return value.text;
+  if (value instanceof Script) return value.body;
   return typeof value === 'object' ? value.map(render).join(' ') : quote(String(value));
+}
+
+function librariesOf(value: Value): readonly string[] {
+  if (value instanceof Script) return value.libraries;
+  return typeof value === 'object' ? [...new Set(value.flatMap(librariesOf))] : [];
 }
 
 /** Builds a script. Values become single words, lists become several, and scripts are spliced in. */
@@ -20,11 +43,11 @@ export function sh(parts: TemplateStringsArray, ...values: Value[]): Script {
   const indent = /^\n( *)/.exec(parts[0] ?? '')?.[1] ?? '';
   const source = parts.map((part) => part.replaceAll(`\n${indent}`, '\n'));
   const text = source.map((part, index) => (index === 0 ? part : render(values[index - 1] ?? '') + part)).join('');
-  return new Script(text.trim());
+  return new Script(text.trim(), librariesOf(values));
 }
 
 export function lines(scripts: readonly Script[]): Script {
-  return new Script(scripts.map((script) => script.text).join('\n'));
+  return new Script(scripts.map((script) => script.body).join('\n'), librariesOf(scripts));
 }
 
 /** Runs a script that stops at its first failing command, and returns what it printed. */
@@ -46,4 +69,9 @@ export function complaintOf(stderr: string, code: number): string {
 
 export async function succeeds(shell: Shell, script: Script): Promise<boolean> {
   return (await shell.exec(script.text)).code === 0;
+}
+
+/** A command with a remark for the plan: "If it stalls", or "On n2". */
+export function remarked(remark: string, command: Script): Script {
+  return new Script(`# ${remark.replace(/\s/g, ' ')}:\n${command.body}`, command.libraries);
 }

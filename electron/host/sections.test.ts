@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { expect, onTestFinished, test } from 'vitest';
 import { machine } from '../drill/machine';
-import { printFile } from './presence';
+import { printFile } from './files';
 import { sh } from './script';
 import { onlyIf, readSections, readWholeSections, trySections } from './sections';
 

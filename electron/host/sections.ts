@@ -1,6 +1,7 @@
 import { RequorumError } from '../../shared/errors';
-import { complaintOf, lines, Script, sh } from './script';
 import type { Shell } from '../ssh/types';
+import { Framing } from './frames';
+import { complaintOf, lines, Script, sh } from './script';
 
 export const PROBE_TIMEOUT_MS = 10_000;
 
@@ -27,10 +28,10 @@ export function onlyIf<Name extends string>(
   return Object.fromEntries(entries) as Record<Name, Conditional>;
 }
 
-function asSection(part: Script | Conditional): Script {
+/** Two frames: the output, then the errors. */
+function asSection(part: Script | Conditional, { end }: Framing): Script {
   const { condition, script } = part instanceof Script ? { condition: sh`:`, script: part } : part;
-  // NUL ends each part, since no text file can forge it.
-  return sh`said=; if ${condition}; then said=$(exec 2>&1 >&8 8>&-\n${script}\n); fi 8>&1; printf '\\0%s\\0%s\\0' $? "$said"`;
+  return sh`said=; if ${condition}; then said=$(exec 2>&1 >&8 8>&-\n${script}\n); fi 8>&1; ${end}; printf %s "$said"; ${end}`;
 }
 
 /**
@@ -42,17 +43,17 @@ export async function trySections<Name extends string>(
   scripts: Record<Name, Script | Conditional>,
 ): Promise<Record<Name, Section>> {
   const names = Object.keys(scripts) as Name[];
-  const script = lines(names.map((name) => asSection(scripts[name])));
+  const framing = new Framing();
+  const script = lines(names.map((name) => asSection(scripts[name], framing)));
   const { stdout } = await shell.exec(script.text, { timeoutMs: PROBE_TIMEOUT_MS });
-  const parts = stdout.toString().split('\0');
-  if (parts.length !== 3 * names.length + 1) throw new RequorumError('failed', 'The answer held binary data.');
+  const frames = framing.split(stdout);
   const sections = names.map((name, index) => {
-    const [text = '', status, said = ''] = parts.slice(3 * index);
-    const errors = said.replace(LOADER_NOISE, '').trim();
-    return [
-      name,
-      { text: text.trim(), failure: errors || status !== '0' ? complaintOf(errors, Number(status)) : null },
-    ];
+    const [printed, said] = frames.slice(2 * index);
+    if (!printed || !said) throw new RequorumError('failed', 'The answer was cut short.');
+    if (printed.output.includes(0)) throw new RequorumError('failed', 'The answer held binary data.');
+    const errors = said.output.toString().replace(LOADER_NOISE, '').trim();
+    const failure = errors || printed.status !== 0 ? complaintOf(errors, printed.status) : null;
+    return [name, { text: printed.output.toString().trim(), failure }];
   });
   return Object.fromEntries(sections) as Record<Name, Section>;
 }
@@ -87,14 +88,14 @@ export function wholeText({ text, failure }: Section): string {
 }
 
 /** What each section printed. One that failed is recorded as a gap, under the name that `subjects` gives it. */
-export async function lookAtSections<Name extends string>(
-  look: Look,
+export async function checkSections<Name extends string>(
+  check: Check,
   sections: Record<NoInfer<Name>, Section>,
   subjects: Record<Name, string>,
 ): Promise<Record<Name, string>> {
   const texts = (Object.keys(subjects) as Name[]).map(async (name) => [
     name,
-    await look(subjects[name], sections[name].text, async () => wholeText(sections[name])),
+    await check(subjects[name], sections[name].text, async () => wholeText(sections[name])),
   ]);
   return Object.fromEntries(await Promise.all(texts)) as Record<Name, string>;
 }
@@ -104,4 +105,4 @@ export function linesOf(text: string): string[] {
 }
 
 /** Resolves to `fallback`, and records the gap, if the look fails. One hanging command must not hide the rest. */
-export type Look = <T>(what: string, fallback: T, look: () => Promise<T>) => Promise<T>;
+export type Check = <T>(what: string, fallback: T, check: () => Promise<T>) => Promise<T>;

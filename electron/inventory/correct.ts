@@ -10,7 +10,7 @@ import { Graph, type Host } from './graph';
 import { addDynamicGroups, currentName, isBrokenGroup } from './kubespray';
 import { baseFolder, inventoryFiles, isStructured, parseInventory } from './sources';
 import { Evaluation, VariableStore } from './variables';
-import { isSealed, Vault } from './vault';
+import { isEncrypted, Vault } from './vault';
 
 interface InventoryChanges {
   /** A host that is its own replacement was reinstalled. */
@@ -88,11 +88,11 @@ class Correction {
   }
 
   /** Kubespray takes certificates and state from the first host of these groups, so that must be a survivor. */
-  putSurvivorsFirst(newcomers: string[]): void {
+  putSurvivorsFirst(newMembers: string[]): void {
     for (const name of this.now.groups.keys()) {
       if (!['etcd', 'kube_control_plane'].includes(currentName(name))) continue;
       const [hosts, earlier] = [this.hostsOf(name), this.hostsOf(name, this.before)];
-      const survivor = earlier.find((host) => hosts.includes(host) && !newcomers.includes(host));
+      const survivor = earlier.find((host) => hosts.includes(host) && !newMembers.includes(host));
       if (survivor && survivor !== hosts[0]) this.editorFor(name).putFirst(survivor, name);
     }
   }
@@ -208,7 +208,7 @@ export async function correctInventory(
   const folder = baseFolder(resolve(path));
   const texts = new Map(inventoryFiles(resolve(path), vaultPasswordFile).map((file) => [file, readText(file)]));
   for (const [file, text] of texts) {
-    if (isScript(text) || isSealed(text))
+    if (isScript(text) || isEncrypted(text))
       throw cannotCorrect(file, isScript(text) ? 'it is a script' : 'it is encrypted');
   }
   const correction = new Correction(texts, folder);

@@ -2,7 +2,7 @@ import { RequorumError } from '../../shared/errors';
 import type { Source } from '../../shared/model/inventory';
 
 /** Text that Ansible Vault encrypted: a whole file, or one value. */
-export class Sealed {
+export class Encrypted {
   constructor(
     readonly text: string,
     readonly source: Source | null,
@@ -18,7 +18,7 @@ export type Scalar = string | number | boolean | null;
 
 /** A value as it was written, with its templates intact. Every item of a list or a mapping knows its own line. */
 export interface Entry {
-  value: Scalar | Sealed | Verbatim | Entry[] | Variables;
+  value: Scalar | Encrypted | Verbatim | Entry[] | Variables;
   source: Source | null;
 }
 
@@ -46,5 +46,5 @@ export function badInput(source: Source | null, cause: string, advice: string): 
 export function toJson({ value }: Entry): unknown {
   if (Array.isArray(value)) return value.map(toJson);
   if (value instanceof Map) return Object.fromEntries([...value].map(([name, entry]) => [name, toJson(entry)]));
-  return value instanceof Verbatim ? { __ansible_unsafe: value.text } : value instanceof Sealed ? null : value;
+  return value instanceof Verbatim ? { __ansible_unsafe: value.text } : value instanceof Encrypted ? null : value;
 }

@@ -15,8 +15,8 @@ vi.stubEnv('HOME', scratch);
 const vaulted = join(__dirname, 'fixtures', 'vaulted');
 const PASSWORD = 'example-vault-password';
 /** It sets vault_user to "sealed". */
-const sealedFile = readFileSync(join(vaulted, 'group_vars/all/vault.yml'), 'utf8');
-const sealedValue = readFileSync(join(vaulted, 'host_vars/v2.yml'), 'utf8').replace('ansible_user: ', '');
+const encryptedFile = readFileSync(join(vaulted, 'group_vars/all/vault.yml'), 'utf8');
+const encryptedValue = readFileSync(join(vaulted, 'host_vars/v2.yml'), 'utf8').replace('ansible_user: ', '');
 
 async function open(files, options = {}, answers = []) {
   const folder = writeTree(typeof files === 'string' ? { hosts: files } : files, scratch);
@@ -199,8 +199,8 @@ describe('Ansible Vault', () => {
   test('what the login does not need stays shut', async () => {
     const files = {
       hosts: 'n1 ansible_host=192.0.2.1 ansible_user=ops',
-      'group_vars/all': sealedFile,
-      'host_vars/n1': `token: ${sealedValue}`,
+      'group_vars/all': encryptedFile,
+      'host_vars/n1': `token: ${encryptedValue}`,
     };
     const { asked, targetOf } = await open(files);
     expect((await targetOf('n1')).user).toBe('ops');
@@ -208,7 +208,7 @@ describe('Ansible Vault', () => {
   });
 
   test('a file that could change a default is asked about, and does not block', async () => {
-    const files = { hosts: `n1 ansible_host="{{ vault_user | default('open') }}"`, 'group_vars/all': sealedFile };
+    const files = { hosts: `n1 ansible_host="{{ vault_user | default('open') }}"`, 'group_vars/all': encryptedFile };
     expect((await (await open(files, {}, [PASSWORD])).targetOf('n1')).address).toBe('sealed');
     expect((await (await open(files)).targetOf('n1')).address).toBe('open');
   });
@@ -216,7 +216,7 @@ describe('Ansible Vault', () => {
   test('an encrypted sudo password reaches the target and the secrets, and not the inventory', async () => {
     const options = { vaultPasswordFile: join(vaulted, 'vault-password.txt') };
     const { inventory, targetOf, secrets } = await open(
-      { hosts: 'n1', 'host_vars/n1': `ansible_become_pass: ${sealedValue}` },
+      { hosts: 'n1', 'host_vars/n1': `ansible_become_pass: ${encryptedValue}` },
       options,
     );
     expect((await targetOf('n1')).sudoPassword).toBe('inline');
@@ -225,7 +225,7 @@ describe('Ansible Vault', () => {
   });
 
   test('an encrypted inventory needs its password at once', async () => {
-    await expect(open(sealedFile)).rejects.toThrow(/encrypted with Ansible Vault/);
+    await expect(open(encryptedFile)).rejects.toThrow(/encrypted with Ansible Vault/);
   });
 });
 
@@ -312,7 +312,7 @@ test('a declined script in a folder is skipped', async () => {
   expect((await open({}, { inventory })).hosts).toMatchObject([{ name: 'n1' }]);
 });
 
-const needsVault = { hosts: 'n1 ansible_user="{{ vault_user }}"', 'group_vars/all.yml': sealedFile };
+const needsVault = { hosts: 'n1 ansible_user="{{ vault_user }}"', 'group_vars/all.yml': encryptedFile };
 
 test('a declined vault password is asked for again at the next look, and an accepted one is kept', async () => {
   const options = { inventory: join(writeTree(needsVault, scratch), 'hosts') };

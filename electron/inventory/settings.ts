@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { split } from 'shlex';
 import type { Source } from '../../shared/model/inventory';
-import { placeOf, type Sealed } from './entries';
+import { placeOf, type Encrypted } from './entries';
 import type { Host } from './graph';
 import { isHostName } from './parse/patterns';
 import { textOf, Unresolved } from './template/values';
@@ -85,7 +85,7 @@ export interface Reading {
   /** Set if the value is there but cannot be worked out. */
   problem: string | null;
   /** Encrypted text that the value needs, or that could set it. */
-  locked: Sealed[];
+  locked: Encrypted[];
 }
 
 export function readSetting(store: VariableStore, host: Host, name: SettingName): Reading {

@@ -2,13 +2,13 @@ import { dirname, extname, join, resolve } from 'node:path';
 import { RequorumError } from '../../shared/errors';
 import type { Ask } from '../../shared/model/connection';
 import { readAnsibleConfig } from './ansible-config';
-import { Sealed } from './entries';
+import { Encrypted } from './entries';
 import { approveScript, inspect, isScript, listFolder, readText } from './files';
 import { Graph } from './graph';
 import { parseIni } from './parse/ini';
 import { LIST_ADVICE, parseStructured, variablesIn } from './parse/structured';
 import { mappingIn, parseYaml } from './parse/yaml';
-import { isSealed, type Vault } from './vault';
+import { isEncrypted, type Vault } from './vault';
 
 /** Kubespray writes keys and kubeconfigs into the last three. */
 const OTHER_FOLDERS = ['group_vars', 'host_vars', 'vars_plugins', 'credentials', 'artifacts', 'patches'];
@@ -72,7 +72,12 @@ export async function readGraph(path: string, vault: Vault, ask: Ask, passwordFi
   for (const file of inventoryFiles(path, passwordFile)) {
     const text = readText(file);
     if (isScript(text)) await runScript(file, text, graph, ask).catch(skipDeclined);
-    else parseInventory(isSealed(text) ? await vault.require(new Sealed(text, { file, line: 1 })) : text, file, graph);
+    else
+      parseInventory(
+        isEncrypted(text) ? await vault.require(new Encrypted(text, { file, line: 1 })) : text,
+        file,
+        graph,
+      );
   }
   graph.validate();
   if (graph.hosts.size === 0) {

@@ -77,8 +77,8 @@ export class Targets {
     const { store } = this.roster;
     const reading = name === 'address' ? readAddress(store, host) : readSetting(store, host, name);
     const decisive = name === 'address' || (name === 'user' && (reading.text !== null || !this.options.user));
-    const [sealed] = reading.problem || decisive ? reading.locked : [];
-    return sealed && (await store.vault.unlock(sealed)) !== null ? this.read(host, name) : reading;
+    const [encrypted] = reading.problem || decisive ? reading.locked : [];
+    return encrypted && (await store.vault.unlock(encrypted)) !== null ? this.read(host, name) : reading;
   }
 
   /** One that cannot be worked out is left to the SSH client, which asks for it only if the host does. */

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { LIMITS, placeOf, Sealed, Verbatim, type Entry, type Variables } from './entries';
+import { Encrypted, LIMITS, placeOf, Verbatim, type Entry, type Variables } from './entries';
 import type { Graph, Host } from './graph';
 import { parseVariables } from './parse/yaml';
 import { remember } from './remember';
@@ -13,14 +13,14 @@ import type { Vault } from './vault';
 function recase(layers: Layer[]): Variables {
   const recased: Variables = new Map();
   for (const layer of layers) {
-    for (const [name, entry] of layer instanceof Sealed ? [] : layer) {
+    for (const [name, entry] of layer instanceof Encrypted ? [] : layer) {
       if (/[A-Z]/.test(name) && /^ansible_/i.test(name)) recased.set(name.toLowerCase(), entry);
     }
   }
   return recased;
 }
 
-const isUsed = (layer: Layer): boolean => layer instanceof Sealed || layer.size > 0;
+const isUsed = (layer: Layer): boolean => layer instanceof Encrypted || layer.size > 0;
 
 /** What applies to a host: the names of its groups, and its variables with the strongest first. */
 interface Stack {
@@ -34,7 +34,7 @@ export class VariableStore {
   private readonly hostVars: (host: string) => Layer[];
   private readonly stacks = new Map<Host, Stack>();
   private readonly inherited = new Map<string, Stack & { recased: Variables }>();
-  private readonly opened = new Map<Sealed, Variables>();
+  private readonly opened = new Map<Encrypted, Variables>();
   private readonly templates = new Map<string, Expression>();
   private readonly members = new Map<string, string[] | undefined>();
 
@@ -59,7 +59,7 @@ export class VariableStore {
 
   /** Null while the layer is encrypted. */
   open(layer: Layer): Variables | null {
-    if (!(layer instanceof Sealed)) return layer;
+    if (!(layer instanceof Encrypted)) return layer;
     const text = this.vault.open(layer);
     return text === null ? null : remember(this.opened, layer, () => parseVariables(text, layer.source?.file ?? null));
   }
@@ -87,7 +87,7 @@ export class VariableStore {
 /** The working out of one value. */
 export class Evaluation {
   /** Encrypted text that it needed, or an encrypted file that could have changed it. */
-  locked: Sealed[] = [];
+  locked: Encrypted[] = [];
   private results?: Map<Host, Map<Entry, Value>>;
   private depth = 0;
 
@@ -96,7 +96,7 @@ export class Evaluation {
   find(host: Host, name: string): Entry | undefined {
     for (const layer of this.store.stackOf(host).layers) {
       const variables = this.store.open(layer);
-      if (!variables && layer instanceof Sealed) this.locked.push(layer);
+      if (!variables && layer instanceof Encrypted) this.locked.push(layer);
       const entry = variables?.get(name);
       if (entry) return entry;
     }
@@ -115,7 +115,7 @@ export class Evaluation {
 
   private work(host: Host, { value }: Entry): Value {
     if (value instanceof Verbatim) return value.text;
-    if (value instanceof Sealed) {
+    if (value instanceof Encrypted) {
       const text = this.store.vault.open(value);
       if (text !== null) return text;
       this.locked.push(value);

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { extname, join } from 'node:path';
-import { Sealed, type Variables } from './entries';
+import { Encrypted, type Variables } from './entries';
 import { inspect, listFolder, readText } from './files';
 import { parseVariables } from './parse/yaml';
 import { remember } from './remember';
-import { isSealed } from './vault';
+import { isEncrypted } from './vault';
 
 /** The variables of one file or section. An encrypted file stays shut until something needs it. */
-export type Layer = Variables | Sealed;
+export type Layer = Variables | Encrypted;
 
 const EXTENSIONS = ['', '.yml', '.yaml', '.json'];
 
@@ -18,7 +18,7 @@ export function readLayers(file: string): Layer[] {
     return listFolder(file).flatMap((name) => (EXTENSIONS.includes(extname(name)) ? readLayers(join(file, name)) : []));
   }
   const text = readText(file, stats);
-  return [isSealed(text) ? new Sealed(text, { file, line: 1 }) : parseVariables(text, file)];
+  return [isEncrypted(text) ? new Encrypted(text, { file, line: 1 }) : parseVariables(text, file)];
 }
 
 /** group_vars or host_vars, listed once. Files that belong to no host or group are never read. */

@@ -1,22 +1,22 @@
 import { createDecipheriv, createHmac, pbkdf2Sync } from 'node:crypto';
 import { RequorumError } from '../../shared/errors';
 import type { Ask } from '../../shared/model/connection';
-import { badInput, placeOf, type Sealed } from './entries';
+import { badInput, placeOf, type Encrypted } from './entries';
 import { approveScript, isScript, readText } from './files';
 
 const ATTEMPTS = 3;
 
-export function isSealed(text: string): boolean {
+export function isEncrypted(text: string): boolean {
   return text.trimStart().startsWith('$ANSIBLE_VAULT;');
 }
 
 /** Null if the password is wrong. */
-function decrypt(sealed: Sealed, password: string): string | null {
-  const [header = '', ...body] = sealed.text.trim().split(/\s*[\r\n]\s*/);
+function decrypt(encrypted: Encrypted, password: string): string | null {
+  const [header = '', ...body] = encrypted.text.trim().split(/\s*[\r\n]\s*/);
   const parts = Buffer.from(body.join(''), 'hex').toString().split('\n');
   const [salt, signature, data] = parts.map((part) => Buffer.from(part, 'hex'));
   if (!/^\$ANSIBLE_VAULT;1\.[12];AES256(;|$)/.test(header) || !salt || !signature || !data) {
-    throw badInput(sealed.source, 'the Ansible Vault text is damaged.', 'Restore it from version control.');
+    throw badInput(encrypted.source, 'the Ansible Vault text is damaged.', 'Restore it from version control.');
   }
   const keys = pbkdf2Sync(password, salt, 10_000, 80, 'sha256');
   if (!createHmac('sha256', keys.subarray(32, 64)).update(data).digest().equals(signature)) return null;
@@ -26,7 +26,7 @@ function decrypt(sealed: Sealed, password: string): string | null {
 
 /** Holds the vault passwords known so far. An inventory may use several. */
 export class Vault {
-  private readonly attempts = new Map<Sealed, { tried: number; text: string | null }>();
+  private readonly attempts = new Map<Encrypted, { tried: number; text: string | null }>();
   private questions: Promise<unknown> = Promise.resolve();
   private declined = false;
   private passwordScript: string | null = null;
@@ -59,42 +59,42 @@ export class Vault {
   }
 
   /** Null while no known password fits. */
-  open(sealed: Sealed): string | null {
-    const attempt = this.attempts.get(sealed) ?? { tried: 0, text: null };
-    this.attempts.set(sealed, attempt);
-    for (const password of this.passwords.slice(attempt.tried)) attempt.text ??= decrypt(sealed, password);
+  open(encrypted: Encrypted): string | null {
+    const attempt = this.attempts.get(encrypted) ?? { tried: 0, text: null };
+    this.attempts.set(encrypted, attempt);
+    for (const password of this.passwords.slice(attempt.tried)) attempt.text ??= decrypt(encrypted, password);
     attempt.tried = this.passwords.length;
     return attempt.text;
   }
 
   /** Asks for the password if none fits. Questions queue, so that one answer serves every host that waits. */
-  unlock(sealed: Sealed): Promise<string | null> {
-    const turn = this.questions.then(() => this.askFor(sealed));
+  unlock(encrypted: Encrypted): Promise<string | null> {
+    const turn = this.questions.then(() => this.askFor(encrypted));
     this.questions = turn.catch(() => null);
     return turn;
   }
 
   /** For a file without which nothing can go on. */
-  async require(sealed: Sealed): Promise<string> {
-    const text = await this.unlock(sealed);
+  async require(encrypted: Encrypted): Promise<string> {
+    const text = await this.unlock(encrypted);
     if (text !== null) return text;
     const cause = this.passwords.length ? 'the vault password does not fit.' : 'this is encrypted with Ansible Vault.';
-    throw badInput(sealed.source, cause, 'Give its password with --vault-password-file.');
+    throw badInput(encrypted.source, cause, 'Give its password with --vault-password-file.');
   }
 
-  private async askFor(sealed: Sealed): Promise<string | null> {
+  private async askFor(encrypted: Encrypted): Promise<string | null> {
     const script = this.passwordScript;
-    if (script && this.open(sealed) === null) {
+    if (script && this.open(encrypted) === null) {
       this.passwordScript = null;
       await this.readPasswordFile(script).catch(() => null);
     }
-    for (let attempt = 0; this.open(sealed) === null && !this.declined; attempt++) {
+    for (let attempt = 0; this.open(encrypted) === null && !this.declined; attempt++) {
       const misfit = attempt > 0 || this.passwords.length > 0 ? ' The password given does not fit it.' : '';
-      const detail = `${placeOf(sealed.source)} is encrypted.${misfit}`;
+      const detail = `${placeOf(encrypted.source)} is encrypted.${misfit}`;
       const password = attempt < ATTEMPTS && (await this.ask({ kind: 'secret', title: 'Vault password', detail }));
       if (!password) this.declined = true;
-      else if (decrypt(sealed, password.trim()) !== null) this.passwords.push(password.trim());
+      else if (decrypt(encrypted, password.trim()) !== null) this.passwords.push(password.trim());
     }
-    return this.open(sealed);
+    return this.open(encrypted);
   }
 }

@@ -1,10 +1,19 @@
 import { RequorumError } from '../../shared/errors';
+import { onHost, parseManifest } from '../../shared/formats/pod-manifest';
 import { textOf, type Mapping } from '../../shared/kubeadm/yaml';
-import type { ApiServer, ClusterNode } from '../../shared/model/kubernetes';
-import { CURL } from '../etcd/gateway';
-import { loadKubeconfig } from './kubeconfig';
+import {
+  KUBERNETES_FOLDER,
+  type ApiServer,
+  type ClusterNode,
+  type ControlPlaneFacts,
+} from '../../shared/model/kubernetes';
+import { folderOf } from '../../shared/paths';
+import { withPort } from '../../shared/queries/kubernetes/addresses';
+import { CURL } from '../host/curl';
+import type { Hosts } from '../host/place';
 import { lines, run, sh, type Script } from '../host/script';
-import type { Scope } from '../steps/work';
+import { loadKubeconfig } from './kubeconfig';
+import { manifestOf } from './static-pods';
 
 const REQUEST_SECONDS = 15;
 
@@ -22,7 +31,7 @@ export interface ConfigMap extends KubeObject {
 
 /**
  * Defines the shell function `kube PATH [CURL OPTIONS]`. Hosts need not have kubectl, and curl starts far faster.
- * Credentials reach curl through descriptors, and only a server that this host's own authority vouches for.
+ * Credentials reach curl through descriptors, and only a server that this host's own CA vouches for.
  */
 export function kubeFunction(
   { url, certificatesDir }: Pick<ApiServer, 'url' | 'certificatesDir'>,
@@ -62,13 +71,12 @@ export const requests = {
   nodes: (): Script => requests.get(NODE_TABLE.path, NODE_TABLE.accept),
 };
 
-/** The API servers that the plan ends with. */
-export function serversOf({ plan }: Scope): ApiServer[] {
-  return plan.steps.flatMap(({ action }) => (action.kind === 'prove-kubernetes' ? action.servers : []));
-}
-
 export function configMapPath(name: string): string {
   return `/api/v1/namespaces/${name.replace('/', '/configmaps/')}`;
+}
+
+interface Caller extends Hosts {
+  ran(host: string, script: Script): void;
 }
 
 /** One API server, asked from its own host. Each request enters the journal once, without its body or its answer. */
@@ -77,11 +85,11 @@ export class Api {
 
   private constructor(
     readonly server: ApiServer,
-    private readonly scope: Scope,
+    private readonly scope: Caller,
     private readonly preamble: Script,
   ) {}
 
-  static async open(server: ApiServer, scope: Scope): Promise<Api> {
+  static async open(server: ApiServer, scope: Caller): Promise<Api> {
     const { user } = await loadKubeconfig(server.kubeconfig, server.context ?? undefined, scope);
     return new Api(server, scope, kubeFunction(server, user));
   }
@@ -175,4 +183,15 @@ export function parseNodeTable({ columnDefinitions, rows }: Table): (ClusterNode
       ready: cell('Status').split(',')[0] === 'Ready',
     };
   });
+}
+
+/** Where an API server is reached, and where its CA is, by its manifest. */
+export function locateServer(text: string): Pick<ControlPlaneFacts, 'url' | 'certificatesDir'> {
+  const manifest = parseManifest(text, manifestOf('kube-apiserver'));
+  const { flags } = manifest;
+  const certificate = onHost(manifest, flags.get('tls-cert-file') ?? '');
+  return {
+    url: `https://${withPort(flags.get('advertise-address') ?? '127.0.0.1', flags.get('secure-port') ?? '6443')}`,
+    certificatesDir: folderOf(certificate ?? `${KUBERNETES_FOLDER}/pki/apiserver.crt`),
+  };
 }

@@ -1,4 +1,3 @@
-import { toHolder } from '../../shared/queries/kubernetes/addresses';
 import {
   DISCOVERY_FILE,
   KUBEADM_FILE,
@@ -7,8 +6,10 @@ import {
   MANIFESTS,
   type AddressHolder,
 } from '../../shared/model/kubernetes';
-import { manifestOf, printManifest } from './static-pods';
+import { toHolder } from '../../shared/queries/kubernetes/addresses';
+import { parseFiles, SEND_AS } from '../host/files';
 import { sh } from '../host/script';
+import { manifestOf, printManifest } from './static-pods';
 
 export const JOIN_FILES = ['kubeadm-client.conf', 'kubeadm-controlplane.yaml'].map(
   (name) => `${KUBERNETES_FOLDER}/${name}`,
@@ -16,23 +17,17 @@ export const JOIN_FILES = ['kubeadm-client.conf', 'kubeadm-controlplane.yaml'].m
 
 /** The proxy that Kubespray runs on a worker, by its container. */
 export const PROXIES = [
-  { container: 'nginx-proxy', program: 'nginx', file: '/etc/nginx/nginx.conf' },
-  { container: 'haproxy', program: 'haproxy', file: '/etc/haproxy/haproxy.cfg' },
+  { container: 'nginx-proxy', file: '/etc/nginx/nginx.conf' },
+  { container: 'haproxy', file: '/etc/haproxy/haproxy.cfg' },
 ];
 
 /** Prints each file's lines that may hold an address. A proxy's file counts only where its static pod is. */
 export const PRINT_HOLDERS = sh`
-  lines_of() { printf '\\034%s\\n' "$1"; grep -aE 'server|Endpoint|://' || [ $? = 1 ]; }
+  lines_of() { grep -aE 'server|Endpoint|://' | ${SEND_AS} "$1"; }
   for file in ${[...KUBECONFIGS, DISCOVERY_FILE, KUBEADM_FILE, ...JOIN_FILES]}; do [ ! -f "$file" ] || lines_of "$file" <"$file"; done
   ${printManifest('kube-apiserver')} | lines_of ${manifestOf('kube-apiserver')}
   proxy() { if [ -f "$2" ] && ls ${MANIFESTS}/"$1".y*ml >/dev/null 2>&1; then lines_of "$2" <"$2"; fi; }
   ${PROXIES.map(({ container, file }) => sh`proxy ${container} ${file};`)}`;
-
-/** Splits output in which a file separator and a path come before each file's text. */
-export function parseFiles(output: string): Map<string, string> {
-  const dumps = output.split('\x1c').slice(1);
-  return new Map(dumps.map((dump) => [dump.split('\n', 1)[0] ?? '', dump.replace(/^.*\n?/, '')]));
-}
 
 export function parseHolders(output: string): AddressHolder[] {
   return [...parseFiles(output)].map(([path, text]) => toHolder(path, text)).filter(({ lines }) => lines.length > 0);

@@ -1,18 +1,9 @@
 import type { ManifestFacts } from '../../shared/model/facts';
-import { sh, type Script } from '../host/script';
+import { sh, shellFunction, type Script } from '../host/script';
 
-/** The kubelet reads every file in the folder whose name does not start with a dot, whatever its ending. */
-export function printManifests(folder: string): Script {
-  return sh`
-    for file in ${folder}/*; do
-      [ -f "$file" ] || continue
-      pod=$(awk '
-        /^[^ #]/ { within = /^[^ a-z#]*metadata:/; depth = 0; next }
-        within && !depth && /^ +[^ #]/ { depth = match($0, /[^ ]/) }
-        within && $1 == "name:" && match($0, /[^ ]/) == depth { gsub(/[^a-z0-9.-]/, "", $2); print $2; exit }' "$file")
-      [ -z "$pod" ] || printf '%s %s %s\\n' "$pod" "$(cksum <"$file" | tr ' ' -)" "$file"
-    done`;
-}
+const LIST_MANIFESTS = shellFunction('manifests.sh', 'list_manifests');
+
+export const printManifests = (folder: string): Script => sh`${LIST_MANIFESTS} ${folder}`;
 
 export function parseManifests(output: string): ManifestFacts[] {
   return [...output.matchAll(/^(\S+) (\S*) (\/.+)$/gm)].map(([, pod = '', checksum = '', path = '']) => ({

@@ -1,6 +1,6 @@
 import { hostname, userInfo } from 'node:os';
 import { RequorumError } from '../../shared/errors';
-import { JOURNAL_VERSION, type JournalEvent, type SittingKind } from '../../shared/journal/events';
+import { JOURNAL_VERSION, type JournalEvent, type PassKind } from '../../shared/journal/events';
 import { foldJournal, summarize, type RunState, type RunSummary } from '../../shared/journal/fold';
 import type { Assessment } from '../../shared/model/assessment';
 import type { Choices } from '../../shared/model/choices';
@@ -9,19 +9,19 @@ import type { RunCommand } from '../../shared/model/control';
 import type { Inventory } from '../../shared/model/inventory';
 import type { Plan } from '../../shared/model/plan';
 import { loadInventory, withoutSecrets, type LoadedInventory } from '../inventory/load';
-import { checkKubeconfig } from '../survey/chosen-kubeconfig';
-import { withSnapshots } from '../survey/snapshots';
 import { createFleet } from '../ssh/fleet';
 import { KeptSecrets } from '../ssh/prompts';
 import type { Fleet } from '../ssh/types';
+import { checkKubeconfig } from '../survey/chosen-kubeconfig';
 import { diagnose } from '../survey/diagnose';
+import { withSnapshots } from '../survey/snapshots';
 import type { Engine, Operator, Pace } from './engine';
 import { Journal, listRunIds, newRunId, readJournal } from './journal';
 import { HostLock } from './lock';
+import { Pass } from './pass';
+import { makePlan } from './plan-id';
 import { refuseIfSuperseded, refuseUnlessResumable, whyNotRun } from './refusals';
 import { Runner, type Ending } from './runner';
-import { makePlan } from './plan-id';
-import { Sitting } from './sitting';
 import { undoSteps, whyNotUndo } from './undo';
 
 export function createEngine(operator: Operator): Engine {
@@ -102,17 +102,17 @@ class SshEngine implements Engine {
       const first = { version: JOURNAL_VERSION, operator: whoAmI(), connect: withoutSecrets(connection.options) };
       const journal = Journal.create({ type: 'run-created', ...first, ...planned }, (e) => this.operator.onEvent(e));
       const lock = new HostLock(connection.fleet, journal.state, whoAmI());
-      return this.sit(this.sittingOf(journal, lock), 'recover', async (sitting) => {
+      return this.runPass(this.passOf(journal, lock), 'recover', async (pass) => {
         const problem = whyNotRun(planned.plan, planId);
         if (problem) return { outcome: 'refused', problem };
         if (planned.plan.steps.length === 0) return { outcome: 'healthy', problem: null };
-        return this.runSteps(sitting, pace);
+        return this.runSteps(pass, pace);
       });
     });
   }
 
   resume(run: string, pace: Pace, connect?: ConnectOptions): Promise<RunState> {
-    return this.reopen(run, 'resume', connect, (sitting) => this.runSteps(sitting, pace));
+    return this.reopen(run, 'resume', connect, (pass) => this.runSteps(pass, pace));
   }
 
   undo(run: string, connect?: ConnectOptions): Promise<RunState> {
@@ -123,7 +123,7 @@ class SshEngine implements Engine {
     run: string,
     kind: 'resume' | 'undo',
     connect: ConnectOptions | undefined,
-    work: Pass,
+    work: PassWork,
   ): Promise<RunState> {
     return this.exclusively(async () => {
       const state = foldJournal(await readJournal(run));
@@ -137,11 +137,11 @@ class SshEngine implements Engine {
         await lock.acquire();
         refuseIfSuperseded(state, kind, lock.knownRuns);
         journal = Journal.reopen(run, (event) => this.operator.onEvent(event));
-        const sitting = this.sittingOf(journal, lock);
-        const blocker = kind === 'undo' && (await whyNotUndo(sitting));
+        const pass = this.passOf(journal, lock);
+        const blocker = kind === 'undo' && (await whyNotUndo(pass));
         if (blocker) throw new RequorumError('refused', `Run ${run} cannot be undone. ${blocker}`);
         journal = undefined;
-        return await this.sit(sitting, kind, work);
+        return await this.runPass(pass, kind, work);
       } catch (error) {
         await Promise.all([lock.release(), journal?.close()]);
         throw error;
@@ -149,16 +149,16 @@ class SshEngine implements Engine {
     });
   }
 
-  private sittingOf(journal: Journal, lock: HostLock): Sitting {
-    return new Sitting(journal, lock, need(this.connection, 'Connect').fleet);
+  private passOf(journal: Journal, lock: HostLock): Pass {
+    return new Pass(journal, lock, need(this.connection, 'Connect').fleet);
   }
 
-  private async sit(sitting: Sitting, kind: SittingKind, work: Pass): Promise<RunState> {
-    const { journal, lock } = sitting;
+  private async runPass(pass: Pass, kind: PassKind, work: PassWork): Promise<RunState> {
+    const { journal, lock } = pass;
     this.active = { journal };
     try {
-      journal.append({ type: 'sitting-started', kind });
-      journal.append({ type: 'sitting-ended', ...(await work(sitting)) });
+      journal.append({ type: 'pass-started', kind });
+      journal.append({ type: 'pass-ended', ...(await work(pass)) });
       return journal.state;
     } finally {
       this.active = {};
@@ -166,8 +166,8 @@ class SshEngine implements Engine {
     }
   }
 
-  private runSteps(sitting: Sitting, pace: Pace): Promise<Ending> {
-    const runner = new Runner(sitting, pace);
+  private runSteps(pass: Pass, pace: Pace): Promise<Ending> {
+    const runner = new Runner(pass, pace);
     this.active = { ...this.active, runner };
     return runner.run();
   }
@@ -212,7 +212,7 @@ class SshEngine implements Engine {
   }
 }
 
-type Pass = (sitting: Sitting) => Promise<Ending>;
+type PassWork = (pass: Pass) => Promise<Ending>;
 
 /** Hosts that were discovered are remembered too, since the first one may be gone by now. */
 function rememberedOptions({ connect, assessment: { inventory } }: RunState): ConnectOptions {

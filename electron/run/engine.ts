@@ -19,7 +19,7 @@ export interface Operator {
 
 export interface Pace {
   stepByStep: boolean;
-  /** After a failure, wait for a command instead of ending the sitting. */
+  /** After a failure, wait for a command instead of ending the pass. */
   pauseOnFailure: boolean;
 }
 
@@ -30,7 +30,7 @@ export interface Engine {
   diagnose(): Promise<Assessment>;
   /** Plans from the last diagnosis. */
   plan(choices: Choices): Promise<Plan>;
-  /** Runs the last plan, which must have this id. Like `resume` and `undo`, it resolves when the sitting ends. */
+  /** Runs the last plan, which must have this id. Like `resume` and `undo`, it resolves when the pass ends. */
   recover(planId: string, pace: Pace): Promise<RunState>;
   /** These two connect as the run did. `connect` overrides that, and gives again the secrets that were not stored. */
   resume(run: string, pace: Pace, connect?: ConnectOptions): Promise<RunState>;

@@ -2,7 +2,7 @@ import { isSameMachine, resembles, sameMachine } from '../../shared/diagnosis/ma
 import type { ReachFailure } from '../../shared/model/connection';
 import type { HostFacts, Machine, SystemFacts } from '../../shared/model/facts';
 
-const machineOf = ({ system, bystander }: HostFacts): Machine | null => system ?? bystander?.machine ?? null;
+const machineOf = ({ system, foreign }: HostFacts): Machine | null => system ?? foreign?.machine ?? null;
 
 /** Why the machine that answers to `name` now is not the one that the plan means, given the hosts of its survey. */
 export function whyWrongMachine(
@@ -22,7 +22,7 @@ export function whyWrongMachine(
   if (other) return other.failure ?? sameMachine(name, other.name);
 
   // A host that was reinstalled in its old place has nothing to lose.
-  const isBlank = now.leftovers.dataDirs.length + now.leftovers.authorities.length === 0;
+  const isBlank = now.leftovers.dataDirs.length + now.leftovers.cas.length === 0;
   if (!known || (isBlank && resembles(known, now, all))) return null;
   return {
     cause: 'other-machine',

@@ -15,7 +15,7 @@ async function startRun() {
     { type: 'run-created', version: 1, run, operator: 'ops', connect: {}, ...lostQuorum },
     () => {},
   );
-  journal.append({ type: 'sitting-started', kind: 'recover' });
+  journal.append({ type: 'pass-started', kind: 'recover' });
   await journal.close();
   return { run, file: join(home, 'runs', `${run}.jsonl`) };
 }
@@ -27,7 +27,7 @@ it('goes on after a crash cut its last line', async () => {
   expect(summarize(journal.state)).toMatchObject({ outcome: null, resumable: true });
   journal.append({ type: 'note', text: 'back' });
   await journal.close();
-  expect((await readJournal(run)).map(({ type }) => type)).toEqual(['run-created', 'sitting-started', 'note']);
+  expect((await readJournal(run)).map(({ type }) => type)).toEqual(['run-created', 'pass-started', 'note']);
   expect(await listRunIds()).toEqual([run]);
   expect(statSync(file).mode & 0o077).toBe(0);
 });

@@ -1,15 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { Readable } from 'node:stream';
 import * as z from 'zod';
-import { factsOf } from '../../shared/queries/etcd';
 import { sameMachine } from '../../shared/diagnosis/machines';
 import { RequorumError } from '../../shared/errors';
 import type { RunState } from '../../shared/journal/fold';
 import type { ReachFailure } from '../../shared/model/connection';
+import { factsOf } from '../../shared/queries/etcd';
+import { ASIDE_ROOT } from '../host/aside';
 import { run, sh, type Script } from '../host/script';
-import { UnreachableError, type Fleet, type Shell } from '../ssh/types';
-import { ASIDE_ROOT } from '../steps/etcd/aside';
 import { linesOf } from '../host/sections';
+import { UnreachableError, type Fleet, type Shell } from '../ssh/types';
 import { BOOT, readSystem } from '../survey/system';
 import { whyWrongMachine } from './identity';
 import { RUN_ID } from './journal';
@@ -30,7 +30,7 @@ const holderSchema = z.object({
   operator: z.string(),
   machine: z.string(),
   pid: z.number(),
-  sitting: z.string().default(''),
+  pass: z.string().default(''),
 });
 
 /**
@@ -40,7 +40,7 @@ const holderSchema = z.object({
 export class HostLock {
   /** Runs that have left files on the required hosts. */
   readonly knownRuns = new Set<string>();
-  private readonly sitting = randomUUID();
+  private readonly pass = randomUUID();
   private readonly process = thisProcess();
   private readonly required: readonly string[];
   private readonly held = new Set<string>();
@@ -98,8 +98,8 @@ export class HostLock {
       return;
     }
     const holder = holderSchema.parse(JSON.parse(answer));
-    if (holder.sitting.startsWith(this.sitting)) {
-      throw this.wrongMachine(host, sameMachine(host, holder.sitting.slice(this.sitting.length + 1)));
+    if (holder.pass.startsWith(this.pass)) {
+      throw this.wrongMachine(host, sameMachine(host, holder.pass.slice(this.pass.length + 1)));
     }
     if (hasEnded(holder)) return this.take(host, expected, answer);
     throw new RequorumError(
@@ -126,7 +126,7 @@ export class HostLock {
       : new UnreachableError(host, failure);
   }
 
-  /** A shell whose scripts run only while this sitting holds the host, under this very name. */
+  /** A shell whose scripts run only while this pass holds the host, under this very name. */
   shell(host: string): Shell {
     const shell = this.fleet.shell(host);
     if (this.isOnlyRead(host)) return shell;
@@ -165,8 +165,8 @@ export class HostLock {
   }
 
   private tokenOf(host: string): string {
-    const { state, operator, process, sitting } = this;
-    return JSON.stringify({ run: state.run, operator, ...process, sitting: `${sitting} ${host}` });
+    const { state, operator, process, pass } = this;
+    return JSON.stringify({ run: state.run, operator, ...process, pass: `${pass} ${host}` });
   }
 
   private isOurs(host: string): Script {

@@ -1,7 +1,7 @@
 import { tally } from '../../shared/diagnosis/clusters';
 import type { RunState } from '../../shared/journal/fold';
 import type { EtcdCluster, MemberState, MemberView } from '../../shared/model/assessment';
-import type { Membership } from '../../shared/model/facts';
+import type { Membership } from '../../shared/model/etcd';
 import { peerUrls, shareUrl, type Instance } from '../../shared/model/instance';
 
 function withMembers(

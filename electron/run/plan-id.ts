@@ -4,8 +4,8 @@ import type { Assessment } from '../../shared/model/assessment';
 import type { Choices } from '../../shared/model/choices';
 import { canRun, type Plan } from '../../shared/model/plan';
 import { planRecovery } from '../../shared/planner/plan';
+import { ASIDE_ROOT } from '../host/aside';
 import { workOf } from '../steps';
-import { ASIDE_ROOT } from '../steps/etcd/aside';
 import type { Scope } from '../steps/work';
 
 /** What was approved is what runs: the id covers the clusters, their members, the data source and the steps. */
@@ -35,7 +35,7 @@ export function makePlan(assessment: Assessment, choices: Choices, run: string):
   Object.assign(plan, { id: planId(assessment, plan), asideFolder: `${ASIDE_ROOT}/${run}` });
   for (const step of plan.steps) {
     const { commands, diffs = [] } = workOf({ step, plan, assessment } as Scope);
-    Object.assign(step, { commands: commands.map(({ text }) => text), diffs: [...step.diffs, ...diffs] });
+    Object.assign(step, { commands: commands.map(({ body }) => body), diffs: [...step.diffs, ...diffs] });
   }
   return plan;
 }

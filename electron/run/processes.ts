@@ -24,7 +24,7 @@ export function thisProcess(): Process {
   return { machine: thisMachine(), pid: process.pid };
 }
 
-/** False where that cannot be seen from here. This process has one sitting at a time, so an earlier one has ended. */
+/** False where that cannot be seen from here. This process has one pass at a time, so an earlier one has ended. */
 export function hasEnded({ machine, pid }: Process): boolean {
   if (machine !== thisMachine()) return false;
   try {

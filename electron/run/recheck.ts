@@ -1,14 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { buildClusters } from '../../shared/diagnosis/clusters';
-import { factsOf, labelOf, sightings } from '../../shared/queries/etcd';
+import { refusal } from '../../shared/errors';
 import { hasTouched, type RunState } from '../../shared/journal/fold';
 import type { Assessment } from '../../shared/model/assessment';
-import type { HostFacts, PeerProbe } from '../../shared/model/facts';
+import type { PeerProbe } from '../../shared/model/etcd';
+import type { HostFacts } from '../../shared/model/facts';
 import { peerUrls, shareUrl, type Instance } from '../../shared/model/instance';
 import { choicesNeeded } from '../../shared/model/plan';
 import { planRecovery } from '../../shared/planner/plan';
+import { etcdsIn, factsOf, labelOf } from '../../shared/queries/etcd';
 import type { Fleet } from '../ssh/types';
-import { refusal } from '../steps/work';
 import type { Prober } from '../survey/etcd';
 import { examine, isDisputed } from '../survey/examine';
 import { awaitElection, refresh, surveyHosts } from '../survey/survey';
@@ -20,7 +21,7 @@ const FIRST_ANSWER_MS = 200;
 /** Hosts that the run cannot do without. */
 export function requiredHosts({ plan, assessment }: RunState): string[] {
   const declaredGone = new Set(plan.steps.filter(({ action }) => action.kind === 'retire').map(({ host }) => host));
-  const members = sightings(assessment).map(({ host }) => host);
+  const members = etcdsIn(assessment).map(({ host }) => host);
   const changed = plan.steps.flatMap((step) => (step.optional ? [] : (step.host ?? [])));
   return [...new Set([...members.filter((host) => !declaredGone.has(host)), ...changed])];
 }
@@ -47,7 +48,7 @@ export async function recheck(
 
   // A missing host whose port now refuses connections has booted, and its disk may change the plan.
   const answersOf = (seen: Assessment, urls: string[]): string[] =>
-    sightings(seen).flatMap(({ peers }) => peers.filter(({ url }) => urls.includes(url)).map(({ answer }) => answer));
+    etcdsIn(seen).flatMap(({ peers }) => peers.filter(({ url }) => urls.includes(url)).map(({ answer }) => answer));
   const booted = missing.filter(
     ({ peerUrls: urls }) => answersOf(now, urls).includes('refused') && !answersOf(before, urls).includes('refused'),
   );
@@ -86,7 +87,7 @@ function describeChange(before: Assessment, now: Assessment): string {
 function refuseForeignChanges({ assessment, choices, plan }: RunState, fresh: HostFacts[]): void {
   const before = buildClusters(assessment, choices.keep);
   // Whose hosts these are was settled with the plan. Half-way through it, they may not know each other.
-  const hosts = assessment.hosts.map((old) => (!old.bystander && fresh.find(({ name }) => name === old.name)) || old);
+  const hosts = assessment.hosts.map((old) => (!old.foreign && fresh.find(({ name }) => name === old.name)) || old);
   const now = buildClusters({ ...assessment, hosts }, choices.keep);
   const added = plan.steps.flatMap(({ action }) => (action.kind === 'add-learner' ? peerUrls(action.member) : []));
   const moved = plan.steps.flatMap(({ action }) => (action.kind === 'move-member' ? action.to : []));

@@ -1,7 +1,6 @@
-import type { Problem } from '../../shared/errors';
+import { refusal, type Problem } from '../../shared/errors';
 import { hasTouched, type RunState } from '../../shared/journal/fold';
 import { choicesNeeded, type Plan } from '../../shared/model/plan';
-import { refusal } from '../steps/work';
 
 export function whyNotRun(plan: Plan, approvedId: string): Problem | null {
   const open = choicesNeeded(plan);
@@ -16,15 +15,15 @@ export function whyNotRun(plan: Plan, approvedId: string): Problem | null {
 }
 
 /** A run that ended before its first step holds a plan that nobody approved. */
-export function refuseUnlessResumable({ run, steps, sittings }: RunState): void {
-  const neverBegan = sittings[0]?.outcome && [...steps.values()].every(({ attempts }) => attempts.length === 0);
+export function refuseUnlessResumable({ run, steps, passes }: RunState): void {
+  const neverBegan = passes[0]?.outcome && [...steps.values()].every(({ attempts }) => attempts.length === 0);
   if (neverBegan) throw refusal(`Run ${run} never began.`);
-  if (sittings.some(({ kind }) => kind === 'undo')) throw refusal(`Run ${run} was undone.`);
+  if (passes.some(({ kind }) => kind === 'undo')) throw refusal(`Run ${run} was undone.`);
 }
 
 /** Only clean-up may follow a later run. The main steps would act on a cluster that is no longer there. */
 export function refuseIfSuperseded(state: RunState, kind: 'resume' | 'undo', runsOnHosts: Iterable<string>): void {
   const later = [...runsOnHosts].find((id) => id > state.run);
-  const isCleanUp = kind === 'resume' && state.sittings.some(({ outcome }) => outcome === 'recovered');
+  const isCleanUp = kind === 'resume' && state.passes.some(({ outcome }) => outcome === 'recovered');
   if (later && !isCleanUp && hasTouched(state)) throw refusal(`A later run, ${later}, has worked on these hosts.`);
 }

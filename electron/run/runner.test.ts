@@ -11,8 +11,8 @@ function start(stepByStep, apply = async () => undefined) {
   const step = (id, after) => ({ id, after, apply, action: { kind: 'any' }, guards: [], changes: true });
   const state = foldJournal([{ ...created, plan: { ...created.plan, steps: [step('a', []), step('b', ['a'])] } }]);
   const journal = { append: (event) => applyEvent(state, event), sync: async () => undefined };
-  const sitting = { state, journal, scopeOf: (step) => ({ step }), redact: (text) => text };
-  const runner = new Runner(sitting, { stepByStep, pauseOnFailure: true });
+  const pass = { state, journal, scopeOf: (step) => ({ step }), redact: (text) => text };
+  const runner = new Runner(pass, { stepByStep, pauseOnFailure: true });
   void runner.run();
   /** Returns how often each step has been started. */
   return async (command) => {

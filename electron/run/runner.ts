@@ -7,7 +7,7 @@ import { UnreachableError } from '../ssh/types';
 import { workOf } from '../steps';
 import { enforce } from '../steps/guards';
 import type { Pace } from './engine';
-import type { Sitting } from './sitting';
+import type { Pass } from './pass';
 
 export interface Ending {
   outcome: Outcome;
@@ -27,10 +27,10 @@ export class Runner {
   private wake = (): void => {};
 
   constructor(
-    private readonly sitting: Sitting,
+    private readonly pass: Pass,
     private readonly pace: Pace,
   ) {
-    this.waiting = new Set(sitting.state.plan.steps);
+    this.waiting = new Set(pass.state.plan.steps);
     this.stepByStep = pace.stepByStep;
   }
 
@@ -39,11 +39,11 @@ export class Runner {
       const next = this.startReadySteps();
       if (this.running.size === 0) {
         const [failed] = this.failed.keys();
-        const mayPause = this.pace.pauseOnFailure && hasTouched(this.sitting.state);
+        const mayPause = this.pace.pauseOnFailure && hasTouched(this.pass.state);
         if (this.stopping || (failed ? !mayPause : !next)) return this.ending();
         const step = (failed ?? next)?.id ?? '';
-        if (this.sitting.state.paused?.step !== step) {
-          this.sitting.journal.append({ type: 'paused', step, why: failed ? 'failed' : 'next' });
+        if (this.pass.state.paused?.step !== step) {
+          this.pass.journal.append({ type: 'paused', step, why: failed ? 'failed' : 'next' });
         }
       }
       await new Promise<void>((resolve) => (this.wake = resolve));
@@ -54,7 +54,7 @@ export class Runner {
     if (command.kind === 'stop') this.stopping = true;
     if (command.kind === 'skip') this.skip(command.step, command.reason);
     if (command.kind === 'continue') {
-      const { paused } = this.sitting.state;
+      const { paused } = this.pass.state;
       if (command.step && command.step !== paused?.step) return;
       if (!command.step && paused) {
         // It was sent before the operator saw this pause, so it may only slow the run down.
@@ -65,7 +65,7 @@ export class Runner {
       this.mayStartOne = paused !== null;
       if (paused?.why === 'failed') this.retry();
     }
-    if (this.sitting.state.paused) this.sitting.journal.append({ type: 'continued' });
+    if (this.pass.state.paused) this.pass.journal.append({ type: 'continued' });
     this.wake();
   }
 
@@ -74,13 +74,13 @@ export class Runner {
     if (!step?.optional) throw new RequorumError('refused', 'Only an optional step that is not done can be skipped.');
     this.waiting.delete(step);
     this.failed.delete(step);
-    this.sitting.journal.append({ type: 'step-started', step: id });
+    this.pass.journal.append({ type: 'step-started', step: id });
     this.end(step, 'skipped', `The operator skipped it: ${reason}`);
   }
 
   /** The pause may have been long, so a retry starts over as a resume does: from the check, past all that is done. */
   private retry(): void {
-    const { plan, steps } = this.sitting.state;
+    const { plan, steps } = this.pass.state;
     const again = plan.steps.filter((step) => this.waiting.has(step) || steps.get(step.id)?.status !== 'skipped');
     for (const collection of [this.waiting, this.failed]) collection.clear();
     for (const step of again) {
@@ -93,7 +93,7 @@ export class Runner {
   private startReadySteps(): Step | undefined {
     // After a plain failure, steps that do not depend on it go on: they may be the ones that end the outage.
     const refused = [...this.failed.values()].some(({ kind }) => kind === 'refused');
-    if (this.stopping || refused || (this.failed.size > 0 && !hasTouched(this.sitting.state))) return undefined;
+    if (this.stopping || refused || (this.failed.size > 0 && !hasTouched(this.pass.state))) return undefined;
     // The plan lists each step after those that it waits for, so one pass is enough.
     for (const step of this.waiting) {
       if (!step.after.every((id) => this.ended.has(id))) continue;
@@ -102,7 +102,7 @@ export class Runner {
       } else {
         if (this.stepByStep && (this.running.size > 0 || !this.mayStartOne)) return step;
         // The check that a retry repeats is not the step that the operator asked for.
-        this.mayStartOne &&= step.action.kind === 'check' && this.sitting.state.steps.get(step.id)?.status === 'done';
+        this.mayStartOne &&= step.action.kind === 'check' && this.pass.state.steps.get(step.id)?.status === 'done';
         this.running.add(step);
         void this.perform(step).finally(() => this.running.delete(step) && this.wake());
       }
@@ -112,18 +112,18 @@ export class Runner {
   }
 
   private isDoneAlready(step: Step): boolean {
-    const status = this.sitting.state.steps.get(step.id)?.status;
-    return (status === 'done' || status === 'unchanged') && !workOf(this.sitting.scopeOf(step)).everySitting;
+    const status = this.pass.state.steps.get(step.id)?.status;
+    return (status === 'done' || status === 'unchanged') && !workOf(this.pass.scopeOf(step)).everyPass;
   }
 
   private async perform(step: Step): Promise<void> {
-    const { journal, state } = this.sitting;
+    const { journal, state } = this.pass;
     journal.append({ type: 'step-started', step: step.id });
     // A resumed run tries a host that was out of reach. Other reasons to skip still stand.
-    const isRetry = state.sittings.length > 1 && step.optional && step.followUp !== null;
+    const isRetry = state.passes.length > 1 && step.optional && step.followUp !== null;
     if (step.skip && !isRetry) return this.end(step, 'skipped', step.skip);
     try {
-      const scope = this.sitting.scopeOf(step);
+      const scope = this.pass.scopeOf(step);
       const work = workOf(scope);
       // Both only read, so they go side by side. A guard need not hold for work that is done.
       const guarded = Promise.all(step.guards.map((guard) => enforce(guard, scope)));
@@ -139,7 +139,7 @@ export class Runner {
       const result = await work.apply();
       this.end(step, result ?? 'done', result ? 'There was nothing to change.' : null);
     } catch (error) {
-      const problem = { ...toProblem(error), message: this.sitting.redact(toProblem(error).message) };
+      const problem = { ...toProblem(error), message: this.pass.redact(toProblem(error).message) };
       if (step.optional && error instanceof UnreachableError && error.host === step.host) {
         return this.end(step, 'skipped', `It is unreachable. ${problem.message}`);
       }
@@ -149,7 +149,7 @@ export class Runner {
   }
 
   private end(step: Step, result: StepResult, reason: string | null, advice: string | null = null): void {
-    this.sitting.journal.append({ type: 'step-ended', step: step.id, result, reason, advice });
+    this.pass.journal.append({ type: 'step-ended', step: step.id, result, reason, advice });
     // With no operator to ask, the run goes on past an optional step that failed.
     if (result !== 'failed' || (step.optional && !this.pace.pauseOnFailure)) this.ended.add(step.id);
   }
@@ -158,7 +158,7 @@ export class Runner {
     const failures = [...this.failed];
     const [, problem] = failures.find(([step]) => !step.optional) ?? [];
     if (problem) {
-      const nothingChanged = !hasTouched(this.sitting.state) || (!this.changed && problem.kind === 'refused');
+      const nothingChanged = !hasTouched(this.pass.state) || (!this.changed && problem.kind === 'refused');
       return { outcome: nothingChanged ? 'refused' : 'failed', problem };
     }
     if (this.waiting.size > 0) {
@@ -167,9 +167,9 @@ export class Runner {
         message: 'The operator stopped the run.',
         advice: 'Resume it to go on.',
       };
-      return { outcome: hasTouched(this.sitting.state) ? 'partial' : 'refused', problem: stopped };
+      return { outcome: hasTouched(this.pass.state) ? 'partial' : 'refused', problem: stopped };
     }
-    const isWhole = failures.length === 0 && !this.sitting.state.plan.incomplete;
+    const isWhole = failures.length === 0 && !this.pass.state.plan.incomplete;
     return { outcome: isWhole ? 'recovered' : 'partial', problem: failures[0]?.[1] ?? null };
   }
 }

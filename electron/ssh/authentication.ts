@@ -11,7 +11,7 @@ import { listOf } from '../../shared/words';
 import { loginDenied } from './failures';
 import type { Identity, Keys } from './keyring';
 import { answerHost, loginPassword, type Prompts, type SecretAttempt } from './prompts';
-import type { Route } from './route';
+import type { Route } from './types';
 import type { Deadline } from './waiting';
 
 const MOST_DIALOGUES = 3;

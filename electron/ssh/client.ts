@@ -1,11 +1,11 @@
 import type { Duplex } from 'node:stream';
 import { Client, type ServerHostKeyAlgorithm } from 'ssh2';
 import type { Authentication } from './authentication';
-import { type Connection, HungUp, KEEPALIVE, LOGIN_LIMIT_MS, SessionRefused } from './connection';
+import { HungUp, KEEPALIVE, LOGIN_LIMIT_MS, SessionRefused, type Connection } from './connection';
 import { connectionLost, loginStalled } from './failures';
 import { keyType } from './known-hosts';
-import type { Route } from './route';
 import type { Trust } from './trust';
+import type { Route } from './types';
 import { Deadline, deferred, ignore } from './waiting';
 
 const HOST_KEY_ALGORITHMS: ServerHostKeyAlgorithm[] = [

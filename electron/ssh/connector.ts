@@ -4,15 +4,14 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { RequorumError } from '../../shared/errors';
 import { Authentication } from './authentication';
 import { logIn } from './client';
-import { type Connection, HungUp } from './connection';
+import { HungUp, type Connection } from './connection';
 import { bastionFailure, loginBroken } from './failures';
 import { Keyring, type Keys } from './keyring';
 import type { Prompts } from './prompts';
-import type { Route } from './route';
 import { HostKeyRefused, logInWithSystemSsh } from './system-ssh';
 import { openTransport } from './transport';
 import { Trust, UnknownKey } from './trust';
-import { UnreachableError } from './types';
+import { UnreachableError, type Route } from './types';
 import { Gate, ignore, remembered } from './waiting';
 
 const HANDSHAKES_AT_ONCE = 128;
@@ -78,10 +77,9 @@ export class Connector {
     const closing = this.closing.signal;
     const dial = (): Promise<Duplex> => this.dial(route, bastion);
     const known = trust.known(route);
-    const hasAuthority = known.some(({ marker }) => marker === '@cert-authority');
+    const hasCa = known.some(({ marker }) => marker === '@cert-authority');
     try {
-      if (!keys.needsSystemSsh && !hasAuthority)
-        return await logIn(route, await dial(), trust, authentication, closing);
+      if (!keys.needsSystemSsh && !hasCa) return await logIn(route, await dial(), trust, authentication, closing);
     } catch (error) {
       // A hardened host may offer only algorithms that ssh2 lacks.
       if (!(error instanceof HungUp && /no matching/i.test(error.message))) throw error;

@@ -1,7 +1,6 @@
 import type { UnreachableCause } from '../../shared/model/connection';
 import { formatDuration } from '../../shared/words';
-import type { Route } from './route';
-import { UnreachableError } from './types';
+import { UnreachableError, type Route } from './types';
 
 export function unreachable(host: string, cause: UnreachableCause, message: string, advice: string): UnreachableError {
   return new UnreachableError(host, { cause, message, advice });

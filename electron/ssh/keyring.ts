@@ -3,7 +3,7 @@ import { createAgent, type ParsedKey, type SigningRequestOptions, utils } from '
 import { fileVersion, readText } from './files';
 import { keyType } from './known-hosts';
 import { passphrase, type Prompts } from './prompts';
-import type { Route } from './route';
+import type { Route } from './types';
 import { remembered } from './waiting';
 
 const AGENT_LIMIT_MS = 5000;

@@ -6,13 +6,13 @@ import { isAbsolute, join } from 'node:path';
 import { RequorumError } from '../../shared/errors';
 import type { ConnectOptions } from '../../shared/model/connection';
 import { expandHome } from '../home';
-import { directive, type Hop, hopOfCommand, parseArguments, parseHop } from './arguments';
-import { badDirective, type Directive, readConfig } from './config';
+import { directive, hopOfCommand, parseArguments, parseHop, type Hop } from './arguments';
+import { badDirective, readConfig, type Directive } from './config';
 import { LOGIN_LIMIT_MS } from './connection';
 import { unreachable } from './failures';
 import type { Prompts } from './prompts';
 import { Settings } from './settings';
-import type { SshTarget } from './types';
+import type { Route, SshTarget } from './types';
 import { remembered } from './waiting';
 
 const MOST_HOPS = 8;
@@ -29,33 +29,6 @@ const ALGORITHMS = [
   'pubkeyacceptedalgorithms',
   'pubkeyacceptedkeytypes',
 ];
-
-/** All that is needed to reach one machine. */
-export interface Route {
-  name: string;
-  hostname: string;
-  port: number;
-  user: string;
-  password: string | null;
-  /** Keys that were named for this host. They are offered before the agent's. */
-  keyFiles: string[];
-  /** The usual keys in ~/.ssh, where none was named. */
-  defaultKeyFiles: string[];
-  certificateFiles: string[];
-  identitiesOnly: boolean;
-  agent: string | null;
-  hostKeyAlias: string | null;
-  /** New keys go into the first. */
-  knownHostsFiles: string[];
-  hashKnownHosts: boolean;
-  connectTimeoutMs: number | null;
-  jump: Route | null;
-  proxyCommand: string | null;
-  /** Where that command was written. */
-  proxyOrigin: string | null;
-  /** `keyword=value`, for the system's ssh. */
-  systemOptions: string[];
-}
 
 /** A machine as it was asked for, before any SSH config is applied. */
 interface Request extends Hop, Pick<SshTarget, 'defaultPort' | 'locate'> {

@@ -1,7 +1,7 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { answerHost, loginPassword, passphrase, type Prompts, type SecretAttempt } from './prompts';
-import type { Route } from './route';
-import { type Deadline, remembered } from './waiting';
+import type { Route } from './types';
+import { remembered, type Deadline } from './waiting';
 
 // The helper inherits ssh's standard error and input, so questions and answers travel on pipes that we hold.
 export const ASKPASS = String.raw`#!/bin/sh

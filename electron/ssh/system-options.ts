@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { KEEPALIVE } from './connection';
 import { fileVersion } from './files';
 import { keyType, type KnownKey } from './known-hosts';
-import type { Route } from './route';
+import type { Route } from './types';
 
 /** OpenSSH for Windows cannot share a connection, so there each shell logs in by itself, with no questions. */
 export const CAN_SHARE = process.platform !== 'win32';

@@ -7,15 +7,15 @@ import { join } from 'node:path';
 import { type Duplex, PassThrough, pipeline } from 'node:stream';
 import { toProblem } from '../../shared/errors';
 import { stateFolder } from '../home';
-import { type Channel, type Connection, HungUp, LOGIN_LIMIT_MS, SessionRefused } from './connection';
+import { HungUp, LOGIN_LIMIT_MS, SessionRefused, type Channel, type Connection } from './connection';
 import { connectionLost, lastWords, loginDenied, loginStalled, unreachable } from './failures';
 import type { KnownKey } from './known-hosts';
 import type { Prompts } from './prompts';
-import type { Route } from './route';
 import { ASKPASS, Dialogue } from './system-dialogue';
 import { CAN_SHARE, option, optionsFor } from './system-options';
 import { processStream } from './transport';
-import { Deadline, deferred, type Gate, ignore } from './waiting';
+import type { Route } from './types';
+import { Deadline, deferred, ignore, type Gate } from './waiting';
 
 /** The system's ssh did not believe the host key. It does not say why in a form to rely on. */
 export class HostKeyRefused extends Error {}

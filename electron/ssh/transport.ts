@@ -3,7 +3,7 @@ import { connect, isIP } from 'node:net';
 import { Duplex, PassThrough } from 'node:stream';
 import type { Connection } from './connection';
 import { lastWords, networkFailure, noAnswer, unreachable } from './failures';
-import type { Route } from './route';
+import type { Route } from './types';
 import { Deadline, deferred, ignore } from './waiting';
 
 /** A running kernel answers TCP at once, however loaded its host is. This leaves room for one lost packet. */

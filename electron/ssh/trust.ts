@@ -4,8 +4,8 @@ import { countOf } from '../../shared/words';
 import { unreachable } from './failures';
 import { appendKnownHosts, fingerprint, keyType, KnownHosts, knownHostsLine, type KnownKey } from './known-hosts';
 import type { Prompts } from './prompts';
-import type { Route } from './route';
-import { type Deferred, deferred, type Gate, remembered } from './waiting';
+import type { Route } from './types';
+import { deferred, remembered, type Deferred, type Gate } from './waiting';
 
 const BATCH_TICK_MS = 100;
 /** A batch waits for the hosts that are still connecting, but no longer than this after its latest key. */
@@ -48,7 +48,7 @@ export class Trust {
     private readonly acceptNew: boolean,
   ) {}
 
-  /** Revocations, authorities and the keys that this host may show. */
+  /** Revocations, CAs and the keys that this host may show. */
   known(route: Route): KnownKey[] {
     const recorded = this.recorded(route);
     if (route.port === 22 || route.hostKeyAlias) return recorded;

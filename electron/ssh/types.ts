@@ -69,3 +69,30 @@ export class UnreachableError extends RequorumError {
     super('failed', failure.message, failure.advice);
   }
 }
+
+/** All that is needed to reach one machine. */
+export interface Route {
+  name: string;
+  hostname: string;
+  port: number;
+  user: string;
+  password: string | null;
+  /** Keys that were named for this host. They are offered before the agent's. */
+  keyFiles: string[];
+  /** The usual keys in ~/.ssh, where none was named. */
+  defaultKeyFiles: string[];
+  certificateFiles: string[];
+  identitiesOnly: boolean;
+  agent: string | null;
+  hostKeyAlias: string | null;
+  /** New keys go into the first. */
+  knownHostsFiles: string[];
+  hashKnownHosts: boolean;
+  connectTimeoutMs: number | null;
+  jump: Route | null;
+  proxyCommand: string | null;
+  /** Where that command was written. */
+  proxyOrigin: string | null;
+  /** `keyword=value`, for the system's ssh. */
+  systemOptions: string[];
+}

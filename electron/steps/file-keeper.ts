@@ -1,7 +1,10 @@
+import { readText } from '../host/files';
+import { run, sh, shellFunction, type Script } from '../host/script';
 import { presentPath } from '../kubernetes/static-pods';
-import { sh, run, type Script } from '../host/script';
-import { makeFolder, MOVE } from './etcd/aside';
 import type { Scope } from './work';
+
+const KEEP_IN = shellFunction('keep.sh', 'keep_in');
+const PUT_BACK = shellFunction('keep.sh', 'put_back');
 
 /** Changes files on one host for one step, keeping what was there, so that nothing is lost and undo is exact. */
 export class FileKeeper {
@@ -17,31 +20,14 @@ export class FileKeeper {
     this.kept = `${this.folder}/original`;
   }
 
-  /**
-   * Shell functions. `put NEW PATH` makes a complete file appear at PATH in one move, with NEW's owner and mode.
-   * `set_aside PATH` takes a file away. `$incoming` is a private folder to build files in.
-   */
+  /** After this, a script may use `put`, `set_aside` and `$incoming`. */
   get functions(): Script {
-    return sh`
-      ${MOVE}
-      aside=${this.folder}; incoming=$aside/incoming; rm -rf "$incoming"; ${makeFolder(`${this.folder}/incoming`)}
-      keep() {
-        ! grep -qsxF "$1" "$aside/paths" || return 0
-        if [ -e "$1" ]; then mkdir -p "$aside/original\${1%/*}"; cp -a "$1" "$aside/original$1"; sync "$aside/original$1"; fi
-        echo "$1" >>"$aside/paths"
-      }
-      put() {
-        keep "$2"; [ -d "\${2%/*}" ] || mkdir -p "\${2%/*}"
-        beside=\${2%/*}/.\${2##*/}.$$.requorum; mv -f "$1" "$beside"; sync "$beside"; mv -fT "$beside" "$2"
-        ! command -v restorecon >/dev/null || restorecon "$2"
-      }
-      set_aside() { keep "$1"; rm -f "$1"; }`;
+    return sh`${KEEP_IN} ${this.folder}`;
   }
 
-  /** Never recorded, since files can hold secrets. */
   async read(path: string): Promise<string> {
     const shell = this.scope.shell(this.host);
-    return run(shell, sh`cat ${await presentPath(shell, path)}`);
+    return readText(shell, await presentPath(shell, path));
   }
 
   /** An existing file keeps its owner and mode. `then` runs in the same round trip. */
@@ -70,18 +56,7 @@ export class FileKeeper {
 
   /** Puts every original back. What the step had put in its place is set aside in turn. */
   async undo(then: Script = sh`:`): Promise<void> {
-    await this.scope.run(
-      this.host,
-      sh`
-        aside=${this.folder}; [ -e "$aside/paths" ] || exit 0
-        while IFS= read -r path; do
-          undone=$aside/undone$path
-          if [ -e "$path" ] && [ ! -e "$undone" ]; then mkdir -p "\${undone%/*}"; cp -a "$path" "$undone"; fi
-          if [ -e "$aside/original$path" ]; then
-            beside=\${path%/*}/.\${path##*/}.requorum; cp -a "$aside/original$path" "$beside"; mv -fT "$beside" "$path"
-          else rm -f "$path"; fi
-        done <"$aside/paths"
-        ${then}`,
-    );
+    const script = sh`[ -e ${this.folder}/paths ] || exit 0\n${PUT_BACK} ${this.folder}\n${then}`;
+    await this.scope.run(this.host, script);
   }
 }

@@ -1,41 +1,43 @@
-import { PassThrough } from 'node:stream';
-import { promisify } from 'node:util';
-import { layoutOf } from '../supervisors';
-import { hasForceFlag, withoutForceFlag } from '../../shared/formats/force-flag';
-import { lines, run, sh } from '../host/script';
+import { distributionOf } from '../../shared/distributions';
+import { withoutForceFlag } from '../../shared/formats/force-flag';
+import { lines, remarked, run, sh } from '../host/script';
+import { outputOf } from '../host/streams';
+import { supervisorOf } from '../supervisors';
 import { FileKeeper } from './file-keeper';
-import { remarked, scriptWork, type Executor } from './work';
+import { scriptWork, type Executor } from './work';
 
 export const configure: Executor<'configure'> = ({ member, changes }, scope) => {
-  const layout = layoutOf(member);
+  const { format } = distributionOf(member);
   const files = new FileKeeper(scope, member.host);
   const path = member.install.configFile;
   const changed = Object.entries(changes).flatMap(([setting, value]) => {
     const old = member.settings[setting] ?? null;
     if (old === value) return [];
-    const spelt = (sign: string, text: string | null): string[] => (text ? [sign + layout.spell(setting, text)] : []);
+    const spelt = (sign: string, text: string | null): string[] => (text ? [sign + format.spell(setting, text)] : []);
     return [...spelt('-', old), ...spelt('+', value)];
   });
   return {
     commands: [],
     diffs: changed.length > 0 ? [{ path, lines: changed }] : [],
-    apply: async () => ((await files.edit(path, (text) => layout.configure(text, changes))) ? undefined : 'unchanged'),
+    apply: async () => ((await files.edit(path, (text) => format.edit(text, changes))) ? undefined : 'unchanged'),
     undo: () => files.undo(),
   };
 };
 
 export const removeForceFlag: Executor<'remove-force-flag'> = ({ member, paths }, scope) => {
-  const layout = layoutOf(member);
+  const [supervisor, { format }] = [supervisorOf(member), distributionOf(member)];
   const files = new FileKeeper(scope, member.host);
   return {
-    commands: [layout.reload],
-    diffs: paths.map((path) => ({ path, lines: [`-${layout.spell('force-new-cluster', 'true')}`] })),
+    commands: [supervisor.reload],
+    diffs: paths.map((path) => ({ path, lines: [`-${format.spell('force-new-cluster', 'true')}`] })),
     async apply() {
       for (const path of paths) {
-        await files.edit(path, withoutForceFlag);
-        if (hasForceFlag(await files.read(path))) throw new Error(`${path} still forces a new cluster.`);
+        const clean = path === member.install.configFile ? format.withoutForceFlag : withoutForceFlag;
+        await files.edit(path, clean);
+        const text = await files.read(path);
+        if (clean(text) !== text) throw new Error(`${path} still forces a new cluster.`);
       }
-      await scope.run(member.host, layout.reload);
+      await scope.run(member.host, supervisor.reload);
     },
   };
 };
@@ -75,19 +77,11 @@ export const copyFiles: Executor<'copy-files'> = ({ from, to, paths }, scope) =>
   return {
     commands: [remarked(`On ${from}`, pack), remarked(`On ${to}, with that output as its input`, unpack)],
     async apply() {
-      const pipe = new PassThrough();
-      const write = promisify<Buffer, void>((chunk, done) => void pipe.write(chunk, done));
       scope.ran(from, pack);
       scope.ran(to, unpack);
-      const received = run(scope.shell(to), lines([files.functions, unpack]), { stdin: pipe, timeoutMs: 120_000 });
-      const sent = run(scope.shell(from), pack, {
-        onStdout: (chunk) => Promise.race([write(chunk), received.then(() => {})]),
-      });
-      sent.then(
-        () => pipe.end(),
-        (error: Error) => pipe.destroy(error),
-      );
-      const [, copied] = await Promise.all([sent, received]);
+      const stdin = outputOf(scope.shell(from), pack);
+      const receive = lines([files.functions, unpack]);
+      const copied = await run(scope.shell(to), receive, { stdin, timeoutMs: 120_000 }).finally(() => stdin.destroy());
       scope.info(copied ? `Copied from ${from}:\n${copied.trim()}` : `${to} has the same files already.`);
       return copied ? undefined : 'unchanged';
     },

@@ -1,15 +1,16 @@
 import { isAlive } from '../../shared/diagnosis/clusters';
+import { refusal } from '../../shared/errors';
 import type { Guard } from '../../shared/model/actions';
-import type { Member } from '../../shared/model/facts';
+import type { Member } from '../../shared/model/etcd';
 import { comparePositions, dataPaths, formatPosition } from '../../shared/model/instance';
-import { project } from '../../shared/quorum';
-import { enforceClocks } from './certificates/checks';
+import { project } from '../../shared/queries/quorum';
 import { readLogEnd } from '../etcd/disk';
 import { probePeers } from '../etcd/peers';
-import { asideData } from './etcd/aside';
 import { sh, succeeds } from '../host/script';
+import { enforceClocks } from './certificates/checks';
+import { asideData } from './etcd/aside';
 import { gatewayOf } from './etcd/member';
-import { refusal, type Scope } from './work';
+import type { Scope } from './work';
 
 type GuardOf<Kind> = Extract<Guard, { kind: Kind }>;
 

@@ -1,13 +1,12 @@
 import type { Action } from '../../shared/model/actions';
 import { checkServed } from './certificates/checks';
+import { issueCertificates } from './certificates/issue';
 import { copyCertificates, renewCertificates } from './certificates/renew';
-import { kubernetesExecutors } from './kubernetes-executors';
 import { compact, defragment, disarm } from './etcd/alarms';
 import { catchUp } from './etcd/catch-up';
 import { setAsideData, swap } from './etcd/data';
 import { fetchSnapshot } from './etcd/fetch-snapshot';
-import { configure, copyFiles, removeForceFlag, setAsideFiles } from './files';
-import { installService, issueCertificates } from './etcd/install';
+import { installService } from './etcd/install';
 import { addLearner, moveMember, promote, removeMember } from './etcd/membership';
 import { awaitServingStep, dropTemporary, handOver, restart, start, stop } from './etcd/process';
 import { check, proveCluster, proveWrite } from './etcd/prove';
@@ -16,6 +15,8 @@ import { rescue } from './etcd/rescue';
 import { stageRestore } from './etcd/restore';
 import { retire } from './etcd/retire';
 import { snapshot } from './etcd/snapshot';
+import { configure, copyFiles, removeForceFlag, setAsideFiles } from './files';
+import { kubernetesExecutors } from './kubernetes-executors';
 import type { Executor, Scope, Work } from './work';
 
 const executors: { [Kind in Action['kind']]: Executor<Kind> } = {

@@ -1,10 +1,9 @@
 import type { Action } from '../../shared/model/actions';
 import type { Assessment, MemberState } from '../../shared/model/assessment';
 import type { ConnectOptions } from '../../shared/model/connection';
-import type { Membership, PeerProbe } from '../../shared/model/facts';
+import type { Membership, PeerProbe } from '../../shared/model/etcd';
 import type { Instance } from '../../shared/model/instance';
 import type { FileDiff, FollowUp, Plan, Step } from '../../shared/model/plan';
-import { RequorumError } from '../../shared/errors';
 import { Script, sh } from '../host/script';
 import type { ExecOptions, Shell } from '../ssh/types';
 
@@ -33,7 +32,7 @@ export interface Scope {
   /** These two keep the picture of the cluster live. */
   sawState(member: Instance, state: MemberState): void;
   sawMembers(via: Instance, membership: Membership, leaderId?: string | null): void;
-  /** Like `probePeers`, but a probe that the sitting made a moment ago is not made again. */
+  /** Like `probePeers`, but a probe that the pass made a moment ago is not made again. */
   probe(witness: Instance, url: string): Promise<PeerProbe>;
   /** Reads the hosts again, and refuses if the plan no longer fits them. */
   recheck(): Promise<void>;
@@ -45,7 +44,7 @@ export interface Work {
   commands: Script[];
   diffs?: FileDiff[];
   /** A resumed run does it again, even if it was done. */
-  everySitting?: boolean;
+  everyPass?: boolean;
   /** Refuses, before the run's first change, if this work could not be done on its host. */
   preflight?(): Promise<void>;
   /** Settles it before the guards do. Work that checks within its own script returns 'unchanged' from `apply` instead. */
@@ -63,11 +62,6 @@ export type Executor<Kind extends Action['kind']> = (action: Extract<Action, { k
 
 /** For copying, forcing and the like, whose time grows with the data. */
 export const LONG = { timeoutMs: 30 * 60_000 };
-
-/** A command with a remark for the plan: "If it stalls", or "On n2". */
-export function remarked(remark: string, command: Script): Script {
-  return new Script(`# ${remark.replace(/\s/g, ' ')}:\n${command.text}`);
-}
 
 interface WorkScripts {
   done: Script;
@@ -93,8 +87,4 @@ export function scriptWork(scope: Scope, host: string, { done, apply, options, o
       return output.trim() === ALREADY_DONE ? 'unchanged' : undefined;
     },
   };
-}
-
-export function refusal(message: string, advice = 'Look at the cluster again, and make a new plan.'): RequorumError {
-  return new RequorumError('refused', message, advice);
 }

@@ -1,21 +1,26 @@
+import type { EtcdService } from '../../shared/model/etcd';
 import type { Instance } from '../../shared/model/instance';
 import type { Shell } from '../ssh/types';
-import type { Detected, Detector, Layout } from './supervisor';
-import { staticPodLayout } from './static-pod';
+import { staticPod } from './static-pod';
 import { detectStaticPod } from './static-pod-detect';
-import { systemdLayout } from './systemd';
+import { merged, type Detected, type Detector, type Supervisor } from './supervisor';
+import { systemd } from './systemd';
 import { detectSystemd } from './systemd-detect';
 
-const detectors: readonly Detector[] = [detectSystemd, detectStaticPod];
+const detectors: Record<EtcdService['supervisor'], Detector> = {
+  systemd: detectSystemd,
+  'static-pod': detectStaticPod,
+};
 
-export async function detectLayouts(shell: Shell): Promise<Detected> {
-  const found = await Promise.all(detectors.map((detect) => detect(shell)));
-  return {
-    installed: found.flatMap(({ installed }) => installed),
-    unsupported: found.find(({ unsupported }) => unsupported)?.unsupported ?? null,
-  };
+export async function detectEtcd(shell: Shell): Promise<Detected> {
+  return merged(await Promise.all(Object.values(detectors).map((detect) => detect(shell))));
 }
 
-export function layoutOf({ install }: Instance): Layout {
-  return install.layout === 'systemd' ? systemdLayout(install) : staticPodLayout(install);
+export function supervisorOf({ install }: Instance): Supervisor {
+  switch (install.supervisor) {
+    case 'systemd':
+      return systemd(install);
+    case 'static-pod':
+      return staticPod(install);
+  }
 }

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { parseStaticPod } from './static-pod-detect';
 import { editFlags, parseManifest } from '../../shared/formats/pod-manifest';
+import { parseStaticPod } from './static-pod-detect';
 
 const MANIFEST = `apiVersion: v1
 kind: Pod
@@ -39,8 +39,8 @@ const detect = (seen) =>
 describe('detection', () => {
   it.each([MANIFEST, `\uFEFF${MANIFEST.replaceAll('\n', '\r\n')}`, `---\n${MANIFEST}`, `${MANIFEST}---\n`])(
     'gives paths as the host has them',
-    (manifest) => {
-      expect(detect({ manifest }).installed[0].settings).toEqual({
+    async (manifest) => {
+      expect((await detect({ manifest })).installed[0].settings).toEqual({
         name: 'n1',
         'data-dir': '/srv/restored',
         'cert-file': '/etc/kubernetes/pki/etcd/server.crt',
@@ -49,9 +49,9 @@ describe('detection', () => {
     },
   );
 
-  it('finds a force flag, also in a copy of the manifest', () => {
+  it('finds a force flag, also in a copy of the manifest', async () => {
     const manifest = MANIFEST.replace('- etcd\n', '- etcd\n    - --force-new-cluster\n');
-    expect(detect({ manifest, forcingCopies: '/m/etcd.bak' }).installed[0].forceFlagIn).toEqual([
+    expect((await detect({ manifest, forcingCopies: '/m/etcd.bak' })).installed[0].forceFlagIn).toEqual([
       '/etc/kubernetes/manifests/etcd.yaml',
       '/m/etcd.bak',
     ]);
@@ -62,12 +62,12 @@ describe('detection', () => {
     [{ manifest: MANIFEST.replace('- etcd\n', '- /bin/sh\n') }, 'that kubeadm did not write'],
     [{ manifest: MANIFEST.replace('--data-dir=/var/lib', '--data-dir=/unmounted') }, 'that kubeadm did not write'],
     [{ manifest: '', copies: '/m/etcd.yml' }, 'whose manifest is not'],
-  ])('names what it cannot drive', (seen, name) => {
-    expect(detect(seen)).toEqual({ installed: [], unsupported: expect.stringContaining(name) });
+  ])('names what it cannot drive', async (seen, name) => {
+    expect(await detect(seen)).toEqual({ installed: [], unsupported: expect.stringContaining(name) });
   });
 
-  it('does not quote a manifest that it cannot read', () => {
-    expect(() => detect({ manifest: 'spec: [secret' })).toThrow(
+  it('does not quote a manifest that it cannot read', async () => {
+    await expect(detect({ manifest: 'spec: [secret' })).rejects.toThrow(
       /^\/etc\/kubernetes\/manifests\/etcd.yaml is not a valid Pod manifest[^[]*$/,
     );
   });

@@ -1,10 +1,9 @@
-import type { SettingChanges } from '../../shared/model/actions';
-import type { EtcdFacts, EtcdSettings } from '../../shared/model/facts';
+import type { EtcdFacts } from '../../shared/model/etcd';
 import type { Script } from '../host/script';
 import type { Shell } from '../ssh/types';
 
-/** How one etcd is installed. It only writes scripts and edits text, so a plan can show what will run. */
-export interface Layout {
+/** What runs one etcd. It only writes scripts, so a plan can show what will run. */
+export interface Supervisor {
   /** Succeeds if the process runs. */
   isRunning: Script;
   /** Prints the ID of the process, if it runs. */
@@ -12,7 +11,7 @@ export interface Layout {
   /** Succeeds if `hold` is in force. */
   isHeld: Script;
   /** Stops etcd, by force after the grace period, and keeps it from starting, also after a reboot. */
-  hold(graceSeconds: number): Script;
+  hold(this: void, graceSeconds: number): Script;
   /** Lifts the hold without starting etcd, as far as the layout can. */
   release: Script;
   /** Lifts the hold and starts etcd, without waiting for it. */
@@ -28,10 +27,15 @@ export interface Layout {
   /** Prints text that holds etcd's version. */
   version: Script;
   logTail(lines: number): Script;
-  /** The text of the configuration file, with these settings changed and all else as it was. */
-  configure(text: string, changes: SettingChanges): string;
-  /** A setting as the configuration file spells it. */
-  spell(setting: string, value: string): string;
+  /** For setting the same service up on another host. Missing where only the distribution's own tool can. */
+  service?: {
+    definition: string;
+    /** Shell words for all files that may belong to it. */
+    files: Script;
+    holdFile: string;
+    enable: Script;
+    disable: Script;
+  };
 }
 
 export type Installed = Pick<EtcdFacts, 'cluster' | 'install' | 'settings' | 'process' | 'held' | 'forceFlagIn'>;
@@ -44,10 +48,11 @@ export interface Detected {
 
 export type Detector = (shell: Shell) => Promise<Detected>;
 
-const KNOWN_SETTING =
-  /^(name|data-dir|wal-dir|initial-cluster(-state)?|[a-z-]+-(urls|file)|heartbeat-interval|election-timeout|quota-backend-bytes|force-new-cluster)$/;
+export const unsupported = (what: string | null): Detected => ({ installed: [], unsupported: what });
 
-/** Facts leave the host, so only settings that are needed, and known to be no secret, are kept. */
-export function knownSettings(settings: Iterable<readonly [string, string]>): EtcdSettings {
-  return Object.fromEntries([...settings].filter(([setting]) => KNOWN_SETTING.test(setting)));
+export function merged(found: readonly Detected[]): Detected {
+  return {
+    installed: found.flatMap(({ installed }) => installed),
+    unsupported: found.find(({ unsupported }) => unsupported)?.unsupported ?? null,
+  };
 }

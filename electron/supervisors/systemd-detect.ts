@@ -1,16 +1,19 @@
-import { split } from 'shlex';
-import type { ClusterKey } from '../../shared/model/facts';
-import { exists } from '../host/presence';
+import { recognise } from '../../shared/distributions';
+import type { Launch } from '../../shared/distributions/distribution';
+import { parseEnvFile, settingsIn } from '../../shared/formats/env-file';
+import { parseFlags } from '../../shared/formats/flags';
+import { hasForceFlag } from '../../shared/formats/force-flag';
+import type { ClusterKey } from '../../shared/model/etcd';
+import { EXISTS, parseFiles, readText, SEND_AS } from '../host/files';
 import { sh, type Script } from '../host/script';
 import { onlyIf, readWholeSections } from '../host/sections';
-import { parseEnvFile, settingOf } from '../../shared/formats/env-file';
-import { hasForceFlag } from '../../shared/formats/force-flag';
-import { knownSettings, type Detected, type Detector } from './supervisor';
+import type { Shell } from '../ssh/types';
+import { merged, unsupported, type Detected, type Detector, type Installed } from './supervisor';
 import { holdFile } from './systemd';
+import { split } from 'shlex';
 
 const UNITS: Record<ClusterKey, string> = { main: 'etcd.service', events: 'etcd-events.service' };
-const PROPERTIES = 'FragmentPath,Environment,EnvironmentFiles,ExecStart,MainPID,ActiveState,SubState';
-const FILE_MARK = '\x1c';
+const PROPERTIES = 'FragmentPath,Environment,EnvironmentFiles,ExecStart,User,MainPID,ActiveState,SubState';
 
 /** The unit's properties, then each file that defines it. They are read from disk, as the next boot would. */
 function describeUnit(unit: string): Script {
@@ -21,7 +24,7 @@ function describeUnit(unit: string): Script {
     [ ! -f "$program" ] || [ "$(head -c 2 "$program")" != '#!' ] || echo Wrapped=yes
     for file in $(printf '%s\\n' "$shown" | sed -n 's/^FragmentPath=//p; s/^EnvironmentFiles=\\([^ ]*\\).*/\\1/p') \\
       /etc/systemd/system/${unit}.d/*.conf /run/systemd/system/${unit}.d/*.conf; do
-      ! ${exists(sh`"$file"`)} || [ ! -f "$file" ] || { printf '\\034%s\\n' "$file"; cat "$file"; }
+      ! ${EXISTS} "$file" || [ ! -f "$file" ] || ${SEND_AS} "$file" <"$file"
     done`;
 }
 
@@ -33,54 +36,52 @@ export const detectSystemd: Detector = async (shell) => {
     ...onlyIf(isInstalled(UNITS.main), { main: describeUnit(UNITS.main) }),
     ...onlyIf(isInstalled(UNITS.events), { events: describeUnit(UNITS.events) }),
   });
-  const units = [parseUnit('main', seen.main), parseUnit('events', seen.events)];
-  return {
-    installed: units.flatMap(({ installed }) => installed),
-    unsupported: units.find(({ unsupported }) => unsupported)?.unsupported ?? null,
-  };
+  return merged(await Promise.all([parseUnit('main', seen.main, shell), parseUnit('events', seen.events, shell)]));
 };
 
-export function parseUnit(cluster: ClusterKey, output: string): Detected {
-  const [shown = '', ...dumps] = output.split(FILE_MARK);
+export async function parseUnit(cluster: ClusterKey, output: string, shell: Shell): Promise<Detected> {
   const all = (property: string): string[] =>
-    [...shown.matchAll(new RegExp(`^${property}=(.*)$`, 'gm'))].map(([, value = '']) => value);
+    [...output.matchAll(new RegExp(`^${property}=(.*)$`, 'gm'))].map(([, value = '']) => value);
   const one = (property: string): string => all(property)[0] ?? '';
   const [, binary, commandLine = ''] = /path=(\S+) ; argv\[\]=\S+(.*?) ;/.exec(one('ExecStart')) ?? [];
-  if (!binary) return { installed: [], unsupported: null };
+  if (!binary) return unsupported(null);
+  if (one('Wrapped') || !/\/etcd(-events)?$/.test(binary)) return unsupported('etcd in Docker or another wrapper');
 
-  const unit = UNITS[cluster];
-  const files = new Map(dumps.map((dump) => [dump.slice(0, dump.indexOf('\n')), dump.slice(dump.indexOf('\n') + 1)]));
+  const files = parseFiles(output);
   const envFiles = all('EnvironmentFiles')
     .map((entry) => entry.split(' ')[0] ?? '')
-    .filter((path) => files.has(path) && !path.startsWith('/run/requorum/'));
-  const fromUnit = split(one('Environment')).flatMap((assignment) => {
-    const [variable = '', ...value] = assignment.split('=');
-    const setting = settingOf(variable);
-    return setting ? [[setting, value.join('=')] as const] : [];
-  });
-  const settings = knownSettings([...fromUnit, ...envFiles.flatMap((path) => parseEnvFile(files.get(path) ?? ''))]);
-  const configFile = envFiles.findLast((path) => files.get(path)?.includes('ETCD_INITIAL_CLUSTER=')) ?? envFiles.at(-1);
+    .filter((path) => files.has(path) && !path.startsWith('/run/requorum/'))
+    .map((path) => ({ path, text: files.get(path) ?? '' }));
+  const variables = split(one('Environment')).map((assignment) => assignment.split(/=(.*)/s) as [string, string]);
+  const launch: Launch = {
+    supervisor: 'systemd',
+    cluster,
+    user: one('User') || 'root',
+    flags: Object.fromEntries(parseFlags(commandLine.split(' '))),
+    environment: {
+      ...settingsIn(variables),
+      ...Object.fromEntries(envFiles.flatMap(({ text }) => parseEnvFile(text))),
+    },
+    files: envFiles,
+  };
+  const known = await recognise(launch, (path) => readText(shell, path));
+  if (!known) return unsupported('an etcd that is not configured by an environment file');
 
-  const flags = knownSettings([...commandLine.matchAll(/ --?([\w-]+)/g)].map(([, flag = '']) => [flag, '']));
-  delete flags['force-new-cluster'];
-  if (one('Wrapped') || !/\/etcd(-events)?$/.test(binary)) {
-    return { installed: [], unsupported: 'etcd in Docker or another wrapper' };
-  }
-  if (!configFile || Object.keys(flags).length > 0 || settings['config-file']) {
-    return { installed: [], unsupported: 'an etcd that is not configured by an environment file' };
-  }
+  const { settings, distribution, configFile } = known;
+  const [unit, unitFile] = [UNITS[cluster], one('FragmentPath')];
   const failing = one('ActiveState') === 'failed' || one('SubState').startsWith('auto-restart');
   const forcedOnDisk = [...files].filter(([, text]) => hasForceFlag(text)).map(([path]) => path);
+  if (!files.has(configFile) && settings['force-new-cluster'] === 'true') forcedOnDisk.push(configFile);
   // Someone took the flag out of the unit, but systemd still has it until it is told to reload.
   const isLoadedForced = hasForceFlag(`${commandLine} ${one('Environment')}`);
   const held = files.has(holdFile(unit));
-  const installed = {
+  const installed: Installed = {
     cluster,
-    install: { layout: 'systemd', unit, unitFile: one('FragmentPath'), configFile, binary },
+    install: { supervisor: 'systemd', unit, unitFile, binary, distribution, configFile },
     settings,
     process: Number(one('MainPID')) > 0 ? 'running' : failing && !held ? 'crashing' : 'stopped',
     held,
-    forceFlagIn: forcedOnDisk.length === 0 && isLoadedForced ? [one('FragmentPath')] : forcedOnDisk,
-  } satisfies Detected['installed'][number];
+    forceFlagIn: forcedOnDisk.length === 0 && isLoadedForced ? [unitFile] : forcedOnDisk,
+  };
   return { installed: [installed], unsupported: null };
 }

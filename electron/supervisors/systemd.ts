@@ -1,16 +1,13 @@
-import type { EtcdInstall } from '../../shared/model/facts';
+import type { EtcdService } from '../../shared/model/etcd';
 import { folderOf } from '../../shared/paths';
 import { lines, sh, type Script } from '../host/script';
-import { editEnvFile, envLine } from '../../shared/formats/env-file';
-import type { Layout } from './supervisor';
-
-export type SystemdInstall = Extract<EtcdInstall, { layout: 'systemd' }>;
+import type { Supervisor } from './supervisor';
 
 export function holdFile(unit: string): string {
   return `/etc/systemd/system/${unit}.d/requorum-hold.conf`;
 }
 
-export function systemdLayout({ unit, binary }: SystemdInstall): Layout {
+export function systemd({ unit, unitFile, binary }: Extract<EtcdService, { supervisor: 'systemd' }>): Supervisor {
   const hold = holdFile(unit);
   const mainPid = sh`"$(systemctl show -p MainPID ${unit} | cut -d= -f2)"`;
 
@@ -43,8 +40,14 @@ export function systemdLayout({ unit, binary }: SystemdInstall): Layout {
     useTools: sh`PATH=${folderOf(binary)}:$PATH`,
     missingTools: sh`[ -x ${folderOf(binary)}/etcdctl ] || command -v etcdctl >/dev/null || echo etcdctl`,
     version: sh`${binary} --version`,
+    service: {
+      files: sh`${unitFile} /etc/systemd/system/${unit}.d/*.conf \\
+        $(systemctl show -p EnvironmentFiles ${unit} | sed -n 's|^EnvironmentFiles=\\(/etc/[^ ]*\\).*|\\1|p')`,
+      definition: unitFile,
+      holdFile: hold,
+      enable: sh`systemctl enable -q --no-reload ${unit}`,
+      disable: sh`systemctl disable -q ${unit} 2>/dev/null || true`,
+    },
     logTail: (count) => sh`timeout 3 journalctl -q -u ${unit} -n ${count} -o cat --no-pager`,
-    configure: editEnvFile,
-    spell: envLine,
   };
 }

@@ -3,9 +3,9 @@ import { Bolt, type ReadBlocks } from '../etcd/disk/bolt';
 import { blocksOf, databaseFacts } from '../etcd/disk/database';
 import { Unreadable } from '../etcd/disk/protobuf';
 import { Session } from '../etcd/disk/session';
+import { ASIDE_ROOT } from '../host/aside';
 import { run, sh, type Script } from '../host/script';
 import type { Shell } from '../ssh/types';
-import { ASIDE_ROOT } from '../steps/etcd/aside';
 
 /** Where Kubespray, `kubeadm upgrade`, Requorum and the usual cron jobs leave them. */
 const FOLDERS = sh`/var/backups /var/backup /backup /backups /opt/backup* /opt/etcd-backup* /var/lib/etcd-backup* \\

@@ -1,13 +1,13 @@
 import { RequorumError } from '../../shared/errors';
 import { textOf } from '../../shared/kubeadm/yaml';
-import { controlPlanesIn } from '../../shared/queries/kubernetes/nodes';
-import { factsOf } from '../../shared/queries/etcd';
 import type { Assessment } from '../../shared/model/assessment';
 import { formatPlace, type Choices } from '../../shared/model/choices';
 import { ADMIN_KUBECONFIG } from '../../shared/model/kubernetes';
-import { loadKubeconfig } from '../kubernetes/kubeconfig';
-import type { Hosts } from '../host/place';
+import { factsOf } from '../../shared/queries/etcd';
+import { controlPlanesIn } from '../../shared/queries/kubernetes/nodes';
 import { parseCertificates } from '../certificates/read';
+import type { Hosts } from '../host/place';
+import { loadKubeconfig } from '../kubernetes/kubeconfig';
 
 /** A kubeconfig or context that the operator chose must be there, and be this cluster's, before any plan is made. */
 export async function checkKubeconfig(
@@ -26,7 +26,7 @@ export async function checkKubeconfig(
   const { name, cluster } = await loadKubeconfig(place, context, hosts);
   const pem = Buffer.from(textOf(cluster['certificate-authority-data']), 'base64').toString();
   const trusted = parseCertificates(pem.replaceAll('-----BEGIN', 'file kubeconfig\n-----BEGIN'));
-  const own = factsOf(assessment, server?.host ?? null)?.system?.leftovers.authorities ?? [];
+  const own = factsOf(assessment, server?.host ?? null)?.system?.leftovers.cas ?? [];
   if (server && trusted.length > 0 && !trusted.some(({ fingerprint }) => own.includes(fingerprint))) {
     const message = `The context "${name}" in ${origin} is for another cluster: it trusts another authority.`;
     throw new RequorumError('input', message, 'Choose the right one with --context, or leave out --kubeconfig.');

@@ -1,27 +1,28 @@
 import { addressIn, isIpAddress, isLoopback } from '../../shared/addresses';
+import { onHost, parseManifest } from '../../shared/formats/pod-manifest';
 import { parseConfiguration, selectContext } from '../../shared/kubeadm';
 import { clusterWideFacts } from '../../shared/kubeadm/cluster-wide';
 import type { Mapping } from '../../shared/kubeadm/yaml';
-import { configuredEndpoint, portIn, toHolder, withPort } from '../../shared/queries/kubernetes/addresses';
 import type { CertificateFacts } from '../../shared/model/facts';
 import {
   ADMIN_KUBECONFIG,
   COMPONENTS,
   CONFIG_MAPS,
   KUBEADM_FILE,
-  KUBERNETES_FOLDER,
+  type ConfigurationFacts,
+  type ControlPlaneFacts,
+  type StoredFacts,
 } from '../../shared/model/kubernetes';
-import type { ConfigurationFacts, ControlPlaneFacts, StoredFacts } from '../../shared/model/kubernetes';
-import { folderOf } from '../../shared/paths';
-import { parseKeyDigests, PRINT_KEY_DIGESTS } from './kubernetes-pki';
-import { CURL } from '../etcd/gateway';
-import { onHost, parseManifest } from '../../shared/formats/pod-manifest';
-import { isParked, manifestOf, podRuns } from '../kubernetes/static-pods';
-import { printFile } from '../host/presence';
+import { configuredEndpoint, portIn, toHolder, withPort } from '../../shared/queries/kubernetes/addresses';
+import { CURL } from '../host/curl';
+import { printFile } from '../host/files';
+import { Framing } from '../host/frames';
 import { lines, redactedBy, run, sh, type Script } from '../host/script';
+import { linesOf, onlyIf, type Check } from '../host/sections';
+import { complaintIn, configMapPath, kubeFunction, locateServer, NODE_TABLE, parseNodeTable } from '../kubernetes/api';
+import { isParked, manifestOf, podRuns } from '../kubernetes/static-pods';
 import type { Shell } from '../ssh/types';
-import { linesOf, onlyIf, type Look } from '../host/sections';
-import { complaintIn, configMapPath, kubeFunction, NODE_TABLE, parseNodeTable } from '../kubernetes/api';
+import { parseKeyDigests, PRINT_KEY_DIGESTS } from './kubernetes-pki';
 
 /** An API server that has its etcd answers well within this, even on a host that is short of CPU. */
 const ANSWER_SECONDS = 6;
@@ -42,22 +43,11 @@ export const CONTROL_PLANE_SECTIONS = onlyIf(
 type Sections = Record<keyof typeof CONTROL_PLANE_SECTIONS | 'manifest', string>;
 type Answer = Pick<ControlPlaneFacts, 'complaint' | 'stored'>;
 
-/** Where an API server is reached, and where its authority is, by its manifest. */
-export function locateServer(text: string): Pick<ControlPlaneFacts, 'url' | 'certificatesDir'> {
-  const manifest = parseManifest(text, manifestOf('kube-apiserver'));
-  const { flags } = manifest;
-  const certificate = onHost(manifest, flags.get('tls-cert-file') ?? '');
-  return {
-    url: `https://${withPort(flags.get('advertise-address') ?? '127.0.0.1', flags.get('secure-port') ?? '6443')}`,
-    certificatesDir: folderOf(certificate ?? `${KUBERNETES_FOLDER}/pki/apiserver.crt`),
-  };
-}
-
 export async function readControlPlane(
   shell: Shell,
   seen: Sections,
   certificates: readonly CertificateFacts[],
-  look: Look,
+  check: Check,
   hasQuorum: Promise<boolean>,
 ): Promise<{ facts: ControlPlaneFacts; ready: boolean }> {
   const manifest = parseManifest(seen.manifest, manifestOf('kube-apiserver'));
@@ -65,22 +55,22 @@ export async function readControlPlane(
   const fileFor = (flag: string): string | null => onHost(manifest, flags.get(flag) ?? '');
   const { url, certificatesDir } = locateServer(seen.manifest);
   const running = COMPONENTS.filter((name) => linesOf(seen.running).includes(name));
-  const admin = await look('the admin kubeconfig', null, async () => selectContext(seen.admin, ADMIN_KUBECONFIG));
+  const admin = await check('the admin kubeconfig', null, async () => selectContext(seen.admin, ADMIN_KUBECONFIG));
 
   const noQuorum: Answer = { complaint: 'etcd has no leader.', stored: null };
   const asking = running.includes('kube-apiserver')
     ? askServer(shell, { url, certificatesDir }, admin?.user ?? {}, flags.get('anonymous-auth') !== 'false')
     : Promise.resolve({ complaint: 'nothing listens.', stored: null });
-  const answering = look<Answer>('the API server', { complaint: 'it could not be asked.', stored: null }, () =>
+  const answering = check<Answer>('the API server', { complaint: 'it could not be asked.', stored: null }, () =>
     Promise.race([asking, hasQuorum.then((has) => (has ? asking : noQuorum))]),
   );
   const [{ complaint, stored }, endpoint, configuration] = await Promise.all([
     answering,
-    look('the endpoint', null, async () => {
+    check('the endpoint', null, async () => {
       const server = await findEndpoint(admin?.server, answering, seen.kubeadmFile);
       return server ? probeEndpoint(shell, server, hasQuorum) : null;
     }),
-    seen.kubeadmFile ? look(KUBEADM_FILE, null, async () => describe(seen.kubeadmFile, KUBEADM_FILE)) : null,
+    seen.kubeadmFile ? check(KUBEADM_FILE, null, async () => describe(seen.kubeadmFile, KUBEADM_FILE)) : null,
   ]);
   const facts = {
     url,
@@ -140,19 +130,19 @@ async function askServer(
   allowsAnonymous: boolean,
 ): Promise<Answer> {
   const names = Object.values(CONFIG_MAPS);
+  const framing = new Framing();
   const get = (path: string, ...options: string[]): Script =>
-    sh`kube ${path} -m ${ANSWER_SECONDS} ${options}; printf '\\0'`;
+    sh`kube ${path} -m ${ANSWER_SECONDS} ${options}; ${framing.end}`;
   // With expired or missing credentials, readiness can still be asked without any.
   const script = sh`
     ${kubeFunction(server, user)}
     ready=$(kube /readyz -m ${ANSWER_SECONDS} 2>&1)
     case $ready in *Unauthorized* | *alert*) ready=$(${CURL} -g -m ${ANSWER_SECONDS} --cacert ${server.certificatesDir}/ca.crt ${server.url}/readyz 2>&1) ;; esac
-    printf '%s\\0' "$ready"; [ "$ready" = ok ] || exit 0
+    printf %s "$ready"; ${framing.end}; [ "$ready" = ok ] || exit 0
     ${lines([get(NODE_TABLE.path, '-H', `Accept: ${NODE_TABLE.accept}`), get(ANONYMOUS_BINDING)])}
     ${lines(names.map((name) => get(configMapPath(name))))}`;
-  const [ready = '', table = '', binding = '', ...maps] = (await shell.exec(script.text, { timeoutMs: 45_000 })).stdout
-    .toString()
-    .split('\0');
+  const { stdout } = await shell.exec(script.text, { timeoutMs: 45_000 });
+  const [ready = '', table = '', binding = '', ...maps] = framing.split(stdout).map(({ output }) => output.toString());
   if (ready !== 'ok') return { complaint: complaintIn(redactedBy(shell, ready)), stored: null };
   try {
     const data = names.map(

@@ -1,5 +1,5 @@
 import { assess } from '../../shared/diagnosis/assess';
-import { withoutBystanders } from '../../shared/diagnosis/foreign-hosts';
+import { withoutForeignHosts } from '../../shared/diagnosis/foreign-hosts';
 import type { Assessment } from '../../shared/model/assessment';
 import type { HostFacts } from '../../shared/model/facts';
 import type { LoadedInventory } from '../inventory/load';
@@ -13,7 +13,7 @@ export async function diagnose(fleet: Fleet, loaded: LoadedInventory, watch: Wat
   const seen = new Map<string, HostFacts>();
   const known = (): HostFacts[] => loaded.inventory.hosts.flatMap(({ name }) => seen.get(name) ?? []);
   // Another cluster's leads are not followed.
-  const own = (): HostFacts[] => withoutBystanders(loaded.inventory, known());
+  const own = (): HostFacts[] => withoutForeignHosts(loaded.inventory, known());
   for (let leads = loaded.inventory.hosts; leads.length > 0; leads = loaded.discover(own())) {
     // A bastion that does nothing else is only passed through. Members go first, since they matter most.
     const names = leads

@@ -1,10 +1,10 @@
-import { isFull, lacksRoomForCopy } from '../../shared/queries/space';
-import type { FileSystemFacts, MemberStatus } from '../../shared/model/facts';
+import type { FileSystemFacts, MemberStatus } from '../../shared/model/etcd';
 import { dataPaths, type Instance } from '../../shared/model/instance';
+import { isFull, lacksRoomForCopy } from '../../shared/queries/space';
 import { run, sh, type Script } from '../host/script';
+import { PROBE_TIMEOUT_MS, readSections } from '../host/sections';
 import type { Shell } from '../ssh/types';
 import { logLines, printLog } from './log';
-import { PROBE_TIMEOUT_MS, readSections } from '../host/sections';
 
 /** The file systems of the data and of the log. For a folder that is missing, that of its nearest parent. */
 export function printFileSystems(instance: Instance): Script {

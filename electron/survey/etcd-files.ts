@@ -1,16 +1,16 @@
-import type { CertificateFacts, FileSystemFacts } from '../../shared/model/facts';
+import type { FileSystemFacts } from '../../shared/model/etcd';
+import type { CertificateFacts } from '../../shared/model/facts';
 import { dataPaths, type Instance } from '../../shared/model/instance';
 import { folderOf } from '../../shared/paths';
-import { printDeleted } from '../etcd/disk/deleted';
-import { printListing } from '../etcd/disk/files';
-import { layoutOf } from '../supervisors';
-import { exists } from '../host/presence';
-import { sh } from '../host/script';
-import type { Shell } from '../ssh/types';
 import { parseCertificates, printCertificates } from '../certificates/read';
+import { printDeleted } from '../etcd/disk/deleted';
+import { EXISTS, LIST_FOLDER } from '../host/files';
+import { sh } from '../host/script';
+import { checkSections, linesOf, trySections, type Check } from '../host/sections';
+import type { Shell } from '../ssh/types';
+import { supervisorOf } from '../supervisors';
 import { parseFileSystems, printFileSystems } from './disk';
 import { logLines, printLog } from './log';
-import { linesOf, lookAtSections, trySections, type Look } from '../host/sections';
 
 const LOG_LINES = 40;
 const DATA_FILE = /^\d+ \d+ (db|.*\.wal)$/m;
@@ -41,28 +41,28 @@ interface Files {
 }
 
 /** What one round trip tells of a member's files. Each part that fails is a gap of its own. */
-export async function readFiles(shell: Shell, instance: Instance, isRunning: boolean, look: Look): Promise<Files> {
-  const layout = layoutOf(instance);
+export async function readFiles(shell: Shell, instance: Instance, isRunning: boolean, check: Check): Promise<Files> {
+  const supervisor = supervisorOf(instance);
   const paths = dataPaths(instance);
   const { dataDir, walDir } = paths;
   const { settings } = instance;
   const inUse = Object.keys(settings).filter((setting) => /(cert|ca)-file$/.test(setting));
   const folder = settings['cert-file'] ? folderOf(settings['cert-file']) : '/nonexistent';
   const sections = await trySections(shell, {
-    data: sh`${printListing(`${dataDir}/member/snap`)} && ${printListing(walDir)}`,
-    open: isRunning ? printDeleted(layout.pids, paths) : sh`:`,
+    data: sh`${LIST_FOLDER} ${dataDir}/member/snap && ${LIST_FOLDER} ${walDir}`,
+    open: isRunning ? printDeleted(supervisor.pids, paths) : sh`:`,
     // Either folder may be absent, and files go while they are counted.
     used: sh`du -skcL ${dataDir}/member ${walDir} 2>/dev/null | tail -n 1 | grep total`,
     free: printFileSystems(instance),
-    version: layout.version,
-    missing: layout.missingTools,
+    version: supervisor.version,
+    missing: supervisor.missingTools,
     log: printLog(instance, LOG_LINES),
-    files: sh`! ${exists(folder)} || ls ${folder}`,
+    files: sh`! ${EXISTS} ${folder} || ls ${folder}`,
     certificates: printCertificates(
       sh`${inUse.map((setting) => settings[setting] ?? '')} ${folder}/*.pem ${folder}/*.crt`,
     ),
   });
-  const seen = await lookAtSections(look, sections, SUBJECTS);
+  const seen = await checkSections(check, sections, SUBJECTS);
   return {
     data: sections.data.failure ? 'unknown' : DATA_FILE.test(seen.data) ? 'present' : 'absent',
     mayBeDeleted: seen.open !== '',

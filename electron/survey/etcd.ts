@@ -1,19 +1,19 @@
 import { toProblem } from '../../shared/errors';
-import type { CertificateFacts, DiskFacts, EtcdFacts, Membership, PeerProbe } from '../../shared/model/facts';
-import { dataPaths, instanceOf, parseInitialCluster, peerUrls } from '../../shared/model/instance';
-import type { Instance } from '../../shared/model/instance';
-import { majorityOf } from '../../shared/quorum';
+import type { DiskFacts, EtcdFacts, Membership, PeerProbe } from '../../shared/model/etcd';
+import type { CertificateFacts } from '../../shared/model/facts';
+import { dataPaths, instanceOf, parseInitialCluster, peerUrls, type Instance } from '../../shared/model/instance';
+import { majorityOf } from '../../shared/queries/quorum';
 import { readDisk } from '../etcd/disk';
 import { readDeleted } from '../etcd/disk/deleted';
 import { Gateway } from '../etcd/gateway';
 import { probePeers } from '../etcd/peers';
-import { layoutOf } from '../supervisors';
-import type { Installed } from '../supervisors/supervisor';
+import type { Check } from '../host/sections';
 import type { Shell } from '../ssh/types';
+import { supervisorOf } from '../supervisors';
+import type { Installed } from '../supervisors/supervisor';
 import { readDamageInLog, withLargest } from './disk';
 import { readFiles } from './etcd-files';
 import { askThroughLeader } from './learner';
-import type { Look } from '../host/sections';
 
 /** Once authentication is on, the gateway turns away a certificate that names someone, and a read that names nobody. */
 const NEEDS_LOGIN = /CommonName of client sending a request against gateway|etcdserver: user name is empty/;
@@ -24,11 +24,12 @@ export async function readEtcd(
   shell: Shell,
   host: string,
   installed: Installed,
-  look: Look,
+  check: Check,
   prober: Prober = (instance, urls) => probePeers(shell, instance, urls),
 ): Promise<{ etcd: EtcdFacts; certificates: CertificateFacts[] }> {
   const instance = instanceOf(host, installed);
-  const probe = (urls: string[]): Promise<EtcdFacts['peers']> => look("etcd's peers", [], () => prober(instance, urls));
+  const probe = (urls: string[]): Promise<EtcdFacts['peers']> =>
+    check("etcd's peers", [], () => prober(instance, urls));
   // A silent peer takes longest to tell, so the configured ones are tried before the real list is known.
   const own = peerUrls(instance);
   const configured = parseInitialCluster(instance)
@@ -42,18 +43,18 @@ export async function readEtcd(
     return null;
   };
   const [files, live] = await Promise.all([
-    look("etcd's files", null, () => readFiles(shell, instance, installed.process === 'running', look)),
+    check("etcd's files", null, () => readFiles(shell, instance, installed.process === 'running', check)),
     installed.process === 'running'
-      ? look("etcd's status", null, () => askMember(shell, instance, earlyProbes, refused))
+      ? check("etcd's status", null, () => askMember(shell, instance, earlyProbes, refused))
       : null,
   ]);
   const isRead = !live?.quorumProved && (files === null || files.data === 'present');
   const [stored, crash, fileSystems] = await Promise.all([
-    isRead ? look("etcd's data", null, () => readDisk(shell, dataPaths(instance))) : null,
-    isRead && !live ? look("etcd's log", null, () => readDamageInLog(shell, instance)) : null,
+    isRead ? check("etcd's data", null, () => readDisk(shell, dataPaths(instance))) : null,
+    isRead && !live ? check("etcd's log", null, () => readDamageInLog(shell, instance)) : null,
     Promise.all(
       (files?.fileSystems ?? []).map((disk) =>
-        look('what fills the disk', disk, () => withLargest(shell, disk, live?.status ?? null)),
+        check('what fills the disk', disk, () => withLargest(shell, disk, live?.status ?? null)),
       ),
     ),
   ]);
@@ -62,7 +63,9 @@ export async function readEtcd(
   // etcd itself replaces its database and purges its log, so only what a second look still finds counts.
   const mayBeDeleted = installed.process === 'running' && (files === null || files.mayBeDeleted);
   const deleted = mayBeDeleted
-    ? await look("etcd's open files", undefined, () => readDeleted(shell, layoutOf(instance).pids, dataPaths(instance)))
+    ? await check("etcd's open files", undefined, () =>
+        readDeleted(shell, supervisorOf(instance).pids, dataPaths(instance)),
+      )
     : undefined;
   const membership = live?.membership ?? stored?.membership ?? null;
 

@@ -1,15 +1,16 @@
 import { assess } from '../../shared/diagnosis/assess';
-import { copiesOf, HASH_LIMIT_BYTES } from '../../shared/queries/copies';
-import { alarmed, etcdOn, factsOf, membersIn, ownSightings, votersAmong } from '../../shared/queries/etcd';
-import { splitOf } from '../../shared/queries/sides';
 import { toProblem } from '../../shared/errors';
 import type { Assessment, EtcdCluster } from '../../shared/model/assessment';
-import type { EtcdFacts, SyncFacts } from '../../shared/model/facts';
+import type { EtcdFacts, SyncFacts } from '../../shared/model/etcd';
 import { dataPaths, instanceOf, type Instance } from '../../shared/model/instance';
+import { copiesOf, HASH_LIMIT_BYTES } from '../../shared/queries/copies';
+import { alarmed, etcdOn, factsOf, memberEtcds, membersIn, votersAmong } from '../../shared/queries/etcd';
+import { splitOf } from '../../shared/queries/sides';
 import { formatBytes } from '../../shared/words';
 import { compareCopies } from '../etcd/copies';
 import { readDisk } from '../etcd/disk';
-import { CURL, localClientUrl, tlsOptions } from '../etcd/gateway';
+import { localClientUrl, tlsOptions } from '../etcd/gateway';
+import { CURL } from '../host/curl';
 import { run, sh } from '../host/script';
 import type { Fleet, Shell } from '../ssh/types';
 import type { Watch } from './host';
@@ -35,7 +36,7 @@ export async function examine(fleet: Fleet, first: Assessment, watch: Watch): Pr
   await Promise.all(
     seen.clusters.flatMap((cluster) => [
       compareMembers(fleet, seen, cluster),
-      ...ownSightings(seen, cluster).map(({ host }) => lookCloser(fleet, seen, cluster, host)),
+      ...memberEtcds(seen, cluster).map(({ host }) => examineMember(fleet, seen, cluster, host)),
     ]),
   );
   return assess(seen.inventory, seen.hosts);
@@ -61,7 +62,7 @@ async function compareMembers(fleet: Fleet, seen: Assessment, cluster: EtcdClust
   }
 }
 
-async function lookCloser(fleet: Fleet, seen: Assessment, cluster: EtcdCluster, host: string): Promise<void> {
+async function examineMember(fleet: Fleet, seen: Assessment, cluster: EtcdCluster, host: string): Promise<void> {
   const shell = fleet.shell(host);
   const etcd = etcdOn(seen, cluster.key, host) as EtcdFacts;
   const member = instanceOf(host, etcd);

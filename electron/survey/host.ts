@@ -1,13 +1,13 @@
 import { toProblem } from '../../shared/errors';
 import type { HostFacts } from '../../shared/model/facts';
-import { readNode } from './node';
-import { detectLayouts } from '../supervisors';
-import { findBackups } from './backups';
-import { UnreachableError, type Fleet, type Shell } from '../ssh/types';
-import { batching } from '../host/batch';
 import { withoutRepeats } from '../certificates/read';
+import { batching } from '../host/batch';
+import type { Check } from '../host/sections';
+import { UnreachableError, type Fleet, type Shell } from '../ssh/types';
+import { detectEtcd } from '../supervisors';
+import { findBackups } from './backups';
 import { readEtcd, type Prober } from './etcd';
-import type { Look } from '../host/sections';
+import { readNode } from './node';
 import { readSystem } from './system';
 
 export interface Watch {
@@ -41,7 +41,7 @@ export async function surveyHost(fleet: Fleet, name: string, { onHost, prober }:
     unknown: [],
   });
   const facts = blank();
-  const look: Look = (what, fallback, read) =>
+  const check: Check = (what, fallback, read) =>
     read().catch((error: unknown) => {
       if (error instanceof UnreachableError) facts.failure = error.failure;
       else facts.unknown.push({ what, why: fleet.redact(toProblem(error).message) });
@@ -49,22 +49,22 @@ export async function surveyHost(fleet: Fleet, name: string, { onHost, prober }:
     });
 
   const firstRound = batching(shell);
-  const backups = look('backups', [], () => findBackups(firstRound));
+  const backups = check('backups', [], () => findBackups(firstRound));
   // The system goes last, so that the host reads its clock just before it answers.
   const [detected, node, system] = await Promise.all([
-    look('how etcd is installed', null, () => detectLayouts(firstRound)),
-    look('how Kubernetes is installed', null, () => readNode(firstRound)),
-    look('the system', null, () => readSystem(firstRound)),
+    check('how etcd is installed', null, () => detectEtcd(firstRound)),
+    check('how Kubernetes is installed', null, () => readNode(firstRound)),
+    check('the system', null, () => readSystem(firstRound)),
   ]);
   // Without knowing what is installed, a member's host would pass for a blank one.
   if (system && detected && node) {
     facts.system = { ...system, unsupportedLayout: detected.unsupported };
     onHost(structuredClone(facts));
-    const reading = Promise.all(detected.installed.map((installed) => readEtcd(shell, name, installed, look, prober)));
+    const reading = Promise.all(detected.installed.map((installed) => readEtcd(shell, name, installed, check, prober)));
     const hasQuorum = reading.then((all) =>
       all.every(({ etcd }) => etcd.process !== 'running' || etcd.status?.leaderId),
     );
-    const [members, { certificates, ...kubernetes }] = await Promise.all([reading, node.complete(look, hasQuorum)]);
+    const [members, { certificates, ...kubernetes }] = await Promise.all([reading, node.complete(check, hasQuorum)]);
     Object.assign(facts, kubernetes);
     facts.etcd = members.map(({ etcd }) => etcd);
     facts.certificates = withoutRepeats([...members.flatMap(({ certificates }) => certificates), ...certificates]);

@@ -1,4 +1,4 @@
-import type { EtcdFacts } from '../../shared/model/facts';
+import type { EtcdFacts } from '../../shared/model/etcd';
 import { dataPaths, type Instance } from '../../shared/model/instance';
 import { readDisk } from '../etcd/disk';
 import { Gateway } from '../etcd/gateway';

@@ -1,14 +1,14 @@
 import type { Instance } from '../../shared/model/instance';
-import { layoutOf } from '../supervisors';
 import { redactedBy, sh, type Script } from '../host/script';
-import type { Shell } from '../ssh/types';
 import { linesOf } from '../host/sections';
+import type { Shell } from '../ssh/types';
+import { supervisorOf } from '../supervisors';
 
 const LINE_LENGTH = 600;
 
 /** The end of a member's log. journalctl warns of files that it passes over, so only its status counts. */
 export function printLog(instance: Instance, count: number): Script {
-  const tail = layoutOf(instance).logTail(count);
+  const tail = supervisorOf(instance).logTail(count);
   return sh`{ {\n${tail}\n} 2>/dev/null || echo "Reading it ended with status $?." >&2; }`;
 }
 

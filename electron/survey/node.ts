@@ -10,15 +10,15 @@ import {
   type KubernetesFacts,
   type NodeSoftware,
 } from '../../shared/model/kubernetes';
-import { PRINT_NODE_CERTIFICATES } from './kubernetes-pki';
-import { HELD, manifestOf } from '../kubernetes/static-pods';
-import { exists, printFile } from '../host/presence';
-import { sh } from '../host/script';
-import type { Shell } from '../ssh/types';
 import { parseCertificates } from '../certificates/read';
-import { linesOf, lookAtSections, onlyIf, trySections, wholeText, type Look } from '../host/sections';
-import { JOIN_FILES, parseFiles, parseHolders, PRINT_HOLDERS } from '../kubernetes/files';
+import { EXISTS, parseFiles, printFile, SEND_AS } from '../host/files';
+import { sh } from '../host/script';
+import { checkSections, linesOf, onlyIf, trySections, wholeText, type Check } from '../host/sections';
+import { JOIN_FILES, parseHolders, PRINT_HOLDERS } from '../kubernetes/files';
+import { HELD, manifestOf } from '../kubernetes/static-pods';
+import type { Shell } from '../ssh/types';
 import { CONTROL_PLANE_SECTIONS, readControlPlane } from './control-plane';
+import { PRINT_NODE_CERTIFICATES } from './kubernetes-pki';
 
 const DISCOVERY_PATH = sh`sed -n ${String.raw`s/^ *kubeConfigPath: *["']*\([^"'[:space:]]*\).*/\1/p`}`;
 
@@ -34,13 +34,13 @@ const SECTIONS = {
     manifest: printFile(manifestOf('kube-apiserver'), `${HELD}/kube-apiserver.yaml`),
     // The Node's name is the one in the kubelet's certificate.
     identity: sh`
-    ${exists(KUBELET_KUBECONFIG)} && [ -s ${KUBELET_KUBECONFIG} ] || exit 0
+    ${EXISTS} ${KUBELET_KUBECONFIG} && [ -s ${KUBELET_KUBECONFIG} ] || exit 0
     uname -n
     { sed -n 's/^ *client-certificate-data: *//p' ${KUBELET_KUBECONFIG} | base64 -d 2>/dev/null; [ ! -e ${KUBELET_CERTIFICATE} ] || cat ${KUBELET_CERTIFICATE}; } |
       sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p'`,
     kubelet: sh`[ ! -s ${KUBELET_KUBECONFIG} ] || systemctl is-active kubelet || true`,
     holders: PRINT_HOLDERS,
-    joinFiles: sh`for file in ${JOIN_FILES}; do [ ! -f "$file" ] || { printf '\\034%s\\n' "$file"; ${DISCOVERY_PATH} "$file"; }; done`,
+    joinFiles: sh`for file in ${JOIN_FILES}; do [ ! -f "$file" ] || ${DISCOVERY_PATH} "$file" | ${SEND_AS} "$file"; done`,
     discovery: sh`grep -lsE '^ *"?server"?: ' ${DISCOVERY_FILE} $(cat ${JOIN_FILES} 2>/dev/null | ${DISCOVERY_PATH}) || true`,
     certificates: PRINT_NODE_CERTIFICATES,
   }),
@@ -68,7 +68,7 @@ type NodeSections = Record<keyof typeof SECTIONS, string>;
 interface NodeReading {
   /** Asks the API server. That is given up once `hasQuorum` says no, since it would only hang. */
   complete(
-    look: Look,
+    check: Check,
     hasQuorum: Promise<boolean>,
   ): Promise<Pick<HostFacts, 'kubernetes' | 'nodeSoftware'> & { certificates: CertificateFacts[] }>;
 }
@@ -79,14 +79,14 @@ export async function readNode(shell: Shell): Promise<NodeReading> {
   const { software, manifest, identity } = sections;
   const installed = { software: wholeText(software), manifest: wholeText(manifest), identity: wholeText(identity) };
   return {
-    async complete(look, hasQuorum) {
-      const seen = { ...installed, ...(await lookAtSections(look, sections, SUBJECTS)) };
+    async complete(check, hasQuorum) {
+      const seen = { ...installed, ...(await checkSections(check, sections, SUBJECTS)) };
       const nodeSoftware = parseSoftware(seen);
       if (!seen.manifest && !seen.identity) return { kubernetes: null, nodeSoftware, certificates: [] };
       const node = parseNode(seen);
       const certificates = parseCertificates(seen.certificates);
       const server = seen.manifest
-        ? await look('the control plane', null, () => readControlPlane(shell, seen, certificates, look, hasQuorum))
+        ? await check('the control plane', null, () => readControlPlane(shell, seen, certificates, check, hasQuorum))
         : null;
       const kubernetes = { ...node, apiServerReady: server?.ready ?? null, controlPlane: server?.facts ?? null };
       return { kubernetes, nodeSoftware, certificates };

@@ -1,18 +1,19 @@
-import { instanceOn, sightings } from '../../shared/queries/etcd';
 import { toProblem } from '../../shared/errors';
 import type { Assessment } from '../../shared/model/assessment';
 import { formatPlace, type Choices, type Place } from '../../shared/model/choices';
 import type { SnapshotReading } from '../../shared/model/snapshot';
 import { planRecovery } from '../../shared/planner/plan';
 import { backupsIn, holdsData, isUnranked } from '../../shared/planner/restore-sources';
+import { etcdsIn, instanceOn } from '../../shared/queries/etcd';
+import { traitsOf } from '../../shared/queries/supervisors';
 import { Unreadable } from '../etcd/disk/protobuf';
-import { layoutOf } from '../supervisors';
-import type { Hosts } from '../host/place';
-import { sh } from '../host/script';
-import { withRevision } from './backups';
 import { withFile } from '../etcd/snapshots/stored-file';
 import { countKeys } from '../etcd/snapshots/tool';
 import { cannotRestore, verifySnapshot } from '../etcd/snapshots/verify';
+import type { Hosts } from '../host/place';
+import { sh } from '../host/script';
+import { supervisorOf } from '../supervisors';
+import { withRevision } from './backups';
 
 /** Each answer in the wizard makes a new plan, but a file is read whole only once for each diagnosis. */
 const memories = new WeakMap<Assessment, Map<string, Promise<unknown>>>();
@@ -89,7 +90,7 @@ async function keysIn(
   if (host === null || path.endsWith('.gz')) return null;
   // A static pod that does not run has to have its tools copied out, and planning changes nothing.
   const member = instanceOn(seen, 'main', host);
-  const isRunning = sightings(seen, 'main').some((etcd) => etcd.host === host && etcd.process === 'running');
-  const useTools = member && (isRunning || member.install.layout === 'systemd') ? layoutOf(member).useTools : sh``;
+  const isRunning = etcdsIn(seen, 'main').some((etcd) => etcd.host === host && etcd.process === 'running');
+  const useTools = member && (isRunning || traitsOf(member).program) ? supervisorOf(member).useTools : sh``;
   return once(seen, [host, path, facts.revision], () => countKeys(hosts.shell(host), path, useTools));
 }

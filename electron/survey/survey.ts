@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { assess } from '../../shared/diagnosis/assess';
-import { etcdOn, membersIn, sightings, votersAmong } from '../../shared/queries/etcd';
 import type { Assessment } from '../../shared/model/assessment';
 import type { HostFacts } from '../../shared/model/facts';
+import { etcdOn, etcdsIn, membersIn, votersAmong } from '../../shared/queries/etcd';
 import type { Fleet } from '../ssh/types';
 import { surveyHost, type Watch } from './host';
 
@@ -33,7 +33,7 @@ export async function refresh(
 
 /** A majority that has just lost its leader needs up to two election timeouts. That must not pass for a fault. */
 export async function awaitElection(fleet: Fleet, first: Assessment, watch: Watch): Promise<Assessment> {
-  const timeouts = sightings(first).map((etcd) => Number(etcd.settings['election-timeout'] ?? 1000));
+  const timeouts = etcdsIn(first).map((etcd) => Number(etcd.settings['election-timeout'] ?? 1000));
   const deadline = Date.now() + 2 * Math.max(0, ...timeouts) + 2000;
   let seen = first;
   while (Date.now() < deadline) {

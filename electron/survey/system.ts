@@ -1,17 +1,18 @@
 import { createHash } from 'node:crypto';
+import { DISTRIBUTIONS } from '../../shared/distributions';
 import type { SystemFacts } from '../../shared/model/facts';
-import { MANIFESTS } from '../../shared/model/kubernetes';
 import { USUAL_DATA_DIRS } from '../../shared/model/instance';
+import { MANIFESTS } from '../../shared/model/kubernetes';
 import { REQUIRED_TOOLS } from '../../shared/queries/tools';
-import { sh } from '../host/script';
-import type { Shell } from '../ssh/types';
 import { parseCertificates, printCertificates } from '../certificates/read';
-import { parseManifests, printManifests } from '../kubernetes/manifests';
+import { sh } from '../host/script';
 import { linesOf, readSections } from '../host/sections';
+import { parseManifests, printManifests } from '../kubernetes/manifests';
+import type { Shell } from '../ssh/types';
 
 const TOOLS = [...REQUIRED_TOOLS, 'gzip', 'containerd', 'crio', 'ctr', 'crictl', 'kubelet', 'kubeadm', 'kubectl'];
 
-const AUTHORITIES = sh`/etc/ssl/etcd/ssl/ca.pem /etc/kubernetes/pki/ca.crt /etc/kubernetes/pki/etcd/ca.crt /etc/kubernetes/ssl/ca.crt`;
+const CA_FILES = sh`${DISTRIBUTIONS.flatMap(({ caFiles }) => caFiles)}`;
 
 /** Containers can share the kernel's boot ID, but not a namespace of processes and the moment that it began. */
 export const BOOT = sh`echo $(exec 2>/dev/null
@@ -27,7 +28,7 @@ export async function readSystem(shell: Shell): Promise<Omit<SystemFacts, 'unsup
     tools: sh`for tool in ${TOOLS}; do ! command -v "$tool" >/dev/null || echo "$tool"; done`,
     space: sh`stat -f -c '%a %S' /var/lib`,
     data: sh`for dir in ${USUAL_DATA_DIRS}; do [ ! -d "$dir/member" ] || echo "$dir"; done`,
-    authorities: printCertificates(AUTHORITIES),
+    cas: printCertificates(CA_FILES),
     manifests: printManifests(MANIFESTS),
     clock: sh`date +%s`,
   });
@@ -49,7 +50,7 @@ export async function readSystem(shell: Shell): Promise<Omit<SystemFacts, 'unsup
     manifests: parseManifests(seen.manifests),
     leftovers: {
       dataDirs: linesOf(seen.data),
-      authorities: [...new Set(parseCertificates(seen.authorities).map(({ fingerprint }) => fingerprint))],
+      cas: [...new Set(parseCertificates(seen.cas).map(({ fingerprint }) => fingerprint))],
     },
   };
 }

@@ -1,11 +1,12 @@
 import { CircleCheck, CircleX, Clock } from 'lucide-react';
 import { useMemo, useState, type ReactNode } from 'react';
 import type { CertificateFacts, HostFacts } from '../../shared/model/facts';
+import { code } from '../../shared/report/document';
 import { formatDuration } from '../../shared/words';
-import { SearchField } from '../components/fields';
-import { Empty } from '../components/layout';
 import { Status, type Look } from '../components/Status';
 import { VirtualList } from '../components/VirtualList';
+import { SearchField } from '../components/fields';
+import { Empty } from '../components/layout';
 
 const SOON_MS = 30 * 86_400_000;
 
@@ -45,8 +46,8 @@ export function Certificates({ hosts }: { hosts: HostFacts[] }): ReactNode {
       ) : (
         <VirtualList label="Certificates" className="card rows" items={found} rowHeight={56} maxRows={7}>
           {({ host, certificate }) => {
-            const { path, subject, issuer, names, isAuthority, notAfter } = certificate;
-            const detail = [isAuthority && 'Authority', subject, names.join(', ')].filter(Boolean).join(' · ');
+            const { path, subject, issuer, names, isCa, notAfter } = certificate;
+            const detail = [isCa && 'Authority', subject, names.join(', ')].filter(Boolean).join(' · ');
             return (
               <div className="list-row" title={`${path}\n${detail}\nIssued by ${issuer}`}>
                 <div className="grow">

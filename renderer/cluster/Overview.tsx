@@ -1,6 +1,9 @@
 import type { ReactNode } from 'react';
-import type { EtcdFacts, HostFacts } from '../../shared/model/facts';
+import type { EtcdFacts } from '../../shared/model/etcd';
+import type { HostFacts } from '../../shared/model/facts';
 import type { KubernetesFacts } from '../../shared/model/kubernetes';
+import { traitsOf } from '../../shared/queries/supervisors';
+import { code } from '../../shared/report/document';
 import { CLUSTER_NAMES, figure, position } from '../../shared/report/wording';
 import { formatBytes, formatDuration } from '../../shared/words';
 import { Callout } from '../components/Callout';
@@ -55,11 +58,11 @@ export function Overview({
 
 function EtcdOverview({ etcd }: { etcd: EtcdFacts }): ReactNode {
   const { install, status, disk, membership, peers } = etcd;
-  const layout = install.layout === 'systemd' ? 'under systemd' : 'as a static pod';
+  const supervised = traitsOf(etcd).words;
   return (
     <Facts
       rows={[
-        [CLUSTER_NAMES[etcd.cluster], `${etcd.version ?? 'Unknown version'}, ${etcd.process} ${layout}`],
+        [CLUSTER_NAMES[etcd.cluster], `${etcd.version ?? 'Unknown version'}, ${etcd.process} ${supervised}`],
         ['Configuration', <code key="file">{install.configFile}</code>],
         ['Member', membership && <code>{`${membership.memberId} of cluster ${membership.clusterId}`}</code>],
         ['Revision', figure(status?.revision ?? disk.revision)],

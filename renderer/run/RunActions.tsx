@@ -9,8 +9,8 @@ import { isUndoing, type Phase } from './phase';
 
 /** Steers a run that is under way. */
 export function RunActions({ run, phase }: { run: RunState; phase: Phase }): ReactNode {
-  const sitting = run.sittings.length;
-  const [stoppedSitting, setStoppedSitting] = useState<number>();
+  const pass = run.passes.length;
+  const [stoppedPass, setStoppedPass] = useState<number>();
   const [skipping, setSkipping] = useState(false);
   const stepByStep = useWizard((state) => state.stepByStep);
   const waitingOn = 'step' in phase ? phase.step.step : null;
@@ -26,10 +26,10 @@ export function RunActions({ run, phase }: { run: RunState; phase: Phase }): Rea
     },
   });
   const stop = (): void => {
-    setStoppedSitting(sitting);
+    setStoppedPass(pass);
     tellRun({ kind: 'stop' });
   };
-  const stopping = stoppedSitting === sitting;
+  const stopping = stoppedPass === pass;
 
   if (isUndoing(run)) return <span className="muted">An undo runs to its end.</span>;
 

@@ -6,22 +6,22 @@ import type { RunState } from '../../shared/journal/fold';
 import { ENDINGS } from '../../shared/journal/outcomes';
 import { between, figure } from '../../shared/report/wording';
 import { countOf, formatDuration, stepLabel } from '../../shared/words';
-import { SearchField } from '../components/fields';
-import { Progress } from '../components/layout';
 import { Log, useLogScan } from '../components/Log';
-import { outcomeLooks, stepLooks } from '../components/looks';
 import { Badge, type Look } from '../components/Status';
 import { Tabs } from '../components/Tabs';
+import { SearchField } from '../components/fields';
+import { Progress } from '../components/layout';
+import { outcomeLooks, stepLooks } from '../components/looks';
 import { Stopwatch } from '../components/time';
 import { Screen } from '../shell/Screen';
 import { isRunning, useWizard, type Recorded } from '../state/store';
 import { NextMoves } from './AfterRun';
 import { HostLanes } from './HostLanes';
 import { Notes } from './Notes';
-import { hasEnded, isUndoing, phaseOf, touchedSteps, type Phase } from './phase';
 import { RunActions } from './RunActions';
 import { Situation } from './Situation';
 import { StepList } from './StepList';
+import { hasEnded, isUndoing, phaseOf, touchedSteps, type Phase } from './phase';
 
 function heading(run: RunState, phase: Phase): { verdict: Look; title: string } {
   switch (phase.kind) {
@@ -50,7 +50,7 @@ export function RunScreen({ run, recorded }: { run: RunState; recorded: Recorded
   const steps = [...run.steps.values()];
   const ended = steps.filter(hasEnded).length;
   const skipped = steps.filter(({ status }) => status === 'skipped').length;
-  const startedAt = run.sittings.at(-1)?.startedAt ?? run.createdAt;
+  const startedAt = run.passes.at(-1)?.startedAt ?? run.createdAt;
   const isOver = phase.kind === 'ended' || phase.kind === 'interrupted';
   const actions = isOver ? <NextMoves run={run} recorded={recorded} /> : <RunActions run={run} phase={phase} />;
 

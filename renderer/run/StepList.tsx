@@ -4,11 +4,11 @@ import { between, clock } from '../../shared/report/wording';
 import { formatDuration } from '../../shared/words';
 import { Capped } from '../components/Capped';
 import { Disclosure } from '../components/Disclosure';
-import { Empty } from '../components/layout';
 import { Log, useLogScan } from '../components/Log';
+import { StatusIcon } from '../components/Status';
+import { Empty } from '../components/layout';
 import type { LogScan } from '../components/log-scan';
 import { stepLooks } from '../components/looks';
-import { StatusIcon } from '../components/Status';
 import { Stopwatch } from '../components/time';
 import { hostColumn, StepHost, StepPlan, STEPS_SHOWN } from '../review/PlannedSteps';
 import { lookOf, type Phase } from './phase';
@@ -141,9 +141,9 @@ function AttemptLog({
   number: number | null;
   search: string;
 }): ReactNode {
-  const { sitting, startedAt, result, reason, log } = attempt;
+  const { pass, startedAt, result, reason, log } = attempt;
   const scan = useLogScan(log, search);
-  const name = sitting === 'undo' ? 'Undo' : `Attempt ${number ?? 1}`;
+  const name = pass === 'undo' ? 'Undo' : `Attempt ${number ?? 1}`;
   return (
     <div className="stack tight">
       {number && (

@@ -1,7 +1,7 @@
 import type { Outcome } from '../../shared/journal/events';
 import type { RunState, StepState } from '../../shared/journal/fold';
-import { stepLooks } from '../components/looks';
 import type { Look } from '../components/Status';
+import { stepLooks } from '../components/looks';
 
 export type Phase =
   | { kind: 'running'; steps: StepState[] }
@@ -25,7 +25,7 @@ export function lookOf({ status }: StepState, live: boolean): Look {
 }
 
 export function isUndoing(run: RunState): boolean {
-  return run.sittings.at(-1)?.kind === 'undo';
+  return run.passes.at(-1)?.kind === 'undo';
 }
 
 export function touchedSteps(run: RunState): StepState[] {

@@ -1,20 +1,20 @@
 import type { Assessment, Finding, HostState, Observation } from '../model/assessment';
 import type { HostFacts } from '../model/facts';
 import type { Inventory } from '../model/inventory';
-import { quorumInWords } from '../quorum';
-import { countOf, listOf } from '../words';
-import { withoutBystanders } from './foreign-hosts';
-import { buildClusters } from './clusters';
 import { copiesOf } from '../queries/copies';
-import { disksMakeQuorum, labelOf, membersIn, ownSightings } from '../queries/etcd';
+import { disksMakeQuorum, labelOf, memberEtcds, membersIn } from '../queries/etcd';
+import { quorumInWords } from '../queries/quorum';
+import { isEmpty, splitOf } from '../queries/sides';
+import { countOf, listOf } from '../words';
+import { buildClusters } from './clusters';
+import { withoutForeignHosts } from './foreign-hosts';
 import { withoutAliases } from './machines';
 import type { Rule } from './rule';
 import { rules } from './rules';
-import { isEmpty, splitOf } from '../queries/sides';
 import { gapsIn, problemsIn, verdictOf, type Gap } from './verdict';
 
 export function assess(inventory: Inventory, surveyed: HostFacts[], keep?: string): Assessment {
-  const hosts = withoutBystanders(inventory, withoutAliases(inventory, surveyed));
+  const hosts = withoutForeignHosts(inventory, withoutAliases(inventory, surveyed));
   const observation = { inventory, hosts, clusters: buildClusters({ inventory, hosts }, keep) };
   const findings = diagnose(observation);
   return {
@@ -47,7 +47,7 @@ function hostStates(observation: Observation, findings: readonly Finding[]): Ass
   const members = clusters.flatMap((cluster) => cluster.members);
   const workers = new Set(inventory.hosts.filter(({ roles }) => roles.includes('worker')).map(({ name }) => name));
   const stateOf = (host: HostFacts): HostState => {
-    if (host.failure) return host.bystander ? 'foreign' : host.aliasOf ? 'unknown' : 'unreachable';
+    if (host.failure) return host.foreign ? 'foreign' : host.aliasOf ? 'unknown' : 'unreachable';
     const own = members.filter((member) => member.host === host.name);
     if (!host.system) return 'unknown';
     if (blamed.has(host.name)) return 'broken';
@@ -107,7 +107,7 @@ function dataRisk(observation: Observation, first: Finding): string {
   if (stranded.some((cluster) => membersIn(cluster, 'unknown').length > 0)) return 'The risk to the data is unknown.';
   const withoutCopy = stranded.filter((cluster) => membersIn(cluster, 'running', 'stopped').length === 0);
   if (withoutCopy.length === 0) return 'The data survives, though the very last writes may not.';
-  return withoutCopy.some((cluster) => ownSightings(observation, cluster).some(({ disk }) => disk.deleted))
+  return withoutCopy.some((cluster) => memberEtcds(observation, cluster).some(({ disk }) => disk.deleted))
     ? 'That may be the last copy of the data.'
     : 'No intact copy of the data is in reach.';
 }

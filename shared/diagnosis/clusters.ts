@@ -1,16 +1,16 @@
 import type { EtcdCluster, MemberState, MemberView, Observation } from '../model/assessment';
-import type { ClusterKey, Member, PeerProbe } from '../model/facts';
+import type { ClusterKey, Member, PeerProbe } from '../model/etcd';
 import { parseInitialCluster } from '../model/instance';
-import { majorityOf } from '../quorum';
-import { factsOf, membersIn, revisionOf, sightings, votersAmong, type Sighting } from '../queries/etcd';
-import { findMemberHosts } from './member-hosts';
+import { etcdsIn, factsOf, membersIn, revisionOf, votersAmong, type EtcdOnHost } from '../queries/etcd';
+import { majorityOf } from '../queries/quorum';
 import { hostsOn, isForeignTo, sidesOf } from '../queries/sides';
+import { findMemberHosts } from './member-hosts';
 
 type Survey = Omit<Observation, 'clusters'>;
 
 /** Pieces the clusters together. Where hosts disagree on what the cluster is, the view from `keep` wins. */
 export function buildClusters(survey: Survey, keep?: string): EtcdCluster[] {
-  const keys: ClusterKey[] = sightings(survey, 'events').length > 0 ? ['main', 'events'] : ['main'];
+  const keys: ClusterKey[] = etcdsIn(survey, 'events').length > 0 ? ['main', 'events'] : ['main'];
   return keys.map((key) => buildCluster(survey, key, keep));
 }
 
@@ -19,13 +19,13 @@ export function isAlive(probe: PeerProbe): boolean {
 }
 
 /** With every disk lost, only the configuration remembers who the members were. */
-function configuredMembers(seen: readonly Sighting[]): Member[] {
+function configuredMembers(seen: readonly EtcdOnHost[]): Member[] {
   const longest = seen.map(parseInitialCluster).sort((a, b) => b.length - a.length)[0] ?? [];
   return longest.map((peer) => ({ ...peer, id: `unknown-${peer.name}`, clientUrls: [], isLearner: false }));
 }
 
 function buildCluster(survey: Survey, key: ClusterKey, keep?: string): EtcdCluster {
-  const seen = sightings(survey, key);
+  const seen = etcdsIn(survey, key);
   const [side, ...others] = sidesOf(survey, key, keep);
   const reference = side?.reference;
   const strays = others.flatMap((other) => (side && isForeignTo(other, side) ? hostsOn(other) : []));
@@ -74,12 +74,12 @@ export function tally(cluster: Pick<EtcdCluster, 'key' | 'id' | 'members' | 'bro
   return { ...cluster, quorum, voters: voters.length, votersUp, votersNeeded };
 }
 
-function indexOf(etcd: Sighting): number {
+function indexOf(etcd: EtcdOnHost): number {
   return etcd.disk.lastEntry?.index ?? etcd.status?.raftIndex ?? 0;
 }
 
 /** Whether a running member that proved no quorum was really asked for one. */
-function wasAsked(survey: Survey, etcd: Sighting): boolean {
+function wasAsked(survey: Survey, etcd: EtcdOnHost): boolean {
   const { system, unknown = [] } = factsOf(survey, etcd.host) ?? {};
   const hasCurl = system?.tools.includes('curl') ?? false;
   return hasCurl && !etcd.authEnabled && unknown.every(({ what }) => what !== "etcd's status");
@@ -87,7 +87,7 @@ function wasAsked(survey: Survey, etcd: Sighting): boolean {
 
 function stateOfInstalled(
   survey: Survey,
-  etcd: Sighting,
+  etcd: EtcdOnHost,
   member: Member,
   isForeign: boolean,
   sideServes: boolean,
@@ -102,15 +102,15 @@ function stateOfInstalled(
   return disk.state === 'unread' ? 'unknown' : 'stopped';
 }
 
-function stateOfUnseen(survey: Survey, member: Member, host: string | null, seen: readonly Sighting[]): MemberState {
+function stateOfUnseen(survey: Survey, member: Member, host: string | null, seen: readonly EtcdOnHost[]): MemberState {
   const probes = seen.flatMap((etcd) => etcd.peers).filter((probe) => member.peerUrls.includes(probe.url));
   if (probes.some(isAlive)) return 'alive-to-peers';
   const facts = factsOf(survey, host);
   if (!facts || facts.failure) return 'unreachable';
-  return facts.system && !facts.system.unsupportedLayout && !facts.bystander ? 'wiped' : 'unknown';
+  return facts.system && !facts.system.unsupportedLayout && !facts.foreign ? 'wiped' : 'unknown';
 }
 
-function findBrokenLinks(members: readonly MemberView[], seen: readonly Sighting[]): EtcdCluster['brokenLinks'] {
+function findBrokenLinks(members: readonly MemberView[], seen: readonly EtcdOnHost[]): EtcdCluster['brokenLinks'] {
   const up = members.filter(({ state }) => state === 'serving' || state === 'running');
   return up.flatMap(({ host: from }) => {
     const probes = seen.find((etcd) => etcd.host === from)?.peers ?? [];

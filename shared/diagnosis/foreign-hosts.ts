@@ -1,5 +1,6 @@
 import { addressIn, canonicalAddress, isLoopback } from '../addresses';
-import type { EtcdFacts, HostFacts } from '../model/facts';
+import type { EtcdFacts } from '../model/etcd';
+import type { HostFacts } from '../model/facts';
 import { dataPaths, parseInitialCluster, peerUrls } from '../model/instance';
 import type { Inventory, InventoryHost } from '../model/inventory';
 import { disowned } from './machines';
@@ -34,7 +35,7 @@ function familiesOf(hosts: readonly HostFacts[], listed: ReadonlySet<string>): H
     listed.has(name) &&
     listed.has(other.name) &&
     etcd.every(({ disk }) => disk.state === 'empty') &&
-    (system?.leftovers.authorities ?? []).some((one) => other.system?.leftovers.authorities.includes(one));
+    (system?.leftovers.cas ?? []).some((one) => other.system?.leftovers.cas.includes(one));
   const knows = (host: HostFacts, other: HostFacts): boolean => {
     const theirs = [...tiesOf(other), ...(other.system?.addresses ?? [])];
     return tiesOf(host).some((tie) => theirs.includes(tie)) || wasMemberWith(host, other);
@@ -72,17 +73,17 @@ function describe(etcd: EtcdFacts): string {
   return `${dataDir} ${whose}, which shares no member with the cluster that the hosts' roles point to.`;
 }
 
-function asBystander(facts: HostFacts, evidence: string[]): HostFacts {
+function asForeign(facts: HostFacts, evidence: string[]): HostFacts {
   const failure = {
     cause: 'other-cluster',
     message: `${facts.name} belongs to another cluster, and is left alone.`,
     advice: 'If that is the cluster to repair, list only its hosts under etcd, or connect to one of them alone.',
   } as const;
-  return { ...disowned(facts, failure), bystander: { evidence, machine: facts.system } };
+  return { ...disowned(facts, failure), foreign: { evidence, machine: facts.system } };
 }
 
 /** Takes out all that belongs to another cluster than the one to repair, and leaves a note of it. */
-export function withoutBystanders(inventory: Inventory, hosts: HostFacts[]): HostFacts[] {
+export function withoutForeignHosts(inventory: Inventory, hosts: HostFacts[]): HostFacts[] {
   const listed = new Set(inventory.hosts.filter(isListed).map(({ name }) => name));
   const inUse = hosts.filter(({ etcd }) => !etcd.every(isUnused));
   const families = familiesOf(inUse, listed);
@@ -90,21 +91,21 @@ export function withoutBystanders(inventory: Inventory, hosts: HostFacts[]): Hos
   const foreign = families.flat().filter((host) => !ours.includes(host));
   const roles = new Map(inventory.hosts.map((host) => [host.name, host.roles]));
   const own = hosts.filter((host) => ours.includes(host) || (roles.get(host.name)?.length && !foreign.includes(host)));
-  const trusted = new Set(own.flatMap(({ system }) => system?.leftovers.authorities ?? []));
+  const trusted = new Set(own.flatMap(({ system }) => system?.leftovers.cas ?? []));
 
   return hosts.map((facts) => {
     const { name, system, etcd, kubernetes } = facts;
     const role = roles.get(name) ?? [];
     if (foreign.includes(facts)) {
       const isOwnNode = role.length > 0 && !role.includes('etcd') && !kubernetes?.isControlPlane;
-      if (!isOwnNode) return asBystander(facts, etcd.map(describe));
+      if (!isOwnNode) return asForeign(facts, etcd.map(describe));
       // One of the cluster's nodes may run an etcd for something else.
-      return { ...facts, etcd: [], backups: [], bystander: { evidence: etcd.map(describe), machine: null } };
+      return { ...facts, etcd: [], backups: [], foreign: { evidence: etcd.map(describe), machine: null } };
     }
     if (!system || role.length > 0 || ours.length === 0 || ours.includes(facts)) return facts;
-    if (system.unsupportedLayout) return asBystander(facts, [`It runs ${system.unsupportedLayout}.`]);
-    const { authorities } = system.leftovers;
-    const isForeignNode = kubernetes?.nodeName && authorities.length > 0 && !authorities.some((a) => trusted.has(a));
-    return isForeignNode ? asBystander(facts, ['It is a Kubernetes node under another certificate authority.']) : facts;
+    if (system.unsupportedLayout) return asForeign(facts, [`It runs ${system.unsupportedLayout}.`]);
+    const { cas } = system.leftovers;
+    const isForeignNode = kubernetes?.nodeName && cas.length > 0 && !cas.some((a) => trusted.has(a));
+    return isForeignNode ? asForeign(facts, ['It is a Kubernetes node under another certificate authority.']) : facts;
   });
 }

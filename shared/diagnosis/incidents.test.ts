@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { canRun, choicesNeeded } from '../model/plan';
 import { planRecovery } from '../planner/plan';
 import { secondsIn } from '../testing/scenario';
-import { aSurvey, assessSurvey } from '../testing/survey';
+import { assessSurvey, aSurvey } from '../testing/survey';
 import { problemsIn, verdictOf } from './verdict';
 
 const THREE = { n1: 'up', n2: 'up', n3: 'up' } as const;
@@ -330,7 +330,12 @@ describe('findings with advice only', () => {
 
 describe('duplicate-manifest', () => {
   const manifests = (checksum) => (etcd, host) => {
-    etcd.install = { layout: 'static-pod', configFile: '/m/etcd.yaml', image: 'etcd:3.5.30' };
+    etcd.install = {
+      supervisor: 'static-pod',
+      distribution: 'kubeadm',
+      configFile: '/m/etcd.yaml',
+      image: 'etcd:3.5.30',
+    };
     host.system.manifests = [
       { path: '/m/etcd.yaml', pod: 'etcd', checksum: '1' },
       { path: '/m/etcd.yaml.bak', pod: 'etcd', checksum },
@@ -440,7 +445,8 @@ describe('deleted files', () => {
 
   it('keep a member that serves from being restarted, as a static pod is by an edit', () => {
     const forced = (etcd) => (etcd.forceFlagIn = ['/etc/etcd.env']);
-    const asPod = (etcd) => (etcd.install = { layout: 'static-pod', configFile: '/etcd.yaml', image: 'etcd' });
+    const asPod = (etcd) =>
+      (etcd.install = { supervisor: 'static-pod', distribution: 'kubeadm', configFile: '/etcd.yaml', image: 'etcd' });
     const refusals = (...n2) => planFor(survey(THREE, { n2 })).refusals.join();
     expect(refusals(deleted, forced, asPod)).toContain('would restart etcd on n2');
     expect([refusals(forced, asPod), refusals(deleted, forced)]).toEqual(['', '']);

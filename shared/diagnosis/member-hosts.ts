@@ -1,15 +1,15 @@
 import { addressIn } from '../addresses';
 import type { Observation } from '../model/assessment';
-import type { Member } from '../model/facts';
+import type { Member } from '../model/etcd';
 import { peerUrls, shareUrl } from '../model/instance';
 import type { InventoryHost } from '../model/inventory';
-import type { Sighting } from '../queries/etcd';
+import type { EtcdOnHost } from '../queries/etcd';
 
 /** Which host each member lives on, by member ID. Stronger evidence is tried first, and a host is given out once. */
 export function findMemberHosts(
   { inventory, hosts }: Omit<Observation, 'clusters'>,
   members: readonly Member[],
-  seen: readonly Sighting[],
+  seen: readonly EtcdOnHost[],
 ): Map<string, string> {
   const ownAddresses = new Map(hosts.map((host) => [host.name, host.system?.addresses ?? []]));
   const silent = new Set(hosts.filter((host) => host.failure).map((host) => host.name));

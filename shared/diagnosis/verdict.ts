@@ -2,7 +2,7 @@ import type { Assessment, Finding, Observation, Verdict } from '../model/assessm
 import type { HostFacts } from '../model/facts';
 import { KUBEADM_FILE } from '../model/kubernetes';
 import { HASH_LIMIT_BYTES } from '../queries/copies';
-import { hostsOf, sightings } from '../queries/etcd';
+import { etcdsIn, hostsOf } from '../queries/etcd';
 
 /** Findings that say what could not be seen, and not that the cluster is faulty. */
 const BLIND_SPOTS = [
@@ -29,7 +29,7 @@ export function gapsIn(observation: Observation): Gap[] {
   const listed = inventory.hosts.filter(({ roles }) => roles.includes('etcd') || roles.includes('control-plane'));
   const core = new Set([...listed.map(({ name }) => name), ...hostsOf(clusters.flatMap(({ members }) => members))]);
   // A database that is too large to hash is compared by its revisions.
-  const isLarge = sightings(observation).some(({ status }) => (status?.dbBytesInUse ?? 0) > HASH_LIMIT_BYTES);
+  const isLarge = etcdsIn(observation).some(({ status }) => (status?.dbBytesInUse ?? 0) > HASH_LIMIT_BYTES);
   const harmless = isLarge ? [...HARMLESS_GAPS, "the hash of etcd's data"] : HARMLESS_GAPS;
   return hosts
     .filter(({ name, kubernetes }) => core.has(name) || kubernetes?.isControlPlane)

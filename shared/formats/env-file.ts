@@ -1,4 +1,7 @@
 import type { SettingChanges } from '../model/actions';
+import type { EtcdSettings } from '../model/etcd';
+import { withoutForceFlag } from './force-flag';
+import type { ConfigFormat } from './format';
 
 const ASSIGNMENT = /^\s*(\w+)\s*=\s*(.*?)\s*$/;
 
@@ -6,8 +9,14 @@ function variableOf(setting: string): string {
   return `ETCD_${setting.toUpperCase().replaceAll('-', '_')}`;
 }
 
-export function settingOf(variable: string): string | undefined {
+function settingOf(variable: string): string | undefined {
   return /^ETCD_(\w+)$/.exec(variable)?.[1]?.toLowerCase().replaceAll('_', '-');
+}
+
+/** etcd's settings among a process's variables. */
+export function settingsIn(environment: Iterable<readonly [string, string]>): EtcdSettings {
+  const settings = [...environment].map(([variable, value]) => [settingOf(variable), value]);
+  return Object.fromEntries(settings.filter(([setting]) => setting));
 }
 
 /** Lines as systemd joins them, each with its own line end. */
@@ -31,7 +40,7 @@ export function parseEnvFile(text: string): [setting: string, value: string][] {
   });
 }
 
-export function envLine(setting: string, value: string): string {
+function envLine(setting: string, value: string): string {
   if (/[\r\n]/.test(value)) throw new Error(`The value of ${setting} holds a line break.`);
   const plain = /^[\w=:/,.@[\]+-]*$/.test(value);
   return `${variableOf(setting)}=${plain ? value : `"${value.replace(/["\\$`]/g, '\\$&')}"`}`;
@@ -52,3 +61,5 @@ export function editEnvFile(text: string, changes: SettingChanges): string {
   const body = edited.join('');
   return body + (added.length > 0 && body && !body.endsWith('\n') ? ending : '') + added.join('');
 }
+
+export const envFile: ConfigFormat = { edit: editEnvFile, spell: envLine, withoutForceFlag };

@@ -1,6 +1,9 @@
 import { isScalar, isSeq, parseAllDocuments, type Document } from 'yaml';
 import * as z from 'zod';
 import type { SettingChanges } from '../model/actions';
+import { FLAG, parseFlags } from './flags';
+import { withoutForceFlag } from './force-flag';
+import type { ConfigFormat } from './format';
 
 const list = <Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> =>
   z
@@ -33,13 +36,11 @@ export interface Manifest {
   container: string;
   image: string;
   program: string;
-  /** By name, without the dashes. The last of a repeated flag counts, as it does for the program. */
   flags: Map<string, string>;
   environment: Map<string, string>;
   mounts: Mount[];
 }
 
-const FLAG = /^--?([\w-]+)(?:=(.*))?$/s;
 const withoutSlash = (path: string): string => path.replace(/(?<=.)\/+$/, '');
 
 /** The kubelet reads only the first document, and lets a key be repeated. */
@@ -59,17 +60,12 @@ export function parseManifest(text: string, path: string): Manifest {
   }
   const [{ name, image, command, args, env, volumeMounts }] = pod.spec.containers;
   const [program = '', ...words] = [...command, ...args];
-  const flags = words.flatMap((word, index): [string, string][] => {
-    const [, flag, value] = FLAG.exec(word) ?? [];
-    const next = words[index + 1];
-    return flag ? [[flag, value ?? (next === undefined || next.startsWith('-') ? 'true' : next)]] : [];
-  });
   const mounts = volumeMounts.flatMap(({ name, mountPath }) => {
     const hostPath = pod.spec.volumes.find((volume) => volume.name === name)?.hostPath?.path;
     return hostPath ? { hostPath: withoutSlash(hostPath), mountPath: withoutSlash(mountPath) } : [];
   });
   const environment = new Map(env.map(({ name, value = '' }) => [name, value]));
-  return { container: name, image, program, flags: new Map(flags), environment, mounts };
+  return { container: name, image, program, flags: parseFlags(words), environment, mounts };
 }
 
 /** Where a path in the container is on the host, or null if it is in no mount. */
@@ -105,3 +101,9 @@ export function editFlags(text: string, changes: SettingChanges): string {
   }
   return JSON.stringify(lists) === before ? text : document.toString({ indentSeq: false, lineWidth: 0 });
 }
+
+export const podManifest: ConfigFormat = {
+  edit: editFlags,
+  spell: (setting, value) => `    - --${setting}=${value}`,
+  withoutForceFlag,
+};

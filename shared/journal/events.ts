@@ -2,7 +2,7 @@ import type { Problem } from '../errors';
 import type { Assessment, EtcdCluster } from '../model/assessment';
 import type { Choices } from '../model/choices';
 import type { ConnectOptions } from '../model/connection';
-import type { ClusterKey } from '../model/facts';
+import type { ClusterKey } from '../model/etcd';
 import type { FollowUp, Plan } from '../model/plan';
 
 export const JOURNAL_VERSION = 1;
@@ -10,8 +10,8 @@ export const JOURNAL_VERSION = 1;
 export type Outcome = 'healthy' | 'recovered' | 'partial' | 'refused' | 'failed';
 export type StepResult = 'done' | 'unchanged' | 'skipped' | 'failed';
 
-/** A sitting is one pass of the runner over the plan. */
-export type SittingKind = 'recover' | 'resume' | 'undo';
+/** The runner goes over the plan once for the run itself, and again for each resume or undo. */
+export type PassKind = 'recover' | 'resume' | 'undo';
 
 export type EventBody =
   | {
@@ -26,7 +26,7 @@ export type EventBody =
       choices: Choices;
       plan: Plan;
     }
-  | { type: 'sitting-started'; kind: SittingKind }
+  | { type: 'pass-started'; kind: PassKind }
   | { type: 'step-started'; step: string }
   /** Synced to disk before the step touches a host. */
   | { type: 'step-changing'; step: string }
@@ -45,6 +45,6 @@ export type EventBody =
   | { type: 'paused'; step: string; why: 'next' | 'failed' }
   | { type: 'continued' }
   | { type: 'note'; text: string }
-  | { type: 'sitting-ended'; outcome: Outcome; problem: Problem | null };
+  | { type: 'pass-ended'; outcome: Outcome; problem: Problem | null };
 
 export type JournalEvent = EventBody & { at: string };

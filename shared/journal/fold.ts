@@ -3,13 +3,13 @@ import type { Assessment, EtcdCluster } from '../model/assessment';
 import type { Choices } from '../model/choices';
 import type { ConnectOptions } from '../model/connection';
 import type { FollowUp, Plan, Step } from '../model/plan';
-import type { JournalEvent, Outcome, SittingKind, StepResult } from './events';
+import type { JournalEvent, Outcome, PassKind, StepResult } from './events';
 
 type EventOf<Type> = Extract<JournalEvent, { type: Type }>;
 export type LogEntry = EventOf<'log'>;
 
 export interface Attempt {
-  sitting: SittingKind;
+  pass: PassKind;
   startedAt: string;
   endedAt: string | null;
   /** Null while it runs, or if it was interrupted. */
@@ -32,8 +32,8 @@ export interface StepState {
   revision: number;
 }
 
-interface Sitting {
-  kind: SittingKind;
+interface Pass {
+  kind: PassKind;
   startedAt: string;
   endedAt: string | null;
   outcome: Outcome | null;
@@ -51,8 +51,8 @@ export interface RunState {
   plan: Plan;
   /** In the plan's order. */
   steps: Map<string, StepState>;
-  sittings: Sitting[];
-  /** Null while a sitting is open: it is running, or was interrupted. */
+  passes: Pass[];
+  /** Null while a pass is open: it is running, or was interrupted. */
   outcome: Outcome | null;
   problem: Problem | null;
   paused: EventOf<'paused'> | null;
@@ -80,7 +80,7 @@ export function foldJournal([first, ...rest]: readonly JournalEvent[]): RunState
     createdAt: at,
     updatedAt: at,
     steps: new Map(plan.steps.map((step) => [step.id, notStarted(step)])),
-    sittings: [],
+    passes: [],
     outcome: null,
     problem: null,
     paused: null,
@@ -116,16 +116,16 @@ export function applyEvent(state: RunState, event: JournalEvent): void {
   switch (event.type) {
     case 'run-created':
       break;
-    case 'sitting-started':
-      state.sittings.push({ kind: event.kind, startedAt: event.at, endedAt: null, outcome: null });
+    case 'pass-started':
+      state.passes.push({ kind: event.kind, startedAt: event.at, endedAt: null, outcome: null });
       state.outcome = state.problem = state.paused = null;
       for (const step of state.steps.values()) {
         if (step.status === 'running') Object.assign(step, { status: 'failed', reason: 'It was interrupted.' });
         step.revision++;
       }
       break;
-    case 'sitting-ended':
-      Object.assign(state.sittings.at(-1) ?? {}, { endedAt: event.at, outcome: event.outcome });
+    case 'pass-ended':
+      Object.assign(state.passes.at(-1) ?? {}, { endedAt: event.at, outcome: event.outcome });
       Object.assign(state, { outcome: event.outcome, problem: event.problem, paused: null });
       break;
     case 'paused':
@@ -160,11 +160,11 @@ type StepEvent = EventOf<'step-started' | 'step-changing' | 'log' | 'waiting' | 
 function applyStepEvent(state: RunState, event: StepEvent): void {
   const step = state.steps.get(event.step);
   if (!step) throw new RequorumError('input', `The journal mentions step "${event.step}", which its plan lacks.`);
-  const sitting = state.sittings.at(-1)?.kind ?? 'recover';
+  const pass = state.passes.at(-1)?.kind ?? 'recover';
   step.revision++;
   switch (event.type) {
     case 'step-started':
-      step.attempts.push({ sitting, startedAt: event.at, endedAt: null, result: null, reason: null, log: [] });
+      step.attempts.push({ pass, startedAt: event.at, endedAt: null, result: null, reason: null, log: [] });
       Object.assign(step, { status: 'running', reason: null, advice: null, followUps: [] });
       break;
     case 'step-changing':
@@ -184,7 +184,7 @@ function applyStepEvent(state: RunState, event: StepEvent): void {
       Object.assign(step.attempts.at(-1) ?? {}, { endedAt: event.at, result: event.result, reason: event.reason });
       Object.assign(step, { status: event.result, reason: event.reason, advice: event.advice, waiting: null });
       if (event.result === 'unchanged' && step.attempts.length === 1) step.touched = false;
-      if (sitting === 'undo' && event.result === 'done') {
+      if (pass === 'undo' && event.result === 'done') {
         Object.assign(step, { status: 'not-started', reason: 'It was undone.', touched: false });
       }
   }
@@ -232,6 +232,6 @@ export function summarize(state: RunState): RunSummary {
     title: state.plan.title,
     createdAt: state.createdAt,
     outcome: state.outcome,
-    resumable: state.sittings.at(-1)?.kind !== 'undo' && (state.outcome === null || (unfinished && hasTouched(state))),
+    resumable: state.passes.at(-1)?.kind !== 'undo' && (state.outcome === null || (unfinished && hasTouched(state))),
   };
 }

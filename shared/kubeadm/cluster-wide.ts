@@ -1,11 +1,8 @@
+import type { ClusterWideFacts } from '../model/kubeadm';
 import { clusterUnit, compareConfigurations, type Difference } from './compare';
 import { PLAIN_FILE, type Configuration } from './configuration';
 import { withDefaults } from './defaults';
-import type { Field } from './fields';
 import { conceal, isShowable } from './secrets';
-
-/** A ClusterConfiguration without its secrets, fit for a host's facts. Compare those of one survey only. */
-export type ClusterWideFacts = [path: string, field: Field][];
 
 export function clusterWideFacts(configuration: Configuration): ClusterWideFacts {
   const fields = [...(clusterUnit(configuration).parts.get('ClusterConfiguration')?.fields ?? [])];

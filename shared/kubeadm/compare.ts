@@ -1,8 +1,9 @@
 import { RequorumError } from '../errors';
+import type { Field, Leaf } from '../model/kubeadm';
 import { PLAIN_FILE, type Configuration, type Part, type Unit } from './configuration';
 import { withDefaults, type PartKind } from './defaults';
 import { EMPTY } from './empty';
-import type { Field, Fields, Leaf } from './fields';
+import type { Fields } from './fields';
 import { isShowable } from './secrets';
 import { CONTROL_PLANE_TIMEOUT } from './versions';
 

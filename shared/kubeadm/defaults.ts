@@ -1,6 +1,7 @@
+import type { Leaf } from '../model/kubeadm';
 import { certificatesDirOf, defaultArguments, isIpv6, textIn } from './arguments';
 import { EMPTY } from './empty';
-import type { Fields, Leaf } from './fields';
+import type { Fields } from './fields';
 
 type Defaults = Record<string, Leaf | undefined>;
 

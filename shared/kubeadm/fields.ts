@@ -1,20 +1,10 @@
 import { RequorumError } from '../errors';
+import type { Field, Leaf } from '../model/kubeadm';
 import { normalDuration } from './duration';
 import { EMPTY, equalsAbsent, isEntry, traceOfEmpty } from './empty';
 import { normalSan } from './san';
 import { isForeign } from './versions';
 import { isMapping, mappingOf, textOf, type Mapping, type Value } from './yaml';
-
-/** A list here is a set: sorted, and without repeats. */
-export type Leaf = string | number | boolean | string[];
-
-export interface Field {
-  value: Leaf;
-  /** Its whole path as the file has it. Null for a default. */
-  written: string | null;
-  /** It belongs to another API version, so kubeadm passes over it. */
-  isForeign?: boolean;
-}
 
 /** Values by path, in one spelling for all API versions. What equals an absent field leaves no trace. */
 export type Fields = Map<string, Field>;

@@ -1,5 +1,5 @@
+import type { Leaf } from '../model/kubeadm';
 import { EMPTY } from './empty';
-import type { Leaf } from './fields';
 
 const HARMLESS_FIELDS = `
   kubernetesVersion version clusterName controlPlaneEndpoint certificatesDir imageRepository imageTag

@@ -1,6 +1,6 @@
+import type { Field } from '../model/kubeadm';
+
 /** Where kubeadm's v1beta3 and v1beta4 differ by more than a field's name. */
-import type { Part } from './configuration';
-import type { PartKind } from './defaults';
 
 export const CONTROL_PLANE_TIMEOUT = 'apiServer.timeoutForControlPlane';
 const HEALTH_CHECK_TIMEOUT = 'timeouts.controlPlaneComponentHealthCheck';
@@ -19,7 +19,10 @@ export function isForeign(path: string, apiVersion: string): boolean {
 }
 
 /** v1beta4 moved it from the cluster to each node. An older cluster keeps it too, to be compared without its nodes. */
-export function shareControlPlaneTimeout(parts: Map<PartKind, Part>, apiVersion: string): void {
+export function shareControlPlaneTimeout(
+  parts: ReadonlyMap<string, { fields: Map<string, Field> }>,
+  apiVersion: string,
+): void {
   const cluster = parts.get('ClusterConfiguration')?.fields;
   if (!/\/v1beta[13]$/.test(apiVersion) && !cluster?.has(CONTROL_PLANE_TIMEOUT)) return;
   const timeout = cluster?.get(CONTROL_PLANE_TIMEOUT) ?? { value: DEFAULT_TIMEOUT, written: null };

@@ -1,17 +1,11 @@
 import type { CertificateAction } from './certificates';
-import type { Alarm, LogPosition } from './facts';
+import type { Alarm, LogPosition } from './etcd';
 import type { Instance } from './instance';
 import type { KubernetesAction } from './kubernetes';
 import type { RestoreSource, SnapshotFile } from './snapshot';
 
 /** Settings to write. Null removes one. */
 export type SettingChanges = Record<string, string | null>;
-
-export interface CertificateRequest {
-  certFile: string;
-  keyFile: string;
-  commonName: string;
-}
 
 /** `member` is the etcd that is acted on. `via` is a serving member through which the cluster is asked. */
 type EtcdAction =
@@ -46,7 +40,6 @@ type EtcdAction =
   | { kind: 'disarm'; via: Instance; alarm: Alarm; members: Instance[] }
   | { kind: 'configure'; member: Instance; changes: SettingChanges }
   | { kind: 'install-service'; donor: Instance; member: Instance }
-  | { kind: 'issue-certificates'; host: string; authority: string; requests: CertificateRequest[]; names: string[] }
   | { kind: 'copy-files'; from: string; to: string; paths: string[] }
   | { kind: 'set-aside-files'; host: string; paths: string[] }
   /** Fences a host that is no longer a member. What it runs is found out when it answers. */

@@ -1,4 +1,5 @@
-import type { ClusterKey, HostFacts, LogPosition, Member } from './facts';
+import type { ClusterKey, LogPosition, Member } from './etcd';
+import type { HostFacts } from './facts';
 import type { Inventory } from './inventory';
 import type { SnapshotReading } from './snapshot';
 

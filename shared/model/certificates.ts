@@ -1,6 +1,6 @@
 import type { Instance } from './instance';
 
-/** An authority's certificate and key, and the host that has both. */
+/** A CA's certificate and key, and the host that has both. */
 export interface Signer {
   host: string;
   certFile: string;
@@ -11,10 +11,18 @@ export interface Signer {
 export interface Renewal {
   path: string;
   /** The file by which its own host trusts the signer. */
-  authority: string;
+  ca: string;
   signer: Signer;
   addNames: string[];
   days: number;
+}
+
+/** A new key and its certificate. Their host trusts the signer by the signer's own path. */
+export interface CertificateRequest {
+  certFile: string;
+  keyFile: string;
+  commonName: string;
+  signer: Signer;
 }
 
 /** A port, and the file whose certificate it should present. */
@@ -24,6 +32,7 @@ export interface Listener {
 }
 
 export type CertificateAction =
+  | { kind: 'issue-certificates'; host: string; requests: CertificateRequest[]; names: string[] }
   | { kind: 'renew-certificates'; host: string; renewals: Renewal[]; restartsKubelet: boolean }
   | { kind: 'copy-certificates'; host: string; copies: { path: string; from: string }[] }
   | { kind: 'check-served'; host: string; listeners: Listener[] }

@@ -7,7 +7,7 @@ export const runCommandSchema = z.discriminatedUnion('kind', [
    * and is ignored if the run is not paused there.
    */
   z.object({ kind: z.literal('continue'), stepByStep: z.boolean(), step: z.string().nullish() }),
-  /** Ends the sitting once the steps that are running have ended. */
+  /** Ends the pass once the steps that are running have ended. */
   z.object({ kind: z.literal('stop') }),
   z.object({ kind: z.literal('skip'), step: z.string(), reason: z.string().trim().min(1) }),
   z.object({ kind: z.literal('note'), text: z.string().trim().min(1) }),

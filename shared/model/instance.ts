@@ -1,4 +1,4 @@
-import type { ClusterKey, EtcdInstall, EtcdSettings, LogPosition } from './facts';
+import type { ClusterKey, EtcdInstall, EtcdSettings, LogPosition } from './etcd';
 
 /** One etcd on one host: all that a step needs to drive it. It may not be installed yet. */
 export interface Instance {
@@ -69,4 +69,16 @@ export function comparePositions(a: LogPosition | null, b: LogPosition | null): 
 
 export function formatPosition(position: LogPosition | null): string {
   return position ? `term ${position.term}, index ${position.index}` : 'no entry';
+}
+
+export function peerOf(instance: Instance): Peer {
+  return { name: memberName(instance), peerUrls: peerUrls(instance) };
+}
+
+const KNOWN_SETTING =
+  /^(name|data-dir|wal-dir|initial-cluster(-state)?|[a-z-]+-(urls|file)|heartbeat-interval|election-timeout|quota-backend-bytes|force-new-cluster)$/;
+
+/** Facts leave the host, so only settings that are needed, and known to be no secret, are kept. */
+export function knownSettings(settings: EtcdSettings): EtcdSettings {
+  return Object.fromEntries(Object.entries(settings).filter(([setting]) => KNOWN_SETTING.test(setting)));
 }

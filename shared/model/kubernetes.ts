@@ -1,6 +1,6 @@
-import type { ClusterWideFacts } from '../kubeadm/cluster-wide';
 import type { Choices, Place } from './choices';
 import type { Instance } from './instance';
+import type { ClusterWideFacts } from './kubeadm';
 
 export const KUBERNETES_FOLDER = '/etc/kubernetes';
 export const ADMIN_KUBECONFIG = `${KUBERNETES_FOLDER}/admin.conf`;

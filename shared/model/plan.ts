@@ -1,6 +1,6 @@
 import type { Action, Guard } from './actions';
 import type { Place } from './choices';
-import type { ClusterKey, LogPosition } from './facts';
+import type { ClusterKey, LogPosition } from './etcd';
 
 export interface FileDiff {
   path: string;

@@ -1,6 +1,6 @@
 import type { Problem } from '../errors';
 import type { Place } from './choices';
-import type { Member } from './facts';
+import type { Member } from './etcd';
 
 /** A file that has been verified. A plan's id covers all of this, so only these very bytes are restored. */
 export interface SnapshotFile {

@@ -1,6 +1,6 @@
-import { alarmed, etcdOn } from '../queries/etcd';
-import type { Alarm } from '../model/facts';
+import type { Alarm } from '../model/etcd';
 import type { Instance } from '../model/instance';
+import { alarmed, etcdOn } from '../queries/etcd';
 import type { Case } from './cases';
 import type { Draft } from './draft';
 

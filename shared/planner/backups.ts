@@ -1,6 +1,7 @@
-import { etcdOn, nameOfCluster, sightings } from '../queries/etcd';
 import type { MemberView } from '../model/assessment';
 import { instanceOf, type Instance } from '../model/instance';
+import { etcdOn, etcdsIn, nameOfCluster } from '../queries/etcd';
+import { traitsOf } from '../queries/supervisors';
 import type { Case } from './cases';
 import type { Draft, Phase } from './draft';
 import { roomAside } from './room';
@@ -45,7 +46,7 @@ export function takeSnapshot(draft: Draft, { cluster, path }: Case, member: Inst
 
 /** What a member of a quorum holds is in the snapshot. Any other may hold the last copy. */
 function rescueDeleted(draft: Draft, { cluster, course, path }: Case, after: string[]): string[] {
-  return sightings(draft.assessment, cluster.key).flatMap((etcd) => {
+  return etcdsIn(draft.assessment, cluster.key).flatMap((etcd) => {
     const { host, disk } = etcd;
     if (!disk.deleted || etcd.quorumProved) return [];
     if (course === 'rebuild') {
@@ -64,12 +65,12 @@ function rescueDeleted(draft: Draft, { cluster, course, path }: Case, after: str
   });
 }
 
-/** A member that serves from deleted files would come back empty. A static pod restarts when its manifest is edited. */
+/** A member that serves from deleted files would come back empty. */
 export function refuseRestartOnDeleted(draft: Draft): void {
   for (const { action } of draft.plan.steps) {
     if (!('member' in action)) continue;
-    const { host, cluster, install } = action.member;
-    const edits = ['remove-force-flag', 'configure'].includes(action.kind) && install.layout === 'static-pod';
+    const { host, cluster } = action.member;
+    const edits = ['remove-force-flag', 'configure'].includes(action.kind) && traitsOf(action.member).restartsOnEdit;
     const isKept = draft.cases.some(
       (found) =>
         found.cluster.key === cluster && found.course === 'mend' && found.intact.some((one) => one.host === host),

@@ -1,18 +1,10 @@
-import {
-  alarmed,
-  blockedLinks,
-  dataWithoutService,
-  etcdOn,
-  labelOf,
-  membersIn,
-  votersAmong,
-} from '../queries/etcd';
-import { fullFileSystems } from '../queries/space';
 import { problemsIn } from '../diagnosis/verdict';
 import type { Finding } from '../model/assessment';
 import { canRun } from '../model/plan';
+import { alarmed, blockedLinks, dataWithoutService, etcdOn, labelOf, membersIn, votersAmong } from '../queries/etcd';
+import { fullFileSystems } from '../queries/space';
 import { listOf } from '../words';
-import type { Case, Resident } from './cases';
+import type { Case, ReachableMember } from './cases';
 import type { Draft } from './draft';
 
 function everyProblem(findings: readonly Finding[]): Finding[] {
@@ -23,24 +15,24 @@ function everyProblem(findings: readonly Finding[]): Finding[] {
  * A full disk or a blocked port is for the operator to mend. A member that it keeps from serving is left as it is
  * where the rest can be repaired without it. Otherwise nothing is begun that would only fail half-way.
  */
-export function weighHindrances(draft: Draft, found: Case): void {
+export function weighBlockers(draft: Draft, found: Case): void {
   const { assessment } = draft;
   const { cluster, course, intact, emptied, gone } = found;
-  const isFull = ({ host }: Resident): boolean => {
+  const isFull = ({ host }: ReachableMember): boolean => {
     const etcd = etcdOn(assessment, cluster.key, host);
     return etcd !== undefined && fullFileSystems(etcd).length > 0;
   };
   const links = blockedLinks(assessment, cluster);
-  const isCutOff = ({ host }: Resident): boolean => links.some(({ from, to }) => from === host || to === host);
-  const hindered = [...intact, ...emptied].filter((member) => isFull(member) || isCutOff(member));
-  if (hindered.length === 0) return;
+  const isCutOff = ({ host }: ReachableMember): boolean => links.some(({ from, to }) => from === host || to === host);
+  const affected = [...intact, ...emptied].filter((member) => isFull(member) || isCutOff(member));
+  if (affected.length === 0) return;
 
-  const down = hindered.filter(({ state }) => state !== 'serving');
+  const down = affected.filter(({ state }) => state !== 'serving');
   const others = votersAmong([...intact.filter((one) => !down.includes(one)), ...membersIn(cluster, 'alive-to-peers')]);
   const joins = course !== 'mend' || emptied.length > 0 || gone.some(({ replacement }) => replacement);
   const isBlocked =
     (joins && (down.length > 0 || links.length > 0)) ||
-    (alarmed(assessment, cluster, 'NOSPACE').length > 0 && (down.length > 0 || hindered.some(isFull))) ||
+    (alarmed(assessment, cluster, 'NOSPACE').length > 0 && (down.length > 0 || affected.some(isFull))) ||
     others.length < cluster.votersNeeded;
   if (!isBlocked) {
     found.intact = intact.filter((member) => !down.includes(member));

@@ -1,26 +1,18 @@
-import {
-  disksMakeQuorum,
-  etcdOn,
-  instanceOn,
-  isAbandoned,
-  labelOf,
-  membersIn,
-  nameOfCluster,
-} from '../queries/etcd';
 import type { EtcdCluster, MemberView } from '../model/assessment';
 import type { Instance } from '../model/instance';
 import type { RestoreSource } from '../model/snapshot';
+import { disksMakeQuorum, etcdOn, instanceOn, isAbandoned, labelOf, membersIn, nameOfCluster } from '../queries/etcd';
 import { listOf } from '../words';
+import { refuseWithoutService, weighBlockers } from './blockers';
 import { settleDivergence, settleSplit } from './disputes';
 import type { Draft } from './draft';
 import { formerMembers } from './former';
 import { askAboutGone, goneChoice } from './gone';
-import { refuseWithoutService, weighHindrances } from './blockers';
 import { areVotersBehind, hasNewerDatabase } from './newer-copies';
 import { refuseOverUnread } from './unknowns';
 
 /** A member on a host that answers, with its etcd installed. */
-export type Resident = MemberView & {
+export type ReachableMember = MemberView & {
   instance: Instance;
   /** It may have stopped by the time that members are started, whatever its state is now. */
   mayBeDown?: boolean;
@@ -34,19 +26,19 @@ export interface Case {
   /** `mend` keeps the cluster and its quorum. The others start again from one copy of the data. */
   course: 'mend' | 'rebuild' | 'restore';
   /** Members that stay, and whose data is usable. */
-  intact: Resident[];
+  intact: ReachableMember[];
   /** Members whose hosts stay, but whose data must be replaced. */
-  emptied: Resident[];
+  emptied: ReachableMember[];
   /** Members that the operator declared gone. */
   gone: { member: MemberView; replacement: string | null }[];
   /** Members that cannot be reached or cannot be helped, and that the plan leaves as they are. */
   untouched: MemberView[];
   /** Set once a restore has its source. */
-  restoring?: { on: Resident; source: RestoreSource };
+  restoring?: { on: ReachableMember; source: RestoreSource };
   /** Learners that never started. They have no data and no vote, so they go without a question. */
   abandoned: MemberView[];
   /** Hosts on the other side of a split, for which the kept side has no place. */
-  outsiders: Resident[];
+  outsiders: ReachableMember[];
   /** Filled in as the steps are planned. */
   result: CaseResult | null;
 }
@@ -88,7 +80,7 @@ export function openCase(draft: Draft, cluster: EtcdCluster): Case {
   askAboutGone(draft, found);
   refuseOverUnread(draft, found);
   refuseUnsafe(draft, found);
-  weighHindrances(draft, found);
+  weighBlockers(draft, found);
   refuseWithoutService(draft, found);
   return found;
 }

@@ -1,10 +1,10 @@
+import { instanceOf } from '../model/instance';
 import { copiesOf, describeCopy, majorityCopy, type Copy } from '../queries/copies';
 import { etcdOn, labelOf, nameOfCluster } from '../queries/etcd';
-import { atRevision, describeSide, hostsOn, isEmpty, splitOf, type Side, type View } from '../queries/sides';
 import { hasStackedEtcd } from '../queries/kubernetes/nodes';
-import { instanceOf } from '../model/instance';
+import { atRevision, describeSide, hostsOn, isEmpty, splitOf, type Side, type View } from '../queries/sides';
 import { agree, listOf } from '../words';
-import type { Case, Resident } from './cases';
+import type { Case, ReachableMember } from './cases';
 import type { Draft, Phase } from './draft';
 import { setAsideStep, stopStep } from './member-steps';
 
@@ -77,7 +77,7 @@ export function sawOtherData({ assessment, cases }: Draft, host: string): boolea
   return dropped.some((member) => member.host === host || !hasStackedEtcd(assessment, host));
 }
 
-function residentOf(view: View, { revision }: Side): Resident {
+function residentOf(view: View, { revision }: Side): ReachableMember {
   const { host, membership, settings, disk } = view;
   const listed = membership.members.find(({ id }) => id === membership.memberId);
   return {

@@ -1,8 +1,9 @@
-import { changedPods, duplicatesOn } from '../queries/kubernetes/duplicates';
-import { controlPlanesIn } from '../queries/kubernetes/nodes';
 import { peerUrls } from '../model/instance';
 import { COMPONENTS } from '../model/kubernetes';
 import { fileNameOf } from '../paths';
+import { changedPods, duplicatesOn } from '../queries/kubernetes/duplicates';
+import { controlPlanesIn } from '../queries/kubernetes/nodes';
+import { traitsOf } from '../queries/supervisors';
 import { listOf } from '../words';
 import type { Draft, Phase } from './draft';
 import { apiOf } from './kubernetes/roster';
@@ -20,7 +21,7 @@ export const removeDuplicateManifests: Phase = (draft, after) =>
     const isServing =
       main?.course === 'mend' && main.intact.some((one) => one.host === host && one.state === 'serving');
     const member = main?.intact.find((one) => one.host === host)?.instance;
-    const restartsEtcd = isServing && member?.install.layout === 'static-pod' && changed.includes('etcd');
+    const restartsEtcd = isServing && member && traitsOf(member).followsKubelet && changed.includes('etcd');
     // Where the others are no majority, no wait would make the restart safe, and the copy must still go.
     const canPause = main !== undefined && main.cluster.votersUp > main.cluster.votersNeeded;
 

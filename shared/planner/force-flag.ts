@@ -1,9 +1,10 @@
-import { sightings } from '../queries/etcd';
 import { instanceOf } from '../model/instance';
+import { etcdsIn } from '../queries/etcd';
+import { traitsOf } from '../queries/supervisors';
 import type { Phase } from './draft';
 
 export const removeForceFlags: Phase = (draft, after) =>
-  sightings(draft.assessment)
+  etcdsIn(draft.assessment)
     .filter((etcd) => etcd.forceFlagIn.length > 0)
     .reduce((previous, etcd) => {
       draft.act('repair', `remove the force flag on ${etcd.host}`);
@@ -17,7 +18,7 @@ export const removeForceFlags: Phase = (draft, after) =>
         action: { kind: 'remove-force-flag', member, paths: etcd.forceFlagIn },
         undo: 'The flag is never put back. The old files stay set aside.',
       });
-      if (etcd.install.layout === 'systemd' || !etcd.quorumProved) return removed;
+      if (!traitsOf(etcd).restartsOnEdit || !etcd.quorumProved) return removed;
       return draft.check({
         id: `force-flag/${etcd.cluster}/${etcd.host}/await`,
         host: etcd.host,

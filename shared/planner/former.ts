@@ -1,14 +1,14 @@
 import { addressIn } from '../addresses';
-import { isAbandoned, labelOf, sightings } from '../queries/etcd';
 import type { EtcdCluster } from '../model/assessment';
 import { parseInitialCluster } from '../model/instance';
+import { etcdsIn, isAbandoned, labelOf } from '../queries/etcd';
 import type { Case } from './cases';
 import type { Draft } from './draft';
 
 /** Hosts to replace that were taken off the member list already, by hand or by a run that did not finish. */
 export function formerMembers({ assessment, choices }: Draft, cluster: EtcdCluster): Case['gone'] {
   const listed = cluster.members.filter((member) => !isAbandoned(assessment, cluster, member)).map(labelOf);
-  const configured = sightings(assessment, cluster.key).flatMap(parseInitialCluster);
+  const configured = etcdsIn(assessment, cluster.key).flatMap(parseInitialCluster);
   return choices.gone.flatMap(({ host: name, replacement }) => {
     const host = assessment.inventory.hosts.find((candidate) => candidate.name === name);
     if (!host || !replacement || cluster.members.map(labelOf).includes(name) || listed.includes(replacement)) return [];

@@ -1,19 +1,20 @@
-import { etcdOn } from '../queries/etcd';
-import { formatInitialCluster, memberName, peerUrls, type Instance, type Peer } from '../model/instance';
+import { distributionOf } from '../distributions';
+import { formatInitialCluster, memberName, peerOf, peerUrls, type Instance, type Peer } from '../model/instance';
 import type { PlannedMember } from '../model/plan';
-import type { Case, Resident } from './cases';
+import { etcdOn } from '../queries/etcd';
+import type { Case, ReachableMember } from './cases';
 import type { Draft } from './draft';
 import { planInstall, planTools } from './install';
 import { configureStep, quorumGuard, setAsideStep } from './member-steps';
-import { deriveNewcomers, type Newcomer } from './new-members';
+import { deriveNewMembers, type NewMember } from './new-members';
 import { planTidy } from './tidy';
 
 export interface Growth {
   anchor: Instance;
   /** Members that are in the cluster already. */
-  kept: Resident[];
+  kept: ReachableMember[];
   /** Members that join again on their own hosts. They have been stopped by the time that `open` ends. */
-  rejoining: Resident[];
+  rejoining: ReachableMember[];
   /** After these steps, new hosts may be prepared. */
   began: string[];
   /** After these steps the anchor runs, and waits for its election. Default: `began`. */
@@ -23,16 +24,11 @@ export interface Growth {
   open: string[];
 }
 
-export function peerOf(instance: Instance): Peer {
-  return { name: memberName(instance), peerUrls: peerUrls(instance) };
-}
-
 /** Joins members as learners, one at a time, while their hosts are prepared side by side. */
 export function planGrowth(draft: Draft, found: Case, growth: Growth): string[] {
   const { anchor, kept, rejoining } = growth;
-  const everyNewcomer = deriveNewcomers(draft, found, anchor);
-  // A static pod needs a kubelet that has joined, so kubeadm adds those members.
-  const newcomers = anchor.install.layout === 'systemd' ? everyNewcomer : [];
+  const everyNewMember = deriveNewMembers(draft, found, anchor);
+  const newMembers = everyNewMember.filter(({ donor }) => distributionOf(donor).setUp);
   const peers: Peer[] = [...kept, ...found.untouched];
 
   let joined = growth.open;
@@ -52,13 +48,13 @@ export function planGrowth(draft: Draft, found: Case, growth: Growth): string[] 
   const members = [
     ...kept.map(({ instance }) => instance),
     ...rejoining.map(({ instance }) => join(instance, draft.change(setAsideStep(found, instance, growth.open)))),
-    ...newcomers.map((newcomer) => join(newcomer.instance, planInstall(draft, found, newcomer, growth))),
+    ...newMembers.map((newMember) => join(newMember.instance, planInstall(draft, found, newMember, growth))),
   ];
-  const installed = newcomers.flatMap((newcomer) => planTools(draft, newcomer, growth.serving));
-  const tidied = planTidy(draft, found, { anchor, members, peers, newcomers, after: joined });
+  const installed = newMembers.flatMap((newMember) => planTools(draft, newMember, growth.serving));
+  const tidied = planTidy(draft, found, { anchor, members, peers, newMembers, after: joined });
 
   found.result = { anchor, serving: growth.serving, members };
-  draft.plan.after.push({ cluster: found.cluster.key, members: outline(draft, found, growth, everyNewcomer) });
+  draft.plan.after.push({ cluster: found.cluster.key, members: outline(draft, found, growth, everyNewMember) });
   return [...joined, ...installed, ...tidied];
 }
 
@@ -112,8 +108,8 @@ export function planPromotion(
   });
 }
 
-function outline(draft: Draft, found: Case, { kept, rejoining }: Growth, newcomers: Newcomer[]): PlannedMember[] {
-  const keptFate = ({ host }: Resident): PlannedMember['fate'] => {
+function outline(draft: Draft, found: Case, { kept, rejoining }: Growth, newMembers: NewMember[]): PlannedMember[] {
+  const keptFate = ({ host }: ReachableMember): PlannedMember['fate'] => {
     if (found.course !== 'mend') return 'source';
     return etcdOn(draft.assessment, found.cluster.key, host)?.process === 'running' ? 'kept' : 'restarted';
   };
@@ -125,6 +121,6 @@ function outline(draft: Draft, found: Case, { kept, rejoining }: Growth, newcome
       host: instance.host,
       fate: 'rejoined' as const,
     })),
-    ...newcomers.map(({ instance }) => ({ name: memberName(instance), host: instance.host, fate: 'added' as const })),
+    ...newMembers.map(({ instance }) => ({ name: memberName(instance), host: instance.host, fate: 'added' as const })),
   ];
 }

@@ -79,7 +79,7 @@ test('a former member without data, which knew only earlier members, does not ou
   const hosts = [former, ...aSurvey({ n3: 'up' })];
   const inventory = inventoryOf([{ name: 'n1' }, ...hosts]);
   expect(verdictOf(assess(inventory, hosts))).toBe('healthy');
-  former.system.leftovers.authorities = ['BB:02'];
+  former.system.leftovers.cas = ['BB:02'];
   expect(assess(inventory, hosts).states).toContainEqual({ name: 'n3', state: 'foreign' });
 });
 
@@ -94,7 +94,7 @@ test("a worker keeps its place beside an etcd of its own, and another cluster's 
   const shape = { etcd: { n1: 'up', n2: 'up', n3: 'up' }, workers: { w7: 'up', w9: 'up' } } as const;
   const { inventory, hosts } = aKubernetesCluster(shape);
   hosts[3].etcd = anotherCluster()[0].etcd;
-  hosts[4].system!.leftovers.authorities = ['BB:02'];
+  hosts[4].system!.leftovers.cas = ['BB:02'];
   inventory.hosts[4].roles = [];
   const seen = assess(inventory, hosts);
   expect(seen.states.slice(3).map(({ state }) => state)).toEqual(['healthy', 'foreign']);

@@ -1,39 +1,26 @@
 import { addressIn } from '../addresses';
-import { etcdOn, factsOf, labelOf } from '../queries/etcd';
-import type { CertificateRequest } from '../model/actions';
-import { dataPaths, USUAL_DATA_DIRS, type Instance } from '../model/instance';
+import { distributionOf } from '../distributions';
+import { dataPaths, USUAL_DATA_DIRS } from '../model/instance';
 import { folderOf } from '../paths';
+import { etcdOn, factsOf, labelOf } from '../queries/etcd';
+import { traitsOf } from '../queries/supervisors';
 import type { Case } from './cases';
 import type { Draft, StepInput } from './draft';
 import type { Growth } from './grow';
 import { setAsideStep, stopStep } from './member-steps';
-import { certificateLabel, type Newcomer } from './new-members';
-
-/** Kubespray gives each host three certificates. */
-function certificatesOf(host: string, { settings }: Instance): CertificateRequest[] {
-  const folder = folderOf(settings['cert-file'] ?? '');
-  return ['member', 'admin', 'node'].map((kind) => ({
-    certFile: `${folder}/${kind}-${host}.pem`,
-    keyFile: `${folder}/${kind}-${host}-key.pem`,
-    commonName: `etcd-${kind}-${host.split('.')[0]}`,
-  }));
-}
-
-export function certificatePaths(host: string, instance: Instance): string[] {
-  return certificatesOf(host, instance).flatMap(({ certFile, keyFile }) => [certFile, keyFile]);
-}
+import { newCertificatesFor, type NewMember } from './new-members';
 
 /** Makes a host ready to run etcd as its donor does. It can join after the steps that are returned. */
-export function planInstall(draft: Draft, found: Case, newcomer: Newcomer, growth: Growth): string[] {
+export function planInstall(draft: Draft, found: Case, newMember: NewMember, growth: Growth): string[] {
   const { began, started = began, open } = growth;
-  const { instance: member, donor } = newcomer;
+  const { instance: member, donor } = newMember;
   const { host } = member;
   const existing = etcdOn(draft.assessment, member.cluster, host);
   const old = existing && { ...member, install: existing.install, settings: existing.settings };
   const stopped = old ? draft.change(stopStep(found, old, 'Its data belongs to an earlier member.', began)) : began;
   const cleared = old ? draft.change(setAsideStep(found, old, [...stopped, ...open])) : began;
 
-  const shared = planSharedFiles(draft, found, newcomer, stopped, started);
+  const shared = planSharedFiles(draft, found, newMember, stopped, started);
   const service = draft.change({
     id: `${found.path}/join/${host}/service`,
     host,
@@ -55,7 +42,7 @@ export function planInstall(draft: Draft, found: Case, newcomer: Newcomer, growt
 /** The main and the events cluster use the same programs and certificates, so these are copied once a host. */
 function copyOnce(
   draft: Draft,
-  { donor, instance: { host } }: Newcomer,
+  { donor, instance: { host } }: NewMember,
   { name, paths, ...step }: { name: string; paths: string[] } & Pick<StepInput, 'title' | 'why' | 'after'>,
 ): string[] {
   const id = `install/${host}/${name}`;
@@ -68,23 +55,29 @@ const copiesOfEtcd = ({ plan }: Draft): string[] =>
   plan.steps.map(({ id }) => id).filter((id) => /^install\/.+\/etcd$/.test(id));
 
 /** They are as large as etcd itself, and no join needs them, so they come last. */
-export function planTools(draft: Draft, newcomer: Newcomer, serving: string[]): string[] {
+export function planTools(draft: Draft, newMember: NewMember, serving: string[]): string[] {
   const after = [...serving, ...copiesOfEtcd(draft)];
-  const { install, host } = newcomer.donor;
-  if (install.layout !== 'systemd') return after;
-  const paths = ['etcdctl', 'etcdutl'].map((tool) => `${folderOf(install.binary)}/${tool}`);
-  const [title, why] = [`Copy etcd's tools from ${host}`, 'Kubespray expects them on every member.'];
-  return copyOnce(draft, newcomer, { name: 'tools', paths, title, why, after });
+  const { donor } = newMember;
+  const [{ program }, { setUp }] = [traitsOf(donor), distributionOf(donor)];
+  if (!program || !setUp) return after;
+  const paths = ['etcdctl', 'etcdutl'].map((tool) => `${folderOf(program)}/${tool}`);
+  const [title, why] = [`Copy etcd's tools from ${donor.host}`, setUp.whyTools];
+  return copyOnce(draft, newMember, { name: 'tools', paths, title, why, after });
 }
 
-function planSharedFiles(draft: Draft, found: Case, newcomer: Newcomer, after: string[], started: string[]): string[] {
-  const { donor, instance } = newcomer;
+function planSharedFiles(
+  draft: Draft,
+  found: Case,
+  newMember: NewMember,
+  after: string[],
+  started: string[],
+): string[] {
+  const { donor, instance } = newMember;
   const { host } = instance;
-  if (donor.install.layout !== 'systemd') return after;
   // All copies share the operator's link. Taken in turn, the first host can join while the next still receives.
-  const program = copyOnce(draft, newcomer, {
+  const program = copyOnce(draft, newMember, {
     name: 'etcd',
-    paths: [donor.install.binary],
+    paths: [traitsOf(donor).program ?? []].flat(),
     after: [...after, ...copiesOfEtcd(draft)],
     title: `Copy etcd from ${donor.host}`,
     why: 'All members run the same version.',
@@ -92,42 +85,32 @@ function planSharedFiles(draft: Draft, found: Case, newcomer: Newcomer, after: s
   const id = `install/${host}/certificates`;
   if (draft.plan.steps.some((planned) => planned.id === id)) return [...program, id];
 
-  const authority = donor.settings['trusted-ca-file'] ?? '';
-  const files = etcdOn(draft.assessment, donor.cluster, donor.host)?.certificateFiles ?? [];
-  if (!certificateLabel(donor) || !files.includes('ca-key.pem')) {
-    draft.refuse(
-      `No member has Kubespray's certificate layout with ca-key.pem beside ${authority || 'its certificate'}, so none ` +
-        `can be issued for ${host}. Put the authority's key back, or remove the gone member without replacing it.`,
-    );
-  }
-  const superseded = [...found.gone.map(({ member }) => labelOf(member)), host].flatMap((name) =>
-    certificatePaths(name, donor),
+  const certificates = newCertificatesFor(
+    draft,
+    donor,
+    instance,
+    found.gone.map(({ member }) => labelOf(member)),
   );
-  const carried = files.map((name) => `${folderOf(authority)}/${name}`).filter((path) => !superseded.includes(path));
-  const why = "In Kubespray's layout every member holds the authority and all certificates.";
+  if (certificates && 'refusal' in certificates) draft.refuse(certificates.refusal);
+  if (!certificates || 'refusal' in certificates) return program;
+  const { copied, why, requests, whyIssued } = certificates;
   const title = `Copy the certificates from ${donor.host}`;
-  const trusted = copyOnce(draft, newcomer, { name: 'authority', paths: carried, title, why, after });
+  const trusted = copyOnce(draft, newMember, { name: 'authority', paths: copied, title, why, after });
   draft.change({
     id,
     host,
     title: 'Issue its certificates',
-    why: 'A new address needs new certificates. The existing authority signs them, on this host.',
+    why: whyIssued,
     // Making keys is heavy, and virtual hosts may share a processor with the survivor. It fits into the election.
     after: [...trusted, ...started],
-    action: {
-      kind: 'issue-certificates',
-      host,
-      authority,
-      requests: certificatesOf(host, donor),
-      names: certificateNames(draft, found, newcomer),
-    },
+    action: { kind: 'issue-certificates', host, requests, names: certificateNames(draft, found, newMember) },
     undo: 'The files are set aside.',
   });
   return [...program, id];
 }
 
 /** The donor's names, less those of the gone hosts, plus the newcomer's. */
-function certificateNames(draft: Draft, { gone }: Case, { donor, addresses }: Newcomer): string[] {
+function certificateNames(draft: Draft, { gone }: Case, { donor, addresses }: NewMember): string[] {
   const certificates = factsOf(draft.assessment, donor.host)?.certificates ?? [];
   const inherited = certificates.find(({ path }) => path === donor.settings['cert-file'])?.names ?? [];
   const dropped = gone.flatMap(({ member }) => [labelOf(member), ...member.peerUrls.map(addressIn)]);

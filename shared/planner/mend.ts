@@ -1,10 +1,10 @@
-import { labelOf, nameOfCluster } from '../queries/etcd';
 import type { Instance } from '../model/instance';
-import { quorumInWords } from '../quorum';
+import { labelOf, nameOfCluster } from '../queries/etcd';
+import { quorumInWords } from '../queries/quorum';
 import { listOf } from '../words';
 import { alarmsIn, liftAlarms } from './alarms';
 import { takeSnapshot } from './backups';
-import type { Case, Resident } from './cases';
+import type { Case, ReachableMember } from './cases';
 import type { Draft } from './draft';
 import { planGrowth } from './grow';
 import { promoteLearners } from './learners';
@@ -27,7 +27,7 @@ export function planMend(draft: Draft, found: Case, after: string[]): string[] {
   const changesMore = emptied.length + gone.length + alarmsIn(draft, found).length > 0;
   const healthy = cluster.quorum !== 'held' && changesMore ? takeSnapshot(draft, found, anchor, revived) : revived;
 
-  const stop = ({ instance }: Resident, previous: string[]): string[] =>
+  const stop = ({ instance }: ReachableMember, previous: string[]): string[] =>
     draft.change(stopStep(found, instance, 'It must not start again on the data that it has.', previous));
   const diverged = emptied.filter(({ state }) => state === 'serving');
   const broken = emptied.filter((member) => !diverged.includes(member));
@@ -54,7 +54,12 @@ export function planMend(draft: Draft, found: Case, after: string[]): string[] {
   return planGrowth(draft, found, growth);
 }
 
-function handOver(draft: Draft, { path, intact }: Case, { instance: member }: Resident, after: string[]): string[] {
+function handOver(
+  draft: Draft,
+  { path, intact }: Case,
+  { instance: member }: ReachableMember,
+  after: string[],
+): string[] {
   const heir = intact.find(({ state, isLearner }) => state === 'serving' && !isLearner);
   if (!heir) return after;
   return draft.change({

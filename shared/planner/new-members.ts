@@ -1,15 +1,16 @@
 import { addressIn, isIpAddress, isLoopback, isWildcard, withAddress } from '../addresses';
-import { etcdOn, factsOf } from '../queries/etcd';
+import { distributionOf } from '../distributions';
+import type { HostSetUp } from '../distributions/distribution';
 import type { MemberView } from '../model/assessment';
-import type { EtcdSettings } from '../model/facts';
+import type { EtcdSettings } from '../model/etcd';
 import { urlsOf, type Instance } from '../model/instance';
 import type { InventoryHost } from '../model/inventory';
-import { fileNameOf, folderOf } from '../paths';
+import { factsOf } from '../queries/etcd';
 import type { Case } from './cases';
 import type { Draft } from './draft';
 
 /** A host that takes a gone member's place. */
-export interface Newcomer {
+export interface NewMember {
   instance: Instance;
   /** The member whose programs, files and settings it is given. */
   donor: Instance;
@@ -17,12 +18,7 @@ export interface Newcomer {
   addresses: string[];
 }
 
-/** The name in Kubespray's certificate files, `member-HOST.pem`. It is the inventory's name at install time. */
-export function certificateLabel({ settings }: Instance): string | undefined {
-  return /^member-(.+)\.pem$/.exec(fileNameOf(settings['cert-file'] ?? ''))?.[1];
-}
-
-export function deriveNewcomers(draft: Draft, found: Case, anchor: Instance): Newcomer[] {
+export function deriveNewMembers(draft: Draft, found: Case, anchor: Instance): NewMember[] {
   const donor = chooseDonor(draft, found, anchor);
   const takenNames = found.cluster.members.map((member) => member.name);
   return found.gone.flatMap(({ member, replacement }) => {
@@ -32,18 +28,27 @@ export function deriveNewcomers(draft: Draft, found: Case, anchor: Instance): Ne
     takenNames.push(name);
     const bind = chooseAddress(draft, host, addressIn(urlsOf(donor, 'initial-advertise-peer-urls')[0] ?? ''));
     const access = host.accessAddress ?? bind;
-    const settings = { ...rehost(donor, host.name, bind, access), name };
+    const settings = rehost(donor, { host: host.name, name }, bind, access);
     const addresses = [...new Set([host.name, access, bind])];
     return { instance: { ...donor, host: host.name, settings }, donor, addresses };
   });
 }
 
-/** Certificates are signed with the authority's key, so a member that has it is preferred. */
+/** Certificates are signed with the CA's key, so a member that has it is preferred. */
 function chooseDonor(draft: Draft, found: Case, anchor: Instance): Instance {
-  const residents = [anchor, ...[...found.intact, ...found.emptied].map(({ instance }) => instance)];
-  const hasKey = ({ cluster, host }: Instance): boolean =>
-    etcdOn(draft.assessment, cluster, host)?.certificateFiles?.includes('ca-key.pem') ?? false;
-  return residents.find(hasKey) ?? anchor;
+  const members = [anchor, ...[...found.intact, ...found.emptied].map(({ instance }) => instance)];
+  const canSign = (member: Instance): boolean => 'requests' in (newCertificatesFor(draft, member, member, []) ?? {});
+  return members.find(canSign) ?? anchor;
+}
+
+export function newCertificatesFor(
+  { assessment }: Draft,
+  donor: Instance,
+  member: Instance,
+  gone: string[],
+): ReturnType<HostSetUp['certificates']> | undefined {
+  const facts = factsOf(assessment, donor.host);
+  return facts && distributionOf(donor).setUp?.certificates(donor, facts, member, gone);
 }
 
 function chooseName(host: InventoryHost, old: MemberView, donor: Instance, found: Case, taken: string[]): string {
@@ -71,8 +76,13 @@ export function chooseAddress(draft: Draft, host: InventoryHost, model: string):
   return host.bindAddress ?? usable[0] ?? host.address;
 }
 
-export function rehost(donor: Instance, host: string, bind: string, access: string): EtcdSettings {
-  const label = certificateLabel(donor);
+export function rehost(
+  donor: Instance,
+  member: { host: string; name: string },
+  bind: string,
+  access: string,
+): EtcdSettings {
+  const { setUp } = distributionOf(donor);
   const entries = Object.entries(donor.settings).map(([setting, value]): [string, string] => {
     if (setting.endsWith('-urls')) {
       const address = setting.startsWith('listen-') ? bind : access;
@@ -80,8 +90,7 @@ export function rehost(donor: Instance, host: string, bind: string, access: stri
       const urls = urlsOf(donor, setting).map((url) => (stays(url) ? url : withAddress(url, address)));
       return [setting, [...new Set(urls)].join(',')];
     }
-    const ending = [`member-${label}.pem`, `member-${label}-key.pem`].indexOf(fileNameOf(value));
-    return [setting, ending < 0 ? value : `${folderOf(value)}/member-${host}${ending ? '-key' : ''}.pem`];
+    return [setting, setUp?.rename(value, donor, member) ?? value];
   });
-  return Object.fromEntries(entries.filter(([setting]) => setting !== 'force-new-cluster'));
+  return { ...Object.fromEntries(entries.filter(([setting]) => setting !== 'force-new-cluster')), name: member.name };
 }

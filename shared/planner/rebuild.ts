@@ -1,12 +1,12 @@
-import { dataWithoutService, etcdOn, instanceOn, labelOf } from '../queries/etcd';
 import type { Guard } from '../model/actions';
 import { comparePositions, dataPaths, formatPosition } from '../model/instance';
+import { dataWithoutService, etcdOn, instanceOn, labelOf } from '../queries/etcd';
 import { alarmsIn, liftAlarms } from './alarms';
-import type { Case, Resident } from './cases';
+import type { Case, ReachableMember } from './cases';
 import type { Draft } from './draft';
 import { planGrowth } from './grow';
-import { weighNewerCopies } from './newer-copies';
 import { proveWrite, removeMember, silenceGuards, stopStep } from './member-steps';
+import { weighNewerCopies } from './newer-copies';
 
 /** Starts the cluster again from the freshest surviving disk. */
 export function planRebuild(draft: Draft, found: Case, after: string[]): string[] {
@@ -67,7 +67,7 @@ export function stopAll(draft: Draft, found: Case, after: string[]): string[] {
 export function planFromStaged(
   draft: Draft,
   found: Case,
-  source: Resident,
+  source: ReachableMember,
   { began, staged, guards }: { began: string[]; staged: string[]; guards: Guard[] },
 ): string[] {
   const { path } = found;
@@ -101,7 +101,7 @@ export function planFromStaged(
   return planGrowth(draft, found, { anchor: member, kept: [source], rejoining, began, started, serving, open });
 }
 
-function chooseSource(draft: Draft, found: Case): Resident | undefined {
+function chooseSource(draft: Draft, found: Case): ReachableMember | undefined {
   const { cluster, intact } = found;
   const ranked = [...intact].sort((a, b) => comparePositions(b.lastEntry, a.lastEntry));
   const voters = ranked.filter((member) => !member.isLearner);
@@ -129,7 +129,7 @@ function chooseSource(draft: Draft, found: Case): Resident | undefined {
 }
 
 /** True if a newer copy of the data is known, or cannot be ruled out. */
-function weighLoss(draft: Draft, found: Case, source: Resident): boolean {
+function weighLoss(draft: Draft, found: Case, source: ReachableMember): boolean {
   const { cluster } = found;
   const from = labelOf(source);
   const isBehind = weighNewerCopies(draft, found, source);

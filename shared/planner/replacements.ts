@@ -1,8 +1,8 @@
-import { etcdOn, factsOf, labelOf } from '../queries/etcd';
-import { missingTools } from '../queries/tools';
 import type { MemberView } from '../model/assessment';
 import type { HostFacts } from '../model/facts';
 import { dataPaths } from '../model/instance';
+import { etcdOn, factsOf, labelOf } from '../queries/etcd';
+import { missingTools } from '../queries/tools';
 import { formatBytes, listOf } from '../words';
 import type { Case } from './cases';
 import type { Draft } from './draft';
@@ -35,7 +35,7 @@ export function firstFree({ choices, plan }: Draft, gone: string, replacements: 
 export function whyUnusable(host: HostFacts | undefined): string | null {
   if (!host) return 'it is not among the hosts. Add it first.';
   if (host.aliasOf) return `it and ${host.aliasOf} are two names for one machine. Correct its address.`;
-  if (host.bystander) return "it holds another cluster's etcd data or keys. Choose a blank host.";
+  if (host.foreign) return "it holds another cluster's etcd data or keys. Choose a blank host.";
   if (!host.system && !host.failure) return `it could not be read. ${host.unknown[0]?.why ?? 'Look again.'}`;
   if (!host.system) return `it cannot be reached. ${host.failure?.advice}`;
   const missing = missingTools(host);
@@ -83,8 +83,8 @@ function objectionTo(
   }
   const trusted = assessment.hosts
     .filter((other) => found.cluster.members.some(({ host: name }) => name === other.name) || other.kubernetes)
-    .flatMap((other) => (other === host ? [] : (other.system?.leftovers.authorities ?? [])));
-  if (system.leftovers.authorities.some((fingerprint) => !trusted.includes(fingerprint))) {
+    .flatMap((other) => (other === host ? [] : (other.system?.leftovers.cas ?? [])));
+  if (system.leftovers.cas.some((fingerprint) => !trusted.includes(fingerprint))) {
     return "it holds another cluster's keys. Choose a blank host.";
   }
   const donorEtcd = etcdOn(assessment, found.cluster.key, donor.host);

@@ -1,13 +1,13 @@
-import { factsOf, nameOfCluster, revisionOf, sightings } from '../queries/etcd';
-import { EMPTY_REVISION } from '../queries/sides';
 import { revisionsBetween } from '../journal/loss';
 import type { Assessment, EtcdCluster } from '../model/assessment';
 import { formatPlace, type Place } from '../model/choices';
 import { databasePath, dataPaths, shareUrl } from '../model/instance';
 import type { DataSource } from '../model/plan';
 import type { BackupFacts, SnapshotFacts } from '../model/snapshot';
+import { etcdsIn, factsOf, nameOfCluster, revisionOf } from '../queries/etcd';
+import { EMPTY_REVISION } from '../queries/sides';
 import { countOf, formatDuration, listOf } from '../words';
-import type { Case, Resident } from './cases';
+import type { Case, ReachableMember } from './cases';
 
 export function isAt({ place }: Pick<DataSource, 'place'>, other: Place): boolean {
   return formatPlace(place) === formatPlace(other);
@@ -64,7 +64,7 @@ export function ranked(assessment: Assessment, cluster: EtcdCluster, sources: re
 
 /** The databases of the cluster's members and former members that still open. */
 export function databasesOn(assessment: Assessment, cluster: EtcdCluster): DataSource[] {
-  return sightings(assessment, cluster.key).flatMap((etcd): DataSource[] => {
+  return etcdsIn(assessment, cluster.key).flatMap((etcd): DataSource[] => {
     const { host, disk, membership, quorumProved } = etcd;
     const state = cluster.members.find((member) => member.host === host)?.state ?? 'stray';
     const isOurs = state !== 'stray' || (cluster.id !== null && membership?.clusterId === cluster.id && !quorumProved);
@@ -79,7 +79,7 @@ export function databasesOn(assessment: Assessment, cluster: EtcdCluster): DataS
   });
 }
 
-export type Database = DataSource & { on: Resident };
+export type Database = DataSource & { on: ReachableMember };
 
 /** Those of them that can be restored where they lie, the most advanced first. */
 export function databasesIn(assessment: Assessment, { cluster, intact, emptied }: Case): Database[] {

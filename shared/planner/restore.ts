@@ -1,27 +1,26 @@
-import { sightings } from '../queries/etcd';
 import { formatPlace, type Place } from '../model/choices';
-import { instanceOf } from '../model/instance';
+import { instanceOf, peerOf } from '../model/instance';
 import type { DataSource } from '../model/plan';
 import { isUsableOn, type SnapshotFile } from '../model/snapshot';
+import { etcdsIn } from '../queries/etcd';
 import { formatBytes } from '../words';
-import { roomAside } from './room';
-import type { Case, Resident } from './cases';
+import type { Case, ReachableMember } from './cases';
 import type { Draft, Phase } from './draft';
-import { peerOf } from './grow';
 import { planFromStaged, stopAll } from './rebuild';
 import {
   backupsIn,
   databasesIn,
   databasesOn,
-  ranked,
   holdsData,
-  isUnranked,
-  unsearchedHosts,
   isAt,
+  isUnranked,
   lossFrom,
   lossFromDatabase,
+  ranked,
+  unsearchedHosts,
   type Database,
 } from './restore-sources';
+import { roomAside } from './room';
 
 type Restoring = NonNullable<Case['restoring']>;
 
@@ -60,12 +59,12 @@ export function listBackups({ assessment, cases, plan }: Draft): void {
  * When kubeadm's first node loses its data, it starts an empty cluster of which it is the only member. The others then
  * keep failing to join that. They were members all the same, and must be again.
  */
-function shutOut({ assessment, choices }: Draft, { cluster }: Case): Resident[] {
+function shutOut({ assessment, choices }: Draft, { cluster }: Case): ReachableMember[] {
   const known = [
     ...cluster.members.map(({ host }) => host),
     ...choices.gone.flatMap((one) => [one.host, one.replacement]),
   ];
-  return sightings(assessment, cluster.key)
+  return etcdsIn(assessment, cluster.key)
     .filter((etcd) => !known.includes(etcd.host) && etcd.process !== 'stopped' && !etcd.membership && !etcd.status)
     .map((etcd) => {
       const instance = instanceOf(etcd.host, etcd);
@@ -178,8 +177,9 @@ function fromFile(draft: Draft, found: Case, place: Place, others: DataSource[])
 }
 
 /** The host that has the file, if it has room: that saves a copy over the operator's link. */
-function chooseHost(draft: Draft, { intact, emptied }: Case, file: SnapshotFile | null): Resident | undefined {
-  const needs = ({ instance }: Resident): number => (file ? file.bytes * (isUsableOn(instance.host, file) ? 1 : 2) : 0);
+function chooseHost(draft: Draft, { intact, emptied }: Case, file: SnapshotFile | null): ReachableMember | undefined {
+  const needs = ({ instance }: ReachableMember): number =>
+    file ? file.bytes * (isUsableOn(instance.host, file) ? 1 : 2) : 0;
   const residents = [...intact, ...emptied].sort(
     (a, b) => Number(b.host === file?.place.host) - Number(a.host === file?.place.host),
   );

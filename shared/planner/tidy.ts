@@ -1,20 +1,21 @@
-import { etcdOn, factsOf, labelOf } from '../queries/etcd';
-import { controlPlanesIn } from '../queries/kubernetes/nodes';
+import { distributionOf } from '../distributions';
 import type { MemberView } from '../model/assessment';
 import { formatInitialCluster, type Instance, type Peer } from '../model/instance';
 import { fileNameOf } from '../paths';
+import { etcdOn, factsOf, labelOf } from '../queries/etcd';
+import { controlPlanesIn } from '../queries/kubernetes/nodes';
+import { traitsOf } from '../queries/supervisors';
 import { listOf } from '../words';
 import type { Case } from './cases';
 import type { Draft } from './draft';
-import { certificatePaths } from './install';
 import { configureStep } from './member-steps';
-import type { Newcomer } from './new-members';
+import type { NewMember } from './new-members';
 
 interface NewCluster {
   anchor: Instance;
   members: Instance[];
   peers: Peer[];
-  newcomers: Newcomer[];
+  newMembers: NewMember[];
   after: string[];
 }
 
@@ -25,8 +26,8 @@ export function planTidy(draft: Draft, found: Case, grown: NewCluster): string[]
     const text = `Update the member list and the certificates on ${labelOf(member)}, which SSH did not reach.`;
     draft.plan.followUps.push({ host: member.host, text, command: null, urgent: false });
   }
-  // Editing a static pod's manifest restarts it, and a member that has data ignores this list anyway.
-  const editable = grown.members.filter((member) => member.install.layout === 'systemd');
+  // A member that has data ignores this list, so it is not worth a restart.
+  const editable = grown.members.filter((member) => !traitsOf(member).restartsOnEdit);
   return [
     ...editable.flatMap((member) => updateMemberList(draft, found, member, grown)),
     ...(found.cluster.key === 'main'
@@ -44,15 +45,17 @@ function updateMemberList(draft: Draft, { path }: Case, member: Instance, { peer
   return draft.change(configureStep(`${path}/tidy/${member.host}/members`, member, changes, { title, why, after }));
 }
 
-function updateCertificates(draft: Draft, found: Case, member: Instance, { newcomers, after }: NewCluster): string[] {
+function updateCertificates(draft: Draft, found: Case, member: Instance, { newMembers, after }: NewCluster): string[] {
   const { host } = member;
-  const isNew = newcomers.some(({ instance }) => instance.host === host);
+  const { shared } = distributionOf(member).setUp ?? {};
+  if (!shared) return [];
+  const isNew = newMembers.some(({ instance }) => instance.host === host);
   const present = etcdOn(draft.assessment, member.cluster, host)?.certificateFiles ?? [];
   const clients = controlPlanesIn(draft.assessment).flatMap(({ etcdClientFiles }) => etcdClientFiles);
   const inUse = [...Object.values(member.settings), ...clients];
   const goneNames = found.gone.map((choice) => labelOf(choice.member));
   const stale = goneNames
-    .flatMap((name) => certificatePaths(name, member))
+    .flatMap((name) => shared.filesOf(name, member))
     .filter((path) => !isNew && present.includes(fileNameOf(path)) && !inUse.includes(path));
   const cleared =
     stale.length === 0
@@ -66,20 +69,20 @@ function updateCertificates(draft: Draft, found: Case, member: Instance, { newco
           action: { kind: 'set-aside-files', host, paths: stale },
           undo: 'The files are put back.',
         });
-  const shared = newcomers
+  const copied = newMembers
     .filter(({ instance }) => instance.host !== host)
     .flatMap(({ instance: { host: from } }) =>
       draft.change({
         id: `${found.path}/tidy/${host}/certificates-of/${from}`,
         host,
         title: `Copy the certificates of ${from}`,
-        why: 'Kubespray issues them all anew if it finds any missing.',
+        why: shared.why,
         after: cleared,
-        action: { kind: 'copy-files', from, to: host, paths: certificatePaths(from, member) },
+        action: { kind: 'copy-files', from, to: host, paths: shared.filesOf(from, member) },
         undo: 'The files are set aside.',
       }),
     );
-  return [...cleared, ...shared];
+  return [...cleared, ...copied];
 }
 
 function retire(

@@ -29,13 +29,13 @@ export function skewedHosts(observation: Pick<Observation, 'hosts'>): HostFacts[
 }
 
 /** `invalid` is expired, or not valid yet. */
-export type Standing = 'valid' | 'expiring' | 'invalid';
+export type Validity = 'valid' | 'expiring' | 'invalid';
 
-export function standingOf(
+export function validityOf(
   { notBefore, notAfter }: Pick<CertificateFacts, 'notBefore' | 'notAfter'>,
   now: number,
   warningMs = WARNING_DAYS * DAY_MS,
-): Standing {
+): Validity {
   const left = Date.parse(notAfter) - now;
   if (left < 0 || Date.parse(notBefore) > now + SKEW_MS) return 'invalid';
   return left < warningMs ? 'expiring' : 'valid';

@@ -1,5 +1,5 @@
 import type { EtcdCluster, MemberView, Observation } from '../model/assessment';
-import type { CopyFacts } from '../model/facts';
+import type { CopyFacts } from '../model/etcd';
 import { etcdOn, membersIn } from './etcd';
 
 /** Hashing reads the whole database, and holds up its member's writes meanwhile. */

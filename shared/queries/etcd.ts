@@ -1,18 +1,20 @@
-import { moveOf } from './moves';
+import { hostInFileName } from '../distributions/kubespray/pki';
 import type { EtcdCluster, MemberView, Observation } from '../model/assessment';
-import type { Alarm, ClusterKey, EtcdFacts, HostFacts, PeerProbe } from '../model/facts';
+import type { Alarm, ClusterKey, EtcdFacts, PeerProbe } from '../model/etcd';
+import type { HostFacts } from '../model/facts';
 import { comparePositions, instanceOf, type Instance } from '../model/instance';
+import { moveOf } from './moved-members';
 
 type Hosts = Pick<Observation, 'hosts'>;
 
 /** An etcd that the survey saw, with its host's name. */
-export type Sighting = EtcdFacts & { host: string };
+export type EtcdOnHost = EtcdFacts & { host: string };
 
 export function factsOf({ hosts }: Hosts, host: string | null): HostFacts | undefined {
   return hosts.find((facts) => facts.name === host);
 }
 
-export function sightings({ hosts }: Hosts, cluster?: ClusterKey): Sighting[] {
+export function etcdsIn({ hosts }: Hosts, cluster?: ClusterKey): EtcdOnHost[] {
   return hosts.flatMap((host) =>
     host.etcd.filter((etcd) => !cluster || etcd.cluster === cluster).map((etcd) => ({ ...etcd, host: host.name })),
   );
@@ -39,7 +41,7 @@ export function labelOf(member: MemberView): string {
 
 /** Kubespray names the certificate after the host's name in the inventory. */
 export function nameInCertificate({ etcd }: HostFacts): string | undefined {
-  return etcd.map(({ settings }) => /\/member-([^/]+)\.pem$/.exec(settings['cert-file'] ?? '')?.[1]).find(Boolean);
+  return etcd.map(({ settings }) => hostInFileName(settings['cert-file'], 'member')).find(Boolean);
 }
 
 export function nameOfCluster({ key }: Pick<EtcdCluster, 'key'>): string {
@@ -65,8 +67,8 @@ export function revisionOf(etcd: EtcdFacts): number | null {
 }
 
 /** The etcd of each member, less those that run another cluster in its place. */
-export function ownSightings(observation: Hosts, { key, members }: EtcdCluster): Sighting[] {
-  return sightings(observation, key).filter(({ host }) =>
+export function memberEtcds(observation: Hosts, { key, members }: EtcdCluster): EtcdOnHost[] {
+  return etcdsIn(observation, key).filter(({ host }) =>
     members.some((member) => member.host === host && member.state !== 'stray'),
   );
 }
@@ -76,8 +78,8 @@ export function hasAlarm({ status }: EtcdFacts, alarm: Alarm): boolean {
 }
 
 /** Without a quorum the disks must tell. One that is behind another may hold an alarm that has been lifted since. */
-export function alarmed(observation: Hosts, cluster: EtcdCluster, alarm: Alarm): Sighting[] {
-  const own = ownSightings(observation, cluster);
+export function alarmed(observation: Hosts, cluster: EtcdCluster, alarm: Alarm): EtcdOnHost[] {
+  const own = memberEtcds(observation, cluster);
   const read = cluster.quorum === 'held' ? [] : own.filter(({ disk }) => disk.state === 'intact');
   const freshest = read.filter((one) =>
     read.every(({ disk }) => comparePositions(disk.lastEntry, one.disk.lastEntry) <= 0),

@@ -1,12 +1,12 @@
 import type { Observation } from '../model/assessment';
-import type { ClusterKey, Membership } from '../model/facts';
+import type { ClusterKey, Membership } from '../model/etcd';
 import { comparePositions, peerUrls, shareUrl } from '../model/instance';
-import { majorityOf } from '../quorum';
 import { countOf, listOf } from '../words';
-import { revisionOf, sightings, type Sighting } from './etcd';
+import { etcdsIn, revisionOf, type EtcdOnHost } from './etcd';
+import { majorityOf } from './quorum';
 
 type Hosts = Pick<Observation, 'hosts'>;
-export type View = Sighting & { membership: Membership };
+export type View = EtcdOnHost & { membership: Membership };
 
 /**
  * Hosts that share one history. The cluster ID does not tell: forcing keeps it, and wiped members that start
@@ -76,7 +76,7 @@ function splitByHistory(circle: View[]): Side[] {
 
 /** Every side, the one that is believed first: that of `keep`, or else the one that its data speaks for. */
 export function sidesOf(survey: Hosts, key: ClusterKey, keep?: string): Side[] {
-  const views = sightings(survey, key).filter((etcd): etcd is View => Boolean(etcd.membership?.members.length));
+  const views = etcdsIn(survey, key).filter((etcd): etcd is View => Boolean(etcd.membership?.members.length));
   const ids = new Set(views.map(({ membership }) => membership.clusterId));
   const sides = [...ids].flatMap((id) => {
     const found = circlesOf(views.filter(({ membership }) => membership.clusterId === id)).flatMap(splitByHistory);

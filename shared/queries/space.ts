@@ -1,4 +1,4 @@
-import type { EtcdFacts, FileSystemFacts } from '../model/facts';
+import type { EtcdFacts, FileSystemFacts } from '../model/etcd';
 import { formatBytes } from '../words';
 import { hasAlarm } from './etcd';
 

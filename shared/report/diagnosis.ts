@@ -1,10 +1,32 @@
 import { verdictOf } from '../diagnosis/verdict';
 import type { Assessment, EtcdCluster, Finding, MemberView } from '../model/assessment';
 import { countOf, formatBytes, listOf } from '../words';
-import { code, facts, group, list, paragraph, table } from './document';
-import type { Block, Document, Span, Status } from './document';
-import { CLUSTER_NAMES, HOST_STATES, MEMBER_STATES, noFindings, NONE, SEVERITIES, VERDICTS } from './wording';
-import { byName, clock, dateTime, figure, position } from './wording';
+import {
+  code,
+  facts,
+  group,
+  list,
+  paragraph,
+  table,
+  type Block,
+  type Document,
+  type Span,
+  type Status,
+} from './document';
+import {
+  byName,
+  clock,
+  CLUSTER_NAMES,
+  dateTime,
+  figure,
+  HOST_STATES,
+  MEMBER_STATES,
+  noFindings,
+  NONE,
+  position,
+  SEVERITIES,
+  VERDICTS,
+} from './wording';
 
 const QUORUM: Record<EtcdCluster['quorum'], Status> = {
   held: { status: 'Quorum held', tone: 'good' },
@@ -23,7 +45,7 @@ export function diagnosisDocument(assessment: Assessment): Document {
       paragraph(headline),
       ...facts({
         Observed: observed && dateTime(observed),
-        Hosts: `${hosts.filter(({ failure, bystander }) => !failure || bystander).length} of ${hosts.length} answered`,
+        Hosts: `${hosts.filter(({ failure, foreign }) => !failure || foreign).length} of ${hosts.length} answered`,
         Inventory: inventory.path && { code: inventory.path },
       }),
     ],

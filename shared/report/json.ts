@@ -24,7 +24,7 @@ export function runJson(state: RunState): object {
     plan: { id, title, strategy, risks, losesData, sources },
     before: state.assessment.clusters,
     after: state.clusters === state.assessment.clusters ? null : state.clusters,
-    sittings: state.sittings,
+    sittings: state.passes,
     backups: state.backups.map(({ at, host, path, what }) => ({ at, host, path, what })),
     notes: state.notes.map(({ at, text }) => ({ at, text })),
     steps: [...state.steps.values()].map(stepJson),
@@ -40,7 +40,8 @@ function stepJson({ step, status, reason, advice, attempts }: StepState): object
       ? { status: 'failed', reason: 'It has not ended: it is under way, or was interrupted.' }
       : { status, reason }),
     advice,
-    attempts: attempts.map((attempt) => ({
+    attempts: attempts.map(({ pass, ...attempt }) => ({
+      sitting: pass,
       ...attempt,
       log: attempt.log.map(({ at, host, kind, text }) => ({ at, host, kind, text })),
     })),

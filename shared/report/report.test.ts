@@ -9,7 +9,7 @@ const report = (events, format = 'md') => renderReport(foldJournal(events), form
 const until = (type, step?) =>
   journal.slice(0, journal.findIndex((event) => event.type === type && (!step || event.step === step)) + 1);
 const later = (...bodies) => bodies.map((body, index) => ({ ...body, at: secondsIn(86_400 + index) }));
-const ended = (outcome, problem = null) => ({ type: 'sitting-ended', outcome, problem });
+const ended = (outcome, problem = null) => ({ type: 'pass-ended', outcome, problem });
 
 describe.each(['md', 'html'])('as %s', (format) => {
   const text = report(journal, format);
@@ -71,14 +71,14 @@ test('an outage that has not ended, and a cluster that was not seen again, are s
 
 test('a refusal says why, and whether anything was changed', () => {
   const refusal = later(ended('refused', { kind: 'refused', message: 'n1 answers again.', advice: 'Plan again.' }));
-  expect(report([...until('sitting-started'), ...refusal])).toMatch(
+  expect(report([...until('pass-started'), ...refusal])).toMatch(
     /Nothing was changed\.[^]*n1 answers again\.[^]*Plan again\./,
   );
   expect(report([...until('step-changing'), ...refusal])).not.toContain('Nothing was changed');
 });
 
 test('a resume has its own chart, and the interrupted attempt does not stretch to it', () => {
-  const resume = later({ type: 'sitting-started', kind: 'resume' }, { type: 'step-started', step: 'etcd/stop/n2' });
+  const resume = later({ type: 'pass-started', kind: 'resume' }, { type: 'step-started', step: 'etcd/stop/n2' });
   const text = report([...until('log'), ...resume]);
   expect(text).toContain('Stop etcd on n2 (interrupted, 0.6 s)');
   expect(text).toContain('Resumed, 2026-03-15 03:07:00 UTC');
@@ -96,7 +96,7 @@ test('a restore over a serving cluster counts the outage from the stop', () => {
 test('an undone run is not called recovered', () => {
   const step = 'etcd/stop/n2';
   const undo = later(
-    { type: 'sitting-started', kind: 'undo' },
+    { type: 'pass-started', kind: 'undo' },
     { type: 'step-started', step },
     { type: 'step-ended', step, result: 'done', reason: null, advice: null },
     ended('recovered'),

@@ -6,7 +6,7 @@ import { findingBlocks, hostBlocks, quorumText } from './diagnosis';
 import { facts, group, paragraph, table, type Block, type Document } from './document';
 import { choiceBlocks, comparisonBlock, followUpBlocks, memberSides, riskBlocks } from './plan';
 import { attemptsOf, outageOf, timelineBlocks, took, type TimedAttempt } from './timeline';
-import { NONE, OUTCOMES, STEP_STATUSES, between, clock, dateTime } from './wording';
+import { between, clock, dateTime, NONE, OUTCOMES, STEP_STATUSES } from './wording';
 
 const RESULTS: Record<Outcome, string> = {
   healthy: 'The cluster is healthy, and needed no repair.',
@@ -83,12 +83,12 @@ export const RUN_SECTIONS: { title: string; blocks(state: RunState): Block[] }[]
 ];
 
 function wasUndone(state: RunState): boolean {
-  return state.outcome !== null && state.sittings.at(-1)?.kind === 'undo' && !hasTouched(state);
+  return state.outcome !== null && state.passes.at(-1)?.kind === 'undo' && !hasTouched(state);
 }
 
 function result(state: RunState): string {
   if (wasUndone(state)) return "The run's changes were undone.";
-  const subject = state.sittings.at(-1)?.kind === 'undo' ? 'undo' : 'run';
+  const subject = state.passes.at(-1)?.kind === 'undo' ? 'undo' : 'run';
   if (!state.outcome) {
     const paused = state.paused && state.steps.get(state.paused.step)?.step;
     return `The ${subject} has not ended: ${paused ? `it was last paused at "${stepLabel(paused)}"` : 'it is under way, or was interrupted'}.`;
@@ -148,7 +148,7 @@ function stepsTable(state: RunState, statuses: StepState['status'][]): Block[] {
 }
 
 function attemptBlock(attempt: TimedAttempt): Block {
-  const { step, label, sitting, startedAt, status, reason, log } = attempt;
+  const { step, label, pass, startedAt, status, reason, log } = attempt;
   const lines = log.map(({ at, host, kind, text }) => ({
     time: at.slice(11, 23),
     kind,
@@ -156,7 +156,7 @@ function attemptBlock(attempt: TimedAttempt): Block {
   }));
   const details = `${dateTime(startedAt)} · ${took(attempt)}`;
   return group(
-    [sitting === 'undo' ? 'Undo: ' : '', label, ' ', status],
+    [pass === 'undo' ? 'Undo: ' : '', label, ' ', status],
     [
       { type: 'paragraph', text: [{ code: step.id }, ` · ${details}`], quiet: true },
       ...(reason ? [paragraph(reason)] : []),

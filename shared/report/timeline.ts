@@ -1,12 +1,12 @@
-import type { SittingKind } from '../journal/events';
+import type { PassKind } from '../journal/events';
 import type { Attempt, RunState } from '../journal/fold';
 import type { Step } from '../model/plan';
 import { formatDuration, stepLabel } from '../words';
 import { observedAt } from './diagnosis';
 import { group, type Block, type Status } from './document';
-import { OUTCOMES, STEP_STATUSES, between, clock, dateTime } from './wording';
+import { between, clock, dateTime, OUTCOMES, STEP_STATUSES } from './wording';
 
-const SITTINGS: Record<SittingKind, string> = { recover: 'Run', resume: 'Resumed', undo: 'Undo' };
+const PASSES: Record<PassKind, string> = { recover: 'Run', resume: 'Resumed', undo: 'Undo' };
 
 /** The time in which etcd accepted no write, as far as the run saw it. */
 interface Outage {
@@ -43,7 +43,7 @@ export interface TimedAttempt extends Attempt {
 export function attemptsOf(state: RunState): TimedAttempt[] {
   const attempts = [...state.steps.values()].flatMap(({ step, status, attempts }) =>
     attempts.map((attempt, index): TimedAttempt => {
-      const label = stepLabel(step) + (index && attempt.sitting !== 'undo' ? ` (attempt ${index + 1})` : '');
+      const label = stepLabel(step) + (index && attempt.pass !== 'undo' ? ` (attempt ${index + 1})` : '');
       const running = status === 'running' && attempt === attempts.at(-1);
       const lastSign = running ? state.updatedAt : (attempt.log.at(-1)?.at ?? attempt.startedAt);
       const result = attempt.result ?? (running ? 'running' : 'interrupted');
@@ -57,12 +57,12 @@ export function took({ startedAt, lastSeenAt }: TimedAttempt): string {
   return formatDuration(between(startedAt, lastSeenAt));
 }
 
-/** One chart for each sitting, so that a resume on the next day does not squeeze the run into a sliver. */
+/** One chart for each pass, so that a resume on the next day does not squeeze the run into a sliver. */
 export function timelineBlocks(state: RunState): Block[] {
   const attempts = attemptsOf(state);
   const outage = outageOf(state);
-  return state.sittings.flatMap(({ kind, startedAt: start, endedAt, outcome }, index) => {
-    const next = state.sittings[index + 1]?.startedAt;
+  return state.passes.flatMap(({ kind, startedAt: start, endedAt, outcome }, index) => {
+    const next = state.passes[index + 1]?.startedAt;
     const own = attempts.filter(({ startedAt }) => startedAt >= start && (!next || startedAt < next));
     if (!own.length) return [];
     const end = endedAt ?? own.reduce((latest, { lastSeenAt }) => (lastSeenAt > latest ? lastSeenAt : latest), start);
@@ -84,6 +84,6 @@ export function timelineBlocks(state: RunState): Block[] {
     };
     // The outcomes speak of a recovery, and would misname an undo.
     const ending = kind === 'undo' ? '' : OUTCOMES[outcome ?? 'unfinished'];
-    return [group([`${SITTINGS[kind]}, ${dateTime(start)} `, ending], [chart])];
+    return [group([`${PASSES[kind]}, ${dateTime(start)} `, ending], [chart])];
   });
 }

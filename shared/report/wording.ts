@@ -1,7 +1,7 @@
 import type { Outcome } from '../journal/events';
 import type { StepState } from '../journal/fold';
 import type { Finding, HostState, MemberState, MemberView, Verdict } from '../model/assessment';
-import type { ClusterKey, LogPosition } from '../model/facts';
+import type { ClusterKey, LogPosition } from '../model/etcd';
 import type { Status } from './document';
 
 export const OUTCOMES: Record<Outcome | 'unfinished', Status> = {

@@ -1,12 +1,19 @@
 import { assess } from '../diagnosis/assess';
 import { parseConfiguration } from '../kubeadm';
 import { clusterWideFacts } from '../kubeadm/cluster-wide';
-import { toHolder } from '../queries/kubernetes/addresses';
 import type { Assessment } from '../model/assessment';
 import type { HostFacts } from '../model/facts';
 import type { Role } from '../model/inventory';
-import { ADMIN_KUBECONFIG, COMPONENTS, CONFIG_MAPS, KUBELET_KUBECONFIG, MANIFESTS } from '../model/kubernetes';
-import type { ConfigurationFacts, KubernetesFacts } from '../model/kubernetes';
+import {
+  ADMIN_KUBECONFIG,
+  COMPONENTS,
+  CONFIG_MAPS,
+  KUBELET_KUBECONFIG,
+  MANIFESTS,
+  type ConfigurationFacts,
+  type KubernetesFacts,
+} from '../model/kubernetes';
+import { toHolder } from '../queries/kubernetes/addresses';
 import { addressOf, anInventoryHost } from './scenario';
 import { aSurvey, type Condition } from './survey';
 
@@ -92,7 +99,12 @@ export function aKubernetesCluster(
     if (nodes.some(({ name }) => name === host.name) && etcd[host.name] !== 'blank')
       host.kubernetes = nodeFor(host.name);
     for (const member of stacked ? host.etcd : []) {
-      member.install = { layout: 'static-pod', configFile: `${MANIFESTS}/etcd.yaml`, image: 'etcd:3.5.30' };
+      member.install = {
+        supervisor: 'static-pod',
+        distribution: 'kubeadm',
+        configFile: `${MANIFESTS}/etcd.yaml`,
+        image: 'etcd:3.5.30',
+      };
       member.settings.name = host.name;
     }
   }

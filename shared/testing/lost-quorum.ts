@@ -119,7 +119,7 @@ export function lostQuorumJournal(): JournalEvent[] {
 
   const run = '20260314-030741-prod-eu';
   record({ type: 'run-created', version: JOURNAL_VERSION, run, operator: 'oncall@jump1', connect: {}, ...lostQuorum });
-  record({ type: 'sitting-started', kind: 'recover' });
+  record({ type: 'pass-started', kind: 'recover' });
   for (const step of steps) {
     if (step.id === 'etcd/join/n5') {
       attempt(step, 'failed', 'n5 cannot reach n2 on port 2380.');
@@ -134,6 +134,6 @@ export function lostQuorumJournal(): JournalEvent[] {
     }
   }
   record({ type: 'observed', clusters: [aCluster({ n2: 'serving', n4: 'serving', n5: 'serving' })] });
-  record({ type: 'sitting-ended', outcome: 'recovered', problem: null });
+  record({ type: 'pass-ended', outcome: 'recovered', problem: null });
   return events;
 }

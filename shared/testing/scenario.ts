@@ -2,7 +2,7 @@ import type { Assessment, EtcdCluster, Finding, HostState, MemberState, MemberVi
 import type { HostFacts } from '../model/facts';
 import type { InventoryHost } from '../model/inventory';
 import type { Plan, Step } from '../model/plan';
-import { majorityOf } from '../quorum';
+import { majorityOf } from '../queries/quorum';
 
 // Builders for tests and fixtures. Each gives a plain, healthy value, with the given fields replaced.
 

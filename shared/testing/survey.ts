@@ -1,9 +1,10 @@
 import { assess } from '../diagnosis/assess';
 import type { Assessment, MemberState } from '../model/assessment';
-import type { EtcdFacts, HostFacts, Member, PeerProbe, SystemFacts } from '../model/facts';
+import type { EtcdFacts, Member, PeerProbe } from '../model/etcd';
+import type { HostFacts, SystemFacts } from '../model/facts';
 import { formatInitialCluster } from '../model/instance';
+import { majorityOf } from '../queries/quorum';
 import { REQUIRED_TOOLS } from '../queries/tools';
-import { majorityOf } from '../quorum';
 import { addressOf, aHost, aMember, anInventoryHost, anUnreachableHost, secondsIn } from './scenario';
 
 // Facts as the survey would gather them from a Kubespray cluster, for tests of the diagnosis and the planner.
@@ -19,7 +20,7 @@ function aSystem(name: string, holdsEtcd: boolean): SystemFacts {
     ...{ hostname: name, architecture: 'x86_64', addresses: [addressOf(name)], clockOffsetMs: 0 },
     ...{ boot: `boot of ${name}`, installation: 'one image' },
     ...{ tools: REQUIRED_TOOLS, freeBytes: 40 * GIB, unsupportedLayout: null },
-    leftovers: { dataDirs: holdsEtcd ? ['/var/lib/etcd'] : [], authorities: holdsEtcd ? ['AA:01'] : [] },
+    leftovers: { dataDirs: holdsEtcd ? ['/var/lib/etcd'] : [], cas: holdsEtcd ? ['AA:01'] : [] },
   };
 }
 
@@ -51,7 +52,13 @@ export function aSurvey(conditions: Record<string, Condition>, lastIndex: Record
     const unit = { unit: 'etcd.service', unitFile: '/etc/systemd/system/etcd.service' };
     return {
       cluster: 'main',
-      install: { layout: 'systemd', ...unit, configFile: '/etc/etcd.env', binary: '/usr/local/bin/etcd' },
+      install: {
+        supervisor: 'systemd',
+        distribution: 'kubespray',
+        ...unit,
+        configFile: '/etc/etcd.env',
+        binary: '/usr/local/bin/etcd',
+      },
       settings: {
         ...{ name, 'data-dir': '/var/lib/etcd', 'election-timeout': '5000', 'heartbeat-interval': '250' },
         ...{ 'initial-cluster': formatInitialCluster(members), 'initial-cluster-state': 'existing' },

@@ -3,14 +3,14 @@ import { KUBELET_CERTIFICATE, KUBERNETES_FOLDER } from '../../../shared/model/ku
 import { sh } from '../../host/script';
 import type { LabHost } from '../host';
 import { together } from '../machine';
-import { redate, type Authority } from '../redate';
+import { redate, type Ca } from '../redate';
 import { bootNode } from './disks';
 import type { Fault } from './drill';
 import { ENCRYPTION_FILE } from './kubespray';
 
 const PKI = `${KUBERNETES_FOLDER}/pki`;
 
-/** What kubeadm issues, by authority. */
+/** What kubeadm issues, by CA. */
 const ISSUED = {
   ca: [
     'pki/apiserver.crt',
@@ -28,7 +28,7 @@ const ISSUED = {
   ],
 };
 
-export const kubeadmAuthority = (host: LabHost, name = 'ca'): Authority => ({
+export const kubeadmCa = (host: LabHost, name = 'ca'): Ca => ({
   host,
   certFile: `${PKI}/${name}.crt`,
   keyFile: `${PKI}/${name}.key`,
@@ -39,11 +39,11 @@ export const expireAndRebootNodes: Fault = async ({ lab, controlPlanes, worker }
   for (const host of controlPlanes) {
     const files = Object.entries(ISSUED).flatMap(([name, paths]) => paths.map((path) => ({ name, path })));
     await together(
-      files.map(({ name, path }) => redate([host], `${KUBERNETES_FOLDER}/${path}`, kubeadmAuthority(host, name), -2)),
+      files.map(({ name, path }) => redate([host], `${KUBERNETES_FOLDER}/${path}`, kubeadmCa(host, name), -2)),
     );
   }
   for (const host of [lab.host('n3'), worker]) {
-    await redate([host], KUBELET_CERTIFICATE, kubeadmAuthority(controlPlanes[0]), -2);
+    await redate([host], KUBELET_CERTIFICATE, kubeadmCa(controlPlanes[0]), -2);
   }
   const nodes = [...controlPlanes, worker];
   await together(nodes.map((host) => host.powerOff()));

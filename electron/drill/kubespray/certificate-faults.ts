@@ -1,13 +1,13 @@
 import { sh } from '../../host/script';
 import type { LabHost } from '../host';
 import { together, until } from '../machine';
-import { redate, type Authority } from '../redate';
+import { redate, type Ca } from '../redate';
 import { writeInventory } from '../scenario';
 import { CERTIFICATES } from './certificates';
 import type { Fault } from './drill';
 import { powerOff, wipeThird } from './faults';
 
-const etcdAuthority = (host: LabHost): Authority => ({
+const etcdCa = (host: LabHost): Ca => ({
   host,
   certFile: `${CERTIFICATES}/ca.pem`,
   keyFile: `${CERTIFICATES}/ca-key.pem`,
@@ -18,7 +18,7 @@ async function redateEtcd(members: [LabHost, ...LabHost[]], daysLeft: number): P
   const paths = members.flatMap(({ name }) =>
     ['member', 'admin', 'node'].map((kind) => `${CERTIFICATES}/${kind}-${name}.pem`),
   );
-  await together(paths.map((path) => redate(members, path, etcdAuthority(members[0]), daysLeft)));
+  await together(paths.map((path) => redate(members, path, etcdCa(members[0]), daysLeft)));
 }
 
 const RESTART = sh`systemctl kill -s KILL etcd; systemctl restart --no-block etcd`;
@@ -52,7 +52,7 @@ export const expireAndWipeThird: Fault = async (drill) => {
 export const dropThirdsName: Fault = async ({ etcd, member }) => {
   const host = member(3);
   const path = `${CERTIFICATES}/member-${host.name}.pem`;
-  await redate(etcd.members, path, etcdAuthority(host), 300, 'DNS:localhost,IP:127.0.0.1');
+  await redate(etcd.members, path, etcdCa(host), 300, 'DNS:localhost,IP:127.0.0.1');
   await host.run(RESTART);
   await untilLogged(member(1), 'certificate is valid for');
 };
@@ -66,9 +66,9 @@ export const moveThird: Fault = async ({ lab, etcd, member }) => {
   await untilLogged(host, 'cannot assign requested address');
 };
 
-export const giveThirdAnotherAuthority: Fault = async ({ member }) => {
+export const giveThirdAnotherCa: Fault = async ({ member }) => {
   const host = member(3);
-  const { certFile, keyFile } = etcdAuthority(host);
+  const { certFile, keyFile } = etcdCa(host);
   await host.run(sh`
     openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /CN=etcd-ca -days 3650 \\
       -keyout ${keyFile} -out ${certFile}

@@ -1,4 +1,4 @@
-import type { Member } from '../../../shared/model/facts';
+import type { Member } from '../../../shared/model/etcd';
 import { sh } from '../../host/script';
 import { parseStoredAlarm, type AlarmChange } from './alarms';
 import { Bolt, type ReadBlocks } from './bolt';

@@ -1,4 +1,4 @@
-import type { DeletedFacts } from '../../../shared/model/facts';
+import type { DeletedFacts } from '../../../shared/model/etcd';
 import { databasePath, type DataPaths } from '../../../shared/model/instance';
 import { sh, type Script } from '../../host/script';
 import type { Shell } from '../../ssh/types';

@@ -1,7 +1,7 @@
-import type { LogPosition } from '../../../shared/model/facts';
+import type { LogPosition } from '../../../shared/model/etcd';
 import type { DataPaths } from '../../../shared/model/instance';
-import { exists, requireMounted } from '../../host/presence';
-import { sh, type Script } from '../../host/script';
+import { LIST_FOLDER } from '../../host/files';
+import { sh } from '../../host/script';
 import type { Session } from './session';
 
 export interface FileInfo {
@@ -25,21 +25,9 @@ export interface Files {
   receivedDatabases: (FileInfo & { index: number })[];
 }
 
-/** Prints "BYTES SECONDS NAME" for each file. Prints nothing only if the folder is seen to be empty or absent. */
-export function printListing(folder: string): Script {
-  // A running member may purge a file between the glob and stat.
-  return sh`(
-    ${exists(folder)} || { ${requireMounted(folder)}; exit; }
-    ls ${folder}/ >/dev/null && cd ${folder} && stat . >/dev/null || exit 1
-    stat -L -c '%s %Y %n' -- * 2>/dev/null && exit
-    for file in "$PWD"/*; do if ${exists(sh`"$file"`)}; then :; fi; done
-    [ -n "$(ls)" ] || { ${requireMounted(folder)}; }
-  )`;
-}
-
 export async function listFiles(session: Session, { dataDir, walDir }: DataPaths): Promise<Files> {
   const list = async (folder: string): Promise<FileInfo[]> => {
-    const listing = await session.text(printListing(folder));
+    const listing = await session.text(sh`${LIST_FOLDER} ${folder}`);
     return [...listing.matchAll(/^(\d+) (\d+) (.+)$/gm)].map(([, bytes, seconds, name = '']) => ({
       name,
       path: `${folder}/${name}`,

@@ -1,9 +1,9 @@
 import { RequorumError } from '../../../shared/errors';
-import type { Alarm, LogPosition, Membership } from '../../../shared/model/facts';
+import type { Alarm, LogPosition, Membership } from '../../../shared/model/etcd';
 import type { DataPaths } from '../../../shared/model/instance';
+import { LIST_FOLDER } from '../../host/files';
 import { complaintOf, run, sh } from '../../host/script';
 import type { Shell } from '../../ssh/types';
-import { printListing } from './files';
 import { encodeFrame, FrameReader, RecordType } from './frames';
 import { inspect, scanEnd } from './inspect';
 import { encode, Unreadable } from './protobuf';
@@ -61,7 +61,7 @@ export async function findDamage(shell: Shell, paths: DataPaths): Promise<string
 export async function readIdentity(shell: Shell, { walDir }: DataPaths): Promise<Identity | null> {
   const headBytes = 128;
   const script = sh`
-    ${printListing(walDir)} >/dev/null || exit
+    ${sh`${LIST_FOLDER} ${walDir}`} >/dev/null || exit
     for file in ${walDir}/*.wal; do
       dd if="$file" bs=${headBytes} count=1 conv=sync 2>/dev/null || [ ! -e "$file" ] || { echo "$file cannot be read." >&2; exit 1; }
     done`;

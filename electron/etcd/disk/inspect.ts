@@ -1,4 +1,4 @@
-import type { Alarm, LogPosition, Member } from '../../../shared/model/facts';
+import type { Alarm, LogPosition, Member } from '../../../shared/model/etcd';
 import { databasePath, type DataPaths } from '../../../shared/model/instance';
 import type { Shell } from '../../ssh/types';
 import { alarmsAfter } from './alarms';

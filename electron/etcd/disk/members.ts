@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Member } from '../../../shared/model/facts';
+import type { Member } from '../../../shared/model/etcd';
 import { Message, Unreadable } from './protobuf';
 
 export type MemberChange =

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { LogPosition, Member } from '../../../shared/model/facts';
+import type { LogPosition, Member } from '../../../shared/model/etcd';
 import type { FileInfo } from './files';
 import { checksum } from './frames';
 import { parseJson, parseMember } from './members';

@@ -1,11 +1,9 @@
-import { randomBytes } from 'node:crypto';
 import { PassThrough } from 'node:stream';
 import { RequorumError } from '../../../shared/errors';
-import { exists } from '../../host/presence';
+import { EXISTS } from '../../host/files';
+import { Framing } from '../../host/frames';
 import { complaintOf, run, sh, type Script } from '../../host/script';
 import type { ExecOptions, Shell } from '../../ssh/types';
-
-const STATUS_DIGITS = 3;
 
 type Deadline = Pick<ExecOptions, 'timeoutMs'>;
 
@@ -17,11 +15,9 @@ interface Request {
 
 /** A shell that stays open, so that each further read costs one round trip and not a new channel and sudo. */
 export class Session {
-  /** Ends each answer. It is random, so no file holds it. */
-  private readonly boundary = randomBytes(16).toString('hex');
+  private readonly framing = new Framing();
   private readonly input = new PassThrough();
   private readonly waiting: Request[] = [];
-  private held: Buffer = Buffer.alloc(0);
   private ended: Error | null = null;
 
   private constructor(shell: Shell, options: Deadline) {
@@ -31,7 +27,7 @@ export class Session {
       '
       while IFS= read -r request; do
         (eval "eval $request") </dev/null
-        printf '%s%03d' ${this.boundary} $?
+        ${this.framing.end}
       done`;
     void run(shell, loop, { ...options, stdin: this.input, onStdout: (chunk) => this.receive(chunk) })
       .then(
@@ -74,7 +70,7 @@ export class Session {
 
   /** Throws where that cannot be told. */
   async has(path: string): Promise<boolean> {
-    return (await this.text(sh`! ${exists(path)} || echo yes`)).endsWith('yes\n');
+    return (await this.text(sh`! ${EXISTS} ${path} || echo yes`)).endsWith('yes\n');
   }
 
   /** What the script printed, or null if it failed. */
@@ -84,20 +80,10 @@ export class Session {
   }
 
   private receive(chunk: Buffer): void {
-    const trailer = this.boundary.length + STATUS_DIGITS;
-    let data = Buffer.concat([this.held, chunk]);
-    for (
-      let at = data.indexOf(this.boundary);
-      at >= 0 && at + trailer <= data.length;
-      at = data.indexOf(this.boundary)
-    ) {
-      this.deliver(data.subarray(0, at));
-      this.waiting.shift()?.resolve(Number(data.toString('latin1', at + this.boundary.length, at + trailer)));
-      data = data.subarray(at + trailer);
+    for (const part of this.framing.read(chunk)) {
+      if (typeof part === 'number') this.waiting.shift()?.resolve(part);
+      else this.deliver(part);
     }
-    const safe = Math.max(0, data.length - trailer);
-    this.deliver(data.subarray(0, safe));
-    this.held = data.subarray(safe);
   }
 
   private deliver(data: Buffer): void {

@@ -1,17 +1,17 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import { PassThrough, pipeline, type Readable } from 'node:stream';
+import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { toProblem } from '../../../shared/errors';
 import type { Place } from '../../../shared/model/choices';
+import { absolutePath } from '../../home';
+import { noSuchFile, requireWholePath, unreadable, type Hosts } from '../../host/place';
+import { sh, type Script } from '../../host/script';
 import type { ReadBlocks } from '../disk/bolt';
 import { blocksOf } from '../disk/database';
 import { Unreadable } from '../disk/protobuf';
 import { Session } from '../disk/session';
-import { absolutePath } from '../../home';
-import { noSuchFile, requireWholePath, unreadable, type Hosts } from '../../host/place';
-import { run, sh, type Script } from '../../host/script';
 
 export const CHECKSUM_BYTES = 32;
 const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);
@@ -40,24 +40,6 @@ export async function withFile<T>(place: Place, hosts: Hosts, work: (file: Store
   // Hashing says nothing until it is done.
   const options = { timeoutMs: 30 * 60_000 };
   return Session.use(hosts.shell(host), async (session) => work(await openRemote(session, place)), options);
-}
-
-/** The file's bytes as they are stored. */
-export function streamFile({ host, path }: Place, hosts: Hosts): Readable {
-  if (host === null) return createReadStream(absolutePath(path), { highWaterMark: 1024 * 1024 });
-  const stream = new PassThrough();
-  const onStdout = (chunk: Buffer): Promise<void> =>
-    new Promise((resolve, reject) => {
-      stream.once('close', reject).write(chunk, (error) => {
-        stream.off('close', reject);
-        return error ? reject(error) : resolve();
-      });
-    });
-  run(hosts.shell(host), sh`cat ${path}`, { onStdout }).then(
-    () => stream.end(),
-    (error: Error) => stream.destroy(error),
-  );
-  return stream;
 }
 
 const brokenGzip = (): Unreadable => new Unreadable('Its gzip stream is cut short or damaged.');

@@ -6,11 +6,12 @@ import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { afterAll, describe, expect, test, vi } from 'vitest';
 import { machine } from '../../drill/machine';
-import { Unreadable } from '../disk/protobuf';
-import { aDatabase } from '../disk/testing';
+import { streamPlace } from '../../host/place';
 import { sh } from '../../host/script';
 import { findBackups } from '../../survey/backups';
-import { streamFile, withFile } from './stored-file';
+import { Unreadable } from '../disk/protobuf';
+import { aDatabase } from '../disk/testing';
+import { withFile } from './stored-file';
 import { verifySnapshot } from './verify';
 
 vi.setConfig({ testTimeout: 120_000 });
@@ -41,7 +42,7 @@ describe.each([
       revision: 42,
       members: [{ id: 'a' }, { id: 'b' }],
     });
-    expect((await buffer(streamFile(place, hosts))).equals(bytes)).toBe(true);
+    expect((await buffer(streamPlace(place, hosts))).equals(bytes)).toBe(true);
   });
 
   test.each([
@@ -75,7 +76,7 @@ describe.each([
   test('that is missing or a folder is named as such', async () => {
     await expect(open({ host, path: `${folder}/absent` })).rejects.toThrow(/There is no .*absent on/);
     await expect(open({ host, path: folder })).rejects.toThrow('not a plain file');
-    await expect(buffer(streamFile({ host, path: `${folder}/absent` }, hosts))).rejects.toThrow(/no such file/i);
+    await expect(buffer(streamPlace({ host, path: `${folder}/absent` }, hosts))).rejects.toThrow(/no such file/i);
   });
 });
 

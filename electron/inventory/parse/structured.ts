@@ -1,4 +1,4 @@
-import { badInput, Sealed, Verbatim, type Entry, type Variables } from '../entries';
+import { badInput, Encrypted, Verbatim, type Entry, type Variables } from '../entries';
 import type { Graph, Group } from '../graph';
 import { mappingIn } from './yaml';
 
@@ -47,9 +47,9 @@ export function variablesIn(entry: Entry, what: string): Variables {
   const variables = mappingIn(entry, what);
   for (const variable of variables.values()) {
     if (!(variable.value instanceof Map)) continue;
-    const sealed = variable.value.get('__ansible_vault')?.value;
+    const encrypted = variable.value.get('__ansible_vault')?.value;
     const unsafe = variable.value.get('__ansible_unsafe')?.value;
-    if (typeof sealed === 'string') variable.value = new Sealed(sealed, variable.source);
+    if (typeof encrypted === 'string') variable.value = new Encrypted(encrypted, variable.source);
     else if (typeof unsafe === 'string') variable.value = new Verbatim(unsafe);
   }
   return variables;

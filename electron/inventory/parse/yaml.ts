@@ -1,6 +1,6 @@
 import { FAILSAFE_SCHEMA, load, Type, YAMLException, type EventType, type State } from 'js-yaml';
 import type { Source } from '../../../shared/model/inventory';
-import { badInput, LIMITS, Sealed, Verbatim, type Entry, type Scalar, type Variables } from '../entries';
+import { badInput, Encrypted, LIMITS, Verbatim, type Entry, type Scalar, type Variables } from '../entries';
 
 // js-yaml descends from PyYAML, which Ansible uses, and so accepts the same loosely indented lists and strings.
 
@@ -24,7 +24,7 @@ const schema = FAILSAFE_SCHEMA.extend({
     scalarType(`${CORE}int`, /^(0|-?[1-9]\d{0,14})$/, Number),
   ],
   explicit: [
-    ...['!vault', '!vault-encrypted'].map((tag) => scalarType(tag, null, (text) => new Sealed(text ?? '', null))),
+    ...['!vault', '!vault-encrypted'].map((tag) => scalarType(tag, null, (text) => new Encrypted(text ?? '', null))),
     scalarType('!unsafe', null, (text) => new Verbatim(text ?? '')),
     ...(['scalar', 'sequence', 'mapping'] as const).map((kind) => new Type('', { kind, multi: true })),
   ],
@@ -78,7 +78,7 @@ export function parseYaml(text: string, file: string | null): Entry {
       );
     }
     if (alias) return { value: alias.value, source };
-    if (node instanceof Sealed) return { value: new Sealed(node.text, source), source };
+    if (node instanceof Encrypted) return { value: new Encrypted(node.text, source), source };
     if (node === null || typeof node !== 'object' || node instanceof Verbatim)
       return { value: node as Scalar | Verbatim, source };
     const before = size;

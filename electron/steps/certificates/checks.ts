@@ -1,10 +1,11 @@
 import { X509Certificate } from 'node:crypto';
-import { SET_CLOCK, SKEW_MS } from '../../../shared/queries/clock';
+import { refusal } from '../../../shared/errors';
 import type { Listener } from '../../../shared/model/certificates';
+import { SET_CLOCK, SKEW_MS } from '../../../shared/queries/clock';
 import { formatDuration } from '../../../shared/words';
-import { run, sh, type Script } from '../../host/script';
-import { refusal, type Executor, type Scope } from '../work';
 import { readCertificates } from '../../certificates/files';
+import { run, sh, type Script } from '../../host/script';
+import type { Executor, Scope } from '../work';
 
 /** A server shows its certificate before it asks for the client's, so the handshake may fail after that. */
 function handshake({ url }: Listener): Script {

@@ -1,17 +1,18 @@
 import type { X509Certificate } from 'node:crypto';
-import { clusterOffset, SKEW_MS, standingOf } from '../../../shared/queries/clock';
+import { refusal } from '../../../shared/errors';
+import type { Renewal } from '../../../shared/model/certificates';
 import { covers } from '../../../shared/queries/certificates/uses';
 import { dateInWords } from '../../../shared/queries/certificates/words';
+import { clusterOffset, SKEW_MS, validityOf } from '../../../shared/queries/clock';
 import { hostsOf } from '../../../shared/queries/etcd';
-import type { Renewal } from '../../../shared/model/certificates';
-import { sparingOtherClusters } from '../kubernetes/own-cluster';
-import { RESTART_KUBELET } from '../../kubernetes/static-pods';
-import { lines, run, sh } from '../../host/script';
-import { FileKeeper } from '../file-keeper';
-import { refusal, type Executor, type Scope, type Work } from '../work';
-import { describeCertificate } from '../../certificates/read';
 import { asInput, putCertificate, readCertificates, replaceFile } from '../../certificates/files';
-import { signAgain, signCommands, type Held } from '../../certificates/sign';
+import { describeCertificate } from '../../certificates/read';
+import { sign, signAgain, signCommands, type Held } from '../../certificates/sign';
+import { lines, run, sh } from '../../host/script';
+import { RESTART_KUBELET } from '../../kubernetes/static-pods';
+import { FileKeeper } from '../file-keeper';
+import { sparingOtherClusters } from '../kubernetes/own-cluster';
+import type { Executor, Scope, Work } from '../work';
 
 /** One that an operator stopped stays stopped. One that its certificate keeps out is between two tries. */
 const REVIVE_KUBELET = sh`
@@ -31,21 +32,26 @@ async function renew(scope: Scope, host: string, renewals: readonly Renewal[]): 
     const certificate = heldIn(renewal.path);
     const facts = describeCertificate(renewal.path, certificate);
     const addNames = renewal.addNames.filter((name) => !covers(facts.names, name));
-    const isDone = addNames.length === 0 && standingOf(facts, clusterTime(scope)) === 'valid';
+    const isDone = addNames.length === 0 && validityOf(facts, clusterTime(scope)) === 'valid';
     return isDone ? [] : { renewal: { ...renewal, addNames }, certificate };
   });
+  return signFor(scope, host, due, signAgain);
+}
+
+/** Has each signed where its CA's key is. Their own host must accept them before they are put in place. */
+export async function signFor(scope: Scope, host: string, due: readonly Held[], signOn: typeof sign): Promise<Held[]> {
   const batches = hostsOf(due.map(({ renewal }) => renewal.signer)).map((signer) => {
     const batch = due.filter(({ renewal }) => renewal.signer.host === signer);
     scope.ran(signer, lines(signCommands(batch.map(({ renewal }) => renewal))));
-    return signAgain(scope.shell(signer), batch);
+    return signOn(scope.shell(signer), batch);
   });
   const signed = (await Promise.all(batches)).flat();
-  // Their own host must accept them before they replace the old ones. A clock that is a little behind catches up.
   const checks = signed.map(
     ({ renewal, certificate }) =>
-      sh`printf %s ${certificate.toString()} | openssl verify -partial_chain -CAfile ${renewal.authority} >&2`,
+      sh`printf %s ${certificate.toString()} | openssl verify -partial_chain -CAfile ${renewal.ca} >&2`,
   );
-  const areAccepted = (): Promise<boolean> => run(shell, lines(checks)).then(() => true);
+  // A clock that is a little behind catches up.
+  const areAccepted = (): Promise<boolean> => run(scope.shell(host), lines(checks)).then(() => true);
   await scope.waitFor(`${host} to accept the new certificates`, areAccepted, 2 * SKEW_MS);
   return signed;
 }

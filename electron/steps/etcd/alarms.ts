@@ -1,12 +1,13 @@
-import { quotaOf } from '../../../shared/queries/space';
+import { refusal } from '../../../shared/errors';
 import { dataPaths, type Instance } from '../../../shared/model/instance';
+import { quotaOf } from '../../../shared/queries/space';
 import { formatBytes, listOf } from '../../../shared/words';
 import { compareCopies } from '../../etcd/copies';
 import { parseReply, request } from '../../etcd/gateway';
-import { sh, type Script } from '../../host/script';
-import { NEED_ROOM } from './aside';
+import { NEED_ROOM } from '../../host/aside';
+import { remarked, sh, type Script } from '../../host/script';
+import { LONG, type Executor, type Scope } from '../work';
 import { gatewayOf, membersLedBy, waitForMember } from './member';
-import { LONG, refusal, remarked, type Executor, type Scope } from '../work';
 
 const LONG_SECONDS = LONG.timeoutMs / 1000 - 60;
 
@@ -45,8 +46,7 @@ async function settledBytesInUse(scope: Scope, member: Instance): Promise<number
 async function defragmentOne(scope: Scope, member: Instance): Promise<number> {
   const kibibytes = Math.ceil((await settledBytesInUse(scope, member)) / 1024);
   const script = sh`
-    ${NEED_ROOM}
-    need_room ${dataPaths(member).dataDir} ${kibibytes}
+    ${NEED_ROOM} ${dataPaths(member).dataDir} ${kibibytes}
     ${defragmentation(member)}`;
   const answer = await scope.run(member.host, script, LONG);
   parseReply(answer);

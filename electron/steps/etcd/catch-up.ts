@@ -1,10 +1,11 @@
+import { refusal } from '../../../shared/errors';
 import { dataPaths, type Instance } from '../../../shared/model/instance';
 import { requests } from '../../etcd/gateway';
-import { layoutOf } from '../../supervisors';
-import { sh, succeeds, type Script } from '../../host/script';
+import { remarked, sh, succeeds, type Script } from '../../host/script';
+import { supervisorOf } from '../../supervisors';
+import type { Executor } from '../work';
 import { isSafeToKill } from './grace';
 import { gatewayOf, waitForMember } from './member';
-import { refusal, remarked, type Executor } from '../work';
 
 /** How long a learner that has its snapshot may stay silent before it is taken to be stalled. */
 const STALL_MS = 100;
@@ -23,10 +24,10 @@ const IDLE_SECONDS = 90;
 function isMakingProgress(member: Instance): Script {
   const { dataDir, walDir } = dataPaths(member);
   const written = sh`find ${dataDir}/member ${walDir} -type f -newermt ${`-${IDLE_SECONDS} seconds`} 2>/dev/null`;
-  return sh`{ ${layoutOf(member).isRunning}; } && ${written} | grep -q .`;
+  return sh`{ ${supervisorOf(member).isRunning}; } && ${written} | grep -q .`;
 }
 
-const restartLearner = (member: Instance): Script => layoutOf(member).restart(0.01);
+const restartLearner = (member: Instance): Script => supervisorOf(member).restart(0.01);
 
 /**
  * A learner often gets a snapshot that already holds its own announcement. It then waits for that announcement until

@@ -1,16 +1,16 @@
+import { refusal } from '../../../shared/errors';
 import { dataPaths, type Instance } from '../../../shared/model/instance';
-import { layoutOf } from '../../supervisors';
 import { lines, run, sh, type Script } from '../../host/script';
 import { linesOf } from '../../host/sections';
-import { asideData, dataFolders, MOVE, moveData, movesOf } from './aside';
+import { supervisorOf } from '../../supervisors';
+import { LONG, scriptWork, type Executor, type Scope, type Work } from '../work';
+import { asideData, dataFolders, moveData, movesOf } from './aside';
 import { undoGuard } from './undo-guard';
-import { LONG, refusal, scriptWork, type Executor, type Scope, type Work } from '../work';
 
 function onlyWhileHeld(member: Instance): Script {
-  const layout = layoutOf(member);
+  const supervisor = supervisorOf(member);
   return sh`
-    if ! ${layout.isHeld} || ${layout.isRunning}; then echo 'etcd has been started here, so its data is not touched.' >&2; exit 1; fi
-    ${MOVE}`;
+    if ! ${supervisor.isHeld} || ${supervisor.isRunning}; then echo 'etcd has been started here, so its data is not touched.' >&2; exit 1; fi`;
 }
 
 /** A mount would move along with its folder, and at the next boot would lay the old files over the new ones. */

@@ -3,10 +3,11 @@ import { formatPlace } from '../../../shared/model/choices';
 import type { Instance } from '../../../shared/model/instance';
 import { folderOf } from '../../../shared/paths';
 import { formatBytes } from '../../../shared/words';
-import { streamFile } from '../../etcd/snapshots/stored-file';
+import { makeFolder, NEED_ROOM } from '../../host/aside';
+import { streamPlace } from '../../host/place';
 import { sh } from '../../host/script';
-import { makeFolder, memberFolder, NEED_ROOM } from './aside';
 import { LONG, type Executor, type Scope } from '../work';
+import { memberFolder } from './aside';
 
 export function fetchedPath(scope: Scope, member: Instance): string {
   return `${memberFolder(scope, member)}/fetched.db`;
@@ -19,14 +20,13 @@ export const fetchSnapshot: Executor<'fetch-snapshot'> = ({ member, file }, scop
   const isHere = place.host === member.host;
   const write = sh`${file.isGzipped ? sh`gzip -dc` : sh`cat`} ${isHere ? sh`<${place.path} ` : sh``} >${target}`;
   const script = sh`
-    ${NEED_ROOM}
-    ${makeFolder(folderOf(target))}; rm -f ${target}; need_room ${folderOf(target)} ${Math.ceil(file.bytes / 512)}
+    ${makeFolder(folderOf(target))}; rm -f ${target}; ${NEED_ROOM} ${folderOf(target)} ${Math.ceil(file.bytes / 512)}
     ${write} || { rm -f ${target}; exit 1; }
     sync ${target}`;
 
   async function* withProgress(): AsyncGenerator<Buffer> {
     let sent = 0;
-    for await (const chunk of streamFile(place, scope)) {
+    for await (const chunk of streamPlace(place, scope)) {
       sent += (chunk as Buffer).length;
       scope.progress(`the copy of ${formatPlace(place)}, ${formatBytes(storedBytes)}`, Math.min(1, sent / storedBytes));
       yield chunk as Buffer;

@@ -1,11 +1,11 @@
 // How long etcd is given to stop by itself, in seconds, before it is killed.
-import { survivesKill } from '../../../shared/queries/etcd-bugs';
-import { etcdOn, sightings } from '../../../shared/queries/etcd';
 import type { Instance } from '../../../shared/model/instance';
+import { etcdOn, etcdsIn } from '../../../shared/queries/etcd';
+import { survivesKill } from '../../../shared/queries/etcd-bugs';
 import type { Scope } from '../work';
 
 export function isSafeToKill({ assessment }: Scope, { cluster }: Instance): boolean {
-  return sightings(assessment, cluster).every(({ version }) => survivesKill(version));
+  return etcdsIn(assessment, cluster).every(({ version }) => survivesKill(version));
 }
 
 /** A clean stop takes about a second, but waits for open watches and dead peers. Only some releases need that waited out. */

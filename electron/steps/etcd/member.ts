@@ -1,7 +1,7 @@
-import type { Membership } from '../../../shared/model/facts';
+import type { Membership } from '../../../shared/model/etcd';
 import type { Instance } from '../../../shared/model/instance';
 import { Gateway } from '../../etcd/gateway';
-import { layoutOf } from '../../supervisors';
+import { supervisorOf } from '../../supervisors';
 import type { Scope } from '../work';
 
 export function gatewayOf(scope: Scope, member: Instance, patienceSeconds?: number): Gateway {
@@ -19,7 +19,7 @@ export async function waitForMember<T>(
   try {
     return await scope.waitFor(what, attempt, timeoutMs);
   } catch (error) {
-    await scope.run(member.host, layoutOf(member).logTail(15)).catch(() => {});
+    await scope.run(member.host, supervisorOf(member).logTail(15)).catch(() => {});
     throw error;
   }
 }

@@ -1,10 +1,10 @@
-import { toProblem } from '../../../shared/errors';
-import type { Member } from '../../../shared/model/facts';
+import { refusal, toProblem } from '../../../shared/errors';
+import type { Member } from '../../../shared/model/etcd';
 import { peerUrls, shareUrl, type Instance } from '../../../shared/model/instance';
 import { parseMembership, requests } from '../../etcd/gateway';
 import { run, type Script } from '../../host/script';
+import type { Executor, Scope } from '../work';
 import { gatewayOf } from './member';
-import { refusal, type Executor, type Scope } from '../work';
 
 async function listMembers(scope: Scope, via: Instance): Promise<Member[]> {
   const membership = await scope.waitFor(`etcd on ${via.host} to answer`, () => gatewayOf(scope, via).membership());

@@ -1,12 +1,13 @@
 import { dataPaths, peerUrls, shareUrl, type Instance } from '../../../shared/model/instance';
 import { parseReply, requests } from '../../etcd/gateway';
-import { layoutOf } from '../../supervisors';
-import { lines, sh } from '../../host/script';
-import { asideData, makeFolder, memberFolder, MOVE, moveData } from './aside';
+import { makeFolder } from '../../host/aside';
+import { lines, remarked, sh } from '../../host/script';
+import { supervisorOf } from '../../supervisors';
+import { LONG, scriptWork, type Executor, type Scope, type Work } from '../work';
+import { asideData, memberFolder, moveData } from './aside';
 import { graceAsFound, graceWhileServing, STOPPING } from './grace';
 import { gatewayOf, membersLedBy, waitForMember } from './member';
 import { revisionAtRest } from './rescue';
-import { LONG, remarked, scriptWork, type Executor, type Scope, type Work } from '../work';
 
 async function awaitServing(scope: Scope, member: Instance): Promise<void> {
   const gateway = gatewayOf(scope, member);
@@ -24,13 +25,13 @@ export const awaitServingStep: Executor<'await-serving'> = ({ member }, scope) =
 });
 
 export const stop: Executor<'stop'> = ({ member }, scope) => {
-  const layout = layoutOf(member);
+  const supervisor = supervisorOf(member);
   const wasRunning = `${memberFolder(scope, member)}/was-running`;
-  const hold = layout.hold(graceAsFound(scope, member));
+  const hold = supervisor.hold(graceAsFound(scope, member));
   const work = scriptWork(scope, member.host, {
-    done: sh`${layout.isHeld} && ! { ${layout.isRunning}; }`,
+    done: sh`${supervisor.isHeld} && ! { ${supervisor.isRunning}; }`,
     apply: sh`
-      if ${layout.isRunning}; then ${makeFolder(memberFolder(scope, member))}; : >${wasRunning}; fi
+      if ${supervisor.isRunning}; then ${makeFolder(memberFolder(scope, member))}; : >${wasRunning}; fi
       ${hold}`,
     options: STOPPING,
   });
@@ -45,24 +46,23 @@ export const stop: Executor<'stop'> = ({ member }, scope) => {
     },
     async undo() {
       const restart = sh`[ -e ${wasRunning} ] && ls ${walDir}/*.wal >/dev/null 2>&1`;
-      await scope.run(member.host, sh`if ${restart}; then\n${layout.start}\nelse\n${layout.release}\nfi`);
+      await scope.run(member.host, sh`if ${restart}; then\n${supervisor.start}\nelse\n${supervisor.release}\nfi`);
     },
   };
 };
 
 export const start: Executor<'start'> = ({ member, data }, scope) => {
-  const layout = layoutOf(member);
-  const launch = layout.start;
+  const supervisor = supervisorOf(member);
+  const launch = supervisor.start;
   const undone = asideData(scope, member, 'undone');
   const takeOut = lines([
-    layout.hold(graceWhileServing(scope, member)),
-    MOVE,
+    supervisor.hold(graceWhileServing(scope, member)),
     moveData(dataPaths(member), undone, `${undone.dataDir}.moved`),
   ]);
   return {
     commands: [launch],
     async apply() {
-      const script = sh`if ${layout.isRunning} && ! ${layout.isHeld}; then echo running; exit; fi\n${launch}`;
+      const script = sh`if ${supervisor.isRunning} && ! ${supervisor.isHeld}; then echo running; exit; fi\n${launch}`;
       const output = await scope.run(member.host, script);
       scope.sawState(member, 'running');
       return output.trim() === 'running' ? 'unchanged' : undefined;
@@ -77,7 +77,7 @@ export const start: Executor<'start'> = ({ member, data }, scope) => {
 
 /** Restarts one member of a serving cluster, and waits until it serves again. */
 export function restart({ member }: { member: Instance }, scope: Scope): Work {
-  const script = layoutOf(member).restart(graceWhileServing(scope, member));
+  const script = supervisorOf(member).restart(graceWhileServing(scope, member));
   return {
     commands: [remarked('If it leads', requests.moveLeader(member, null)), script],
     async apply() {

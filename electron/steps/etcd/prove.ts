@@ -1,15 +1,15 @@
 import type { Instance } from '../../../shared/model/instance';
 import { listOf } from '../../../shared/words';
 import { etcdctl, parseReply, requests } from '../../etcd/gateway';
-import { layoutOf } from '../../supervisors';
-import { run, sh, type Script } from '../../host/script';
+import { remarked, run, sh, type Script } from '../../host/script';
+import { supervisorOf } from '../../supervisors';
+import { LONG, type Executor, type Scope } from '../work';
 import { revisionLedger } from './aside';
 import { gatewayOf, waitForMember } from './member';
-import { LONG, remarked, type Executor, type Scope } from '../work';
 
 export const check: Executor<'check'> = (_, scope) => ({
   commands: [],
-  everySitting: true,
+  everyPass: true,
   apply: () => scope.recheck(),
 });
 
@@ -60,7 +60,7 @@ export const proveCluster: Executor<'prove-cluster'> = ({ members, voters }, sco
       (command) => remarked(`On ${member.host}`, command),
     ),
   ),
-  everySitting: true,
+  everyPass: true,
   async apply() {
     const [first] = members;
     if (!first) throw new Error('There is no member to ask.');
@@ -97,7 +97,7 @@ async function hashAt(
 ): Promise<ReturnType<typeof parseHash> & { host: string }> {
   // The read makes the member catch up first, and proves that it is in the quorum.
   const script = sh`
-    ${layoutOf(member).useTools}
+    ${supervisorOf(member).useTools}
     ${requests.read(member)} | grep -q revision
     ${hashCommand(member, revision)}`;
   return { ...parseHash(await run(scope.shell(member.host), script, LONG)), host: member.host };

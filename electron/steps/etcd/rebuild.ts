@@ -1,15 +1,22 @@
-import { toProblem } from '../../../shared/errors';
+import { refusal, toProblem } from '../../../shared/errors';
 import { formatPlace } from '../../../shared/model/choices';
-import { comparePositions, databasePath, dataPaths, formatPosition, type Instance } from '../../../shared/model/instance';
+import {
+  comparePositions,
+  databasePath,
+  dataPaths,
+  formatPosition,
+  type Instance,
+} from '../../../shared/model/instance';
 import { rivalsOf } from '../../../shared/planner/newer-copies';
 import { commitTail, findDamage, readLogEnd } from '../../etcd/disk';
 import { parseMembership, parseReply, requests } from '../../etcd/gateway';
+import { makeFolder, NEED_ROOM } from '../../host/aside';
 import { run, sh } from '../../host/script';
 import { linesOf } from '../../host/sections';
-import { asideData, dataFolders, isWalApart, makeFolder, NEED_ROOM, revisionLedger } from './aside';
-import { oneShotOf } from './trial-etcd';
+import { LONG, type Executor, type Scope } from '../work';
+import { asideData, dataFolders, isWalApart, revisionLedger } from './aside';
 import { revisionToReach, trialOf } from './staged';
-import { LONG, refusal, type Executor, type Scope } from '../work';
+import { trialEtcdOf } from './trial-etcd';
 
 export const rank: Executor<'rank'> = ({ member, lastEntry, notFresher }, scope) => ({
   commands: [],
@@ -50,24 +57,23 @@ export const forceCopy: Executor<'force-copy'> = ({ member, clusterId, memberId,
   const { host } = member;
   const [live, copy] = [dataPaths(member), asideData(scope, member, 'staged')];
   // A raft snapshot records the new member list. From an older one, each start would first wait for the dead members.
-  const oneShot = oneShotOf(member, copy, { 'force-new-cluster': 'true', 'snapshot-count': '1' });
+  const trialEtcd = trialEtcdOf(member, copy, { 'force-new-cluster': 'true', 'snapshot-count': '1' });
   // Links are followed: through a copied link, the original itself would be forced.
   // Up to 128 MB of the log's files are zeros, which need not be written and synced.
   const copyData = sh`
     cp -aL --reflink=auto --sparse=always ${live.dataDir}/member ${copy.dataDir}/
     ${isWalApart(live) ? sh`cp -aL --reflink=auto --sparse=always ${live.walDir} ${copy.walDir}` : sh``}`;
   const prepare = sh`
-    ${NEED_ROOM}
     rm -rf ${copy.dataDir}; ${makeFolder(copy.dataDir)}
-    need_room ${copy.dataDir} "$(du -skcL ${live.dataDir}/member ${live.walDir} | tail -n 1 | cut -f1)"
+    ${NEED_ROOM} ${copy.dataDir} "$(du -skcL ${live.dataDir}/member ${live.walDir} | tail -n 1 | cut -f1)"
     ${copyData}
     files=$(find -L ${dataFolders(live)} -printf '%D:%i\\n'); copies=$(find -L ${copy.dataDir} -printf '%D:%i\\n')
     if echo "$copies" | grep -qxF "$files"; then echo 'The copy shares a file with the original.' >&2; exit 1; fi`;
-  const force = oneShot.around(requests.members(oneShot.instance));
+  const force = trialEtcd.around(requests.members(trialEtcd.instance));
   const trial = trialOf(scope, member);
   const otherSources = `Make a new plan from another member, from a backup, or from this member's database: --snapshot ${host}:${databasePath(live)}`;
   return {
-    commands: [copyData, oneShot.command, ...(isBehind ? trial.commands : [])],
+    commands: [copyData, trialEtcd.command, ...(isBehind ? trial.commands : [])],
     async apply() {
       const shell = scope.shell(host);
       await scope.run(host, prepare, LONG);

@@ -1,12 +1,13 @@
-import { etcdOn } from '../../../shared/queries/etcd';
 import { databasePath, dataPaths, type Instance } from '../../../shared/model/instance';
+import { etcdOn } from '../../../shared/queries/etcd';
 import { readDatabase } from '../../etcd/disk/database';
 import { printDeleted } from '../../etcd/disk/deleted';
 import { Session } from '../../etcd/disk/session';
-import { layoutOf } from '../../supervisors';
+import { makeFolder, NEED_ROOM } from '../../host/aside';
 import { sh } from '../../host/script';
-import { makeFolder, memberFolder, NEED_ROOM } from './aside';
+import { supervisorOf } from '../../supervisors';
 import { LONG, scriptWork, type Executor, type Scope } from '../work';
+import { memberFolder } from './aside';
 
 const rescuedFolder = (scope: Scope, member: Instance): string => `${memberFolder(scope, member)}/rescued`;
 
@@ -32,15 +33,14 @@ export const rescue: Executor<'rescue'> = ({ member }, scope) => {
   const work = scriptWork(scope, member.host, {
     done: sh`[ -d ${folder} ]`,
     apply: sh`
-      ${NEED_ROOM}
       rm -rf ${part}; ${makeFolder(part)}
       (
-        paused=$(${layoutOf(member).pids})
+        paused=$(${supervisorOf(member).pids})
         [ -n "$paused" ] || { echo 'etcd has ended, and its deleted files with it. Make a new plan.' >&2; exit 1; }
         ${pause}
         open=$(${printDeleted(sh`echo $paused`, dataPaths(member))})
         [ -n "$open" ] || { echo 'etcd no longer has the deleted files open. Make a new plan.' >&2; exit 1; }
-        need_room ${part} "$(du -kLc $(echo "$open" | cut -d' ' -f1) | tail -n 1 | cut -f1)"
+        ${NEED_ROOM} ${part} "$(du -kLc $(echo "$open" | cut -d' ' -f1) | tail -n 1 | cut -f1)"
         ${copy}
       )
       sync -f ${part}; mv -T ${part} ${folder}; sync ${memberFolder(scope, member)}`,

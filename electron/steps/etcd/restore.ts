@@ -4,22 +4,23 @@ import {
   dataPaths,
   formatInitialCluster,
   memberName,
+  peerOf,
   peerUrls,
   type DataPaths,
   type Instance,
 } from '../../../shared/model/instance';
 import { isUsableOn, type RestoreSource, type SnapshotFile } from '../../../shared/model/snapshot';
 import { fileNameOf } from '../../../shared/paths';
-import { peerOf } from '../../../shared/planner/grow';
-import { layoutOf } from '../../supervisors';
 import { SNAPSHOT_TOOL } from '../../etcd/snapshots/tool';
+import { ASIDE_ROOT, makeFolder, NEED_ROOM } from '../../host/aside';
 import { lines, run, sh, type Script } from '../../host/script';
-import { asideData, ASIDE_ROOT, hasOwnWal, makeFolder, memberFolder, NEED_ROOM, revisionLedger } from './aside';
+import { supervisorOf } from '../../supervisors';
+import { LONG, type Executor, type Scope } from '../work';
+import { asideData, hasOwnWal, memberFolder, revisionLedger } from './aside';
 import { fetchedPath } from './fetch-snapshot';
-import { oneShotOf } from './trial-etcd';
 import { revisionAtRest, survivingDatabase } from './rescue';
 import { revisionToReach, trialOf } from './staged';
-import { LONG, type Executor, type Scope } from '../work';
+import { trialEtcdOf } from './trial-etcd';
 
 export const stageRestore: Executor<'stage-restore'> = ({ member, source }, scope) => {
   const { host } = member;
@@ -31,12 +32,11 @@ export const stageRestore: Executor<'stage-restore'> = ({ member, source }, scop
     set --; if $utl snapshot restore --help | grep -q bump-revision; then set -- --bump-revision ${bump} --mark-compacted; fi
     $utl snapshot restore ${path} ${flags} "$@"`;
   const makeReady = sh`
-    ${NEED_ROOM}
-    ${layoutOf(member).useTools}
+    ${supervisorOf(member).useTools}
     ${SNAPSHOT_TOOL}
     ${makeFolder(folder)}; rm -rf ${staged.dataDir}
     ${prepare}
-    need_room ${folder} "$(du -kL ${path} | cut -f1)"`;
+    ${NEED_ROOM} ${folder} "$(du -kL ${path} | cut -f1)"`;
   const trial = trialOf(scope, member);
 
   const stage = async (): Promise<void> => {
@@ -78,12 +78,12 @@ function inputOf(scope: Scope, member: Instance, source: RestoreSource): { path:
   if (source.kind === 'empty') {
     const dataDir = `${memberFolder(scope, member)}/empty`;
     const empty = { dataDir, walDir: `${dataDir}/member/wal` };
-    return { path: databasePath(empty), prepare: sh`rm -rf ${dataDir}\n${oneShotOf(member, empty).around(sh`:`)}` };
+    return { path: databasePath(empty), prepare: sh`rm -rf ${dataDir}\n${trialEtcdOf(member, empty).around(sh`:`)}` };
   }
   if (source.kind === 'database') {
     const path = survivingDatabase(scope, member);
     const prepare = sh`
-      if ${layoutOf(member).isRunning}; then echo 'etcd has been started here, so its database is not read.' >&2; exit 1; fi
+      if ${supervisorOf(member).isRunning}; then echo 'etcd has been started here, so its database is not read.' >&2; exit 1; fi
       ${checkStructure(path)}`;
     return { path, prepare };
   }

@@ -1,5 +1,4 @@
-import { etcdOn } from '../../../shared/queries/etcd';
-import type { Member, Membership } from '../../../shared/model/facts';
+import type { Member, Membership } from '../../../shared/model/etcd';
 import {
   dataPaths,
   instanceOf,
@@ -8,14 +7,16 @@ import {
   shareUrl,
   type Instance,
 } from '../../../shared/model/instance';
+import { etcdOn } from '../../../shared/queries/etcd';
 import { readDisk, readIdentity } from '../../etcd/disk';
-import { detectLayouts, layoutOf } from '../../supervisors';
+import { makeFolder } from '../../host/aside';
 import { run, sh, type Script } from '../../host/script';
-import { memberFolder, makeFolder } from './aside';
+import { detectEtcd, supervisorOf } from '../../supervisors';
+import type { Executor, Scope } from '../work';
+import { memberFolder } from './aside';
 import { refuseMountsInData, replaceData } from './data';
 import { graceWhileServing, STOPPING } from './grace';
 import { gatewayOf } from './member';
-import type { Executor, Scope } from '../work';
 
 /** Without the old cluster's ID, only a member list that names one of its other members shows whose etcd this is. */
 async function listsOurMembers(scope: Scope, member: Instance, hasData: boolean, now: Membership): Promise<boolean> {
@@ -32,12 +33,12 @@ async function listsOurMembers(scope: Scope, member: Instance, hasData: boolean,
 
 export const retire: Executor<'retire'> = ({ host, via, oldClusterId }, scope) => {
   const find = async (): Promise<Instance | undefined> => {
-    const { installed, unsupported } = await detectLayouts(scope.shell(host));
+    const { installed, unsupported } = await detectEtcd(scope.shell(host));
     if (unsupported) throw new Error(`${host} runs ${unsupported}. Stop it by hand.`);
     const etcd = installed.find((one) => one.cluster === via.cluster);
     return etcd && instanceOf(host, etcd);
   };
-  const hold = (member: Instance): Script => layoutOf(member).hold(graceWhileServing(scope, member));
+  const hold = (member: Instance): Script => supervisorOf(member).hold(graceWhileServing(scope, member));
   // The host may be away while the plan is made. It is shown as installed like the other members.
   const expected = { ...via, host };
   const folder = memberFolder(scope, expected);
@@ -76,7 +77,7 @@ export const retire: Executor<'retire'> = ({ host, via, oldClusterId }, scope) =
       const member = wasRetired && (await find());
       if (!member) return;
       await replaceData(scope, member, false).undo?.();
-      await scope.run(host, layoutOf(member).release);
+      await scope.run(host, supervisorOf(member).release);
     },
   };
 };

@@ -1,9 +1,10 @@
 import { databasePath, dataPaths } from '../../../shared/model/instance';
 import { etcdctl } from '../../etcd/gateway';
-import { layoutOf } from '../../supervisors';
+import { makeFolder, NEED_ROOM } from '../../host/aside';
 import { sh } from '../../host/script';
-import { makeFolder, memberFolder, NEED_ROOM } from './aside';
+import { supervisorOf } from '../../supervisors';
 import { LONG, scriptWork, type Executor } from '../work';
+import { memberFolder } from './aside';
 
 export const snapshot: Executor<'snapshot'> = ({ member }, scope) => {
   const folder = memberFolder(scope, member);
@@ -12,9 +13,8 @@ export const snapshot: Executor<'snapshot'> = ({ member }, scope) => {
   const work = scriptWork(scope, member.host, {
     done: sh`[ -e ${file} ]`,
     apply: sh`
-      ${NEED_ROOM}
-      ${layoutOf(member).useTools}
-      ${makeFolder(folder)}; need_room ${folder} "$(du -k ${databasePath(dataPaths(member))} | cut -f1)"
+      ${supervisorOf(member).useTools}
+      ${makeFolder(folder)}; ${NEED_ROOM} ${folder} "$(du -k ${databasePath(dataPaths(member))} | cut -f1)"
       ${save}
       sum=$(head -c -32 ${file}.new | sha256sum | cut -c 1-64)
       [ "$sum" = "$(tail -c 32 ${file}.new | od -v -An -tx1 | tr -d ' \\n')" ] || { echo 'Its checksum is wrong.' >&2; exit 1; }

@@ -1,15 +1,16 @@
 // Makes staged data ready to be served, where it is older than what clients may have seen.
-import { sightings } from '../../../shared/queries/etcd';
-import { quotaOf } from '../../../shared/queries/space';
+import { refusal } from '../../../shared/errors';
 import { databasePath, type Instance } from '../../../shared/model/instance';
+import { etcdsIn } from '../../../shared/queries/etcd';
+import { quotaOf } from '../../../shared/queries/space';
 import { formatBytes } from '../../../shared/words';
 import { raiseRevision } from '../../etcd/disk/revision';
 import { etcdctl, parseReply, requests } from '../../etcd/gateway';
 import { sh, type Script } from '../../host/script';
 import { linesOf } from '../../host/sections';
+import { LONG, type Scope } from '../work';
 import { asideData } from './aside';
-import { oneShotOf } from './trial-etcd';
-import { LONG, refusal, type Scope } from '../work';
+import { trialEtcdOf } from './trial-etcd';
 
 /** 100,000 a second, which no cluster keeps up. It stays a safe integer in JSON for over a thousand years. */
 const REVISIONS_PER_MS = 100;
@@ -26,7 +27,7 @@ export function nextRevision(highestSeen: number, now: number): number {
 }
 
 export function revisionToReach({ assessment }: Scope, { cluster }: Instance): number {
-  const members = sightings(assessment, cluster).map(({ status, disk }) => status?.revision ?? disk.revision);
+  const members = etcdsIn(assessment, cluster).map(({ status, disk }) => status?.revision ?? disk.revision);
   const { snapshot, hosts } = assessment;
   const files = [...hosts.flatMap(({ backups }) => backups), ...(snapshot && 'revision' in snapshot ? [snapshot] : [])];
   const seen = [...members, ...files.map(({ revision }) => revision)];
@@ -43,8 +44,8 @@ export function trialOf(scope: Scope, member: Instance): Trial {
   const { host } = member;
   const staged = asideData(scope, member, 'staged');
   // Without a quota, a database that was full can be compacted before it is judged.
-  const oneShot = oneShotOf(member, staged, { 'quota-backend-bytes': '-1' });
-  const { instance } = oneShot;
+  const trialEtcd = trialEtcdOf(member, staged, { 'quota-backend-bytes': '-1' });
+  const { instance } = trialEtcd;
   const quota = quotaOf(member);
   const control = sh`${etcdctl(instance)} --command-timeout 10m`;
   const work = sh`
@@ -56,7 +57,7 @@ export function trialOf(scope: Scope, member: Instance): Trial {
     ${requests.status(instance, 20)}`;
 
   async function tryOut(): Promise<number> {
-    const output = await scope.run(host, oneShot.around(work), LONG);
+    const output = await scope.run(host, trialEtcd.around(work), LONG);
     const { header, dbSize } = parseReply<{ dbSize: string }>(linesOf(output).at(-1) ?? '');
     if (Number(dbSize) >= quota) {
       const message = `The staged data takes ${formatBytes(Number(dbSize))}, and etcd's quota is ${formatBytes(quota)}.`;
@@ -70,13 +71,13 @@ export function trialOf(scope: Scope, member: Instance): Trial {
   }
 
   return {
-    commands: [oneShot.command, work],
+    commands: [trialEtcd.command, work],
     async raiseTo(wanted) {
       let revision = await tryOut();
       if (revision < wanted) {
         scope.info("etcd's tools have not raised the revision, so it is raised in the staged database itself.");
         await raiseRevision(scope.shell(host), databasePath(staged), wanted);
-        revision = Number(parseReply(await scope.run(host, oneShot.around(sh`:`), LONG)).header.revision);
+        revision = Number(parseReply(await scope.run(host, trialEtcd.around(sh`:`), LONG)).header.revision);
         if (revision < wanted) throw new Error(`The staged data is at revision ${revision}, and not at ${wanted}.`);
       }
       scope.info(`The staged data is at revision ${revision}, and all before that counts as compacted.`);

@@ -1,20 +1,22 @@
 import { createHash } from 'node:crypto';
-import type { EtcdSettings } from '../../../shared/model/facts';
+import type { EtcdSettings } from '../../../shared/model/etcd';
 import type { DataPaths, Instance } from '../../../shared/model/instance';
+import { selfSigned } from '../../certificates/sign';
 import { requests } from '../../etcd/gateway';
-import { layoutOf } from '../../supervisors';
 import { sh, type Script } from '../../host/script';
+import { supervisorOf } from '../../supervisors';
 import { hasOwnWal } from './aside';
 
 /** Long enough to open the largest database that etcd supports. */
-const ONE_SHOT_SECONDS = 900;
+const TRIAL_SECONDS = 900;
+const EC_KEY = sh`ec -pkeyopt ec_paramgen_curve:prime256v1 -pkeyopt ec_param_enc:named_curve`;
 const CARRIED = /^(name|advertise-client-urls|quota-backend-bytes)$/;
 
 /**
  * A time-limited etcd on staged data. It and its clients trust only a certificate that is made for this one start, so
  * nothing else can answer in its place, and it can talk to no other member.
  */
-export interface OneShot {
+export interface TrialEtcd {
   /** For building the requests in `work`. */
   instance: Instance;
   command: Script;
@@ -22,7 +24,7 @@ export interface OneShot {
   around(work: Script): Script;
 }
 
-export function oneShotOf(member: Instance, data: DataPaths, extra: EtcdSettings = {}): OneShot {
+export function trialEtcdOf(member: Instance, data: DataPaths, extra: EtcdSettings = {}): TrialEtcd {
   const [certificate, key, log] = [`${data.dataDir}.crt`, `${data.dataDir}.key`, `${data.dataDir}.log`];
   const tls = { 'trusted-ca-file': certificate, 'cert-file': certificate, 'key-file': key, 'client-cert-auth': 'true' };
   const settings = {
@@ -42,11 +44,11 @@ export function oneShotOf(member: Instance, data: DataPaths, extra: EtcdSettings
     'election-timeout': 10,
     ...extra,
   }).map(([setting, value]) => `--${setting}=${value}`);
-  const command = sh`timeout -s KILL ${ONE_SHOT_SECONDS} etcd ${flags}`;
+  const command = sh`timeout -s KILL ${TRIAL_SECONDS} etcd ${flags}`;
   // The script ends the process itself, so that it cannot outlive a lost connection.
   const around = (work: Script): Script => sh`
-    ${layoutOf(member).useTools}
-    ${makeCertificate(certificate, key)}
+    ${supervisorOf(member).useTools}
+    ${selfSigned(certificate, key, '/O=requorum-trial', 'subjectAltName=IP:127.0.0.1', EC_KEY)}
     ${command} >${log} 2>&1 &
     one_shot=$!; trap 'kill $one_shot 2>/dev/null' EXIT
     until answer=$(${requests.read(instance)} 2>/dev/null) && [ -z "\${answer##*revision*}" ]; do
@@ -62,12 +64,4 @@ export function oneShotOf(member: Instance, data: DataPaths, extra: EtcdSettings
 /** Below the NodePorts and the ephemeral ports. The path holds the run's id, so a new plan gets past a port in use. */
 function portFor({ dataDir }: DataPaths): number {
   return 20_000 + (createHash('sha256').update(dataDir).digest().readUInt16BE() % 10_000);
-}
-
-function makeCertificate(certificate: string, key: string): Script {
-  const configuration = ['[req]', 'distinguished_name=req', '[own]', 'subjectAltName=IP:127.0.0.1'];
-  return sh`
-    printf '%s\\n' ${configuration} >${certificate}.cnf
-    openssl req -x509 -config ${certificate}.cnf -extensions own -subj /O=requorum-trial -days 1 \\
-      -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -pkeyopt ec_param_enc:named_curve -nodes -keyout ${key} -out ${certificate}`;
 }

@@ -1,14 +1,15 @@
 // Keeps an undo from dropping writes that the cluster has accepted since its data was swapped.
-import { toProblem } from '../../../shared/errors';
+import { refusal, toProblem } from '../../../shared/errors';
 import { dataPaths, type Instance } from '../../../shared/model/instance';
 import { countOf } from '../../../shared/words';
 import { readDisk } from '../../etcd/disk';
-import { layoutOf } from '../../supervisors';
+import { makeFolder } from '../../host/aside';
 import { run, sh, type Script } from '../../host/script';
-import { asideData, makeFolder, memberFolder, revisionLedger } from './aside';
+import { supervisorOf } from '../../supervisors';
+import type { Scope, Work } from '../work';
+import { asideData, memberFolder, revisionLedger } from './aside';
 import { graceWhileServing, STOPPING } from './grace';
 import { gatewayOf } from './member';
-import { refusal, type Scope, type Work } from '../work';
 
 async function isTrue(scope: Scope, { host }: Instance, condition: Script): Promise<boolean> {
   return (await run(scope.shell(host), sh`if ${condition}; then echo yes; fi`)) !== '';
@@ -26,7 +27,7 @@ async function membersOnNewData(scope: Scope, source: Instance): Promise<Instanc
   const hasNewData = (member: Instance): Promise<boolean> => {
     const hadData = membersOf('set-aside-data').some(({ host }) => host === member.host);
     const oldIsOut = hadData ? sh`[ -e ${folder(member, 'original')}.moved ]` : sh`:`;
-    const isThere = sh`{ [ -e ${dataPaths(member).dataDir}/member ] || { ${layoutOf(member).isRunning}; }; }`;
+    const isThere = sh`{ [ -e ${dataPaths(member).dataDir}/member ] || { ${supervisorOf(member).isRunning}; }; }`;
     return isTrue(scope, member, sh`${oldIsOut} && [ ! -e ${folder(member, 'undone')} ] && ${isThere}`);
   };
   const started = membersOf('start');
@@ -73,11 +74,11 @@ export function undoGuard(scope: Scope, source: Instance): Pick<Work, 'undoBlock
   const onEach = (members: Instance[], script: (member: Instance) => Script): Promise<unknown> =>
     Promise.all(members.map((member) => run(scope.shell(member.host), script(member), STOPPING)));
   const hold = (member: Instance): Script => sh`
-    ${layoutOf(member).isHeld} || { ${makeFolder(memberFolder(scope, member))}; : >${marker(member)}; }
-    ${layoutOf(member).hold(graceWhileServing(scope, member))}`;
+    ${supervisorOf(member).isHeld} || { ${makeFolder(memberFolder(scope, member))}; : >${marker(member)}; }
+    ${supervisorOf(member).hold(graceWhileServing(scope, member))}`;
   const startAgain = (member: Instance): Script => sh`
     [ -e ${marker(member)} ] || exit 0
-    ${layoutOf(member).start}
+    ${supervisorOf(member).start}
     rm ${marker(member)}`;
 
   return {

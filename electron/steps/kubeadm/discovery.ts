@@ -1,8 +1,8 @@
 import { CONFIG_MAPS } from '../../../shared/model/kubernetes';
-import { run, sh } from '../../host/script';
-import { FileKeeper } from '../file-keeper';
-import { remarked, type Executor } from '../work';
+import { remarked, run, sh } from '../../host/script';
 import { Api, configMapPath, requests } from '../../kubernetes/api';
+import { FileKeeper } from '../file-keeper';
+import type { Executor } from '../work';
 
 /** The file comes first and the validation second, on the same host: kubeadm looks for it on the disk. */
 export const writeDiscovery: Executor<'write-discovery'> = ({ api: server, host, path, validate }, scope) => {

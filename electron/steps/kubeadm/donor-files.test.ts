@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { isShared, placesToCarry } from './donor-files';
+import { isShared, pathsToCopy } from './donor-files';
 
 const mounts = [
   '/etc/kubernetes/ssl',
@@ -20,7 +20,7 @@ it("carries what is mounted or named, but not the system's folders, logs or etcd
     flags: new Map(Object.entries(flags)),
     mounts: mounts.map((path) => ({ hostPath: path, mountPath: path })),
   };
-  expect(placesToCarry([manifest as never], '/etc/kubernetes/ssl')).toEqual([
+  expect(pathsToCopy([manifest as never], '/etc/kubernetes/ssl')).toEqual([
     ...['/etc/kubernetes/ssl', '/etc/kubernetes/audit-policy', '/etc/ssl/etcd/ssl/ca.pem'],
     ...['/etc/ssl/etcd/ssl/node-n1-key.pem', '/etc/ssl/certs/company.pem', '/etc/kubernetes/patches'],
   ]);

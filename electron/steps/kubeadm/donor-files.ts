@@ -1,15 +1,15 @@
 import { RequorumError } from '../../../shared/errors';
+import { onHost, parseManifest, type Manifest } from '../../../shared/formats/pod-manifest';
 import { COMPONENTS, KUBERNETES_FOLDER, MANIFESTS, type ApiServer } from '../../../shared/model/kubernetes';
 import type { FileDiff } from '../../../shared/model/plan';
 import { fileNameOf, folderOf } from '../../../shared/paths';
 import { listOf } from '../../../shared/words';
-import { onHost, parseManifest, type Manifest } from '../../../shared/formats/pod-manifest';
-import { manifestOf, printManifest } from '../../kubernetes/static-pods';
-import { printFile } from '../../host/presence';
+import { printFile } from '../../host/files';
 import { lines, run, sh } from '../../host/script';
+import { linesOf, readWholeSections } from '../../host/sections';
+import { manifestOf, printManifest } from '../../kubernetes/static-pods';
 import { copyFiles } from '../files';
 import type { Scope } from '../work';
-import { linesOf, readWholeSections } from '../../host/sections';
 
 export const PATCHES = `${KUBERNETES_FOLDER}/patches`;
 const PKI = `${KUBERNETES_FOLDER}/pki`;
@@ -28,13 +28,13 @@ const PER_HOST = [
 const PER_STACKED_HOST = /\/(apiserver-etcd-client|etcd\/(server|peer|healthcheck-client))\.(crt|key)$/;
 
 /** The places on the donor whose files a replacement needs: all that the manifests mount, or name in a flag. */
-export function placesToCarry(manifests: Manifest[], certificatesDir: string): string[] {
+export function pathsToCopy(manifests: Manifest[], certificatesDir: string): string[] {
   const flagged = manifests.flatMap((manifest) =>
     [...manifest.flags].flatMap(([flag, value]) =>
       /(file|config|key|certificate|authority)$/.test(flag) ? (onHost(manifest, value) ?? []) : [],
     ),
   );
-  // Kubespray's etcd folder holds every member's key and the authority's. Only the client's files are needed.
+  // Kubespray's etcd folder holds every member's key and the CA's. Only the client's files are needed.
   const etcdFolders = manifests.map((manifest) =>
     folderOf(onHost(manifest, manifest.flags.get('etcd-cafile') ?? '') ?? ''),
   );
@@ -48,7 +48,7 @@ export function isShared(path: string, isStacked: boolean): boolean {
   return !PER_HOST.some((pattern) => pattern.test(path)) && !(isStacked && PER_STACKED_HOST.test(path));
 }
 
-export interface Cargo {
+export interface DonorFiles {
   paths: string[];
   /** Where the donor's pki link leads, as under Kubespray. */
   pkiLink: string;
@@ -58,13 +58,18 @@ export interface Cargo {
 }
 
 /** Lists what is to be carried. `named` are the files that kubeadm's configuration names. */
-export async function listCargo(scope: Scope, donor: ApiServer, named: string[], isStacked: boolean): Promise<Cargo> {
+export async function listDonorFiles(
+  scope: Scope,
+  donor: ApiServer,
+  named: string[],
+  isStacked: boolean,
+): Promise<DonorFiles> {
   const shell = scope.shell(donor.host);
   const texts = await Promise.all(COMPONENTS.map((name) => run(shell, printManifest(name))));
   const manifests = COMPONENTS.map((name, index) => parseManifest(texts[index] ?? '', manifestOf(name)));
   const seen = await readWholeSections(shell, {
     files: sh`
-      for place in ${[...placesToCarry(manifests, donor.certificatesDir), ...named]}; do
+      for place in ${[...pathsToCopy(manifests, donor.certificatesDir), ...named]}; do
         [ ! -e "$place" ] || find -L "$place" -type f ! -path '*/.*'
       done`,
     link: sh`[ ! -L ${PKI} ] || readlink ${PKI}`,
@@ -95,7 +100,7 @@ export async function listCargo(scope: Scope, donor: ApiServer, named: string[],
 export const LINK_PKI = sh`[ -z "$link" ] || [ -L ${PKI} ] || { [ ! -d ${PKI} ] || rmdir ${PKI}; ln -s "$link" ${PKI}; }`;
 
 /** The files are listed only during the run, when the donor's manifests are read. */
-export function cargoDiff({ host, certificatesDir }: ApiServer): FileDiff {
+export function donorFilesDiff({ host, certificatesDir }: ApiServer): FileDiff {
   return {
     path: `${certificatesDir}, and what the manifests mount or name`,
     lines: [`+(the shared files of ${host})`],
@@ -103,7 +108,12 @@ export function cargoDiff({ host, certificatesDir }: ApiServer): FileDiff {
 }
 
 /** The files pass through memory only. */
-export async function carry(scope: Scope, from: string, to: string, { paths, pkiLink }: Cargo): Promise<void> {
+export async function copyDonorFiles(
+  scope: Scope,
+  from: string,
+  to: string,
+  { paths, pkiLink }: DonorFiles,
+): Promise<void> {
   await copyFiles({ kind: 'copy-files', from, to, paths }, scope).apply();
   await scope.run(to, lines([sh`link=${pkiLink}`, LINK_PKI]));
 }

@@ -1,20 +1,26 @@
 import { RequorumError, toProblem } from '../../../shared/errors';
 import { isValidSan, parseConfiguration } from '../../../shared/kubeadm';
 import { mappingOf, parseDocuments, textOf, type Mapping } from '../../../shared/kubeadm/yaml';
-import { ADMIN_KUBECONFIG, CONFIG_MAPS, DISCOVERY_FILE, MANIFESTS } from '../../../shared/model/kubernetes';
-import type { ApiServer, Joiner } from '../../../shared/model/kubernetes';
+import {
+  ADMIN_KUBECONFIG,
+  CONFIG_MAPS,
+  DISCOVERY_FILE,
+  MANIFESTS,
+  type ApiServer,
+  type Joiner,
+} from '../../../shared/model/kubernetes';
 import { portIn, withPort } from '../../../shared/queries/kubernetes/addresses';
 import { listOf } from '../../../shared/words';
 import { probePeers } from '../../etcd/peers';
-import { sh, succeeds } from '../../host/script';
-import { makeFolder } from '../etcd/aside';
-import { FileKeeper } from '../file-keeper';
-import { gatewayOf } from '../etcd/member';
-import { remarked, type Executor, type Scope } from '../work';
+import { makeFolder } from '../../host/aside';
+import { remarked, sh, succeeds } from '../../host/script';
 import { Api } from '../../kubernetes/api';
-import { cargoDiff, carry, LINK_PKI, listCargo, PATCHES, type Cargo } from './donor-files';
+import { gatewayOf } from '../etcd/member';
+import { FileKeeper } from '../file-keeper';
 import { DELETE_NODE } from '../kubernetes/nodes';
 import { awaitReady } from '../kubernetes/pods';
+import type { Executor, Scope } from '../work';
+import { copyDonorFiles, donorFilesDiff, LINK_PKI, listDonorFiles, PATCHES, type DonorFiles } from './donor-files';
 import { CREATE_TOKEN, createToken, revocation, revokeToken } from './token';
 import { clearHost, joinFolder, unjoin } from './unjoin';
 
@@ -42,10 +48,10 @@ export const joinControlPlane: Executor<'join-control-plane'> = ({ api: server, 
     { ${JOIN} 2>&1 >&3 && : >${marker}; } | grep -vE ${NOISE} >&2 || true
     [ -e ${marker} ]; sync`;
 
-  const join = async (api: Api, cluster: Mapping, cargo: Cargo): Promise<void> => {
-    await carry(scope, server.host, host, cargo);
+  const join = async (api: Api, cluster: Mapping, donorFiles: DonorFiles): Promise<void> => {
+    await copyDonorFiles(scope, server.host, host, donorFiles);
     const token = await createToken(scope, api, host);
-    const stdin = JSON.stringify(joinConfiguration(cluster, server, joiner, cargo, token, Number(port)));
+    const stdin = JSON.stringify(joinConfiguration(cluster, server, joiner, donorFiles, token, Number(port)));
     scope.progress(`kubeadm to join ${host}`, null);
     await scope.run(host, script, { stdin, timeoutMs: (JOIN_SECONDS + 60) * 1000 });
   };
@@ -61,7 +67,7 @@ export const joinControlPlane: Executor<'join-control-plane'> = ({ api: server, 
     ],
     diffs: [
       ...(etcd ? [{ path: "etcd's member list", lines: [`-(${host}, if an earlier join left it there)`] }] : []),
-      cargoDiff(server),
+      donorFilesDiff(server),
     ],
     async apply() {
       const api = await Api.open(server, scope);
@@ -70,11 +76,11 @@ export const joinControlPlane: Executor<'join-control-plane'> = ({ api: server, 
         const cluster = await readCluster(scope, api);
         const external = mappingOf(mappingOf(cluster.etcd).external);
         const named = ['caFile', 'certFile', 'keyFile'].map((field) => textOf(external[field])).filter(Boolean);
-        const cargo = await listCargo(scope, server, named, etcd !== null);
+        const donorFiles = await listDonorFiles(scope, server, named, etcd !== null);
         await unjoin(scope, api, joiner);
         if (etcd) await requireWholeEtcd(scope, etcd);
         try {
-          await join(api, cluster, cargo);
+          await join(api, cluster, donorFiles);
         } catch (error) {
           await unjoin(scope, api, joiner).catch((second) =>
             scope.info(`The clean-up failed too. ${toProblem(second).message}`),
@@ -83,7 +89,7 @@ export const joinControlPlane: Executor<'join-control-plane'> = ({ api: server, 
         } finally {
           await revokeToken(scope, api, host);
         }
-        noteOtherPods(scope, server.host, host, cargo);
+        noteOtherPods(scope, server.host, host, donorFiles);
       }
       const own = {
         ...server,
@@ -141,7 +147,7 @@ function joinConfiguration(
   cluster: Mapping,
   server: ApiServer,
   joiner: Joiner,
-  cargo: Cargo,
+  donorFiles: DonorFiles,
   token: string,
   bindPort: number,
 ): object {
@@ -157,13 +163,13 @@ function joinConfiguration(
     nodeRegistration: {
       name: joiner.nodeName,
       ...(joiner.runsWorkloads && { taints: [] }),
-      ...(cargo.pinsNodeIp && { kubeletExtraArgs: nodeIp }),
+      ...(donorFiles.pinsNodeIp && { kubeletExtraArgs: nodeIp }),
     },
-    ...(cargo.paths.some((path) => path.startsWith(`${PATCHES}/`)) && { patches: { directory: PATCHES } }),
+    ...(donorFiles.paths.some((path) => path.startsWith(`${PATCHES}/`)) && { patches: { directory: PATCHES } }),
   };
 }
 
-function noteOtherPods(scope: Scope, donor: string, host: string, { otherManifests }: Cargo): void {
+function noteOtherPods(scope: Scope, donor: string, host: string, { otherManifests }: DonorFiles): void {
   if (otherManifests.length === 0) return;
   const text = `${donor} also has ${listOf(otherManifests)} in ${MANIFESTS}, which kubeadm does not make. Add what ${host} needs.`;
   scope.followUp({ host, text, command: null, urgent: false });

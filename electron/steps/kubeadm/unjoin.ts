@@ -1,31 +1,29 @@
-import { factsOf } from '../../../shared/queries/etcd';
+import { refusal } from '../../../shared/errors';
 import { dataPaths, peerUrls, shareUrl, type Instance } from '../../../shared/model/instance';
 import { COMPONENTS, KUBERNETES_FOLDER, type ApiServer, type Joiner } from '../../../shared/model/kubernetes';
 import { quorumGuard } from '../../../shared/planner/member-steps';
+import { factsOf } from '../../../shared/queries/etcd';
 import { readIdentity } from '../../etcd/disk';
-import { HELD, manifestOf } from '../../kubernetes/static-pods';
-import { lines, sh, type Script } from '../../host/script';
-import { makeFolder, MOVE } from '../etcd/aside';
-import { enforce } from '../guards';
-import { removeMember } from '../etcd/membership';
-import { gatewayOf } from '../etcd/member';
-import { LONG, refusal, type Scope } from '../work';
+import { makeFolder, MOVE } from '../../host/aside';
+import { sh, type Script } from '../../host/script';
 import type { Api } from '../../kubernetes/api';
+import { endPods, HELD, manifestOf } from '../../kubernetes/static-pods';
+import { gatewayOf } from '../etcd/member';
+import { removeMember } from '../etcd/membership';
+import { enforce } from '../guards';
 import { removeNode } from '../kubernetes/nodes';
-import { endPods, findPods, podsOf, type Pod } from '../kubernetes/pods';
+import { LONG, type Scope } from '../work';
 
 const JOIN_KUBECONFIGS = ['admin', 'super-admin', 'kubelet', 'bootstrap-kubelet', 'controller-manager', 'scheduler'];
 const KUBELET_STATE = ['config.yaml', 'instance-config.yaml', 'kubeadm-flags.env', 'pki'];
 
 export const joinFolder = ({ plan }: Scope): string => `${plan.asideFolder}/join`;
 
-const podsOn = ({ etcd }: Joiner): Pod[] => podsOf([...COMPONENTS, ...(etcd ? ['etcd'] : [])]);
-
-/** Sets aside what a join leaves on its host, and prints where. Needs `MOVE` and `findPods`. */
+/** Sets aside what a join leaves on its host, and prints where. */
 export function clearHost(scope: Scope, { certificatesDir }: ApiServer, joiner: Joiner): Script {
-  const pods = podsOn(joiner);
+  const pods = [...COMPONENTS, ...(joiner.etcd ? ['etcd'] : [])];
   const files = [
-    ...[...pods.map(({ container }) => manifestOf(container)), HELD],
+    ...[...pods.map(manifestOf), HELD],
     ...JOIN_KUBECONFIGS.map((name) => `${KUBERNETES_FOLDER}/${name}.conf`),
     ...KUBELET_STATE.map((name) => `/var/lib/kubelet/${name}`),
     ...(joiner.etcd ? [`${dataPaths(joiner.etcd.member).dataDir}/member`] : []),
@@ -37,7 +35,7 @@ export function clearHost(scope: Scope, { certificatesDir }: ApiServer, joiner: 
     systemctl stop kubelet
     ${endPods(pods, 0)}
     ${makeFolder(joinFolder(scope))}; aside=$(mktemp -d ${joinFolder(scope)}/found-XXXX)
-    for path; do move "$path" "$aside$path"; done
+    for path; do ${MOVE} "$path" "$aside$path"; done
     echo "$aside"`;
 }
 
@@ -49,8 +47,7 @@ export async function unjoin(scope: Scope, api: Api, joiner: Joiner): Promise<vo
   const { host, etcd, nodeName, address } = joiner;
   if (etcd) await leaveEtcd(scope, etcd);
 
-  const script = lines([MOVE, findPods(podsOn(joiner)), clearHost(scope, api.server, joiner)]);
-  const aside = (await scope.run(host, script, LONG)).trim();
+  const aside = (await scope.run(host, clearHost(scope, api.server, joiner), LONG)).trim();
   if (aside) scope.backup(host, aside, 'What an earlier join had left');
 
   const nodes = await scope.waitFor('the list of Nodes', () => api.nodes());

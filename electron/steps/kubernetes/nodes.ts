@@ -1,10 +1,11 @@
 import { isIpAddress } from '../../../shared/addresses';
+import { refusal } from '../../../shared/errors';
 import { withPort } from '../../../shared/queries/kubernetes/addresses';
 import { countOf, listOf } from '../../../shared/words';
-import { CURL } from '../../etcd/gateway';
+import { CURL } from '../../host/curl';
 import { sh } from '../../host/script';
-import { refusal, type Executor, type Scope } from '../work';
 import { Api, requests, type KubeObject } from '../../kubernetes/api';
+import type { Executor, Scope } from '../work';
 import { keepObject } from './stored';
 
 export interface Lease extends KubeObject {

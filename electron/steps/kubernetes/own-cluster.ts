@@ -1,14 +1,14 @@
+import { refusal } from '../../../shared/errors';
+import type { CertificateFacts } from '../../../shared/model/facts';
+import { KUBELET_KUBECONFIG, KUBERNETES_FOLDER, type ApiServer } from '../../../shared/model/kubernetes';
 import { factsOf } from '../../../shared/queries/etcd';
 import { controlPlanesIn } from '../../../shared/queries/kubernetes/nodes';
-import type { CertificateFacts } from '../../../shared/model/facts';
-import { KUBELET_KUBECONFIG, KUBERNETES_FOLDER } from '../../../shared/model/kubernetes';
-import { run, sh } from '../../host/script';
-import { refusal, type Scope, type Work } from '../work';
 import { parseCertificates } from '../../certificates/read';
-import { serversOf } from '../../kubernetes/api';
+import { run, sh } from '../../host/script';
+import type { Scope, Work } from '../work';
 
-/** The authority that the kubelet trusts. An earlier cluster's file may still lie there, so files count only without it. */
-async function authorityOn(scope: Scope, host: string): Promise<CertificateFacts | null> {
+/** The CA that the kubelet trusts. An earlier cluster's file may still lie there, so files count only without it. */
+async function caOn(scope: Scope, host: string): Promise<CertificateFacts | null> {
   const folders = [`${KUBERNETES_FOLDER}/pki`, ...serversOf(scope).map(({ certificatesDir }) => certificatesDir)];
   const script = sh`
     field() { [ ! -e ${KUBELET_KUBECONFIG} ] || sed -n "s/^ *$1: *//p" ${KUBELET_KUBECONFIG}; }
@@ -26,15 +26,15 @@ async function authorityOn(scope: Scope, host: string): Promise<CertificateFacts
 }
 
 /** Which Kubernetes cluster a host belongs to now. */
-export async function allegianceOf(scope: Scope, host: string): Promise<'this' | 'another' | 'none'> {
-  const authority = await authorityOn(scope, host);
-  if (!authority) return 'none';
+export async function whichCluster(scope: Scope, host: string): Promise<'this' | 'another' | 'none'> {
+  const ca = await caOn(scope, host);
+  if (!ca) return 'none';
   const servers = serversOf(scope);
   const isKnown = (servers.length > 0 ? servers : controlPlanesIn(scope.assessment)).some((server) => {
     const facts = factsOf(scope.assessment, server.host);
-    // An authority whose life was extended has a new fingerprint, and the same key.
-    const hasItsKey = facts?.certificates.some(({ keyDigest }) => keyDigest && keyDigest === authority.keyDigest);
-    return hasItsKey || facts?.system?.leftovers.authorities.includes(authority.fingerprint);
+    // A CA whose life was extended has a new fingerprint, and the same key.
+    const hasItsKey = facts?.certificates.some(({ keyDigest }) => keyDigest && keyDigest === ca.keyDigest);
+    return hasItsKey || facts?.system?.leftovers.cas.includes(ca.fingerprint);
   });
   return isKnown ? 'this' : 'another';
 }
@@ -42,7 +42,7 @@ export async function allegianceOf(scope: Scope, host: string): Promise<'this' |
 /** A host may have gone to another cluster since the plan was made. There, the work is neither done nor undone. */
 export function sparingOtherClusters(scope: Scope, host: string, work: Work): Work {
   const isSpared = async (): Promise<boolean> => {
-    if ((await allegianceOf(scope, host)) !== 'another') return false;
+    if ((await whichCluster(scope, host)) !== 'another') return false;
     const text = `${host} belongs to another Kubernetes cluster, so it is left alone.`;
     if (!scope.step.optional) throw refusal(text);
     scope.info(text);
@@ -53,4 +53,9 @@ export function sparingOtherClusters(scope: Scope, host: string, work: Work): Wo
     apply: async () => ((await isSpared()) ? 'unchanged' : work.apply()),
     undo: work.undo && (async () => ((await isSpared()) ? undefined : work.undo?.())),
   };
+}
+
+/** The API servers that the plan ends with. */
+export function serversOf({ plan }: Scope): ApiServer[] {
+  return plan.steps.flatMap(({ action }) => (action.kind === 'prove-kubernetes' ? action.servers : []));
 }

@@ -1,43 +1,25 @@
 import { MANIFESTS } from '../../../shared/model/kubernetes';
-import { endProcesses, pidsOf, podLog, RESTART_KUBELET } from '../../kubernetes/static-pods';
 import { lines, run, sh, type Script } from '../../host/script';
-import type { Scope } from '../work';
 import { linesOf } from '../../host/sections';
 import type { Api } from '../../kubernetes/api';
 import { PROXIES } from '../../kubernetes/files';
+import { endPods, pidsOf, podLog, RESTART_KUBELET } from '../../kubernetes/static-pods';
+import type { Scope } from '../work';
 
 /** Long enough to finish requests in flight. Watches would hold an API server up for a minute. */
 const GRACE_SECONDS = 2;
 /** A container that starts may have to be pulled, on a host that is busy. */
 const START_MS = 300_000;
 
-export interface Pod {
-  container: string;
-  program: string;
-}
-
-export const podsOf = (names: readonly string[]): Pod[] => names.map((name) => ({ container: name, program: name }));
-
-/** Defines `pids_of CONTAINER...`, for these static pods alone. It is long and only reads, so plans leave it out. */
-export function findPods(pods: Pod[]): Script {
-  const arms = pods.map(({ container, program }) => sh`${container}) ${pidsOf(container, program)} ;;`);
-  return lines([sh`pids_of() { for container; do case $container in`, ...arms, sh`esac; done; }`]);
-}
-
-/** Needs `findPods`. */
-export function endPods(pods: Pod[], graceSeconds: number): Script {
-  return endProcesses(sh`pids_of ${pods.map(({ container }) => container)}`, graceSeconds);
-}
-
-/** Ends these pods' containers, and has a new kubelet start them again. Needs `findPods`. */
-export function restartScript(pods: Pod[]): Script {
+/** Ends these pods' containers, and has a new kubelet start them again. */
+export function restartScript(pods: readonly string[]): Script {
   return pods.length === 0 ? RESTART_KUBELET : lines([endPods(pods, GRACE_SECONDS), RESTART_KUBELET]);
 }
 
 /** The old processes have ended by now, so any that runs is in a new container. */
-export async function awaitContainers(scope: Scope, host: string, pods: Pod[]): Promise<void> {
-  for (const { container, program } of pods) {
-    const script = sh`for pid in $(${pidsOf(container, program)}); do cat "/proc/$pid/cgroup"; done`;
+export async function awaitContainers(scope: Scope, host: string, pods: readonly string[]): Promise<void> {
+  for (const container of pods) {
+    const script = sh`for pid in $(${pidsOf(container)}); do cat "/proc/$pid/cgroup"; done`;
     const groups = await explained(scope, host, container, () =>
       scope.waitFor(`a new ${container} container on ${host}`, () => run(scope.shell(host), script), START_MS),
     );
@@ -72,7 +54,7 @@ export async function awaitReady(scope: Scope, api: Api): Promise<void> {
 const LEFT_STOPPED = 'The kubelet is stopped.';
 
 /** A kubelet that an operator stopped stays stopped. One that waits its turn in a boot is not stopped. */
-export function restartUnlessStopped(pods: Pod[]): Script {
+export function restartUnlessStopped(pods: readonly string[]): Script {
   const check = sh`
     jobs=$(systemctl list-jobs --no-legend kubelet.service); state=$(systemctl show -p ActiveState kubelet)
     case $jobs$state in ActiveState=inactive | ActiveState=failed) echo ${LEFT_STOPPED}; exit ;; esac`;
@@ -80,8 +62,13 @@ export function restartUnlessStopped(pods: Pod[]): Script {
 }
 
 /** Restarts the kubelet and `pods`, which are those of `planned` that the host has. Resolves to false if it is stopped. */
-export async function restartPods(scope: Scope, host: string, pods: Pod[], planned = pods): Promise<boolean> {
-  const output = await scope.run(host, lines([findPods(pods), restartUnlessStopped(planned)]), { timeoutMs: 120_000 });
+export async function restartPods(
+  scope: Scope,
+  host: string,
+  pods: readonly string[],
+  planned = pods,
+): Promise<boolean> {
+  const output = await scope.run(host, restartUnlessStopped(planned), { timeoutMs: 120_000 });
   if (output.includes(LEFT_STOPPED)) {
     const text = `The kubelet on ${host} is stopped, and was left so. Once you start it, restart its static pods too.`;
     scope.followUp({ host, text, command: 'systemctl start kubelet', urgent: false });
@@ -98,7 +85,9 @@ export async function restartPods(scope: Scope, host: string, pods: Pod[], plann
 }
 
 /** The proxies that have a manifest on this host. */
-export async function proxiesOn(scope: Scope, host: string): Promise<Pod[]> {
+export async function proxiesOn(scope: Scope, host: string): Promise<readonly string[]> {
   const names = linesOf(await run(scope.shell(host), sh`[ ! -e ${MANIFESTS} ] || ls ${MANIFESTS}`));
-  return PROXIES.filter(({ container }) => names.some((name) => name.replace(/\.ya?ml$/, '') === container));
+  return PROXIES.map(({ container }) => container).filter((container) =>
+    names.some((name) => name.replace(/\.ya?ml$/, '') === container),
+  );
 }

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { folderOf } from '../../../shared/paths';
 import { listOf } from '../../../shared/words';
-import { podRuns } from '../../kubernetes/static-pods';
 import { succeeds } from '../../host/script';
+import { answerAs, Api, configMapPath, requests, type ConfigMap, type KubeObject } from '../../kubernetes/api';
+import { podRuns } from '../../kubernetes/static-pods';
 import type { Executor, Scope } from '../work';
-import { answerAs, Api, configMapPath, requests, serversOf, type ConfigMap, type KubeObject } from '../../kubernetes/api';
 import { leasesIn, type Lease } from './nodes';
+import { serversOf } from './own-cluster';
 
 const PROOF = 'requorum-proof';
 const PROOF_PATH = configMapPath(`kube-system/${PROOF}`);
@@ -22,7 +23,7 @@ export const proveKubernetes: Executor<'prove-kubernetes'> = ({ servers }, scope
     requests.delete(PROOF_PATH),
     ...CONTROLLERS.map((name) => requests.get(leaseOf(name))),
   ],
-  everySitting: true,
+  everyPass: true,
   async apply() {
     const [first, ...others] = await Promise.all(servers.map((server) => Api.open(server, scope)));
     if (!first) throw new Error('There is no API server to ask.');

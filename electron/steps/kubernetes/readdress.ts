@@ -1,19 +1,19 @@
-import { factsOf } from '../../../shared/queries/etcd';
-import { diffsFor, readdress } from '../../../shared/queries/kubernetes/addresses';
-import { componentsReading, isProxyFile } from '../../../shared/queries/kubernetes/readers';
 import { COMPONENTS, CONFIG_MAPS, KUBELET_KUBECONFIG, type Moves } from '../../../shared/model/kubernetes';
 import type { FileDiff } from '../../../shared/model/plan';
 import { fileNameOf } from '../../../shared/paths';
+import { factsOf } from '../../../shared/queries/etcd';
+import { diffsFor, readdress } from '../../../shared/queries/kubernetes/addresses';
+import { componentsReading, isProxyFile } from '../../../shared/queries/kubernetes/readers';
 import { listOf } from '../../../shared/words';
-import { HELD, manifestOf, printManifest } from '../../kubernetes/static-pods';
-import { run, sh, succeeds } from '../../host/script';
-import { FileKeeper } from '../file-keeper';
-import { remarked, type Executor, type Scope } from '../work';
-import { Api, configMapPath, requests, serversOf } from '../../kubernetes/api';
+import { remarked, run, sh, succeeds } from '../../host/script';
+import { Api, configMapPath, locateServer, requests } from '../../kubernetes/api';
 import { parseHolders, PRINT_HOLDERS, PROXIES } from '../../kubernetes/files';
-import { awaitReady, podsOf, proxiesOn, restartPods, restartUnlessStopped } from './pods';
+import { HELD, manifestOf, printManifest } from '../../kubernetes/static-pods';
+import { FileKeeper } from '../file-keeper';
+import type { Executor, Scope } from '../work';
+import { serversOf } from './own-cluster';
+import { awaitReady, proxiesOn, restartPods, restartUnlessStopped } from './pods';
 import { editConfigMap, restoreConfigMaps, wasEdited } from './stored';
-import { locateServer } from '../../survey/control-plane';
 
 async function stalePaths(scope: Scope, host: string, moves: Moves): Promise<string[]> {
   return diffsFor(parseHolders(await run(scope.shell(host), PRINT_HOLDERS)), moves).map(({ path }) => path);
@@ -45,7 +45,7 @@ async function restoreFiles(scope: Scope, host: string, moves: Moves): Promise<v
   const paths = await stalePaths(scope, host, moves);
   const isControlPlane = await succeeds(scope.shell(host), sh`[ -e ${manifestOf('kube-apiserver')} ]`);
   const pods = [
-    ...podsOf(isControlPlane ? componentsReading(paths) : []),
+    ...(isControlPlane ? componentsReading(paths) : []),
     ...(paths.some(isProxyFile) ? await proxiesOn(scope, host) : []),
   ];
   if (pods.length === 0 && !paths.includes(KUBELET_KUBECONFIG)) return;
@@ -66,7 +66,7 @@ export const readdressFiles: Executor<'readdress-files'> = ({ host, moves }, sco
   undo: () => restoreFiles(scope, host, moves),
 });
 
-const ANY_POD = [...podsOf(COMPONENTS), ...PROXIES];
+const ANY_POD = [...COMPONENTS, ...PROXIES.map(({ container }) => container)];
 
 /** The files of a host that was not surveyed are not known, but what would change in them is. */
 function expectedDiffs({ endpoint, etcd, apiServers }: Moves): FileDiff[] {
@@ -88,7 +88,7 @@ export const catchUpNode: Executor<'catch-up-node'> = ({ host, moves }, scope) =
     if (!(await succeeds(shell, sh`[ -s ${KUBELET_KUBECONFIG} ]`))) return 'unchanged';
     const rewritten = await rewriteFiles(scope, host, moves);
     const isControlPlane = await succeeds(shell, sh`[ -e ${manifestOf('kube-apiserver')} ]`);
-    const pods = [...podsOf(isControlPlane ? COMPONENTS : []), ...(await proxiesOn(scope, host))];
+    const pods = [...(isControlPlane ? COMPONENTS : []), ...(await proxiesOn(scope, host))];
     if (!(await restartPods(scope, host, pods, ANY_POD))) return rewritten.length > 0 ? undefined : 'unchanged';
     if (isControlPlane) await awaitReady(scope, await apiOn(scope, host));
     return undefined;

@@ -1,28 +1,16 @@
 import { COMPONENTS, type ApiServer } from '../../../shared/model/kubernetes';
-import { isParked, manifestOf, park, podRuns, RESTART_KUBELET, unpark } from '../../kubernetes/static-pods';
 import { lines, sh, succeeds, type Script } from '../../host/script';
-import { scriptWork, type Executor, type Scope } from '../work';
 import { Api } from '../../kubernetes/api';
 import { PROXIES } from '../../kubernetes/files';
-import {
-  awaitContainers,
-  awaitReady,
-  endPods,
-  findPods,
-  podsOf,
-  proxiesOn,
-  restartPods,
-  restartScript,
-  restartUnlessStopped,
-  type Pod,
-} from './pods';
+import { endPods, isParked, manifestOf, park, podRuns, RESTART_KUBELET, unpark } from '../../kubernetes/static-pods';
+import { scriptWork, type Executor, type Scope } from '../work';
+import { awaitContainers, awaitReady, proxiesOn, restartPods, restartScript, restartUnlessStopped } from './pods';
 
 /** An API server that runs gets this long to find its etcd again before it is restarted. */
 const RECOVERY_MS = 15_000;
 
-/** The parts of `STOP` that change the host. */
-export const STOPPING = [...COMPONENTS.map(park), endPods(podsOf(COMPONENTS), 0)];
-export const STOP = lines([findPods(podsOf(COMPONENTS)), ...STOPPING]);
+export const STOPPING = [...COMPONENTS.map(park), endPods(COMPONENTS, 0)];
+export const STOP = lines(STOPPING);
 
 export const START = lines([...COMPONENTS.map(unpark), RESTART_KUBELET]);
 
@@ -41,10 +29,15 @@ function startScripts(restart: Script): [first: Script, rest: Script] {
   return [lines([unpark(first), restart]), lines(rest.map(unpark))];
 }
 
-async function bringUp(scope: Scope, server: ApiServer, pods: Pod[], [first, rest]: [Script, Script]): Promise<void> {
+async function bringUp(
+  scope: Scope,
+  server: ApiServer,
+  pods: readonly string[],
+  [first, rest]: [Script, Script],
+): Promise<void> {
   const { host } = server;
   const startRest = (): Promise<string> => scope.run(host, rest);
-  await scope.run(host, lines([findPods(pods), first]), { timeoutMs: 120_000 });
+  await scope.run(host, first, { timeoutMs: 120_000 });
   // A kubeconfig serves only the proof, so nothing stays stopped for the lack of one.
   const api = await Api.open(server, scope).catch(async (error: unknown) => {
     await startRest();
@@ -59,14 +52,14 @@ export const startControlPlane: Executor<'start-control-plane'> = ({ api: server
   const commands = startScripts(kubelet ? RESTART_KUBELET : sh`systemctl start kubelet`);
   return {
     commands,
-    apply: () => bringUp(scope, server, podsOf(COMPONENTS), commands),
+    apply: () => bringUp(scope, server, COMPONENTS, commands),
     undo: async () => void (await scope.run(server.host, STOP)),
   };
 };
 
 export const restartControlPlane: Executor<'restart-control-plane'> = ({ api: server, components }, scope) => {
   const { host } = server;
-  const pods = podsOf(components.length > 0 ? components : COMPONENTS);
+  const pods = components.length > 0 ? components : COMPONENTS;
   const commands = startScripts(restartScript(pods));
   const isWell = async (api: Api): Promise<boolean> => {
     const all = sh`${COMPONENTS.map((name) => sh`${podRuns(name)} &&`)} systemctl -q is-active kubelet`;
@@ -84,7 +77,7 @@ export const restartControlPlane: Executor<'restart-control-plane'> = ({ api: se
 };
 
 export const restartKubelet: Executor<'restart-kubelet'> = ({ host, proxy }, scope) => {
-  const planned = proxy ? PROXIES : [];
+  const planned = proxy ? PROXIES.map(({ container }) => container) : [];
   return {
     commands: [restartUnlessStopped(planned)],
     async apply() {

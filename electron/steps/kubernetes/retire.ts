@@ -1,11 +1,12 @@
+import { refusal } from '../../../shared/errors';
 import { COMPONENTS, KUBELET_KUBECONFIG } from '../../../shared/model/kubernetes';
-import { HELD } from '../../kubernetes/static-pods';
-import { lines, sh } from '../../host/script';
-import { FileKeeper } from '../file-keeper';
-import { refusal, remarked, type Executor } from '../work';
-import { allegianceOf } from './own-cluster';
+import { lines, remarked, sh } from '../../host/script';
 import { Api } from '../../kubernetes/api';
+import { HELD } from '../../kubernetes/static-pods';
+import { FileKeeper } from '../file-keeper';
+import type { Executor } from '../work';
 import { DELETE_NODE, removeNode } from './nodes';
+import { whichCluster } from './own-cluster';
 import { START, STOP, STOPPING } from './restart';
 
 const DISABLE = sh`systemctl -q disable --now kubelet`;
@@ -21,7 +22,7 @@ export const retireControlPlane: Executor<'retire-control-plane'> = (
   return {
     commands: [...STOPPING, DISABLE, FORGET, ...(returned ? [remarked('If it has a Node again', DELETE_NODE)] : [])],
     async apply() {
-      if ((await allegianceOf(scope, host)) === 'none') return 'unchanged';
+      if ((await whichCluster(scope, host)) === 'none') return 'unchanged';
       const api = await Api.open(server, scope);
       const nodes = await scope.waitFor('the list of Nodes', () => api.nodes());
       const node = nodes.find(({ address }) => addresses.includes(address));

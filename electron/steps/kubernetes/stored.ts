@@ -1,7 +1,7 @@
-import { configMapPath, Api, type ConfigMap } from '../../kubernetes/api';
 import type { ApiServer } from '../../../shared/model/kubernetes';
+import { makeFolder } from '../../host/aside';
 import { run, sh, succeeds } from '../../host/script';
-import { makeFolder } from '../etcd/aside';
+import { Api, configMapPath, type ConfigMap } from '../../kubernetes/api';
 import type { Scope } from '../work';
 
 type Data = Record<string, string>;

@@ -1,8 +1,9 @@
-import { movedMembers } from '../../queries/moves';
 import { usesIn } from '../../queries/certificates/uses';
-import { inspectCommand, obstacleTo, usersOf } from '../../queries/certificates/words';
-import { agree, listOf } from '../../words';
+import { obstacleTo, usersOf } from '../../queries/certificates/words';
 import { factsOf, hostsOf, nameOfCluster } from '../../queries/etcd';
+import { movedMembers } from '../../queries/moved-members';
+import { agree, listOf } from '../../words';
+import { inspectCommand } from '../certificate-evidence';
 import { evidence, followsFrom, type Found, type Rule } from '../rule';
 
 export const addressMismatch: Rule = {

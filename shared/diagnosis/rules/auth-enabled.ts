@@ -1,12 +1,12 @@
-import type { EtcdFacts } from '../../model/facts';
-import { hostsOf, nameOfCluster, ownSightings } from '../../queries/etcd';
+import type { EtcdFacts } from '../../model/etcd';
+import { hostsOf, memberEtcds, nameOfCluster } from '../../queries/etcd';
 import { evidence, type Rule } from '../rule';
 
 export const authEnabled: Rule = {
   id: 'auth-enabled',
   find: (observation) =>
     observation.clusters.flatMap((cluster) => {
-      const seen = ownSightings(observation, cluster);
+      const seen = memberEtcds(observation, cluster);
       // A member that was read without a login shows that it has been turned off since an older disk was written.
       const offAt = Math.max(0, ...seen.map(({ quorumProved, status }) => (quorumProved && status?.raftIndex) || 0));
       const isOutdated = ({ disk, process }: EtcdFacts): boolean =>

@@ -1,15 +1,15 @@
 import { quote } from 'shlex';
-import { oddOnes } from '../odd-ones';
-import { controlPlanesIn } from '../../queries/kubernetes/nodes';
 import type { Observation } from '../../model/assessment';
+import { factsOf, hostsOf, memberEtcds, nameOfCluster } from '../../queries/etcd';
+import { controlPlanesIn } from '../../queries/kubernetes/nodes';
 import { agree, listOf } from '../../words';
-import { factsOf, hostsOf, nameOfCluster, ownSightings } from '../../queries/etcd';
+import { oddOnes } from '../odd-ones';
 import { evidence, followsFrom, type Rule } from '../rule';
 
 interface Holder {
   host: string;
   path: string;
-  /** Of public keys. While an authority is being replaced, a file holds two. */
+  /** Of public keys. While a CA is being replaced, a file holds two. */
   digests: string[];
 }
 
@@ -44,18 +44,18 @@ export const caMismatch: Rule = {
 };
 
 function sharedKeys(observation: Observation): [what: string, holders: Holder[]][] {
-  const authority = (host: string, isIt: (path: string) => boolean): Holder => {
+  const ca = (host: string, isIt: (path: string) => boolean): Holder => {
     const found = factsOf(observation, host)?.certificates.filter(({ path }) => isIt(path)) ?? [];
     return { host, path: found[0]?.path ?? '', digests: found.flatMap(({ keyDigest }) => keyDigest ?? []) };
   };
   const servers = controlPlanesIn(observation);
   const named = (file: string): Holder[] =>
-    servers.map(({ host }) => authority(host, (path) => path.endsWith(`/${file}`) && !path.includes('/etcd/')));
+    servers.map(({ host }) => ca(host, (path) => path.endsWith(`/${file}`) && !path.includes('/etcd/')));
   return [
     ...observation.clusters.map((cluster): [string, Holder[]] => [
       `certificate authority for ${nameOfCluster(cluster)}`,
-      ownSightings(observation, cluster).map(({ host, settings }) =>
-        authority(host, (path) => path === settings['trusted-ca-file']),
+      memberEtcds(observation, cluster).map(({ host, settings }) =>
+        ca(host, (path) => path === settings['trusted-ca-file']),
       ),
     ]),
     ['Kubernetes certificate authority', named('ca.crt')],

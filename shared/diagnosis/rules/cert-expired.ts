@@ -1,8 +1,9 @@
-import { isInvalid, usesIn, type Use } from '../../queries/certificates/uses';
-import { datesOf, inspectCommand, obstacleTo, usersOf } from '../../queries/certificates/words';
 import type { Observation } from '../../model/assessment';
+import { isInvalid, usesIn, type Use } from '../../queries/certificates/uses';
+import { obstacleTo, usersOf } from '../../queries/certificates/words';
+import { etcdsIn, hostsOf } from '../../queries/etcd';
 import { agree } from '../../words';
-import { hostsOf, sightings } from '../../queries/etcd';
+import { datesOf, inspectCommand } from '../certificate-evidence';
 import { evidence, followsFrom, type Found, type Rule } from '../rule';
 
 export const certExpired: Rule = {
@@ -24,13 +25,13 @@ function describe(observation: Observation, all: Use[]): Found[] {
   const isOutage = uses.some(({ role }) => role === 'etcd' || role === 'kube-apiserver');
   const isEarly = uses.every(({ certificate, now }) => Date.parse(certificate.notBefore) > now);
   const summary =
-    first.authorityStanding === 'invalid'
+    first.caValidity === 'invalid'
       ? `The authority behind ${usersOf(uses)} is out of date.`
       : `The ${agree(uses, 'certificate', 'certificates')} of ${usersOf(uses)} ${
           isEarly ? agree(uses, 'is not valid yet', 'are not valid yet') : agree(uses, 'has expired', 'have expired')
         }.`;
   const lockedOut = hostsOf(uses.filter(({ role }) => role === 'etcd'));
-  const signs = sightings(observation).flatMap(({ host, process, status, log }) => {
+  const signs = etcdsIn(observation).flatMap(({ host, process, status, log }) => {
     const isUnseen = lockedOut.includes(host) && process === 'running' && !status;
     return [
       isUnseen && 'etcd runs, but it is asked with this certificate, so whether it serves is unknown.',

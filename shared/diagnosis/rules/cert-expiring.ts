@@ -1,7 +1,8 @@
 import { isInvalid, usesIn } from '../../queries/certificates/uses';
-import { datesOf, obstacleTo, usersOf } from '../../queries/certificates/words';
-import { agree, formatDuration } from '../../words';
+import { obstacleTo, usersOf } from '../../queries/certificates/words';
 import { hostsOf } from '../../queries/etcd';
+import { agree, formatDuration } from '../../words';
+import { datesOf } from '../certificate-evidence';
 import type { Found, Rule } from '../rule';
 
 export const certExpiring: Rule = {
@@ -9,7 +10,7 @@ export const certExpiring: Rule = {
   find(observation) {
     const valid = usesIn(observation).filter((use) => !isInvalid(use));
     const found: Found[] = [];
-    const leaves = valid.filter(({ standing }) => standing === 'expiring');
+    const leaves = valid.filter(({ validity }) => validity === 'expiring');
     if (leaves.length > 0) {
       const left = Math.min(...leaves.map(({ certificate, now }) => Date.parse(certificate.notAfter) - now));
       const [subject, verb] = leaves.length === 1 ? ['certificate', 'expires'] : ['certificates', 'start to expire'];
@@ -21,13 +22,13 @@ export const certExpiring: Rule = {
         repair: leaves.map(obstacleTo).find(Boolean) ?? `Renew ${agree(leaves, 'it', 'them')}, one host at a time.`,
       });
     }
-    const signed = valid.filter(({ authorityStanding }) => authorityStanding === 'expiring');
+    const signed = valid.filter(({ caValidity }) => caValidity === 'expiring');
     if (signed.length > 0) {
-      const authorities = signed.map((use) => ({ ...use, certificate: use.authority ?? use.certificate }));
+      const cas = signed.map((use) => ({ ...use, certificate: use.ca ?? use.certificate }));
       found.push({
         severity: 'warning',
         hosts: hostsOf(signed),
-        evidence: datesOf(observation, authorities),
+        evidence: datesOf(observation, cas),
         summary: `The authority behind ${usersOf(signed)} expires soon.`,
         repair:
           'Sign it again with its own key, and put it on every host. Requorum never makes or extends an authority.',

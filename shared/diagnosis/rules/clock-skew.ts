@@ -1,3 +1,7 @@
+import type { Observation } from '../../model/assessment';
+import type { HostFacts } from '../../model/facts';
+import { usesIn } from '../../queries/certificates/uses';
+import { someOf } from '../../queries/certificates/words';
 import {
   clusterOffset,
   DAY_MS,
@@ -6,12 +10,8 @@ import {
   SET_CLOCK,
   SKEW_MS,
   skewedHosts,
-  standingOf,
+  validityOf,
 } from '../../queries/clock';
-import { usesIn } from '../../queries/certificates/uses';
-import { someOf } from '../../queries/certificates/words';
-import type { Observation } from '../../model/assessment';
-import type { HostFacts } from '../../model/facts';
 import { agree, formatDuration } from '../../words';
 import { evidence, followsFrom, type Found, type Rule } from '../rule';
 
@@ -60,7 +60,7 @@ function decidesValidity(observation: Observation): boolean {
   return (
     Math.abs(offset) > SKEW_MS &&
     usesIn(observation).some(
-      ({ certificate, standing, now }) => standing === 'invalid' && standingOf(certificate, now - offset) !== 'invalid',
+      ({ certificate, validity, now }) => validity === 'invalid' && validityOf(certificate, now - offset) !== 'invalid',
     )
   );
 }

@@ -1,24 +1,18 @@
-import type { EtcdInstall } from '../../model/facts';
+import type { EtcdFacts } from '../../model/etcd';
 import { dataPaths } from '../../model/instance';
+import { memberEtcds, nameOfCluster } from '../../queries/etcd';
+import { traitsOf } from '../../queries/supervisors';
 import { agree, listOf } from '../../words';
-import { nameOfCluster, ownSightings } from '../../queries/etcd';
 import { evidence, followsFrom, type Found, type Rule } from '../rule';
 
 const SAVED = '/var/backups/etcd-rescued.db';
-/** Only a static pod's UID has no dashes. */
-const STATIC_POD_PID =
-  "pgrep -x etcd | while read -r p; do grep -qE '/pods/[0-9a-f]{32}/' /proc/$p/mountinfo && echo $p; done";
 
 /**
  * etcd opens its database by name to send a snapshot, so it has none to give once that name is gone. The operator's
  * shell holds the file open instead, and copies it when etcd has written its last.
  */
-function saveAndStop(install: EtcdInstall, hasLostDatabase: boolean): string {
-  // The kubelet would start etcd again, and without its log it can found a new cluster.
-  const [pid, stop] =
-    install.layout === 'systemd'
-      ? [`systemctl show -p MainPID ${install.unit} | cut -d= -f2`, `systemctl stop ${install.unit}`]
-      : [STATIC_POD_PID, 'systemctl stop kubelet && kill $pid'];
+function saveAndStop(etcd: EtcdFacts, hasLostDatabase: boolean): string {
+  const { pid, stop } = traitsOf(etcd).byHand;
   const end = `${stop} && while [ -d /proc/$pid ]; do sleep 1; done`;
   const open = `exec 3<"$(find /proc/$pid/fd -lname '*/db' -o -lname '*/db (deleted)')"`;
   const work = hasLostDatabase ? `${open} && ${end} && install -D -m 600 /dev/fd/3 ${SAVED}` : end;
@@ -36,8 +30,8 @@ export const dataDeleted: Rule = {
   id: 'data-deleted',
   find: (observation) =>
     observation.clusters.flatMap((cluster) =>
-      ownSightings(observation, cluster).flatMap((etcd): Found[] => {
-        const { host, install, quorumProved } = etcd;
+      memberEtcds(observation, cluster).flatMap((etcd): Found[] => {
+        const { host, quorumProved } = etcd;
         const files = etcd.disk.deleted?.files;
         if (!files) return [];
         const hasLostDatabase = files.includes('db');
@@ -52,7 +46,7 @@ export const dataDeleted: Rule = {
             repair: quorumProved
               ? advise(hasLostDatabase)
               : `Do not restart etcd or ${host}. The files are copied out of the process before anything is stopped.`,
-            commands: quorumProved ? [`${saveAndStop(install, hasLostDatabase)}  # on ${host}, as root`] : [],
+            commands: quorumProved ? [`${saveAndStop(etcd, hasLostDatabase)}  # on ${host}, as root`] : [],
           },
         ];
       }),

@@ -1,12 +1,12 @@
 import { quote } from 'shlex';
 import type { Observation } from '../../model/assessment';
-import type { FileSystemFacts } from '../../model/facts';
-import { countOf, formatBytes } from '../../words';
-import { ownSightings, type Sighting } from '../../queries/etcd';
-import { evidence, followsFrom, type Found, type Rule } from '../rule';
+import type { FileSystemFacts } from '../../model/etcd';
+import { memberEtcds, type EtcdOnHost } from '../../queries/etcd';
 import { fullFileSystems, isFull, lacksRoomForCopy } from '../../queries/space';
+import { countOf, formatBytes } from '../../words';
+import { evidence, followsFrom, type Found, type Rule } from '../rule';
 
-function describe(observation: Observation, etcd: Sighting, disk: FileSystemFacts, blocks: boolean): Found {
+function describe(observation: Observation, etcd: EtcdOnHost, disk: FileSystemFacts, blocks: boolean): Found {
   const { host } = etcd;
   const { mount, freeBytes, freeInodes, largest } = disk;
   const inodes = freeInodes === null ? '' : ` and ${countOf(freeInodes, 'inode')}`;
@@ -37,7 +37,7 @@ export const diskFull: Rule = {
   id: 'disk-full',
   find: (observation) =>
     observation.clusters.flatMap((cluster) =>
-      ownSightings(observation, cluster).flatMap((etcd) => {
+      memberEtcds(observation, cluster).flatMap((etcd) => {
         const full = fullFileSystems(etcd);
         const [data] = etcd.disk.fileSystems ?? [];
         if (full.length > 0) return full.map((disk) => describe(observation, etcd, disk, true));

@@ -1,7 +1,7 @@
 import { quote } from 'shlex';
 import { dataPaths } from '../../model/instance';
+import { memberEtcds } from '../../queries/etcd';
 import { countOf } from '../../words';
-import { ownSightings } from '../../queries/etcd';
 import { evidence, type Rule } from '../rule';
 
 /** A few slow writes happen on any disk. */
@@ -11,7 +11,7 @@ export const diskSlow: Rule = {
   id: 'disk-slow',
   find: (observation) =>
     observation.clusters.flatMap((cluster) =>
-      ownSightings(observation, cluster).flatMap((etcd) => {
+      memberEtcds(observation, cluster).flatMap((etcd) => {
         const { host, syncs } = etcd;
         if (!syncs || !isFrequent(syncs.over128Ms, syncs.count)) return [];
         const seen = [

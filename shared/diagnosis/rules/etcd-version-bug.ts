@@ -1,11 +1,11 @@
+import { etcdsIn, hostsOf } from '../../queries/etcd';
 import { bugsIn } from '../../queries/etcd-bugs';
-import { hostsOf, sightings } from '../../queries/etcd';
 import { evidence, type Rule } from '../rule';
 
 export const etcdVersionBug: Rule = {
   id: 'etcd-version-bug',
   find(observation) {
-    const installed = sightings(observation);
+    const installed = etcdsIn(observation);
     return [...new Set(installed.map(({ version }) => version))].flatMap((version) => {
       const { minor, bugs } = bugsIn(version);
       const [worst] = bugs;

@@ -1,10 +1,10 @@
-import { sightings } from '../../queries/etcd';
+import { etcdsIn } from '../../queries/etcd';
 import { evidence, type Rule } from '../rule';
 
 export const forceFlagLeft: Rule = {
   id: 'force-flag-left',
   find: (observation) =>
-    sightings(observation)
+    etcdsIn(observation)
       .filter((etcd) => etcd.forceFlagIn.length > 0)
       .map(({ host, cluster, forceFlagIn }) => ({
         severity: 'critical',

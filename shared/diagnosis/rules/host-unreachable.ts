@@ -9,8 +9,8 @@ export const hostUnreachable: Rule = {
     const { isInControlPlane } = directoryOf(observation);
     const membershipKnown = members.length > 0;
     const hasRoles = [...roles.values()].some((some) => some.includes('etcd'));
-    return observation.hosts.flatMap(({ name, failure, observedAt, aliasOf, bystander }) => {
-      if (!failure || aliasOf || bystander) return [];
+    return observation.hosts.flatMap(({ name, failure, observedAt, aliasOf, foreign }) => {
+      if (!failure || aliasOf || foreign) return [];
       const member = members.find(({ host }) => host === name);
       const matters = member ?? (!membershipKnown && (!hasRoles || roles.get(name)?.includes('etcd')));
       const alive = member?.state === 'alive-to-peers';

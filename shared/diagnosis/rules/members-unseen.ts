@@ -1,28 +1,28 @@
 import { addressIn } from '../../addresses';
+import { hostInFileName } from '../../distributions/kubespray/pki';
 import type { EtcdCluster, Observation } from '../../model/assessment';
-import type { EtcdFacts } from '../../model/facts';
+import type { EtcdFacts } from '../../model/etcd';
 import { parseInitialCluster, shareUrl } from '../../model/instance';
-import { countOf, listOf } from '../../words';
-import { hostsOf, labelOf, nameInCertificate, nameOfCluster, sightings } from '../../queries/etcd';
-import { evidence, type Rule } from '../rule';
+import { etcdsIn, hostsOf, labelOf, nameInCertificate, nameOfCluster } from '../../queries/etcd';
 import { sidesOf } from '../../queries/sides';
+import { traitsOf } from '../../queries/supervisors';
+import { countOf, listOf } from '../../words';
+import { evidence, type Rule } from '../rule';
 import { strangersCalling } from '../strangers';
 
 /** Each sign of peers that are no members, with their names. A host that answered speaks for itself. */
 function absentees({ hosts }: Observation, { key, members }: EtcdCluster, etcd: EtcdFacts): [string, string[]][] {
-  const seen = hosts.filter(({ system, bystander }) => system ?? bystander);
+  const seen = hosts.filter(({ system, foreign }) => system ?? foreign);
   const names = [...members.map(labelOf), ...seen.flatMap((host) => [host.name, nameInCertificate(host)])];
-  const addresses = seen.flatMap(({ system, bystander }) => (system ?? bystander?.machine)?.addresses ?? []);
-  const certified = (etcd.certificateFiles ?? []).flatMap(
-    (file) => /^member-(.+)(?<!-key)\.pem$/.exec(file)?.[1] ?? [],
-  );
-  // A static pod's list is never brought up to date, since that would restart it.
-  const configured = (etcd.install.layout === 'systemd' ? parseInitialCluster(etcd) : []).filter(
+  const addresses = seen.flatMap(({ system, foreign }) => (system ?? foreign?.machine)?.addresses ?? []);
+  const certified = (etcd.certificateFiles ?? []).flatMap((file) => hostInFileName(file, 'member') ?? []);
+  // The list is never brought up to date where that would restart the member.
+  const configured = (traitsOf(etcd).restartsOnEdit ? [] : parseInitialCluster(etcd)).filter(
     ({ peerUrls }) =>
       !members.some((member) => shareUrl(member.peerUrls, peerUrls)) &&
       !peerUrls.some((url) => addresses.includes(addressIn(url))),
   );
-  const shutOut = sightings({ hosts }, key).filter(
+  const shutOut = etcdsIn({ hosts }, key).filter(
     ({ host, process, membership }) => process !== 'stopped' && !membership && !members.some((m) => m.host === host),
   );
   return [

@@ -1,7 +1,7 @@
 import { DAY_MS } from '../../queries/clock';
+import { EMPTY_REVISION } from '../../queries/sides';
 import { formatDuration } from '../../words';
 import { evidence, type Rule } from '../rule';
-import { EMPTY_REVISION } from '../../queries/sides';
 
 const RECENT_MS = 7 * DAY_MS;
 
@@ -10,7 +10,7 @@ export const noRecentBackup: Rule = {
   find(observation) {
     // A host that was not seen may hold one.
     const sawAll = observation.hosts.every(
-      ({ system, bystander, unknown }) => (system ?? bystander) && unknown.every(({ what }) => what !== 'backups'),
+      ({ system, foreign, unknown }) => (system ?? foreign) && unknown.every(({ what }) => what !== 'backups'),
     );
     if (!sawAll || observation.clusters[0]?.quorum !== 'held') return [];
     const backups = observation.hosts

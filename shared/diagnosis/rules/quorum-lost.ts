@@ -1,8 +1,8 @@
 import type { MemberView } from '../../model/assessment';
 import { formatPosition } from '../../model/instance';
-import { quorumInWords } from '../../quorum';
-import { listOf } from '../../words';
 import { disksMakeQuorum, labelOf, membersIn, nameOfCluster } from '../../queries/etcd';
+import { quorumInWords } from '../../queries/quorum';
+import { listOf } from '../../words';
 import { evidence, type Rule } from '../rule';
 
 const STATES: Record<MemberView['state'], string> = {

@@ -1,6 +1,6 @@
-import { alarmed, nameOfCluster, ownSightings } from '../../queries/etcd';
-import { evidence, type Rule } from '../rule';
+import { alarmed, memberEtcds, nameOfCluster } from '../../queries/etcd';
 import { describeSize, quotaOf } from '../../queries/space';
+import { evidence, type Rule } from '../rule';
 
 const WARN_AT = 0.8;
 
@@ -8,7 +8,7 @@ export const quotaNear: Rule = {
   id: 'quota-near',
   find: (observation) =>
     observation.clusters.flatMap((cluster) => {
-      const large = ownSightings(observation, cluster).filter(
+      const large = memberEtcds(observation, cluster).filter(
         (etcd) => (etcd.status?.dbBytes ?? 0) > WARN_AT * quotaOf(etcd),
       );
       if (large.length === 0 || alarmed(observation, cluster, 'NOSPACE').length > 0) return [];

@@ -1,4 +1,4 @@
-import { labelOf, membersIn, nameOfCluster, sightings } from '../../queries/etcd';
+import { etcdsIn, labelOf, membersIn, nameOfCluster } from '../../queries/etcd';
 import { evidence, type Rule } from '../rule';
 
 export const staleMember: Rule = {
@@ -6,7 +6,7 @@ export const staleMember: Rule = {
   find: (observation) =>
     observation.clusters.flatMap((cluster) =>
       membersIn(cluster, 'unreachable').flatMap((member) => {
-        const probes = sightings(observation, cluster.key).flatMap(({ host, peers }) =>
+        const probes = etcdsIn(observation, cluster.key).flatMap(({ host, peers }) =>
           peers
             .filter((probe) => member.peerUrls.includes(probe.url))
             .map(({ url, answer }) =>

@@ -1,5 +1,4 @@
-import { lacksImageTool } from '../../queries/kubernetes/nodes';
-import { missingTools } from '../../queries/tools';
+import { missingImageTool, missingTools } from '../../queries/tools';
 import { listOf } from '../../words';
 import { evidence, type Rule } from '../rule';
 
@@ -7,7 +6,7 @@ export const toolMissing: Rule = {
   id: 'tool-missing',
   find: (observation) =>
     observation.hosts.flatMap((facts) => {
-      const missing = [...missingTools(facts), ...(lacksImageTool(facts) ? ['ctr'] : [])];
+      const missing = [...missingTools(facts), missingImageTool(facts) ?? []].flat();
       if (missing.length === 0 || facts.etcd.length === 0) return [];
       return {
         severity: 'warning',

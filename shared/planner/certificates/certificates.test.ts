@@ -1,15 +1,15 @@
 import { describe, expect, test } from 'vitest';
 import { assess } from '../../diagnosis/assess';
+import { oddOnes } from '../../diagnosis/odd-ones';
 import { problemsIn } from '../../diagnosis/verdict';
 import type { Assessment } from '../../model/assessment';
 import type { CertificateFacts, HostFacts } from '../../model/facts';
 import { ADMIN_KUBECONFIG, KUBELET_CERTIFICATE } from '../../model/kubernetes';
-import { planRecovery } from '../plan';
+import { DAY_MS } from '../../queries/clock';
 import { aKubernetesCluster } from '../../testing/kubernetes';
 import { addressOf, secondsIn } from '../../testing/scenario';
 import { assessSurvey, aSurvey, type Condition } from '../../testing/survey';
-import { DAY_MS } from '../../queries/clock';
-import { oddOnes } from '../../diagnosis/odd-ones';
+import { planRecovery } from '../plan';
 
 const SSL = '/etc/ssl/etcd/ssl';
 const PKI = '/etc/kubernetes/pki';
@@ -18,10 +18,10 @@ const inDays = (days: number) => secondsIn(days * 86_400);
 
 const aLeaf = (path: string, days: number, fields: Partial<CertificateFacts> = {}): CertificateFacts => ({
   ...{ path, subject: 'CN=leaf', issuer: 'CN=ca', notBefore: inDays(days - 365), notAfter: inDays(days) },
-  ...{ names: [], isAuthority: false, fingerprint: path, signedBy: 'ca', ...fields },
+  ...{ names: [], isCa: false, fingerprint: path, signedBy: 'ca', ...fields },
 });
-const anAuthority = (path: string, keyFile?: string) =>
-  aLeaf(path, 3000, { isAuthority: true, keyDigest: 'ca', keyFile, signedBy: undefined, notBefore: inDays(-999) });
+const aCa = (path: string, keyFile?: string) =>
+  aLeaf(path, 3000, { isCa: true, keyDigest: 'ca', keyFile, signedBy: undefined, notBefore: inDays(-999) });
 
 /** An expired certificate keeps the survey out, so such a member shows neither status nor quorum. */
 function certified(conditions: Record<string, Condition>, days: number): HostFacts[] {
@@ -31,7 +31,7 @@ function certified(conditions: Record<string, Condition>, days: number): HostFac
   for (const host of hosts) {
     for (const etcd of host.etcd) {
       host.certificates = [
-        anAuthority(`${SSL}/ca.pem`, `${SSL}/ca-key.pem`),
+        aCa(`${SSL}/ca.pem`, `${SSL}/ca-key.pem`),
         ...members.map((name) => aLeaf(`${SSL}/member-${name}.pem`, days, { names })),
       ];
       if (days > 0) continue;
@@ -171,7 +171,7 @@ describe('Kubernetes', () => {
     for (const host of hosts) {
       const isWorker = host.name === 'w1';
       host.certificates = [
-        anAuthority(`${PKI}/ca.crt`, isWorker ? undefined : `${PKI}/ca.key`),
+        aCa(`${PKI}/ca.crt`, isWorker ? undefined : `${PKI}/ca.key`),
         aLeaf(KUBELET_CERTIFICATE, isWorker ? -1 : 200, { subject: `O=system:nodes, CN=system:node:${host.name}` }),
         aLeaf(ADMIN_KUBECONFIG, -1),
         aLeaf('/etc/kubernetes/scheduler.conf', -1),
@@ -193,7 +193,7 @@ describe('Kubernetes', () => {
   test("a kubelet's short-lived certificate is no warning while the kubelet still has time to replace it", () => {
     const seen = aKubernetesCluster(shape, (hosts) => {
       const fields = { subject: 'CN=system:node:w1', notBefore: inDays(-3) };
-      hosts[3].certificates = [anAuthority(`${PKI}/ca.crt`), aLeaf(KUBELET_CERTIFICATE, 4, fields)];
+      hosts[3].certificates = [aCa(`${PKI}/ca.crt`), aLeaf(KUBELET_CERTIFICATE, 4, fields)];
     });
     expect(findingOf(seen, 'cert-expiring')).toBeUndefined();
   });
@@ -217,7 +217,7 @@ describe('Kubernetes', () => {
 
 test('another authority is blamed on its host, and one that is being replaced on none', () => {
   const hosts = certified(ALL_UP, 300);
-  const next = { ...anAuthority(`${SSL}/ca.pem`), keyDigest: 'next' };
+  const next = { ...aCa(`${SSL}/ca.pem`), keyDigest: 'next' };
   hosts[1].certificates.push(next);
   expect(idsOf(assessSurvey(hosts))).toEqual([]);
   hosts[1].certificates.shift();

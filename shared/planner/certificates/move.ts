@@ -1,8 +1,9 @@
-import { movedSettings, moveOf, type MovedMember } from '../../queries/moves';
+import { peerUrls } from '../../model/instance';
 import { votersAmong } from '../../queries/etcd';
 import { controlPlanesIn } from '../../queries/kubernetes/nodes';
-import { peerUrls } from '../../model/instance';
-import type { Case, Resident } from '../cases';
+import { movedSettings, moveOf, type MovedMember } from '../../queries/moved-members';
+import { traitsOf } from '../../queries/supervisors';
+import type { Case, ReachableMember } from '../cases';
 import type { Draft, Phase } from '../draft';
 import { configureStep, quorumGuard, stopStep } from '../member-steps';
 
@@ -29,8 +30,8 @@ export const moveMembers: Phase = (draft, after) => {
 function planMove(
   draft: Draft,
   found: Case,
-  anchor: Resident,
-  member: Resident,
+  anchor: ReachableMember,
+  member: ReachableMember,
   { host, from, to }: MovedMember & { to: string },
   after: string[],
 ): string[] {
@@ -46,8 +47,7 @@ function planMove(
   for (const one of [...found.intact, ...found.emptied]) {
     const { instance } = one;
     const changes = movedSettings(instance.settings, from, to);
-    // Editing a static pod's manifest would restart it.
-    if (Object.keys(changes).length === 0 || (one !== member && instance.install.layout !== 'systemd')) continue;
+    if (Object.keys(changes).length === 0 || (one !== member && traitsOf(instance).restartsOnEdit)) continue;
     const words = {
       title: `Put ${to} in its configuration`,
       why: `It still has ${from} for ${host}.`,
@@ -75,7 +75,7 @@ function planMove(
 }
 
 /** It could not start as it is. The rest is repaired without it where that can work. */
-function leave(draft: Draft, found: Case, member: Resident, move: MovedMember, othersSuffice: boolean): void {
+function leave(draft: Draft, found: Case, member: ReachableMember, move: MovedMember, othersSuffice: boolean): void {
   const { host, from, obstacle } = move;
   const cause = `${host} no longer has ${from}.`;
   if (!othersSuffice || found.course !== 'mend' || found.emptied.length + found.gone.length > 0) {

@@ -1,12 +1,13 @@
-import { isCore } from '../../queries/clock';
-import { isInvalid, usesIn, type Use } from '../../queries/certificates/uses';
-import { obstacleTo, usersOf } from '../../queries/certificates/words';
 import { problemsIn } from '../../diagnosis/verdict';
-import { hostsOf, nameOfCluster } from '../../queries/etcd';
 import type { Guard } from '../../model/actions';
 import type { Renewal } from '../../model/certificates';
 import { COMPONENTS, type Component } from '../../model/kubernetes';
 import { fileNameOf } from '../../paths';
+import { isInvalid, usesIn, type Use } from '../../queries/certificates/uses';
+import { obstacleTo, usersOf } from '../../queries/certificates/words';
+import { isCore } from '../../queries/clock';
+import { hostsOf, nameOfCluster } from '../../queries/etcd';
+import { traitsOf } from '../../queries/supervisors';
 import { countOf, listOf } from '../../words';
 import type { Draft, Phase, StepInput } from '../draft';
 import { stopStep } from '../member-steps';
@@ -32,7 +33,7 @@ function chooseRenewals(draft: Draft): Use[] {
   const [first] = stuck;
   if (first) draft.refuse(`The certificates of ${usersOf(stuck)} cannot be renewed. ${obstacleTo(first)}`);
 
-  const due = uses.filter((use) => (isUrgent(use) || use.standing !== 'valid') && !obstacleTo(use));
+  const due = uses.filter((use) => (isUrgent(use) || use.validity !== 'valid') && !obstacleTo(use));
   const isQuiet = problemsIn(assessment.findings).length === 0 && changing.size === 0 && !choices.snapshot;
   return due.some(isUrgent) || (isQuiet && !clockObstacle(draft, hostsOf(due))) ? due : [];
 }
@@ -64,10 +65,10 @@ export const renewCertificates: Phase = (draft, after) => {
 };
 
 function renewStep(draft: Draft, host: string, uses: Use[], after: string[]): StepInput {
-  const renewals = uses.flatMap(({ certificate: { path }, authority, signer, missingNames }): Renewal[] => {
-    if (!authority || !signer) return [];
+  const renewals = uses.flatMap(({ certificate: { path }, ca, signer, missingNames }): Renewal[] => {
+    if (!ca || !signer) return [];
     const days = signer.keyFile.endsWith('-key.pem') ? DAYS.kubespray : DAYS.kubeadm;
-    return [{ path, authority: authority.path, signer, addNames: missingNames, days }];
+    return [{ path, ca: ca.path, signer, addNames: missingNames, days }];
   });
   const restartsKubelet = uses.some(({ role }) => role === 'kubelet');
   const signers = hostsOf(renewals.map(({ signer }) => signer));
@@ -111,7 +112,7 @@ function holdUnfit(draft: Draft, host: string, uses: Use[], after: string[]): st
   const held = draft.cases.flatMap((found) =>
     [...found.emptied, ...(found.course === 'mend' ? [] : found.intact)]
       .filter((member) => member.host === host && member.state !== 'serving')
-      .filter(({ instance }) => instance.install.layout === 'static-pod')
+      .filter(({ instance }) => traitsOf(instance).followsKubelet)
       .flatMap(({ instance }) =>
         draft.change({
           ...stopStep(found, instance, 'The kubelet would start it on the data that it has.', after),

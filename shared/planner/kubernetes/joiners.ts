@@ -1,9 +1,9 @@
 import { join } from 'shlex';
 import { addressIn } from '../../addresses';
-import { factsOf, instanceOn } from '../../queries/etcd';
-import { hasStackedEtcd, type ControlPlane } from '../../queries/kubernetes/nodes';
 import type { HostFacts } from '../../model/facts';
 import { DISCOVERY_FILE, type ApiServer, type Joiner } from '../../model/kubernetes';
+import { factsOf, instanceOn } from '../../queries/etcd';
+import { hasStackedEtcd, type ControlPlane } from '../../queries/kubernetes/nodes';
 import { listOf } from '../../words';
 import type { Draft } from '../draft';
 import { chooseAddress, rehost } from '../new-members';
@@ -46,8 +46,8 @@ function objectionTo({ assessment }: Draft, facts: HostFacts | undefined, donor:
   const others = assessment.hosts.filter(
     (other) => other !== facts && (other.name === donor.host || other.etcd.length > 0),
   );
-  const trusted = others.flatMap(({ system }) => system?.leftovers.authorities ?? []);
-  const isForeign = facts.system.leftovers.authorities.some((fingerprint) => !trusted.includes(fingerprint));
+  const trusted = others.flatMap(({ system }) => system?.leftovers.cas ?? []);
+  const isForeign = facts.system.leftovers.cas.some((fingerprint) => !trusted.includes(fingerprint));
   return isForeign ? "it holds another cluster's keys. Choose a blank host." : null;
 }
 
@@ -75,7 +75,7 @@ function toJoiner(draft: Draft, facts: HostFacts, donor: ControlPlane): Joiner {
   const via = hasStackedEtcd(draft.assessment, donor.host)
     ? instanceOn(draft.assessment, 'main', donor.host)
     : undefined;
-  const member = via && { ...via, host, settings: { ...rehost(via, host, address, address), name: nodeName } };
+  const member = via && { ...via, host, settings: rehost(via, { host, name: nodeName }, address, address) };
   const etcd = via && member ? { member, via } : null;
   return { host, nodeName, address, runsWorkloads: lead?.roles.includes('worker') ?? false, etcd };
 }

@@ -1,11 +1,11 @@
 import { addressIn, isIpAddress, isLoopback } from '../../addresses';
+import { urlsOf } from '../../model/instance';
+import type { Move, Moves } from '../../model/kubernetes';
 import { covers } from '../../queries/certificates/uses';
 import { labelOf } from '../../queries/etcd';
 import { heldBy, portIn, withoutPort, withPort } from '../../queries/kubernetes/addresses';
 import { directoryOf, leftoverAddresses } from '../../queries/kubernetes/directory';
 import { holdersIn, isDead, storedIn, type ControlPlane } from '../../queries/kubernetes/nodes';
-import { urlsOf } from '../../model/instance';
-import type { Move, Moves } from '../../model/kubernetes';
 import type { Draft } from '../draft';
 import type { Arrivals } from './joiners';
 import type { GoneHost, Roster } from './roster';
@@ -112,14 +112,14 @@ function isSurvivor({ survivors }: Roster, address: string): boolean {
 function checkEndpoint(draft: Draft, roster: Roster, chosen: string, own: string, gone: string[]): string {
   const text = chosen.trim().toLowerCase();
   const isBareIpv6 = /^[\da-f:]+$/.test(text) && text.split(':').length > 2;
-  const [, authority, port = portIn(own)] = ENDPOINT.exec(isBareIpv6 ? `[${text}]` : text) ?? [];
-  if (!authority || Number(port) < 1 || Number(port) > 65535) {
+  const [, ca, port = portIn(own)] = ENDPOINT.exec(isBareIpv6 ? `[${text}]` : text) ?? [];
+  if (!ca || Number(port) < 1 || Number(port) > 65535) {
     draft.refuse(
       `"${chosen}" cannot be an endpoint. Give a name or an address, with a port if it differs, such as ${own}.`,
     );
     return own;
   }
-  const address = withoutPort(authority);
+  const address = withoutPort(ca);
   const servers = isSurvivor(roster, address) ? [] : roster.survivors;
   const lacking = servers.find(({ servedNames }) => !covers(servedNames, address));
   if (isLoopback(address))

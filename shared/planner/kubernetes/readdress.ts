@@ -1,6 +1,6 @@
-import { diffsFor, withPort } from '../../queries/kubernetes/addresses';
-import { storedIn, type ControlPlane, type NodeSighting } from '../../queries/kubernetes/nodes';
 import { ADMIN_KUBECONFIG, CONFIG_MAPS, type AddressHolder, type ApiServer, type Moves } from '../../model/kubernetes';
+import { diffsFor, withPort } from '../../queries/kubernetes/addresses';
+import { storedIn, type ControlPlane, type NodeOnHost } from '../../queries/kubernetes/nodes';
 import type { Draft } from '../draft';
 
 interface Readdressed {
@@ -9,7 +9,7 @@ interface Readdressed {
   paths: string[];
 }
 
-export function readdressFiles(draft: Draft, node: NodeSighting, moves: Moves, after: string[]): Readdressed {
+export function readdressFiles(draft: Draft, node: NodeOnHost, moves: Moves, after: string[]): Readdressed {
   const { host } = node;
   const diffs = diffsFor(node.holders, moves);
   if (diffs.length === 0) return { steps: [], paths: [] };

@@ -1,7 +1,8 @@
-import { componentsReading, isProxyFile } from '../../queries/kubernetes/readers';
-import { listOf } from '../../words';
-import { controlPlanesIn, hasStackedEtcd, isWell, lacksImageTool, type ControlPlane } from '../../queries/kubernetes/nodes';
 import { COMPONENTS, KUBELET_KUBECONFIG, type Moves } from '../../model/kubernetes';
+import { controlPlanesIn, hasStackedEtcd, isWell, type ControlPlane } from '../../queries/kubernetes/nodes';
+import { componentsReading, isProxyFile } from '../../queries/kubernetes/readers';
+import { missingImageTool } from '../../queries/tools';
+import { listOf } from '../../words';
 import { componentsRenewed } from '../certificates/renew';
 import { sawOtherData } from '../disputes';
 import type { Draft, Phase } from '../draft';
@@ -180,7 +181,7 @@ export function noteControllers(draft: Draft): void {
 }
 
 function refuseWithoutTools(draft: Draft): void {
-  for (const { name } of draft.assessment.hosts.filter(lacksImageTool)) {
+  for (const { name } of draft.assessment.hosts.filter(missingImageTool)) {
     draft.refuse(`${name} lacks ctr, which is needed to take etcd's tools out of its image. Install that first.`);
   }
 }

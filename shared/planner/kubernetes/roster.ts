@@ -1,8 +1,14 @@
+import { ADMIN_KUBECONFIG, type ApiServer } from '../../model/kubernetes';
 import { labelOf } from '../../queries/etcd';
 import { directoryOf } from '../../queries/kubernetes/directory';
-import { controlPlanesIn, hasStackedEtcd, isStacked, nodesIn } from '../../queries/kubernetes/nodes';
-import type { ControlPlane, NodeSighting } from '../../queries/kubernetes/nodes';
-import { ADMIN_KUBECONFIG, type ApiServer } from '../../model/kubernetes';
+import {
+  controlPlanesIn,
+  hasStackedEtcd,
+  isStacked,
+  nodesIn,
+  type ControlPlane,
+  type NodeOnHost,
+} from '../../queries/kubernetes/nodes';
 import { sawOtherData } from '../disputes';
 import type { Draft } from '../draft';
 
@@ -19,7 +25,7 @@ export interface Roster {
   survivors: ControlPlane[];
   /** Control-plane hosts whose own etcd the plan leaves down, so that their API servers cannot become ready. */
   stranded: string[];
-  workers: NodeSighting[];
+  workers: NodeOnHost[];
   gone: GoneHost[];
   /** Hosts that may run Kubernetes, that SSH did not reach, and that nobody declared gone. */
   unreached: { name: string; why: string; hadControlPlane: boolean }[];

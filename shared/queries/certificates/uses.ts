@@ -1,8 +1,9 @@
 import { addressIn, canonicalAddress, isLoopback, isWildcard, withAddress } from '../../addresses';
-import { storedIn } from '../kubernetes/nodes';
+import { hostInFileName } from '../../distributions/kubespray/pki';
 import type { Observation } from '../../model/assessment';
 import type { Listener, Signer } from '../../model/certificates';
-import type { CertificateFacts, EtcdFacts, HostFacts } from '../../model/facts';
+import type { EtcdFacts } from '../../model/etcd';
+import type { CertificateFacts, HostFacts } from '../../model/facts';
 import { urlsOf } from '../../model/instance';
 import {
   ADMIN_KUBECONFIG,
@@ -13,8 +14,10 @@ import {
   type Component,
 } from '../../model/kubernetes';
 import { fileNameOf } from '../../paths';
-import { clusterOffset, DAY_MS, isCore, standingOf, WARNING_DAYS, type Standing } from '../clock';
-import { movedMembers, movedSettings, type MovedMember } from '../moves';
+import { clusterOffset, DAY_MS, isCore, validityOf, WARNING_DAYS, type Validity } from '../clock';
+import { nameInCertificate } from '../etcd';
+import { storedIn } from '../kubernetes/nodes';
+import { movedMembers, movedSettings, type MovedMember } from '../moved-members';
 
 /** Who presents a certificate. The cluster runs without a `tool`'s. */
 export type Role = 'etcd' | Component | 'kubelet' | 'admin' | 'tool';
@@ -26,11 +29,11 @@ export interface Use {
   role: Role;
   certificate: CertificateFacts;
   /** The one on the same host that signed it. */
-  authority: CertificateFacts | undefined;
+  ca: CertificateFacts | undefined;
   /** The cluster's time when it was read. */
   now: number;
-  standing: Standing;
-  authorityStanding: Standing;
+  validity: Validity;
+  caValidity: Validity;
   missingNames: string[];
   listeners: Listener[];
   signer: Signer | undefined;
@@ -75,7 +78,7 @@ export function usesIn(observation: Observation): Use[] {
     return leavesOf(host).flatMap((certificate): Use[] => {
       const role = roleOf(host, certificate);
       if (!role) return [];
-      const [authority] = authoritiesFor(host, certificate);
+      const [ca] = casFor(host, certificate);
       const served = services.filter(({ path }) => path === certificate.path);
       const needed = new Set(served.flatMap(({ names }) => names));
       return [
@@ -84,21 +87,21 @@ export function usesIn(observation: Observation): Use[] {
           isCore: isCore(host),
           role,
           certificate,
-          authority,
+          ca,
           now,
-          standing: standingOf(certificate, now, warningFor(certificate)),
-          authorityStanding: authority ? standingOf(authority, now) : 'valid',
+          validity: validityOf(certificate, now, warningFor(certificate)),
+          caValidity: ca ? validityOf(ca, now) : 'valid',
           missingNames: [...needed].filter((name) => !covers(certificate.names, name)),
           listeners: served.map(({ url, path }) => ({ url, path })),
-          signer: authority && signerFor([...(isCore(host) ? [host] : []), ...signers], certificate),
+          signer: ca && signerFor([...(isCore(host) ? [host] : []), ...signers], certificate),
         },
       ];
     });
   });
 }
 
-export function isInvalid({ standing, authorityStanding }: Use): boolean {
-  return standing === 'invalid' || authorityStanding === 'invalid';
+export function isInvalid({ validity, caValidity }: Use): boolean {
+  return validity === 'invalid' || caValidity === 'invalid';
 }
 
 export function covers(names: readonly string[], name: string): boolean {
@@ -109,7 +112,7 @@ export function covers(names: readonly string[], name: string): boolean {
 /** The first certificate of each file. The rest of a file is its chain. */
 function leavesOf({ certificates }: HostFacts): CertificateFacts[] {
   const first = new Map([...certificates].reverse().map((one) => [one.path, one]));
-  return certificates.filter((one) => first.get(one.path) === one && !one.isAuthority);
+  return certificates.filter((one) => first.get(one.path) === one && !one.isCa);
 }
 
 function roleOf(host: HostFacts, { path, subject, signedBy }: CertificateFacts): Role | undefined {
@@ -128,9 +131,8 @@ function roleOf(host: HostFacts, { path, subject, signedBy }: CertificateFacts):
     const role = CONTROL_PLANE_FILES.get(path) ?? CONTROL_PLANE_FILES.get(name);
     if (role) return role;
   }
-  const label = /^(?:admin|node)-(.+)\.pem$/.exec(name)?.[1];
-  const isOwn =
-    label === host.name || etcd.some(({ settings }) => settings['cert-file']?.endsWith(`/member-${label}.pem`));
+  const owner = hostInFileName(path, 'admin', 'node');
+  const isOwn = owner !== undefined && [host.name, nameInCertificate(host)].includes(owner);
   return isOwn && (isCore(host) || (kubernetes && subject.startsWith('CN=etcd-node-'))) ? 'tool' : undefined;
 }
 
@@ -140,17 +142,17 @@ function warningFor({ path, notBefore, notAfter }: CertificateFacts): number {
   return Math.min(tenth, WARNING_DAYS * DAY_MS);
 }
 
-/** The longest-lived first: an authority that was extended keeps its key. */
-function authoritiesFor({ certificates }: HostFacts, { signedBy }: CertificateFacts): CertificateFacts[] {
+/** The longest-lived first: a CA that was extended keeps its key. */
+function casFor({ certificates }: HostFacts, { signedBy }: CertificateFacts): CertificateFacts[] {
   return certificates
-    .filter(({ isAuthority, keyDigest }) => isAuthority && signedBy !== undefined && keyDigest === signedBy)
+    .filter(({ isCa, keyDigest }) => isCa && signedBy !== undefined && keyDigest === signedBy)
     .sort((a, b) => b.notAfter.localeCompare(a.notAfter));
 }
 
 function signerFor(hosts: readonly HostFacts[], certificate: CertificateFacts): Signer | undefined {
   for (const host of hosts) {
-    const authority = authoritiesFor(host, certificate).find(({ keyFile }) => keyFile);
-    if (authority?.keyFile) return { host: host.name, certFile: authority.path, keyFile: authority.keyFile };
+    const ca = casFor(host, certificate).find(({ keyFile }) => keyFile);
+    if (ca?.keyFile) return { host: host.name, certFile: ca.path, keyFile: ca.keyFile };
   }
   return undefined;
 }

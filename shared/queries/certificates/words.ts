@@ -1,13 +1,9 @@
-import { quote } from 'shlex';
-import { hostsOf } from '../etcd';
-import { evidence } from '../../diagnosis/rule';
-import type { Evidence, Observation } from '../../model/assessment';
 import type { CertificateFacts } from '../../model/facts';
 import { countOf, formatDuration, listOf } from '../../words';
+import { hostsOf } from '../etcd';
 import type { Role, Use } from './uses';
 
 const SHOWN_HOSTS = 5;
-const SHOWN_LINES = 40;
 
 const ROLES: Record<Role, string> = {
   etcd: 'etcd',
@@ -39,37 +35,19 @@ export function dateInWords({ path, notBefore, notAfter }: CertificateFacts, now
   return `${path} expires on ${date(notAfter)}, in ${formatDuration(left)}.`;
 }
 
-/** One line for each certificate, or for its authority where that is what runs out. */
-export function datesOf(observation: Observation, uses: readonly Use[]): Evidence[] {
-  const lines = new Map(
-    uses.map(({ host, certificate, authority, authorityStanding, standing, now }) => {
-      const blamesAuthority = authority && (authorityStanding === 'invalid' || standing === 'valid');
-      const text = dateInWords(blamesAuthority ? authority : certificate, now);
-      return [host + text, { host, text }];
-    }),
-  );
-  const shown = [...lines.values()].slice(0, SHOWN_LINES).map(({ host, text }) => evidence(observation, host, text));
-  const more = lines.size - shown.length;
-  return more > 0 ? [...shown, evidence(observation, null, `The list of certificates has ${more} more.`)] : shown;
-}
-
 /** Why it cannot be signed again, with the next action. */
-export function obstacleTo({ host, certificate, authority, authorityStanding, signer }: Use): string | null {
-  if (!authority) {
+export function obstacleTo({ host, certificate, ca, caValidity, signer }: Use): string | null {
+  if (!ca) {
     return `No authority on ${host} signed ${certificate.path}. Have ${certificate.issuer} issue it again, and look again.`;
   }
-  if (authorityStanding === 'invalid') {
+  if (caValidity === 'invalid') {
     return (
-      `The authority ${authority.path} is itself out of date, and Requorum never makes or extends one. ` +
+      `The authority ${ca.path} is itself out of date, and Requorum never makes or extends one. ` +
       'Sign it again with its own key, put it on every host, and look again.'
     );
   }
   return signer
     ? null
-    : `No host that answers has the key of ${authority.path}, as with an external authority. ` +
+    : `No host that answers has the key of ${ca.path}, as with an external authority. ` +
         'Have its keeper sign the certificates again, or put the key back, and look again.';
-}
-
-export function inspectCommand({ host, certificate, authority }: Use): string {
-  return `openssl x509 -noout -subject -issuer -dates -in ${quote((authority ?? certificate).path)}  # on ${host}`;
 }

@@ -1,15 +1,20 @@
 import { isLoopback } from '../../addresses';
-import { factsOf } from '../etcd';
 import type { Observation } from '../../model/assessment';
-import type { HostFacts } from '../../model/facts';
-import type { AddressHolder, ControlPlaneFacts, KubernetesFacts, StoredFacts } from '../../model/kubernetes';
-import { COMPONENTS } from '../../model/kubernetes';
+import {
+  COMPONENTS,
+  type AddressHolder,
+  type ControlPlaneFacts,
+  type KubernetesFacts,
+  type StoredFacts,
+} from '../../model/kubernetes';
+import { factsOf } from '../etcd';
+import { traitsOf } from '../supervisors';
 
-export type NodeSighting = KubernetesFacts & { host: string };
-export type ControlPlane = NodeSighting & ControlPlaneFacts;
+export type NodeOnHost = KubernetesFacts & { host: string };
+export type ControlPlane = NodeOnHost & ControlPlaneFacts;
 
 /** The hosts that answered, and have joined the cluster or run a part of its control plane. */
-export function nodesIn({ hosts }: Pick<Observation, 'hosts'>): NodeSighting[] {
+export function nodesIn({ hosts }: Pick<Observation, 'hosts'>): NodeOnHost[] {
   return hosts.flatMap(({ name, kubernetes }) =>
     kubernetes?.nodeName || kubernetes?.controlPlane?.running.length ? { ...kubernetes, host: name } : [],
   );
@@ -44,12 +49,7 @@ export function holdersIn(observation: Observation): (AddressHolder & { host: st
 }
 
 export function hasStackedEtcd(observation: Observation, host: string): boolean {
-  return factsOf(observation, host)?.etcd.some(({ install }) => install.layout === 'static-pod') ?? false;
-}
-
-/** A stopped static pod's tools are only in its image, which Requorum opens with containerd's own client. */
-export function lacksImageTool({ etcd, system }: HostFacts): boolean {
-  return etcd.some(({ install }) => install.layout === 'static-pod') && !system?.tools.includes('ctr');
+  return factsOf(observation, host)?.etcd.some((etcd) => traitsOf(etcd).followsKubelet) ?? false;
 }
 
 export function isStacked(observation: Observation): boolean {

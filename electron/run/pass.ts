@@ -2,14 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { RequorumError, toProblem } from '../../shared/errors';
 import { stepsLeft, type RunState } from '../../shared/journal/fold';
 import type { EtcdCluster } from '../../shared/model/assessment';
-import type { PeerProbe } from '../../shared/model/facts';
+import type { PeerProbe } from '../../shared/model/etcd';
 import type { Instance } from '../../shared/model/instance';
 import type { Step } from '../../shared/model/plan';
 import { formatDuration } from '../../shared/words';
 import { probePeers } from '../etcd/peers';
-import type { ExecOptions, Fleet } from '../ssh/types';
-import { UnreachableError } from '../ssh/types';
 import type { Script } from '../host/script';
+import { UnreachableError, type ExecOptions, type Fleet } from '../ssh/types';
 import { workOf } from '../steps';
 import type { Scope } from '../steps/work';
 import type { Journal } from './journal';
@@ -23,7 +22,7 @@ const PROBE_FRESH_MS = 5000;
 const OUTPUT_LIMIT = 64 * 1024;
 
 /** What the steps of one sitting share: the hosts, the journal and the latest probes. */
-export class Sitting {
+export class Pass {
   private readonly probes = new Map<string, { at: number; result: Promise<PeerProbe> }>();
 
   constructor(

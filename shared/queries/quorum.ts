@@ -1,7 +1,7 @@
-import type { MembershipChange } from './model/actions';
-import type { EtcdCluster } from './model/assessment';
-import type { Member } from './model/facts';
-import { shareUrl } from './model/instance';
+import type { MembershipChange } from '../model/actions';
+import type { EtcdCluster } from '../model/assessment';
+import type { Member } from '../model/etcd';
+import { shareUrl } from '../model/instance';
 
 export function majorityOf(voters: number): number {
   return Math.floor(voters / 2) + 1;

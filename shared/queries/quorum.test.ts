@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { aMember } from '../testing/scenario';
 import { project } from './quorum';
-import { aMember } from './testing/scenario';
 
 const members = fc
   .array(fc.boolean(), { minLength: 1, maxLength: 9 })

@@ -1,6 +1,6 @@
 import { addressIn, canonicalAddress, isIpAddress, isLoopback, isWildcard, withAddress } from '../addresses';
 import type { EtcdCluster, MemberView, Observation } from '../model/assessment';
-import type { ClusterKey, EtcdSettings } from '../model/facts';
+import type { ClusterKey, EtcdSettings } from '../model/etcd';
 import { peerUrls, urlsOf } from '../model/instance';
 
 /** A member whose host no longer has the address that the member was set up with. */

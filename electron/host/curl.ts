@@ -1,0 +1,3 @@
+import { sh } from './script';
+
+export const CURL = sh`curl -q -gsS --noproxy '*'`;

@@ -1,0 +1,45 @@
+import { certificatesIn } from '../../certificates/read';
+import { selfSigned, sign, signCommands } from '../../certificates/sign';
+import { lines, run, sh } from '../../host/script';
+import { FileKeeper } from '../file-keeper';
+import type { Executor } from '../work';
+import { signFor } from './renew';
+
+/** As long as Kubespray's own. */
+const VALID_DAYS = 36_500;
+
+const USAGES = 'extendedKeyUsage=clientAuth,serverAuth';
+
+/** Each key is made on its own host and stays there. A self-signed model of its certificate goes to the CA. */
+export const issueCertificates: Executor<'issue-certificates'> = ({ host, requests, names }, scope) => {
+  const files = new FileKeeper(scope, host);
+  const orders = requests.map(({ certFile, keyFile, commonName, signer }, at) => {
+    const [model, key] = [sh`"$incoming"/${at}.crt`, sh`"$incoming"/${at}.key`];
+    return {
+      renewal: { path: certFile, ca: signer.certFile, signer, addNames: names, days: VALID_DAYS },
+      start: sh`{ ${selfSigned(model, key, `/CN=${commonName}`, USAGES, sh`rsa:2048`)}; } & job${at}=$!`,
+      finish: sh`wait "$job${at}"; chmod 600 ${key}; put ${key} ${keyFile}; echo file ${certFile}; cat ${model}`,
+    };
+  });
+  const makeKeys = lines([...orders.map(({ start }) => start), ...orders.map(({ finish }) => finish)]);
+  return {
+    commands: [makeKeys, ...signCommands(orders.map(({ renewal }) => renewal))],
+    async apply() {
+      scope.ran(host, makeKeys);
+      const made = certificatesIn(await run(scope.shell(host), lines([files.functions, makeKeys])));
+      const models = orders.map(({ renewal }, at) => {
+        const certificate = made[at]?.certificate;
+        if (certificate?.subject === `CN=${requests[at]?.commonName}`) return { renewal, certificate };
+        throw new Error(`${host} made no fitting key for ${renewal.path}.`);
+      });
+      const signed = await signFor(scope, host, models, sign);
+      const puts = signed.map(
+        ({ renewal, certificate }) => sh`
+          printf %s ${certificate.toString()} >"$incoming/file"; chmod 644 "$incoming/file"
+          put "$incoming/file" ${renewal.path}`,
+      );
+      await run(scope.shell(host), lines([files.functions, ...puts]));
+    },
+    undo: () => files.undo(),
+  };
+};

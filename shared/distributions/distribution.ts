@@ -1,0 +1,61 @@
+import type { ConfigFormat } from '../formats/format';
+import type { CertificateRequest } from '../model/certificates';
+import type { ClusterKey, EtcdService, EtcdSettings } from '../model/etcd';
+import type { HostFacts } from '../model/facts';
+import type { Instance } from '../model/instance';
+
+/** How a supervisor starts an etcd. */
+export interface Launch {
+  supervisor: EtcdService['supervisor'];
+  cluster: ClusterKey;
+  user: string;
+  flags: EtcdSettings;
+  environment: EtcdSettings;
+  /** The files that those were read from, in order: environment files, or a manifest. */
+  files: { path: string; text: string }[];
+}
+
+export interface Configuration {
+  configFile: string;
+  settings: EtcdSettings;
+}
+
+/** Who set the cluster up. */
+export interface Distribution {
+  /** Stored in journals. */
+  name: string;
+  /** Null if it would not start etcd like this. `read` fetches another file from the host. */
+  recognise(launch: Launch, read: (path: string) => Promise<string>): Promise<Configuration | null>;
+  format: ConfigFormat;
+  /** Where it keeps CA certificates. A replacement that has another cluster's there is refused. */
+  caFiles: string[];
+  /** Null where its own tool adds a member. */
+  setUp: HostSetUp | null;
+}
+
+/** How a blank host is made into a member like the donor. */
+export interface HostSetUp {
+  /** The text of a setting or a file, with the paths of the donor's certificates changed to the new member's. */
+  rename(text: string, donor: Instance, member: { host: string; name: string }): string;
+  /** Scripts beside etcd's program that name the host's certificates. */
+  wrappers: string[];
+  /** Why etcdctl and etcdutl are copied. */
+  whyTools: string;
+  /** `gone` are the hosts that leave the cluster. */
+  certificates(
+    donor: Instance,
+    facts: HostFacts,
+    member: Instance,
+    gone: string[],
+  ): NewCertificates | { refusal: string };
+  /** The files of one host that every member holds too, if that is the custom. */
+  shared?: { filesOf(host: string, member: Instance): string[]; why: string };
+}
+
+export interface NewCertificates {
+  /** Files that the new member gets from the donor, and why. */
+  copied: string[];
+  why: string;
+  requests: CertificateRequest[];
+  whyIssued: string;
+}
