@@ -30,7 +30,8 @@ const holderSchema = z.object({
   operator: z.string(),
   machine: z.string(),
   pid: z.number(),
-  pass: z.string().default(''),
+  /** The holder's pass, and its name for the host. Other releases read this file too, so the key stays. */
+  sitting: z.string().default(''),
 });
 
 /**
@@ -98,8 +99,8 @@ export class HostLock {
       return;
     }
     const holder = holderSchema.parse(JSON.parse(answer));
-    if (holder.pass.startsWith(this.pass)) {
-      throw this.wrongMachine(host, sameMachine(host, holder.pass.slice(this.pass.length + 1)));
+    if (holder.sitting.startsWith(this.pass)) {
+      throw this.wrongMachine(host, sameMachine(host, holder.sitting.slice(this.pass.length + 1)));
     }
     if (hasEnded(holder)) return this.take(host, expected, answer);
     throw new RequorumError(
@@ -166,7 +167,7 @@ export class HostLock {
 
   private tokenOf(host: string): string {
     const { state, operator, process, pass } = this;
-    return JSON.stringify({ run: state.run, operator, ...process, pass: `${pass} ${host}` });
+    return JSON.stringify({ run: state.run, operator, ...process, sitting: `${pass} ${host}` });
   }
 
   private isOurs(host: string): Script {
