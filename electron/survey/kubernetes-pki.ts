@@ -11,7 +11,7 @@ import { linesOf } from '../host/sections';
 import { printManifest } from '../kubernetes/static-pods';
 
 /** Sets `$pki`. Under Kubespray "pki" is a link to "ssl". */
-const FIND_PKI = sh`cd ${KUBERNETES_FOLDER}; for pki in pki ssl; do [ ! -d $pki ] || { cd -P $pki; break; }; done; pki=$PWD`;
+const FIND_PKI = sh`cd ${KUBERNETES_FOLDER} || exit; for pki in pki ssl; do [ ! -d $pki ] || { cd -P $pki || exit; break; }; done; pki=$PWD`;
 
 const KUBELET = folderOf(KUBELET_CERTIFICATE);
 
