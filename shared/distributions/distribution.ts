@@ -57,5 +57,7 @@ export interface NewCertificates {
   copied: string[];
   why: string;
   requests: CertificateRequest[];
+  /** The names and addresses that they take over from the donor's. */
+  names: string[];
   whyIssued: string;
 }

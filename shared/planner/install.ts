@@ -92,7 +92,7 @@ function planSharedFiles(
     found.gone.map(({ member }) => labelOf(member)),
   );
   if (certificates && 'refusal' in certificates) draft.refuse(certificates.refusal);
-  if (!certificates || 'refusal' in certificates) return program;
+  if (!certificates || 'refusal' in certificates || certificates.requests.length === 0) return program;
   const { copied, why, requests, whyIssued } = certificates;
   const title = `Copy the certificates from ${donor.host}`;
   const trusted = copyOnce(draft, newMember, { name: 'authority', paths: copied, title, why, after });
@@ -103,16 +103,19 @@ function planSharedFiles(
     why: whyIssued,
     // Making keys is heavy, and virtual hosts may share a processor with the survivor. It fits into the election.
     after: [...trusted, ...started],
-    action: { kind: 'issue-certificates', host, requests, names: certificateNames(draft, found, newMember) },
+    action: {
+      kind: 'issue-certificates',
+      host,
+      requests,
+      names: certificateNames(certificates.names, found, newMember),
+    },
     undo: 'The files are set aside.',
   });
   return [...program, id];
 }
 
 /** The donor's names, less those of the gone hosts, plus the newcomer's. */
-function certificateNames(draft: Draft, { gone }: Case, { donor, addresses }: NewMember): string[] {
-  const certificates = factsOf(draft.assessment, donor.host)?.certificates ?? [];
-  const inherited = certificates.find(({ path }) => path === donor.settings['cert-file'])?.names ?? [];
+function certificateNames(inherited: string[], { gone }: Case, { addresses }: NewMember): string[] {
   const dropped = gone.flatMap(({ member }) => [labelOf(member), ...member.peerUrls.map(addressIn)]);
   return [...new Set([...inherited.filter((name) => !dropped.includes(name)), 'localhost', '127.0.0.1', ...addresses])];
 }

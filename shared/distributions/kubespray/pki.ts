@@ -45,6 +45,7 @@ export const newCertificates: HostSetUp['certificates'] = (donor, facts, { host 
     copied: files.map((name) => `${folderOf(ca)}/${name}`).filter((path) => !superseded.includes(path)),
     why: "In Kubespray's layout every member holds the authority and all certificates.",
     requests: certificatesOf(host, donor).map((request) => ({ ...request, signer })),
+    names: facts.certificates.find(({ path }) => path === donor.settings['cert-file'])?.names ?? [],
     whyIssued: 'A new address needs new certificates. The existing authority signs them, on this host.',
   };
 };
