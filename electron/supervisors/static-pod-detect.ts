@@ -63,9 +63,12 @@ export async function parseStaticPod(
     flags: Object.fromEntries(manifest.flags),
     environment: settingsIn(manifest.environment),
     files: [{ path: MANIFEST, text: seen.manifest }],
+    read: (path) => readText(shell, onHost(manifest, path) ?? path),
+    version: async () => manifest.image,
   };
   const isEtcd = fileNameOf(manifest.program) === 'etcd' && manifest.container === 'etcd';
-  const known = isEtcd && (await recognise(launch, (path) => readText(shell, onHost(manifest, path) ?? path)));
+  const known = isEtcd && (await recognise(launch));
+  if (typeof known === 'string') return unsupported(known);
   if (!known || !onHost(manifest, known.settings['data-dir'] ?? '')) {
     return unsupported('an etcd static pod that kubeadm did not write');
   }

@@ -5,7 +5,7 @@ import { parseFlags } from '../../shared/formats/flags';
 import { hasForceFlag } from '../../shared/formats/force-flag';
 import type { ClusterKey } from '../../shared/model/etcd';
 import { EXISTS, parseFiles, readText, SEND_AS } from '../host/files';
-import { sh, type Script } from '../host/script';
+import { run, sh, type Script } from '../host/script';
 import { onlyIf, readWholeSections } from '../host/sections';
 import type { Shell } from '../ssh/types';
 import { merged, unsupported, type Detected, type Detector, type Installed } from './supervisor';
@@ -63,9 +63,11 @@ export async function parseUnit(cluster: ClusterKey, output: string, shell: Shel
       ...Object.fromEntries(envFiles.flatMap(({ text }) => parseEnvFile(text))),
     },
     files: envFiles,
+    read: (path) => readText(shell, path),
+    version: () => run(shell, sh`${binary} --version`),
   };
-  const known = await recognise(launch, (path) => readText(shell, path));
-  if (!known) return unsupported('an etcd that is not configured by an environment file');
+  const known = (await recognise(launch)) ?? 'an etcd that is not configured by an environment file';
+  if (typeof known === 'string') return unsupported(known);
 
   const { settings, distribution, configFile } = known;
   const [unit, unitFile] = [UNITS[cluster], one('FragmentPath')];

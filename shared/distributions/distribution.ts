@@ -13,6 +13,9 @@ export interface Launch {
   environment: EtcdSettings;
   /** The files that those were read from, in order: environment files, or a manifest. */
   files: { path: string; text: string }[];
+  /** Each of these costs a round trip. */
+  read(this: void, path: string): Promise<string>;
+  version(this: void): Promise<string>;
 }
 
 export interface Configuration {
@@ -24,8 +27,8 @@ export interface Configuration {
 export interface Distribution {
   /** Stored in journals. */
   name: string;
-  /** Null if it would not start etcd like this. `read` fetches another file from the host. */
-  recognise(launch: Launch, read: (path: string) => Promise<string>): Promise<Configuration | null>;
+  /** Null if it would not start etcd like this. A string names a variant that Requorum cannot drive. */
+  recognise(launch: Launch): Promise<Configuration | string | null>;
   format: ConfigFormat;
   /** Where it keeps CA certificates. A replacement that has another cluster's there is refused. */
   caFiles: string[];

@@ -13,12 +13,10 @@ export function distributionOf({ install }: Pick<Instance, 'install'>): Distribu
 }
 
 /** Asks each distribution in turn. Null if none would start etcd like this. */
-export async function recognise(
-  launch: Launch,
-  read: (path: string) => Promise<string>,
-): Promise<(Configuration & { distribution: string }) | null> {
+export async function recognise(launch: Launch): Promise<(Configuration & { distribution: string }) | string | null> {
   for (const distribution of DISTRIBUTIONS) {
-    const found = await distribution.recognise(launch, read);
+    const found = await distribution.recognise(launch);
+    if (typeof found === 'string') return found;
     if (found) return { ...found, distribution: distribution.name, settings: knownSettings(found.settings) };
   }
   return null;
