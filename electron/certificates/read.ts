@@ -56,7 +56,7 @@ export function parseCertificates(output: string): CertificateFacts[] {
   });
 }
 
-/** Several looks can come across the same file. */
+/** Several checks can come across the same file. */
 export function withoutRepeats(certificates: readonly CertificateFacts[]): CertificateFacts[] {
   const seen = new Map<string, CertificateFacts>();
   for (const one of certificates) {

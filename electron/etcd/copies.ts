@@ -28,7 +28,7 @@ async function hashAt(shell: Shell, member: Instance, revision: number, seconds:
   });
 }
 
-export interface Compared {
+interface Compared {
   member: Instance;
   /** A revision that it was seen to have, before the comparison began. */
   revision: number;

@@ -3,7 +3,7 @@ import { sh } from './script';
 
 const STATUS_DIGITS = 3;
 
-export interface Frame {
+interface Frame {
   output: Buffer;
   status: number;
 }

@@ -104,5 +104,5 @@ export function linesOf(text: string): string[] {
   return text.split('\n').filter(Boolean);
 }
 
-/** Resolves to `fallback`, and records the gap, if the look fails. One hanging command must not hide the rest. */
+/** Resolves to `fallback`, and records the gap, if the check fails. One hanging command must not hide the rest. */
 export type Check = <T>(what: string, fallback: T, check: () => Promise<T>) => Promise<T>;

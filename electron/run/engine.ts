@@ -26,7 +26,7 @@ export interface Pace {
 /** Everything that the window and the command line can do. Made by `createEngine(operator)`. */
 export interface Engine {
   connect(options: ConnectOptions): Promise<Inventory>;
-  /** Looks at every host again. Changes nothing. */
+  /** Reads every host again. Changes nothing. */
   diagnose(): Promise<Assessment>;
   /** Plans from the last diagnosis. */
   plan(choices: Choices): Promise<Plan>;

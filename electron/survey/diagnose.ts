@@ -8,7 +8,7 @@ import { examine } from './examine';
 import type { Watch } from './host';
 import { awaitElection, surveyHosts } from './survey';
 
-/** Reads the inventory's hosts and those that they lead to, then takes the second look. */
+/** Reads the inventory's hosts and those that they lead to, then compares the members. */
 export async function diagnose(fleet: Fleet, loaded: LoadedInventory, watch: Watch): Promise<Assessment> {
   const seen = new Map<string, HostFacts>();
   const known = (): HostFacts[] => loaded.inventory.hosts.flatMap(({ name }) => seen.get(name) ?? []);

@@ -60,7 +60,7 @@ export async function readEtcd(
   ]);
   // A wiped member dies like one whose log was cut, but has no entry to show for it.
   const damage = stored?.damage ?? (stored?.lastEntry?.index ? crash : null);
-  // etcd itself replaces its database and purges its log, so only what a second look still finds counts.
+  // etcd itself replaces its database and purges its log, so only what a second check still finds counts.
   const mayBeDeleted = installed.process === 'running' && (files === null || files.mayBeDeleted);
   const deleted = mayBeDeleted
     ? await check("etcd's open files", undefined, () =>

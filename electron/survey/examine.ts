@@ -26,7 +26,7 @@ export function isDisputed(seen: Assessment): boolean {
   );
 }
 
-/** The second look, at what no host can tell by itself: whether the members hold the same data. */
+/** Checks what no host can tell by itself: whether the members hold the same data. */
 export async function examine(fleet: Fleet, first: Assessment, watch: Watch): Promise<Assessment> {
   const sides = first.clusters.flatMap(({ key }) => splitOf(first, key));
   // A member only seems ahead of the quorum if it was read later, so the quorum is read once more.

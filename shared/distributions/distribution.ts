@@ -55,7 +55,7 @@ export interface HostSetUp {
   shared?: { filesOf(host: string, member: Instance): string[]; why: string };
 }
 
-export interface NewCertificates {
+interface NewCertificates {
   /** Files that the new member gets from the donor, and why. */
   copied: string[];
   why: string;

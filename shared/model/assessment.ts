@@ -17,7 +17,7 @@ export type MemberState =
   | 'stray'
   /** Neither SSH nor any peer reaches it. */
   | 'unreachable'
-  /** Its host answers, but a look that would tell its state has failed. */
+  /** Its host answers, but a check that would tell its state has failed. */
   | 'unknown';
 
 export interface MemberView extends Member {

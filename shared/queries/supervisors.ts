@@ -1,7 +1,7 @@
 import type { Instance } from '../model/instance';
 
 /** What rules and plans need to know of whatever runs a member. */
-export interface Traits {
+interface Traits {
   /** "etcd runs ...". */
   words: string;
   restartsOnEdit: boolean;

@@ -29,7 +29,8 @@ export const issueCertificates: Executor<'issue-certificates'> = ({ host, reques
       const made = certificatesIn(await run(scope.shell(host), lines([files.functions, makeKeys])));
       const models = orders.map(({ renewal }, at) => {
         const certificate = made[at]?.certificate;
-        if (certificate?.subject === `CN=${requests[at]?.commonName}`) return { renewal, certificate };
+        const isPlain = certificate?.subject === `CN=${requests[at]?.commonName}` && !certificate.subjectAltName;
+        if (isPlain) return { renewal, certificate };
         throw new Error(`${host} made no fitting key for ${renewal.path}.`);
       });
       const signed = await signFor(scope, host, models, sign);

@@ -78,7 +78,7 @@ export const addLearner: Executor<'add-learner'> = ({ via, member }, scope) => {
     if (listed && !listed.isLearner) throw refusal(`A voter already has the address of ${member.host}.`);
     return listed !== undefined;
   };
-  // Adding the same address twice is turned down, so a second try needs no look beforehand.
+  // Adding the same address twice is turned down, so a second try needs no check beforehand.
   return {
     commands: [change],
     apply: () => changeMembers(scope, via, 'add the learner', change, isListed),

@@ -16,7 +16,7 @@ const CARRIED = /^(name|advertise-client-urls|quota-backend-bytes)$/;
  * A time-limited etcd on staged data. It and its clients trust only a certificate that is made for this one start, so
  * nothing else can answer in its place, and it can talk to no other member.
  */
-export interface TrialEtcd {
+interface TrialEtcd {
   /** For building the requests in `work`. */
   instance: Instance;
   command: Script;
