@@ -1,10 +1,10 @@
 import { isIP } from 'node:net';
 import { addressIn } from '../../shared/addresses';
-import { nameInCertificate } from '../../shared/queries/etcd';
-import { strangersCalling } from '../../shared/diagnosis/strangers';
+import { foreignPeersCalling } from '../../shared/diagnosis/foreign-peers';
 import type { HostFacts } from '../../shared/model/facts';
 import { parseInitialCluster } from '../../shared/model/instance';
 import type { Role } from '../../shared/model/inventory';
+import { nameInCertificate } from '../../shared/queries/etcd';
 import { meansThisMachine } from './hosts';
 import { SETTINGS } from './settings';
 
@@ -56,7 +56,7 @@ function formerPeerLeads(host: HostFacts, members: Lead[]): Lead[] {
     ];
     const others = [...new Set(named)].filter((address) => !known.includes(address) && !meansThisMachine(address));
     const isOutnumbered = others.length >= (etcd.membership?.members.length ?? Infinity);
-    const leads = isOutnumbered || strangersCalling(host, etcd).length > 0 ? others : [];
+    const leads = isOutnumbered || foreignPeersCalling(host, etcd).length > 0 ? others : [];
     return leads.map((address) => ({ address, role: null, name: null, memberName: null, owner: null }));
   });
 }

@@ -30,7 +30,7 @@ export function isDisputed(seen: Assessment): boolean {
 export async function examine(fleet: Fleet, first: Assessment, watch: Watch): Promise<Assessment> {
   const sides = first.clusters.flatMap(({ key }) => splitOf(first, key));
   // A member only seems ahead of the quorum if it was read later, so the quorum is read once more.
-  const serving = sides.flatMap(({ serves, views }) => (serves ? views.map(({ host }) => host) : []));
+  const serving = sides.flatMap(({ serves, etcds }) => (serves ? etcds.map(({ host }) => host) : []));
   const mayBeTiming = sides.some(({ serves }) => !serves) && serving.length > 0;
   const seen = structuredClone(mayBeTiming ? await refresh(fleet, first, [...new Set(serving)], watch) : first);
   await Promise.all(

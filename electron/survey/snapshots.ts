@@ -3,7 +3,7 @@ import type { Assessment } from '../../shared/model/assessment';
 import { formatPlace, type Choices, type Place } from '../../shared/model/choices';
 import type { SnapshotReading } from '../../shared/model/snapshot';
 import { planRecovery } from '../../shared/planner/plan';
-import { backupsIn, holdsData, isUnranked } from '../../shared/planner/restore-sources';
+import { backupsIn, holdsData, isUnranked } from '../../shared/queries/data-sources';
 import { etcdsIn, instanceOn } from '../../shared/queries/etcd';
 import { traitsOf } from '../../shared/queries/supervisors';
 import { Unreadable } from '../etcd/disk/protobuf';

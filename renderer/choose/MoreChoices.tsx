@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from 'react';
 import type { Choices } from '../../shared/model/choices';
 import type { Decision } from '../../shared/model/plan';
-import { backupsIn } from '../../shared/planner/restore-sources';
+import { backupsIn } from '../../shared/queries/data-sources';
 import { Disclosure } from '../components/Disclosure';
 import { Section } from '../components/layout';
 import { choose } from '../state/planning';

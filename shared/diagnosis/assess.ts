@@ -2,49 +2,51 @@ import type { Assessment, Finding, HostState, Observation } from '../model/asses
 import type { HostFacts } from '../model/facts';
 import type { Inventory } from '../model/inventory';
 import { copiesOf } from '../queries/copies';
-import { disksMakeQuorum, labelOf, memberEtcds, membersIn } from '../queries/etcd';
+import { allMembers, disksMakeQuorum, labelOf, memberEtcds, membersIn } from '../queries/etcd';
 import { quorumInWords } from '../queries/quorum';
 import { isEmpty, splitOf } from '../queries/sides';
 import { countOf, listOf } from '../words';
 import { buildClusters } from './clusters';
 import { withoutForeignHosts } from './foreign-hosts';
 import { withoutAliases } from './machines';
-import type { Rule } from './rule';
-import { rules } from './rules';
+import { asList, type Detection, type Match } from './rule';
+import { rules, type FindingId } from './rules';
+import { explains } from './symptoms';
 import { gapsIn, problemsIn, verdictOf, type Gap } from './verdict';
+
+type Diagnosed = Finding<FindingId>;
 
 export function assess(inventory: Inventory, surveyed: HostFacts[], keep?: string): Assessment {
   const hosts = withoutForeignHosts(inventory, withoutAliases(inventory, surveyed));
   const observation = { inventory, hosts, clusters: buildClusters({ inventory, hosts }, keep) };
   const findings = diagnose(observation);
-  return {
-    ...observation,
-    findings,
-    states: hostStates(observation, findings),
-    headline: headline(observation, findings),
-  };
+  const states = hostStates(observation, findings);
+  return { ...observation, findings, states, headline: headline(observation, findings) };
 }
 
-function diagnose(observation: Observation): Finding[] {
-  const findings: Finding[] = [];
-  const causes: { rule: Rule; cause: Finding }[] = [];
+function diagnose(observation: Observation): Diagnosed[] {
+  const times = new Map<string | null, string>(observation.hosts.map(({ name, observedAt }) => [name, observedAt]));
+  const findings: Diagnosed[] = [];
+  const causes: (Match & { finding: Diagnosed })[] = [];
   for (const rule of rules) {
-    for (const found of rule.find(observation)) {
-      const finding: Finding = { id: rule.id, cluster: null, commands: [], symptoms: [], ...found };
-      const root = causes.find(({ rule, cause }) => rule.explains?.(finding, cause, observation));
-      (root?.cause.symptoms ?? findings).push(finding);
-      if (root && finding.severity === 'critical') root.cause.severity = 'critical';
-      if (!root && rule.explains) causes.push({ rule, cause: finding });
+    for (const { subjects, ...found } of asList<Detection>(rule.find(observation))) {
+      const evidence = found.evidence.map((sign) => ({ ...sign, observedAt: times.get(sign.host) ?? null }));
+      const finding: Diagnosed = { id: rule.id, cluster: null, commands: [], symptoms: [], ...found, evidence };
+      const match = { ...finding, rule, finding };
+      const root = causes.find((cause) => explains(match, cause, observation))?.finding;
+      (root?.symptoms ?? findings).push(finding);
+      if (root && finding.severity === 'critical') root.severity = 'critical';
+      if (!root && (rule.explains || rule.takesHostsDown)) causes.push(match);
     }
   }
   return [...problemsIn(findings), ...findings.filter((finding) => finding.severity === 'warning')];
 }
 
 function hostStates(observation: Observation, findings: readonly Finding[]): Assessment['states'] {
-  const { inventory, hosts, clusters } = observation;
+  const { inventory, hosts } = observation;
   const partlySeen = new Set(gapsIn(observation).map(({ host }) => host));
   const blamed = new Set(problemsIn(findings).flatMap((finding) => finding.hosts));
-  const members = clusters.flatMap((cluster) => cluster.members);
+  const members = allMembers(observation);
   const workers = new Set(inventory.hosts.filter(({ roles }) => roles.includes('worker')).map(({ name }) => name));
   const stateOf = (host: HostFacts): HostState => {
     if (host.failure) return host.foreign ? 'foreign' : host.aliasOf ? 'unknown' : 'unreachable';
@@ -60,7 +62,7 @@ function hostStates(observation: Observation, findings: readonly Finding[]): Ass
   return hosts.map((host) => ({ name: host.name, state: stateOf(host) }));
 }
 
-function headline(observation: Observation, findings: Finding[]): string {
+function headline(observation: Observation, findings: Diagnosed[]): string {
   const [main] = observation.clusters;
   const [first] = problemsIn(findings);
   if (!main || main.members.length === 0) {
@@ -70,7 +72,7 @@ function headline(observation: Observation, findings: Finding[]): string {
   if (first) return `${first.summary} ${dataRisk(observation, first)} ${first.repair}`;
   if (verdictOf({ ...observation, findings }) !== 'healthy') {
     const [gap] = gapsIn(observation);
-    const unproved = observation.clusters.flatMap(({ members }) => members.filter(({ state }) => state !== 'serving'));
+    const unproved = allMembers(observation).filter(({ state }) => state !== 'serving');
     const cause = gap
       ? describeGap(gap)
       : `${listOf([...new Set(unproved.map(labelOf))])} did not prove a quorum. Look again in a moment.`;
@@ -84,7 +86,7 @@ function describeGap({ host, what, why }: Gap): string {
   return `On ${host}, ${what} could not be seen: ${why}`;
 }
 
-function whyNothingSeen({ hosts }: Observation, findings: readonly Finding[]): string {
+function whyNothingSeen({ hosts }: Observation, findings: Diagnosed[]): string {
   const problems = problemsIn(findings);
   const unreached = problems.find(({ id }) => id === 'host-unreachable');
   const first = unreached ?? problems[0];
@@ -93,7 +95,7 @@ function whyNothingSeen({ hosts }: Observation, findings: readonly Finding[]): s
   return gap ? describeGap(gap) : 'No host that answered has etcd installed. Check the addresses.';
 }
 
-function dataRisk(observation: Observation, first: Finding): string {
+function dataRisk(observation: Observation, first: Diagnosed): string {
   const { clusters } = observation;
   if (first.id === 'members-unseen') return 'The real data may be elsewhere.';
   const splits = clusters.map(({ key }) => splitOf(observation, key));

@@ -8,7 +8,7 @@ import { findMemberHosts } from './member-hosts';
 
 type Survey = Omit<Observation, 'clusters'>;
 
-/** Pieces the clusters together. Where hosts disagree on what the cluster is, the view from `keep` wins. */
+/** Pieces the clusters together. Where hosts disagree on what the cluster is, the member list on `keep` wins. */
 export function buildClusters(survey: Survey, keep?: string): EtcdCluster[] {
   const keys: ClusterKey[] = etcdsIn(survey, 'events').length > 0 ? ['main', 'events'] : ['main'];
   return keys.map((key) => buildCluster(survey, key, keep));
@@ -32,14 +32,15 @@ function buildCluster(survey: Survey, key: ClusterKey, keep?: string): EtcdClust
   const id = reference?.membership?.clusterId ?? null;
   const listed = reference?.membership?.members ?? configuredMembers(seen);
   const hostOf = findMemberHosts(survey, listed, seen);
-  const newest = Math.max(0, ...(side?.views ?? []).map(indexOf));
+  const newest = Math.max(0, ...(side?.etcds ?? []).map(indexOf));
 
   const members = listed.map((member): MemberView => {
     const host = hostOf.get(member.id) ?? null;
     const etcd = seen.find((candidate) => candidate.host === host);
-    const state = etcd
-      ? stateOfInstalled(survey, etcd, member, strays.includes(etcd.host), side?.serves ?? false)
+    const seenAs = etcd
+      ? stateOfInstalled(survey, etcd, member, side?.serves ?? false)
       : stateOfUnseen(survey, member, host, seen);
+    const state = etcd && strays.includes(etcd.host) ? 'stray' : seenAs;
     const own = state === 'stray' ? undefined : etcd;
     return {
       ...member,
@@ -85,15 +86,9 @@ function wasAsked(survey: Survey, etcd: EtcdOnHost): boolean {
   return hasCurl && !etcd.authEnabled && unknown.every(({ what }) => what !== "etcd's status");
 }
 
-function stateOfInstalled(
-  survey: Survey,
-  etcd: EtcdOnHost,
-  member: Member,
-  isForeign: boolean,
-  sideServes: boolean,
-): MemberState {
+function stateOfInstalled(survey: Survey, etcd: EtcdOnHost, member: Member, sideServes: boolean): MemberState {
   const { membership, disk } = etcd;
-  if (isForeign || (membership && membership.memberId !== member.id)) return 'stray';
+  if (membership && membership.memberId !== member.id) return 'stray';
   if (etcd.quorumProved) return sideServes || member.isLearner ? 'serving' : 'running';
   // A wiped member that tried to start leaves a log without entries behind.
   if (disk.state === 'empty' || (disk.state === 'intact' && !disk.lastEntry?.index)) return 'wiped';

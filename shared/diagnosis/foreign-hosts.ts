@@ -3,7 +3,8 @@ import type { EtcdFacts } from '../model/etcd';
 import type { HostFacts } from '../model/facts';
 import { dataPaths, parseInitialCluster, peerUrls } from '../model/instance';
 import type { Inventory, InventoryHost } from '../model/inventory';
-import { disowned } from './machines';
+import { linkedGroups } from '../queries/groups';
+import { asUnreached } from './machines';
 
 /** Where its members are: by its member list, or failing that by its configuration, which goes stale. */
 function memberAddresses(etcd: EtcdFacts): string[] {
@@ -29,7 +30,7 @@ function isUnused(etcd: EtcdFacts): boolean {
 const isListed = ({ roles, markedBroken }: InventoryHost): boolean => markedBroken || roles.includes('etcd');
 
 /** Hosts that are tied to each other, directly or through a third. The sides of a split stay together. */
-function familiesOf(hosts: readonly HostFacts[], listed: ReadonlySet<string>): HostFacts[][] {
+function groupsOf(hosts: readonly HostFacts[], listed: ReadonlySet<string>): HostFacts[][] {
   // Without data, a former member has only its configuration, which under kubeadm names none that joined after it.
   const wasMemberWith = ({ name, etcd, system }: HostFacts, other: HostFacts): boolean =>
     listed.has(name) &&
@@ -40,29 +41,26 @@ function familiesOf(hosts: readonly HostFacts[], listed: ReadonlySet<string>): H
     const theirs = [...tiesOf(other), ...(other.system?.addresses ?? [])];
     return tiesOf(host).some((tie) => theirs.includes(tie)) || wasMemberWith(host, other);
   };
-  return hosts.reduce<HostFacts[][]>((families, host) => {
-    const joined = families.filter((family) => family.some((other) => knows(host, other) || knows(other, host)));
-    return [...families.filter((family) => !joined.includes(family)), [...joined.flat(), host]];
-  }, []);
+  return linkedGroups(hosts, (a, b) => knows(a, b) || knows(b, a));
 }
 
-/** The family that the operator's host, or else most of the roles, point to. None if that is in doubt. */
-function chooseFamily({ hosts }: Inventory, families: HostFacts[][]): HostFacts[] {
+/** The group that the operator's host, or else most of the roles, point to. None if that is in doubt. */
+function chooseGroup({ hosts }: Inventory, groups: HostFacts[][]): HostFacts[] {
   const listed = hosts.filter(isListed);
   const planes = hosts.filter(({ roles }) => roles.includes('control-plane'));
-  const count = (family: HostFacts[], pointers: InventoryHost[]): number => {
-    const known = [...family.map(({ name }) => name), ...family.flatMap(tiesOf)];
+  const count = (group: HostFacts[], pointers: InventoryHost[]): number => {
+    const known = [...group.map(({ name }) => name), ...group.flatMap(tiesOf)];
     return pointers.filter(({ name, address, bindAddress, accessAddress }) =>
       [name, accessAddress ?? bindAddress ?? address].some((one) => known.includes(one)),
     ).length;
   };
-  const given = families.find((family) => hosts.some((host) => host.isGiven && count(family, [host]) > 0));
+  const given = groups.find((group) => hosts.some((host) => host.isGiven && count(group, [host]) > 0));
   const best = [listed, planes].reduce(
     (left, pointers) => {
-      const most = Math.max(...left.map((family) => count(family, pointers)));
-      return left.filter((family) => count(family, pointers) === most);
+      const most = Math.max(...left.map((group) => count(group, pointers)));
+      return left.filter((group) => count(group, pointers) === most);
     },
-    families.filter((family) => listed.length === 0 || count(family, listed) > 0),
+    groups.filter((group) => listed.length === 0 || count(group, listed) > 0),
   );
   return given ?? (best.length === 1 ? best.flat() : []);
 }
@@ -79,16 +77,16 @@ function asForeign(facts: HostFacts, evidence: string[]): HostFacts {
     message: `${facts.name} belongs to another cluster, and is left alone.`,
     advice: 'If that is the cluster to repair, list only its hosts under etcd, or connect to one of them alone.',
   } as const;
-  return { ...disowned(facts, failure), foreign: { evidence, machine: facts.system } };
+  return { ...asUnreached(facts, failure), foreign: { evidence, machine: facts.system } };
 }
 
 /** Takes out all that belongs to another cluster than the one to repair, and leaves a note of it. */
 export function withoutForeignHosts(inventory: Inventory, hosts: HostFacts[]): HostFacts[] {
   const listed = new Set(inventory.hosts.filter(isListed).map(({ name }) => name));
   const inUse = hosts.filter(({ etcd }) => !etcd.every(isUnused));
-  const families = familiesOf(inUse, listed);
-  const ours = chooseFamily(inventory, families);
-  const foreign = families.flat().filter((host) => !ours.includes(host));
+  const groups = groupsOf(inUse, listed);
+  const ours = chooseGroup(inventory, groups);
+  const foreign = groups.flat().filter((host) => !ours.includes(host));
   const roles = new Map(inventory.hosts.map((host) => [host.name, host.roles]));
   const own = hosts.filter((host) => ours.includes(host) || (roles.get(host.name)?.length && !foreign.includes(host)));
   const trusted = new Set(own.flatMap(({ system }) => system?.leftovers.cas ?? []));

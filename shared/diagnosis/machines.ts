@@ -9,7 +9,7 @@ export function runningKey({ system }: HostFacts): string | undefined {
 }
 
 /** Nothing that was read under this name counts, so that no rule and no plan can use it. */
-export function disowned({ name, observedAt }: HostFacts, failure: ReachFailure): HostFacts {
+export function asUnreached({ name, observedAt }: HostFacts, failure: ReachFailure): HostFacts {
   const nothing = { system: null, etcd: [], kubernetes: null, certificates: [], backups: [], unknown: [] };
   return { name, observedAt, failure, ...nothing };
 }
@@ -23,23 +23,23 @@ export function sameMachine(alias: string, owner: string): ReachFailure {
 }
 
 /** How well a name fits the machine that answered to it. Each sign outweighs all that follow it. */
-function fitOf(facts: HostFacts, lead: InventoryHost | undefined): number {
+function fitOf(facts: HostFacts, entry: InventoryHost | undefined): number {
   const { name, system, kubernetes } = facts;
   const signs = [
     nameInCertificate(facts) === name || kubernetes?.nodeName === name,
-    !lead?.bindAddress || system?.addresses.includes(lead.bindAddress),
+    !entry?.bindAddress || system?.addresses.includes(entry.bindAddress),
     system?.hostname.split('.')[0] === name.split('.')[0],
-    facts.etcd.some(({ settings }) => settings.name === (lead?.memberName ?? name)),
-    lead?.roles.includes('etcd'),
-    lead?.roles.length,
+    facts.etcd.some(({ settings }) => settings.name === (entry?.memberName ?? name)),
+    entry?.roles.includes('etcd'),
+    entry?.roles.length,
   ];
   return signs.reduce<number>((fit, sign) => 2 * fit + Number(Boolean(sign)), 0);
 }
 
 /** Each machine keeps the name that fits it best. Its other names have not been reached. */
 export function withoutAliases(inventory: Inventory, hosts: HostFacts[]): HostFacts[] {
-  const leads = new Map(inventory.hosts.map((lead) => [lead.name, lead]));
-  const fit = (facts: HostFacts): number => fitOf(facts, leads.get(facts.name));
+  const entries = new Map(inventory.hosts.map((entry) => [entry.name, entry]));
+  const fit = (facts: HostFacts): number => fitOf(facts, entries.get(facts.name));
   const owners = new Map<string | undefined, HostFacts>();
   for (const facts of hosts.filter(runningKey)) {
     const rival = owners.get(runningKey(facts));
@@ -47,7 +47,9 @@ export function withoutAliases(inventory: Inventory, hosts: HostFacts[]): HostFa
   }
   return hosts.map((facts) => {
     const owner = owners.get(runningKey(facts)) ?? facts;
-    return owner === facts ? facts : { ...disowned(facts, sameMachine(facts.name, owner.name)), aliasOf: owner.name };
+    return owner === facts
+      ? facts
+      : { ...asUnreached(facts, sameMachine(facts.name, owner.name)), aliasOf: owner.name };
   });
 }
 

@@ -18,16 +18,11 @@ export function findMemberHosts(
   const listedAndSilent = listed.filter((host) => silent.has(host.name));
 
   const hasAddressOf = (member: Member) => (host: InventoryHost) => {
-    const known = [
-      host.accessAddress,
-      host.bindAddress,
-      host.address,
-      host.name,
-      ...(ownAddresses.get(host.name) ?? []),
-    ];
+    const listedAs = [host.accessAddress, host.bindAddress, host.address, host.name];
+    const known = [...listedAs, ...(ownAddresses.get(host.name) ?? [])];
     return member.peerUrls.some((url) => known.includes(addressIn(url)));
   };
-  const names = (found: readonly InventoryHost[]): string[] => found.map((host) => host.name);
+  const names = (some: readonly InventoryHost[]): string[] => some.map((host) => host.name);
   const clues: ((member: Member) => string[])[] = [
     (member) => seen.filter((etcd) => shareUrl(peerUrls(etcd), member.peerUrls)).map((etcd) => etcd.host),
     (member) => seen.filter((etcd) => etcd.membership?.memberId === member.id).map((etcd) => etcd.host),

@@ -1,28 +1,58 @@
-import type { Evidence, Finding, Observation } from '../model/assessment';
-import { factsOf, membersIn, votersAmong } from '../queries/etcd';
+import type { EtcdCluster, Evidence, Finding, MemberView, Observation } from '../model/assessment';
 
-export type Found = Pick<Finding, 'severity' | 'hosts' | 'summary' | 'evidence' | 'repair'> &
-  Partial<Pick<Finding, 'cluster' | 'commands'>>;
+/** Evidence as a rule gives it. The time is that at which its host was read. */
+export type Sign = Omit<Evidence, 'observedAt'>;
 
-export interface Rule {
-  id: string;
-  find(observation: Observation): Found[];
+/** A finding as its rule gives it. */
+export interface Detection
+  extends Pick<Finding, 'severity' | 'hosts' | 'summary' | 'repair'>, Partial<Pick<Finding, 'cluster' | 'commands'>> {
+  evidence: Sign[];
+  /** What the repair works on. Subjects are never stored or exported. */
+  subjects?: unknown[];
+}
+
+export type DetectionOf<Subject> = Detection & { subjects: Subject[] };
+
+/** What rules know of each other's findings. It has the rule in place of an id, so that no id can be misspelt. */
+export type Match = Pick<Finding, 'severity' | 'cluster' | 'hosts'> & { rule: Rule };
+
+export interface Rule<Id extends string = string> {
+  id: Id;
+  find(observation: Observation): Detection | Detection[];
   /** Whether `symptom`, a finding of a later rule, follows from `cause` and should fold under it. */
-  explains?(symptom: Finding, cause: Finding, observation: Observation): boolean;
+  explains?(symptom: Match, cause: Match, observation: Observation): boolean;
+  /** It also explains a member or control plane that is down on its hosts, and the quorum that this costs. */
+  takesHostsDown?: true;
+  /** It says what could not be seen, and not that the cluster is faulty. */
+  isBlindSpot?: true;
+  /** Whether no plan may be made, since it is in doubt what runs on the hosts, or whose they are. */
+  barsPlan?(finding: Finding, isGone: (host: string) => boolean): boolean;
+  /** Only the operator can repair it. It is the reason given where it would make a join fail half-way. */
+  blocksJoin?: true;
 }
 
-export function evidence(observation: Observation, host: string | null, text: string): Evidence {
-  return { host, text, observedAt: factsOf(observation, host)?.observedAt ?? null };
+/** A rule that hands its repair what it found. */
+export interface RuleAbout<Id extends string, Subject> extends Rule<Id> {
+  find(observation: Observation): DetectionOf<Subject> | DetectionOf<Subject>[];
 }
 
-/** An `explains` for a cause that takes members down. Lost quorum stays a finding of its own where hosts are gone. */
-export function followsFrom(symptom: Finding, cause: Finding, { clusters }: Observation): boolean {
-  if (cause.severity === 'warning') return false;
-  if (cause.cluster && symptom.cluster && cause.cluster !== symptom.cluster) return false;
-  const sharesHost = symptom.hosts.some((host) => cause.hosts.includes(host));
-  if (symptom.id === 'member-down' || symptom.id === 'control-plane-down') return sharesHost;
-  const cluster = clusters.find(({ key }) => key === symptom.cluster);
-  if (symptom.id !== 'quorum-lost' || !cluster) return false;
-  const isExplained = cluster.members.some(({ host }) => host !== null && cause.hosts.includes(host));
-  return isExplained && votersAmong(membersIn(cluster, 'unreachable')).length === 0;
+/** A `find` that checks each etcd cluster, and marks what it finds with that cluster. */
+export function perCluster<Found extends Detection>(
+  find: (observation: Observation, cluster: EtcdCluster) => NoInfer<Found | Found[]>,
+): (observation: Observation) => Found[] {
+  return (observation) =>
+    observation.clusters.flatMap((cluster) =>
+      asList(find(observation, cluster)).map((found) => ({ ...found, cluster: cluster.key })),
+    );
+}
+
+/** A `find` that checks each member of each etcd cluster. */
+export function perMember<Found extends Detection>(
+  find: (observation: Observation, cluster: EtcdCluster, member: MemberView) => NoInfer<Found | Found[]>,
+): (observation: Observation) => Found[] {
+  return perCluster((observation, cluster) => cluster.members.flatMap((member) => find(observation, cluster, member)));
+}
+
+export function asList<Found>(found: Found | Found[]): Found[] {
+  return Array.isArray(found) ? found : [found];
 }

@@ -1,3 +1,4 @@
+import type { Finding } from '../model/assessment';
 import type { Rule } from './rule';
 import { addressMismatch } from './rules/address-mismatch';
 import { authEnabled } from './rules/auth-enabled';
@@ -40,7 +41,7 @@ import { toolMissing } from './rules/tool-missing';
 import { unsupportedLayout } from './rules/unsupported-layout';
 
 /** Causes come before their effects. */
-export const rules: readonly Rule[] = [
+export const rules = [
   unsupportedLayout,
   authEnabled,
   sameMachine,
@@ -80,4 +81,11 @@ export const rules: readonly Rule[] = [
   evenMembers,
   etcdVersionBug,
   noRecentBackup,
-];
+] as const;
+
+export type FindingId = (typeof rules)[number]['id'];
+
+/** Undefined for a finding that another release stored, and that this one does not know. */
+export function ruleOf({ id }: Finding): Rule | undefined {
+  return rules.find((rule) => rule.id === id);
+}

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { planRecovery } from '../planner/plan';
 import { renderDiagnosis } from '../report';
 import { aHost, anUnreachableHost } from '../testing/scenario';
-import { aSurvey, assessSurvey, type Condition } from '../testing/survey';
+import { assessSurvey, aSurvey, type Condition } from '../testing/survey';
 import { verdictOf } from './verdict';
 
 const THREE = { n1: 'up', n2: 'up', n3: 'up' } as const;
@@ -18,7 +18,7 @@ const unread = (etcd) => ({
   disk: { ...etcd.disk, state: 'unread', lastEntry: null, revision: null },
 });
 
-/** What the survey leaves of a host when one look fails. */
+/** What the survey leaves of a host when one check fails. */
 const LOSSES = {
   login: ({ name }) => anUnreachableHost(name),
   system: ({ name }) => aHost(name, { unknown: [gap('the system')] }),
@@ -101,7 +101,7 @@ test('a cluster of one is healthy, unless its files or its log tell of others', 
   expect(signs.map(verdictWith)).toEqual(['unknown', 'unknown', 'unknown']);
   expect([{}, { log: mismatch('2026-03-14T02:00:00.1Z') }].map(verdictWith)).toEqual(['healthy', 'healthy']);
 
-  const shutOut = aSurvey({ n1: 'up', n2: 'wiped', n3: 'wiped' }).slice(1);
-  for (const { etcd } of shutOut) etcd[0].process = 'crashing';
-  expect(verdictOf(assessSurvey([...aSurvey({ n1: 'up' }), ...shutOut]))).toBe('unknown');
+  const failingToJoin = aSurvey({ n1: 'up', n2: 'wiped', n3: 'wiped' }).slice(1);
+  for (const { etcd } of failingToJoin) etcd[0].process = 'crashing';
+  expect(verdictOf(assessSurvey([...aSurvey({ n1: 'up' }), ...failingToJoin]))).toBe('unknown');
 });

@@ -3,14 +3,9 @@ import type { HostFacts } from '../model/facts';
 import { KUBEADM_FILE } from '../model/kubernetes';
 import { HASH_LIMIT_BYTES } from '../queries/copies';
 import { etcdsIn, hostsOf } from '../queries/etcd';
+import { ruleOf } from './rules';
 
-/** Findings that say what could not be seen, and not that the cluster is faulty. */
-const BLIND_SPOTS = [
-  ...['host-unreachable', 'same-machine', 'other-cluster', 'members-unseen'],
-  ...['auth-enabled', 'unsupported-layout'],
-];
-
-/** Looks that a cluster which serves can be judged without. Any other that fails, also one added later, rules out "healthy". */
+/** Checks that a cluster which serves can be judged without. Any other that fails, also one added later, rules out "healthy". */
 const HARMLESS_GAPS = [
   ...['backups', 'what fills the disk', "the speed of etcd's disk", "the size of etcd's data"],
   ...["etcd's version", "etcd's tools", "etcd's log"],
@@ -19,11 +14,11 @@ const HARMLESS_GAPS = [
 
 export type Gap = HostFacts['unknown'][number] & { host: string };
 
-export function problemsIn(findings: readonly Finding[]): Finding[] {
+export function problemsIn<Id extends string>(findings: readonly Finding<Id>[]): Finding<Id>[] {
   return findings.filter((finding) => finding.severity !== 'warning');
 }
 
-/** The failed looks that health depends on. Like one that is unreachable, a worker or spare does not count. */
+/** The failed checks that health depends on. Like one that is unreachable, a worker or spare does not count. */
 export function gapsIn(observation: Observation): Gap[] {
   const { inventory, hosts, clusters } = observation;
   const listed = inventory.hosts.filter(({ roles }) => roles.includes('etcd') || roles.includes('control-plane'));
@@ -41,10 +36,15 @@ export function gapsIn(observation: Observation): Gap[] {
 export function verdictOf(assessment: Observation & Pick<Assessment, 'findings'>): Verdict {
   const { clusters, findings } = assessment;
   const problems = problemsIn(findings);
-  const faults = problems.filter(({ id }) => !BLIND_SPOTS.includes(id));
+  const faults = problems.filter((finding) => !ruleOf(finding)?.isBlindSpot);
   if (faults.length > 0) return faults.some(({ severity }) => severity === 'critical') ? 'critical' : 'problem';
   const allServe =
     clusters.length > 0 &&
     clusters.every(({ quorum, members }) => quorum === 'held' && members.every(({ state }) => state === 'serving'));
   return allServe && problems.length === 0 && gapsIn(assessment).length === 0 ? 'healthy' : 'unknown';
+}
+
+/** The problems, each followed by those that were folded under it. */
+export function everyProblem(findings: readonly Finding[]): Finding[] {
+  return problemsIn(findings).flatMap((finding) => [finding, ...everyProblem(finding.symptoms)]);
 }

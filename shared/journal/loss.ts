@@ -1,13 +1,6 @@
+import { revisionsBetween } from '../queries/data-sources';
 import { countOf, listOf } from '../words';
 import type { RunState } from './fold';
-
-/** A restore raises the revision by at least this much, so a larger gap counts no writes. */
-const RESTORE_GAP = 1_000_000_000;
-
-/** Null where a restore lies between the two. */
-export function revisionsBetween(older: number, newer: number): number | null {
-  return newer - older < RESTORE_GAP ? Math.max(0, newer - older) : null;
-}
 
 /** What a run dropped of the main cluster's data, as measured on its members once they had stopped. */
 export interface Loss {

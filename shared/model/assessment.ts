@@ -57,8 +57,9 @@ export interface Evidence {
   observedAt: string | null;
 }
 
-export interface Finding {
-  id: string;
+/** A diagnosis gives a `FindingId`. A journal may hold the ids of another release. */
+export interface Finding<Id extends string = string> {
+  id: Id;
   /** A warning is about what is coming: the cluster still counts as healthy. */
   severity: 'critical' | 'problem' | 'warning';
   /** Null when it is not about one etcd cluster. */
@@ -71,7 +72,7 @@ export interface Finding {
   /** Commands to investigate with, where Requorum only advises. */
   commands: string[];
   /** Findings that this one explains. */
-  symptoms: Finding[];
+  symptoms: Finding<Id>[];
 }
 
 /** What the survey saw, and the clusters that it adds up to. */

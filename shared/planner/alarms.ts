@@ -1,36 +1,46 @@
+import { dataDiverged } from '../diagnosis/rules/data-diverged';
+import { quotaExceeded } from '../diagnosis/rules/quota-exceeded';
+import type { EtcdCluster } from '../model/assessment';
 import type { Alarm } from '../model/etcd';
 import type { Instance } from '../model/instance';
-import { alarmed, etcdOn } from '../queries/etcd';
-import type { Case } from './cases';
-import type { Draft } from './draft';
+import { etcdOn } from '../queries/etcd';
+import type { Draft, Recovery } from './draft';
 
 /** The alarms that keep the cluster from accepting writes. Under CORRUPT it cannot even compact, so that is first. */
-export function alarmsIn({ assessment, choices }: Draft, { cluster, course }: Case): Alarm[] {
+export function alarmsIn(draft: Draft, cluster: EtcdCluster, strategy: Recovery['strategy']): Alarm[] {
   // The source of a rebuild brings its own alarms, even if it is behind.
-  const source = course === 'rebuild' ? etcdOn(assessment, cluster.key, choices.keep ?? null) : undefined;
-  return (['CORRUPT', 'NOSPACE'] as const).filter(
-    (alarm) => alarmed(assessment, cluster, alarm).length > 0 || source?.disk.alarms?.includes(alarm),
-  );
+  const source = strategy === 'rebuild' ? etcdOn(draft.assessment, cluster.key, draft.choices.keep ?? null) : undefined;
+  const isRaised = {
+    CORRUPT: draft.subjectsOf(dataDiverged, cluster).some(({ hasAlarm }) => hasAlarm),
+    NOSPACE: draft.subjectsOf(quotaExceeded, cluster).length > 0,
+  };
+  return (['CORRUPT', 'NOSPACE'] as const).filter((alarm) => isRaised[alarm] || source?.disk.alarms?.includes(alarm));
 }
 
 /** `members` are the voters that run by the time that `after` ends. */
-export function liftAlarms(draft: Draft, found: Case, via: Instance, members: Instance[], after: string[]): string[] {
-  return alarmsIn(draft, found).reduce((previous, alarm) => {
+export function liftAlarms(
+  draft: Draft,
+  recovery: Recovery,
+  via: Instance,
+  members: Instance[],
+  after: string[],
+): string[] {
+  return recovery.alarms.reduce((previous, alarm) => {
     const isQuota = alarm === 'NOSPACE';
     draft.act('repair', isQuota ? 'free space in the database' : 'lift the CORRUPT alarm');
     return draft.change({
-      id: `${found.path}/disarm/${alarm.toLowerCase()}`,
+      id: `${recovery.path}/disarm/${alarm.toLowerCase()}`,
       host: via.host,
       title: `Lift the ${alarm} alarm`,
       why: `etcd refuses writes until it is lifted.${isQuota || members.length < 2 ? '' : " The members' hashes must be equal first."}`,
-      after: isQuota ? shrink(draft, found, via, members, previous) : previous,
+      after: isQuota ? shrink(draft, recovery, via, members, previous) : previous,
       action: { kind: 'disarm', via, alarm, members },
       undo: 'The alarm is not raised again.',
     });
   }, after);
 }
 
-function shrink(draft: Draft, { path }: Case, via: Instance, members: Instance[], after: string[]): string[] {
+function shrink(draft: Draft, { path }: Recovery, via: Instance, members: Instance[], after: string[]): string[] {
   draft.risk('Old revisions of keys are dropped. Every key keeps its value, and watchers list again.');
   const compacted = draft.change({
     id: `${path}/compact`,

@@ -1,10 +1,10 @@
+import { dataDeleted } from '../diagnosis/rules/data-deleted';
 import type { MemberView } from '../model/assessment';
 import { instanceOf, type Instance } from '../model/instance';
-import { etcdOn, etcdsIn, nameOfCluster } from '../queries/etcd';
+import { etcdOn, etcdsIn, hostsOf, nameOfCluster } from '../queries/etcd';
+import { roomAside } from '../queries/space';
 import { traitsOf } from '../queries/supervisors';
-import type { Case } from './cases';
-import type { Draft, Phase } from './draft';
-import { roomAside } from './room';
+import type { Draft, Phase, Recovery } from './draft';
 
 /** Room that a snapshot leaves free, beyond twice its size. */
 const SPARE_BYTES = 128 * 2 ** 20;
@@ -13,27 +13,30 @@ const FOLLOW_FINDING = 'Save a snapshot and stop etcd as the finding data-delete
 
 /** Saves what can be saved, before anything is changed. */
 export const takeBackups: Phase = (draft, after) =>
-  draft.cases.flatMap((found) => [...rescueDeleted(draft, found, after), ...snapshotIfServing(draft, found, after)]);
+  draft.recoveries.flatMap((recovery) => [
+    ...rescueDeleted(draft, recovery, after),
+    ...snapshotIfServing(draft, recovery, after),
+  ]);
 
 /** The first member with room for it takes the snapshot. */
-function snapshotIfServing(draft: Draft, found: Case, after: string[]): string[] {
+function snapshotIfServing(draft: Draft, recovery: Recovery, after: string[]): string[] {
   // etcd opens its database by name to send a snapshot, and hangs if that name is gone.
-  const serving = found.intact.filter(
-    ({ state, host }) =>
-      state === 'serving' && !etcdOn(draft.assessment, found.cluster.key, host)?.disk.deleted?.files.includes('db'),
+  const hung = hostsOf(
+    draft.subjectsOf(dataDeleted, recovery.cluster).filter(({ disk }) => disk.deleted?.files.includes('db')),
   );
+  const serving = recovery.intact.filter(({ state, instance }) => state === 'serving' && !hung.includes(instance.host));
   const hasRoom = ({ host }: MemberView): boolean => {
-    const etcd = etcdOn(draft.assessment, found.cluster.key, host);
-    return roomAside(draft, host) > 2 * (etcd?.status?.dbBytes ?? 0) + SPARE_BYTES;
+    const etcd = etcdOn(draft.assessment, recovery.cluster.key, host);
+    return roomAside(draft.assessment, host) > 2 * (etcd?.status?.dbBytes ?? 0) + SPARE_BYTES;
   };
   const member = (serving.find(hasRoom) ?? serving[0])?.instance;
-  if (!member && found.course === 'restore' && found.intact.some(({ state }) => state === 'serving')) {
+  if (!member && recovery.strategy === 'restore' && recovery.intact.some(({ state }) => state === 'serving')) {
     draft.refuse(`No snapshot can be taken first, since the database was deleted under etcd. ${FOLLOW_FINDING}`);
   }
-  return member ? takeSnapshot(draft, found, member, after) : after;
+  return member ? takeSnapshot(draft, recovery, member, after) : after;
 }
 
-export function takeSnapshot(draft: Draft, { cluster, path }: Case, member: Instance, after: string[]): string[] {
+export function takeSnapshot(draft: Draft, { cluster, path }: Recovery, member: Instance, after: string[]): string[] {
   return draft.check({
     id: `${path}/snapshot`,
     host: member.host,
@@ -44,12 +47,15 @@ export function takeSnapshot(draft: Draft, { cluster, path }: Case, member: Inst
   });
 }
 
-/** What a member of a quorum holds is in the snapshot. Any other may hold the last copy. */
-function rescueDeleted(draft: Draft, { cluster, course, path }: Case, after: string[]): string[] {
+/**
+ * What a member of a quorum holds is in the snapshot. Any other etcd may hold the last copy, so this goes by the
+ * facts: data-deleted reports only members.
+ */
+function rescueDeleted(draft: Draft, { cluster, strategy, path }: Recovery, after: string[]): string[] {
   return etcdsIn(draft.assessment, cluster.key).flatMap((etcd) => {
     const { host, disk } = etcd;
     if (!disk.deleted || etcd.quorumProved) return [];
-    if (course === 'rebuild') {
+    if (strategy === 'rebuild') {
       draft.loseData(
         `${host} runs on files that were deleted, so the cluster is not rebuilt from them. They may be newer.`,
       );
@@ -67,16 +73,14 @@ function rescueDeleted(draft: Draft, { cluster, course, path }: Case, after: str
 
 /** A member that serves from deleted files would come back empty. */
 export function refuseRestartOnDeleted(draft: Draft): void {
+  const kept = draft.recoveries.flatMap(({ strategy, intact }) => (strategy === 'repair' ? intact : []));
   for (const { action } of draft.plan.steps) {
     if (!('member' in action)) continue;
     const { host, cluster } = action.member;
+    const isIt = (etcd: Instance): boolean => etcd.host === host && etcd.cluster === cluster;
     const edits = ['remove-force-flag', 'configure'].includes(action.kind) && traitsOf(action.member).restartsOnEdit;
-    const isKept = draft.cases.some(
-      (found) =>
-        found.cluster.key === cluster && found.course === 'mend' && found.intact.some((one) => one.host === host),
-    );
-    if (!(edits || action.kind === 'restart') || !isKept || !etcdOn(draft.assessment, cluster, host)?.disk.deleted)
-      continue;
+    const restartsKept = (edits || action.kind === 'restart') && kept.some(({ instance }) => isIt(instance));
+    if (!restartsKept || !draft.subjectsOf(dataDeleted).some(isIt)) continue;
     draft.refuse(`The repair would restart etcd on ${host}, which runs on files that were deleted. ${FOLLOW_FINDING}`);
   }
 }

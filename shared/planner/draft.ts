@@ -1,8 +1,12 @@
-import type { Use } from '../queries/certificates/uses';
-import type { Assessment } from '../model/assessment';
+import { asList, type Detection, type DetectionOf, type Rule, type RuleAbout } from '../diagnosis/rule';
+import type { FindingId } from '../diagnosis/rules';
+import type { Assessment, EtcdCluster, MemberView } from '../model/assessment';
 import type { Choices } from '../model/choices';
+import type { Alarm } from '../model/etcd';
+import type { Instance } from '../model/instance';
 import type { Decision, Plan, Step } from '../model/plan';
-import type { Case } from './cases';
+import type { RestoreSource } from '../model/snapshot';
+import type { UsedCertificate } from '../queries/certificates/in-use';
 
 export type StepInput = Pick<Step, 'id' | 'host' | 'title' | 'why' | 'after' | 'action'> &
   Partial<Pick<Step, 'guards' | 'optional' | 'skip' | 'followUp' | 'undo' | 'diffs'>>;
@@ -29,15 +33,35 @@ export class Draft {
     followUps: [],
   };
   /** One for each etcd cluster. */
-  readonly cases: Case[] = [];
+  readonly recoveries: Recovery[] = [];
   /** The certificates that the plan renews. */
-  readonly renewed: Use[] = [];
+  readonly renewed: UsedCertificate[] = [];
   private readonly acts: string[] = [];
+  private readonly detections = new Map<Rule, Detection[]>();
 
   constructor(
     readonly assessment: Assessment,
     readonly choices: Choices,
   ) {}
+
+  /** What a rule finds, whether or not that was folded under a cause. Each rule runs once for a plan. */
+  findingsOf<Subject>(rule: RuleAbout<FindingId, Subject>): DetectionOf<Subject>[] {
+    if (!this.detections.has(rule)) this.detections.set(rule, asList(rule.find(this.assessment)));
+    return this.detections.get(rule) as DetectionOf<Subject>[];
+  }
+
+  /** What the rule hands its repair, each once: in one etcd cluster, or in all. */
+  subjectsOf<Subject>(rule: RuleAbout<FindingId, Subject>, cluster?: EtcdCluster): Subject[] {
+    const findings = this.findingsOf(rule).filter((finding) => !cluster || finding.cluster === cluster.key);
+    return [...new Set(findings.flatMap(({ subjects }) => subjects))];
+  }
+
+  /** Whether the operator declared this host gone. */
+  readonly isGone = (name: string): boolean => this.choices.gone.some(({ host }) => host === name);
+
+  get changesHosts(): boolean {
+    return this.plan.steps.some(({ changes }) => changes);
+  }
 
   /** Adds a step that changes a host. Like `check`, it returns the `after` list for a step that follows it. */
   change(step: StepInput): string[] {
@@ -87,6 +111,16 @@ export class Draft {
     });
   }
 
+  followUp(host: string | null, text: string, command: string | null = null, urgent = false): void {
+    this.plan.followUps.push({ host, text, command, urgent });
+  }
+
+  /** A follow-up for a known problem that the run leaves in place, so that its outcome is partial at best. */
+  leaveUndone(host: string | null, text: string, command: string | null = null): void {
+    this.plan.incomplete = true;
+    this.followUp(host, text, command);
+  }
+
   refuse(reason: string): void {
     addOnce(this.plan.refusals, reason);
   }
@@ -96,6 +130,62 @@ export class Draft {
   }
 }
 
+/** The phase that answers a finding, by repairing its subjects one after the other. */
+export function repairEach<Subject>(
+  rule: RuleAbout<FindingId, Subject>,
+  repair: (draft: Draft, subject: Subject, after: string[]) => string[],
+): Phase {
+  return (draft, after) => draft.subjectsOf(rule).reduce((previous, one) => repair(draft, one, previous), after);
+}
+
 function addOnce(list: string[], item: string): void {
   if (!list.includes(item)) list.push(item);
+}
+
+/** A member on a host that answers, with its etcd installed. */
+export type ReachableMember = MemberView & {
+  instance: Instance;
+  /** It may have stopped by the time that members are started, whatever its state is now. */
+  mayBeDown?: boolean;
+};
+
+/** What is to be done with one etcd cluster. */
+export interface Recovery {
+  cluster: EtcdCluster;
+  /** The prefix of its step ids. */
+  path: string;
+  /** `repair` keeps the cluster and its quorum. The others start again from one copy of the data. */
+  strategy: 'repair' | 'rebuild' | 'restore';
+  /** Members that stay, and whose data is usable. */
+  intact: ReachableMember[];
+  /** Members whose hosts stay, but whose data must be replaced. */
+  emptied: ReachableMember[];
+  /** Members that the operator declared gone. */
+  gone: { member: MemberView; replacement: string | null }[];
+  /** Members that cannot be reached or cannot be helped, and that the plan leaves as they are. */
+  untouched: MemberView[];
+  /** The alarms that keep it from accepting writes, in the order in which they are lifted. */
+  alarms: Alarm[];
+  /** Set once a restore has its source. */
+  restoring?: { on: ReachableMember; source: RestoreSource };
+  /** Learners that never started. They have no data and no vote, so they go without a question. */
+  abandoned: MemberView[];
+  /** Hosts on the other side of a split, for which the kept side has no place. */
+  outsiders: ReachableMember[];
+  /** Filled in as the steps are planned. */
+  result: RecoveryResult | null;
+}
+
+/** The members that stay, and that the plan drives. */
+export function reachableIn({ intact, emptied }: Recovery): ReachableMember[] {
+  return [...intact, ...emptied];
+}
+
+interface RecoveryResult {
+  /** The member that the cluster is asked through, and that others copy from. */
+  anchor: Instance;
+  /** After these steps the cluster accepts writes. */
+  serving: string[];
+  /** Every member that Requorum can reach and drives itself, at the end. */
+  members: Instance[];
 }

@@ -1,27 +1,24 @@
+import { duplicateManifest } from '../diagnosis/rules/duplicate-manifest';
 import { peerUrls } from '../model/instance';
 import { COMPONENTS } from '../model/kubernetes';
 import { fileNameOf } from '../paths';
-import { changedPods, duplicatesOn } from '../queries/kubernetes/duplicates';
 import { controlPlanesIn } from '../queries/kubernetes/nodes';
+import { quorumGuard } from '../queries/quorum';
 import { traitsOf } from '../queries/supervisors';
 import { listOf } from '../words';
-import type { Draft, Phase } from './draft';
-import { apiOf } from './kubernetes/roster';
-import { quorumGuard } from './member-steps';
+import { repairEach, type Draft, type Phase } from './draft';
+import { apiOf } from './kubernetes/topology';
 
 /** One host at a time, since the kubelet replaces a pod whose manifest changes. */
-export const removeDuplicateManifests: Phase = (draft, after) =>
-  draft.assessment.hosts.reduce((previous, facts) => {
-    const { name: host } = facts;
-    const duplicates = duplicatesOn(facts);
-    if (duplicates.length === 0 || draft.choices.gone.some((choice) => choice.host === host)) return previous;
-    const paths = duplicates.flatMap(({ copies }) => copies.map(({ path }) => path));
-    const changed = changedPods(facts);
-    const [main] = draft.cases;
+export const removeDuplicateManifests: Phase = repairEach(
+  duplicateManifest,
+  (draft, { host, paths, changedPods }, after) => {
+    if (draft.isGone(host)) return after;
+    const [main] = draft.recoveries;
     const isServing =
-      main?.course === 'mend' && main.intact.some((one) => one.host === host && one.state === 'serving');
+      main?.strategy === 'repair' && main.intact.some((one) => one.host === host && one.state === 'serving');
     const member = main?.intact.find((one) => one.host === host)?.instance;
-    const restartsEtcd = isServing && member && traitsOf(member).followsKubelet && changed.includes('etcd');
+    const restartsEtcd = isServing && member && traitsOf(member).followsKubelet && changedPods.includes('etcd');
     // Where the others are no majority, no wait would make the restart safe, and the copy must still go.
     const canPause = main !== undefined && main.cluster.votersUp > main.cluster.votersNeeded;
 
@@ -32,7 +29,7 @@ export const removeDuplicateManifests: Phase = (draft, after) =>
       host,
       title: `Move ${listOf(paths.map(fileNameOf))} out of the manifests directory`,
       why: 'The kubelet reads every file there, and may run a copy in place of the real one.',
-      after: previous,
+      after,
       guards: restartsEtcd && canPause ? [quorumGuard(member, { kind: 'pause', peerUrls: peerUrls(member) })] : [],
       action: { kind: 'set-aside-files', host, paths },
       undo: 'The files are put back.',
@@ -47,16 +44,17 @@ export const removeDuplicateManifests: Phase = (draft, after) =>
           action: { kind: 'restart', member },
         })
       : moved;
-    return restartComponents(draft, host, changed, restarted);
-  }, after);
+    return restartComponents(draft, host, changedPods, restarted);
+  },
+);
 
 function restartComponents(draft: Draft, host: string, pods: string[], after: string[]): string[] {
   const components = COMPONENTS.filter((component) => pods.includes(component));
   const server = controlPlanesIn(draft.assessment).find((one) => one.host === host);
-  // Without a whole etcd the API server could not come back yet. The runbook looks at it again later.
-  const isWhole = draft.cases.every(
-    ({ course, cluster, emptied }) =>
-      course === 'mend' && emptied.length === 0 && cluster.members.every(({ state }) => state === 'serving'),
+  // Without a whole etcd the API server could not come back yet. The runbook checks it again later.
+  const isWhole = draft.recoveries.every(
+    ({ strategy, cluster, emptied }) =>
+      strategy === 'repair' && emptied.length === 0 && cluster.members.every(({ state }) => state === 'serving'),
   );
   if (!server || !isWhole || components.length === 0) return after;
   return draft.change({

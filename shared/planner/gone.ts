@@ -1,28 +1,25 @@
-import { factsOf, instanceOn, labelOf, membersIn, votersAmong } from '../queries/etcd';
-import type { MemberView } from '../model/assessment';
-import type { Choices } from '../model/choices';
+import { addressIn } from '../addresses';
+import type { EtcdCluster, MemberView } from '../model/assessment';
+import { parseInitialCluster } from '../model/instance';
+import type { Decision } from '../model/plan';
+import { etcdsIn, factsOf, instanceOn, isAbandoned, labelOf, membersIn, votersAmong } from '../queries/etcd';
 import { agree, listOf } from '../words';
-import { alarmsIn } from './alarms';
-import type { Case } from './cases';
-import type { Draft } from './draft';
+import type { Draft, Recovery } from './draft';
+import { unlistedMember } from './member-steps';
 import { firstFree, possibleReplacements, whyNotReplacement } from './replacements';
 
-export function goneChoice({ choices }: Draft, member: MemberView): Choices['gone'][number] | undefined {
-  return choices.gone.find(({ host }) => host === labelOf(member));
-}
-
 /** Unreachable is not dead: only the operator declares a host gone, and not against its peers' word. */
-export function askAboutGone(draft: Draft, found: Case): void {
-  for (const { member, replacement } of found.gone) {
-    const reason = whyNotGone(member) ?? (replacement && whyNotReplacement(draft, found, replacement, member));
+export function askAboutGone(draft: Draft, recovery: Recovery): void {
+  for (const { member, replacement } of recovery.gone) {
+    const reason = whyNotGone(member) ?? (replacement && whyNotReplacement(draft, recovery, replacement, member));
     if (reason) draft.refuse(reason);
   }
-  const open = [...found.untouched, ...found.gone.map(({ member }) => member)];
-  for (const member of found.cluster.members.filter((member) => open.includes(member))) {
-    if (!['alive-to-peers', 'unknown'].includes(member.state) || goneChoice(draft, member))
-      askAbout(draft, found, member);
+  const open = [...recovery.untouched, ...recovery.gone.map(({ member }) => member)];
+  for (const member of recovery.cluster.members.filter((member) => open.includes(member))) {
+    if (!['alive-to-peers', 'unknown'].includes(member.state) || draft.isGone(labelOf(member)))
+      askAbout(draft, recovery, member);
   }
-  if (found.course !== 'mend') askIfOff(draft, found);
+  if (recovery.strategy !== 'repair') askIfOff(draft, recovery);
 }
 
 function whyNotGone(member: MemberView): string | null {
@@ -40,34 +37,46 @@ function whyNotGone(member: MemberView): string | null {
   }
 }
 
-function askAbout(draft: Draft, found: Case, member: MemberView): void {
+function askAbout(draft: Draft, recovery: Recovery, member: MemberView): void {
+  const { cluster, strategy, alarms, emptied, gone } = recovery;
   const host = labelOf(member);
-  const replacements = possibleReplacements(draft, found, member);
+  const replacements = possibleReplacements(draft, recovery, member);
   const recommended = firstFree(draft, host, replacements);
-  const reinstalled = recommended === host && !instanceOn(draft.assessment, found.cluster.key, host);
+  const reinstalled = recommended === host && !instanceOn(draft.assessment, cluster.key, host);
   const otherwise = recommended
     ? `${recommended} answers and holds no etcd data, so it can take its place.`
     : 'No spare host answers. Add one, or remove the member and run with fewer.';
-  draft.ask({
+  const reinstallation = {
+    question: `Was ${host} reinstalled?`,
+    advice: `${host} answers but has no etcd, so it can join again as a new member.`,
+  };
+  // Starting members or lifting an alarm needs no decision about the others, but etcd adds no member while one is missing.
+  const hasOtherWork = membersIn(cluster, 'stopped').length + alarms.length > 0;
+  const optional = strategy === 'repair' && hasOtherWork && emptied.length + gone.length === 0;
+  const question = goneQuestion(draft, host, replacements, recommended, otherwise);
+  draft.ask({ ...question, ...(reinstalled && reinstallation), optional });
+}
+
+export function goneQuestion(
+  draft: Draft,
+  host: string,
+  replacements: string[],
+  recommended: string | null,
+  otherwise: string,
+): Decision {
+  return {
     kind: 'gone',
     host,
     replacements,
     recommended,
-    question: reinstalled ? `Was ${host} reinstalled?` : `Is ${host} gone for good?`,
-    advice: reinstalled
-      ? `${host} answers but has no etcd, so it can join again as a new member.`
-      : `If it can be brought back, do that first. ${otherwise}`,
+    question: `Is ${host} gone for good?`,
+    advice: `If it can be brought back, do that first. ${otherwise}`,
     flag: `--replace ${host}=NEW or --remove ${host}`,
-    answered: goneChoice(draft, member) !== undefined,
-    // Starting members or lifting an alarm needs no decision about the others, but etcd adds no member while one is missing.
-    optional:
-      found.course === 'mend' &&
-      membersIn(found.cluster, 'stopped').length + alarmsIn(draft, found).length > 0 &&
-      found.emptied.length + found.gone.length === 0,
-  });
+    answered: draft.isGone(host),
+  };
 }
 
-function askIfOff(draft: Draft, { cluster }: Case): void {
+function askIfOff(draft: Draft, { cluster }: Recovery): void {
   const unseen = votersAmong(membersIn(cluster, 'unreachable')).map(labelOf);
   if (unseen.length < cluster.votersNeeded) return;
   const names = listOf(unseen);
@@ -84,7 +93,7 @@ function askIfOff(draft: Draft, { cluster }: Case): void {
 
 /** Catches choices that name the wrong hosts. */
 export function checkGoneChoices(draft: Draft): void {
-  const labels = new Set(draft.assessment.clusters.flatMap((cluster) => cluster.members.map(labelOf)));
+  const labels = new Set(draft.assessment.clusters.flatMap(({ members }) => members.map(labelOf)));
   const { gone } = draft.choices;
   for (const [index, { host, replacement }] of gone.entries()) {
     const earlier = gone.slice(0, index);
@@ -96,4 +105,18 @@ export function checkGoneChoices(draft: Draft): void {
       draft.refuse(`${replacement} cannot replace two hosts. Choose another for ${host}, or remove it.`);
     }
   }
+}
+
+/** Hosts to replace that were taken off the member list already, by hand or by a run that did not finish. */
+export function alreadyRemoved({ assessment, choices }: Draft, cluster: EtcdCluster): Recovery['gone'] {
+  const listed = cluster.members.filter((member) => !isAbandoned(assessment, cluster, member)).map(labelOf);
+  const configured = etcdsIn(assessment, cluster.key).flatMap(parseInitialCluster);
+  return choices.gone.flatMap(({ host: name, replacement }) => {
+    const host = assessment.inventory.hosts.find((candidate) => candidate.name === name);
+    if (!host || !replacement || cluster.members.map(labelOf).includes(name) || listed.includes(replacement)) return [];
+    const addresses = [host.accessAddress, host.bindAddress, host.address];
+    const peer = configured.find(({ peerUrls }) => peerUrls.some((url) => addresses.includes(addressIn(url))));
+    if (!peer && !host.roles.includes('etcd')) return [];
+    return { member: unlistedMember(name, 'unreachable', peer ?? {}), replacement };
+  });
 }

@@ -1,18 +1,13 @@
-import { labelOf } from '../queries/etcd';
-import type { Guard, MembershipChange, SettingChanges } from '../model/actions';
+import type { Guard, SettingChanges } from '../model/actions';
 import type { MemberView } from '../model/assessment';
 import type { Instance } from '../model/instance';
+import { labelOf } from '../queries/etcd';
+import { quorumGuard } from '../queries/quorum';
 import { listOf } from '../words';
-import type { Case } from './cases';
-import type { Draft, StepInput } from './draft';
-
-export function quorumGuard(via: Instance, change: MembershipChange): Guard {
-  const when = { remove: 'without this member', promote: 'once it votes', pause: 'while it restarts' }[change.kind];
-  return { kind: 'quorum-after', via, change, text: `A majority of the voters answers ${when}.` };
-}
+import type { Draft, Recovery, StepInput } from './draft';
 
 /** Members that SSH does not reach are only ever forced out if no peer reaches them either. */
-export function silenceGuards({ intact, emptied }: Case, members: readonly MemberView[]): Guard[] {
+export function silenceGuards({ intact, emptied }: Recovery, members: readonly MemberView[]): Guard[] {
   const unreachable = members.filter((member) => member.state === 'unreachable');
   if (unreachable.length === 0) return [];
   const witnesses = [...intact, ...emptied].map(({ instance }) => instance);
@@ -20,7 +15,7 @@ export function silenceGuards({ intact, emptied }: Case, members: readonly Membe
   return [{ kind: 'peers-silent', witnesses, peerUrls, text: `No peer reaches ${listOf(unreachable.map(labelOf))}.` }];
 }
 
-export function stopStep({ path }: Case, member: Instance, why: string, after: string[]): StepInput {
+export function stopStep({ path }: Recovery, member: Instance, why: string, after: string[]): StepInput {
   return {
     id: `${path}/stop/${member.host}`,
     host: member.host,
@@ -32,7 +27,7 @@ export function stopStep({ path }: Case, member: Instance, why: string, after: s
   };
 }
 
-export function setAsideStep({ path }: Case, member: Instance, after: string[]): StepInput {
+export function setAsideStep({ path }: Recovery, member: Instance, after: string[]): StepInput {
   return {
     id: `${path}/set-aside/${member.host}`,
     host: member.host,
@@ -54,7 +49,7 @@ export function configureStep(
   return { id, host: member.host, ...step, action, undo: 'The old file is put back.' };
 }
 
-export function proveWrite(draft: Draft, { path }: Case, member: Instance, after: string[]): string[] {
+export function proveWrite(draft: Draft, { path }: Recovery, member: Instance, after: string[]): string[] {
   return draft.check({
     id: `${path}/first-write`,
     host: member.host,
@@ -65,15 +60,32 @@ export function proveWrite(draft: Draft, { path }: Case, member: Instance, after
   });
 }
 
-export function removeMember(draft: Draft, found: Case, via: Instance, member: MemberView, after: string[]): string[] {
+export function removeMember(
+  draft: Draft,
+  recovery: Recovery,
+  via: Instance,
+  member: MemberView,
+  after: string[],
+): string[] {
   return draft.change({
-    id: `${found.path}/remove/${labelOf(member)}`,
+    id: `${recovery.path}/remove/${labelOf(member)}`,
     host: via.host,
     title: `Remove ${labelOf(member)} from the member list`,
     why: 'A member that cannot vote still counts towards the quorum, and etcd adds no other while it is listed.',
     after,
-    guards: [quorumGuard(via, { kind: 'remove', peerUrls: member.peerUrls }), ...silenceGuards(found, [member])],
+    guards: [quorumGuard(via, { kind: 'remove', peerUrls: member.peerUrls }), ...silenceGuards(recovery, [member])],
     action: { kind: 'remove-member', via, memberId: member.id },
     undo: 'This cannot be undone: etcd never takes a removed member back. Its host can join as a new one.',
   });
+}
+
+/** A member that the kept cluster does not list. Only what `known` says is known of it. */
+export function unlistedMember(host: string, state: MemberView['state'], known: Partial<MemberView>): MemberView {
+  const identity = { id: `unknown-${host}`, name: '', peerUrls: [], clientUrls: [], isLearner: false };
+  return { ...identity, isLeader: false, lag: null, lastEntry: null, revision: null, ...known, host, state };
+}
+
+export function awaitServing(draft: Draft, id: string, member: Instance, why: string, after: string[]): string[] {
+  const action = { kind: 'await-serving', member } as const;
+  return draft.check({ id, host: member.host, title: 'Wait until it serves', why, after, action });
 }

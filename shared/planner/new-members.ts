@@ -6,8 +6,7 @@ import type { EtcdSettings } from '../model/etcd';
 import { urlsOf, type Instance } from '../model/instance';
 import type { InventoryHost } from '../model/inventory';
 import { factsOf } from '../queries/etcd';
-import type { Case } from './cases';
-import type { Draft } from './draft';
+import { reachableIn, type Draft, type ReachableMember, type Recovery } from './draft';
 
 /** A host that takes a gone member's place. */
 export interface NewMember {
@@ -18,13 +17,13 @@ export interface NewMember {
   addresses: string[];
 }
 
-export function deriveNewMembers(draft: Draft, found: Case, anchor: Instance): NewMember[] {
-  const donor = chooseDonor(draft, found, anchor);
-  const takenNames = found.cluster.members.map((member) => member.name);
-  return found.gone.flatMap(({ member, replacement }) => {
+export function deriveNewMembers(draft: Draft, recovery: Recovery, anchor: Instance): NewMember[] {
+  const donor = chooseDonor(draft, recovery, anchor);
+  const takenNames = recovery.cluster.members.map((member) => member.name);
+  return recovery.gone.flatMap(({ member, replacement }) => {
     const host = draft.assessment.inventory.hosts.find(({ name }) => name === replacement);
     if (!host) return [];
-    const name = chooseName(host, member, donor, found, takenNames);
+    const name = chooseName(host, member, donor, takenNames);
     takenNames.push(name);
     const bind = chooseAddress(draft, host, addressIn(urlsOf(donor, 'initial-advertise-peer-urls')[0] ?? ''));
     const access = host.accessAddress ?? bind;
@@ -35,8 +34,8 @@ export function deriveNewMembers(draft: Draft, found: Case, anchor: Instance): N
 }
 
 /** Certificates are signed with the CA's key, so a member that has it is preferred. */
-function chooseDonor(draft: Draft, found: Case, anchor: Instance): Instance {
-  const members = [anchor, ...[...found.intact, ...found.emptied].map(({ instance }) => instance)];
+function chooseDonor(draft: Draft, recovery: Recovery, anchor: Instance): Instance {
+  const members = [anchor, ...reachableIn(recovery).map(({ instance }) => instance)];
   const canSign = (member: Instance): boolean => 'requests' in (newCertificatesFor(draft, member, member, []) ?? {});
   return members.find(canSign) ?? anchor;
 }
@@ -51,8 +50,8 @@ export function newCertificatesFor(
   return facts && distributionOf(donor).setUp?.certificates(donor, facts, member, gone);
 }
 
-function chooseName(host: InventoryHost, old: MemberView, donor: Instance, found: Case, taken: string[]): string {
-  const suffix = found.cluster.key === 'events' ? '-events' : '';
+function chooseName(host: InventoryHost, old: MemberView, donor: Instance, taken: string[]): string {
+  const suffix = donor.cluster === 'events' ? '-events' : '';
   const wanted = host.memberName && host.memberName + suffix;
   if (wanted && (wanted === old.name || !taken.includes(wanted))) return wanted;
   if (host.name === old.host && old.name) return old.name;
@@ -93,4 +92,19 @@ export function rehost(
     return [setting, setUp?.rename(value, donor, member) ?? value];
   });
   return { ...Object.fromEntries(entries.filter(([setting]) => setting !== 'force-new-cluster')), name: member.name };
+}
+
+export interface Growth {
+  anchor: Instance;
+  /** Members that are in the cluster already. */
+  kept: ReachableMember[];
+  /** Members that join again on their own hosts. They have been stopped by the time that `open` ends. */
+  rejoining: ReachableMember[];
+  /** After these steps, new hosts may be prepared. */
+  began: string[];
+  /** After these steps the anchor runs, and waits for its election. Default: `began`. */
+  started?: string[];
+  serving: string[];
+  /** After these steps, members may be added. */
+  open: string[];
 }

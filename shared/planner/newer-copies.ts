@@ -1,30 +1,22 @@
 // Going on from a log while a newer copy of the data is known, or cannot be ruled out, is a loss.
-import { etcdOn, labelOf, membersIn, revisionOf, votersAmong } from '../queries/etcd';
-import { splitOf } from '../queries/sides';
 import type { Assessment, EtcdCluster, MemberView } from '../model/assessment';
 import { formatPlace } from '../model/choices';
 import { comparePositions, formatPosition } from '../model/instance';
 import type { DataSource } from '../model/plan';
+import { rivalsOf, unsearchedHosts, type KeptLogs } from '../queries/data-sources';
+import { etcdOn, labelOf, membersIn, revisionOf, votersAmong } from '../queries/etcd';
+import { splitOf } from '../queries/sides';
 import { listOf } from '../words';
-import type { Case } from './cases';
-import type { Draft } from './draft';
-import { backupsIn, databasesOn, isUnranked, listsOwnMember, unsearchedHosts } from './restore-sources';
+import type { Draft, Recovery } from './draft';
 
-/** The logs that a plan goes on from. A rebuild keeps one. Otherwise the intact voters settle it among themselves. */
-export interface Kept {
-  cluster: EtcdCluster;
-  members: readonly MemberView[];
-  isRebuild: boolean;
-}
-
-const votersKept = (cluster: EtcdCluster): Kept => ({
+const votersKept = (cluster: EtcdCluster): KeptLogs => ({
   cluster,
   members: votersAmong(membersIn(cluster, 'serving', 'running', 'stopped', 'alive-to-peers')),
   isRebuild: false,
 });
 
 /** The highest revision that those logs can lead to. Each write that a database lacks adds at most one. */
-function ceilingOf(assessment: Assessment, { cluster, members }: Kept): number {
+function ceilingOf(assessment: Assessment, { cluster, members }: KeptLogs): number {
   const ceilings = members.map(({ host, state }) => {
     const etcd = etcdOn(assessment, cluster.key, host);
     if (!etcd || state === 'serving') return Infinity;
@@ -33,34 +25,17 @@ function ceilingOf(assessment: Assessment, { cluster, members }: Kept): number {
   return Math.max(0, ...ceilings);
 }
 
-/** The other copies that those logs must not be behind, the highest revision first. */
-export function rivalsOf(assessment: Assessment, { cluster, members, isRebuild }: Kept): DataSource[] {
-  const lastWritten = members.map(({ host }) => etcdOn(assessment, cluster.key, host)?.disk.modifiedAt ?? '').sort();
-  // A higher revision alone may be another cluster's, or date from before the cluster was set back on purpose.
-  const backups = (cluster.key === 'main' ? backupsIn(assessment) : []).filter((backup) => {
-    if (backup.revision === null) return isRebuild && isUnranked(assessment, backup);
-    const signs = [
-      (backup.modifiedAt ?? '') >= (lastWritten.at(-1) ?? ''),
-      listsOwnMember(assessment, backup, cluster),
-    ];
-    return isRebuild ? signs.some(Boolean) : signs.every(Boolean);
-  });
-  const databases = databasesOn(assessment, cluster).filter(({ place }) => !members.some((m) => m.host === place.host));
-  return [...databases, ...backups].sort((a, b) => (b.revision ?? 0) - (a.revision ?? 0));
-}
-
-function newerCopies(assessment: Assessment, kept: Kept): DataSource[] {
+function newerCopies(assessment: Assessment, kept: KeptLogs): DataSource[] {
   const ceiling = ceilingOf(assessment, kept);
   return rivalsOf(assessment, kept).filter(({ revision }) => (revision ?? Infinity) > ceiling);
 }
 
 /** What is lost with the logs that are not kept, in words. */
-function newerLogs(assessment: Assessment, { cluster, members, isRebuild }: Kept): string[] {
+function newerLogs(assessment: Assessment, { cluster, members, isRebuild }: KeptLogs): string[] {
   const from = listOf(members.map(labelOf));
-  const ends = members.map(({ host, lastEntry }) => {
-    const etcd = etcdOn(assessment, cluster.key, host);
-    return lastEntry?.index ?? etcd?.status?.raftIndex ?? Infinity;
-  });
+  const ends = members.map(
+    ({ host, lastEntry }) => lastEntry?.index ?? etcdOn(assessment, cluster.key, host)?.status?.raftIndex ?? Infinity,
+  );
   const end = members[0]?.lastEntry ?? null;
   return membersIn(cluster, 'running', 'stopped', 'damaged').flatMap((other) => {
     if (members.some(({ id }) => id === other.id)) return [];
@@ -89,17 +64,16 @@ export function areVotersBehind(assessment: Assessment, cluster: EtcdCluster): b
 }
 
 /** Whether a damaged member that stays has a database with writes that no intact log has. */
-export function hasNewerDatabase({ assessment, choices }: Draft, cluster: EtcdCluster): boolean {
+export function hasNewerDatabase({ assessment, isGone }: Draft, cluster: EtcdCluster): boolean {
   const ceiling = ceilingOf(assessment, votersKept(cluster));
   return membersIn(cluster, 'damaged').some((member) => {
     const disk = etcdOn(assessment, cluster.key, member.host)?.disk;
-    const stays = !choices.gone.some(({ host }) => host === labelOf(member));
-    return stays && !disk?.deleted && (disk?.revision ?? 0) > ceiling;
+    return !isGone(labelOf(member)) && !disk?.deleted && (disk?.revision ?? 0) > ceiling;
   });
 }
 
 /** Asks for the operator's word if anything is or may be newer than `source`, or else than the voters. True if so. */
-export function weighNewerCopies(draft: Draft, { cluster }: Case, source?: MemberView): boolean {
+export function weighNewerCopies(draft: Draft, { cluster }: Recovery, source?: MemberView): boolean {
   const { assessment } = draft;
   const kept = source ? { cluster, members: [source], isRebuild: true } : votersKept(cluster);
   const unsearched = source && cluster.key === 'main' ? unsearchedHosts(assessment) : [];
@@ -124,7 +98,7 @@ export function weighNewerCopies(draft: Draft, { cluster }: Case, source?: Membe
   return losses.length > 0;
 }
 
-function describe(assessment: Assessment, kept: Kept, { kind, place, revision }: DataSource): string {
+function describe(assessment: Assessment, kept: KeptLogs, { kind, place, revision }: DataSource): string {
   const [name, from] = [formatPlace(place), listOf(kept.members.map(labelOf))];
   if (revision === null) return `The backup ${name} could not be read, and may be newer than the data on ${from}.`;
   const what = kind === 'backup' ? 'backup' : 'database';

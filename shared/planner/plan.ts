@@ -1,17 +1,15 @@
 import { assess } from '../diagnosis/assess';
-import { factsOf, labelOf, nameOfCluster, votersAmong } from '../queries/etcd';
-import { missingTools } from '../queries/tools';
 import { verdictOf } from '../diagnosis/verdict';
 import type { Assessment } from '../model/assessment';
 import type { Choices } from '../model/choices';
 import { canRun, type Plan } from '../model/plan';
-import { listOf } from '../words';
+import { nameOfCluster, votersAmong } from '../queries/etcd';
 import { refuseRestartOnDeleted, takeBackups } from './backups';
-import { openCase } from './cases';
+import { refuseWhileInDoubt } from './blockers';
 import { refuseWrongClocks } from './certificates/clock';
 import { moveMembers } from './certificates/move';
 import { checkServed, renewCertificates } from './certificates/renew';
-import { retireOutsiders } from './disputes';
+import { retireOutsiders } from './conflicting-data';
 import { Draft, type Phase } from './draft';
 import { removeDuplicateManifests } from './duplicates';
 import { removeForceFlags } from './force-flag';
@@ -19,12 +17,11 @@ import { checkGoneChoices } from './gone';
 import { exportInventory } from './kubernetes/export';
 import { stopControlPlanes } from './kubernetes/restart';
 import { recoverKubernetes } from './kubernetes/runbook';
-import { noteAdvice } from './blockers';
-import { planMend } from './mend';
 import { planRebuild } from './rebuild';
+import { planRepair } from './repair';
 import { listBackups, planRestore, prepareRestore } from './restore';
-import { refuseLackOfRoom } from './room';
-import { refuseWhileInDoubt } from './unknowns';
+import { noteAdvice, noteUntouched, refuseLackOfRoom, refuseMissingTools } from './review';
+import { triage } from './triage';
 
 const checkAgain: Phase = (draft, after) =>
   draft.check({
@@ -36,13 +33,12 @@ const checkAgain: Phase = (draft, after) =>
     action: { kind: 'check' },
   });
 
+const STRATEGIES = { repair: planRepair, rebuild: planRebuild, restore: planRestore };
 const recoverEtcd: Phase = (draft, after) =>
-  draft.cases.flatMap((found) =>
-    ({ mend: planMend, rebuild: planRebuild, restore: planRestore })[found.course](draft, found, after),
-  );
+  draft.recoveries.flatMap((recovery) => STRATEGIES[recovery.strategy](draft, recovery, after));
 
 const proveEtcd: Phase = (draft, after) =>
-  draft.cases.flatMap(({ path, cluster, result, untouched }) => {
+  draft.recoveries.flatMap(({ path, cluster, result, untouched }) => {
     if (!result) return after;
     const { members } = result;
     return draft.check({
@@ -79,7 +75,7 @@ export function planRecovery(seen: Assessment, choices: Choices): Plan {
   const draft = new Draft(assessment, choices);
   checkGoneChoices(draft);
   refuseWhileInDoubt(draft);
-  if (canRun(draft.plan)) draft.cases.push(...assessment.clusters.map((cluster) => openCase(draft, cluster)));
+  if (canRun(draft.plan)) draft.recoveries.push(...assessment.clusters.map((cluster) => triage(draft, cluster)));
   phases.reduce((after: string[], phase) => phase(draft, after), []);
   listBackups(draft);
   refuseMissingTools(draft);
@@ -90,29 +86,8 @@ export function planRecovery(seen: Assessment, choices: Choices): Plan {
   noteAdvice(draft);
 
   const { plan } = draft;
-  const hasWork = plan.steps.some((step) => step.changes);
-  if (!hasWork && canRun(plan) && verdictOf(assessment) !== 'healthy') {
+  if (!draft.changesHosts && canRun(plan) && verdictOf(assessment) !== 'healthy') {
     draft.refuse(`There is nothing here that Requorum can repair. ${assessment.headline}`);
   }
-  return hasWork && canRun(plan) ? plan : { ...plan, steps: [] };
-}
-
-function refuseMissingTools(draft: Draft): void {
-  for (const host of new Set(draft.plan.steps.filter((step) => !step.optional).map((step) => step.host))) {
-    const facts = factsOf(draft.assessment, host);
-    const missing = facts ? missingTools(facts) : [];
-    if (missing.length > 0) draft.refuse(`${host} lacks ${listOf(missing)}. Install that first.`);
-  }
-}
-
-function noteUntouched(draft: Draft): void {
-  const names = draft.cases.flatMap(({ untouched }) =>
-    untouched.filter(({ state }) => ['unreachable', 'wiped', 'unknown'].includes(state)),
-  );
-  for (const name of canRun(draft.plan) ? new Set(names.map(labelOf)) : []) {
-    draft.plan.incomplete = true;
-    draft.risk(`${name} stays a member and stays down, so the cluster will not be whole.`);
-    const text = `Bring ${name} back, or run Requorum again to replace or remove it.`;
-    draft.plan.followUps.push({ host: name, text, command: null, urgent: false });
-  }
+  return draft.changesHosts && canRun(plan) ? plan : { ...plan, steps: [] };
 }

@@ -1,30 +1,37 @@
+import { serviceMissing } from '../diagnosis/rules/service-missing';
 import type { Guard } from '../model/actions';
 import { comparePositions, dataPaths, formatPosition } from '../model/instance';
-import { dataWithoutService, etcdOn, instanceOn, labelOf } from '../queries/etcd';
-import { alarmsIn, liftAlarms } from './alarms';
-import type { Case, ReachableMember } from './cases';
-import type { Draft } from './draft';
+import { etcdOn, instanceOn, labelOf } from '../queries/etcd';
+import { liftAlarms } from './alarms';
+import { reachableIn, type Draft, type ReachableMember, type Recovery } from './draft';
 import { planGrowth } from './grow';
 import { proveWrite, removeMember, silenceGuards, stopStep } from './member-steps';
 import { weighNewerCopies } from './newer-copies';
 
 /** Starts the cluster again from the freshest surviving disk. */
-export function planRebuild(draft: Draft, found: Case, after: string[]): string[] {
-  const source = chooseSource(draft, found);
+export function planRebuild(draft: Draft, recovery: Recovery, after: string[]): string[] {
+  const source = chooseSource(draft, recovery);
   if (!source) return after;
-  const { path, cluster, intact } = found;
+  const { path, cluster, intact } = recovery;
   const member = source.instance;
-  const isBehind = weighLoss(draft, found, source);
+  const isBehind = weighNewerCopies(draft, recovery, source);
+  for (const name of draft.subjectsOf(serviceMissing, cluster).map(labelOf)) {
+    draft.loseData(`${name} has etcd data but no unit or manifest, so its log was not ranked. It may be newer.`);
+  }
+  draft.risk(
+    `Every write on ${member.host}'s disk is kept. Writes that only the lost members had received are gone, ` +
+      'and nothing here can tell whether there were any.',
+  );
   draft.act('rebuild', `rebuild from ${member.host}`);
 
-  if (alarmsIn(draft, found).includes('CORRUPT')) {
+  if (recovery.alarms.includes('CORRUPT')) {
     draft.loseData(
       `etcd found that the members' data differs, and stopped members cannot be compared. That of ${member.host} ` +
         'replaces all the others, and may be the wrong one. --keep names another member, and --snapshot a backup.',
     );
   }
 
-  const stopped = stopAll(draft, found, after);
+  const stopped = stopAll(draft, recovery, after);
   const others = intact.filter((other) => other !== source);
   const notFresher = others.filter((other) => comparePositions(other.lastEntry, source.lastEntry) <= 0);
   const ranked = draft.check({
@@ -51,35 +58,35 @@ export function planRebuild(draft: Draft, found: Case, after: string[]): string[
   });
   const text = `The log on ${member.host} still ends at ${formatPosition(source.lastEntry)}.`;
   const guards: Guard[] = [{ kind: 'log-unchanged', member, lastEntry: source.lastEntry, text }];
-  return planFromStaged(draft, found, source, { began: after, staged, guards });
+  return planFromStaged(draft, recovery, source, { began: after, staged, guards });
 }
 
-export function stopAll(draft: Draft, found: Case, after: string[]): string[] {
-  const leaving = found.gone.flatMap(({ member: { host }, replacement }) =>
-    host === replacement ? [] : (instanceOn(draft.assessment, found.cluster.key, host) ?? []),
+export function stopAll(draft: Draft, recovery: Recovery, after: string[]): string[] {
+  const leaving = recovery.gone.flatMap(({ member: { host }, replacement }) =>
+    host === replacement ? [] : (instanceOn(draft.assessment, recovery.cluster.key, host) ?? []),
   );
-  return [...[...found.intact, ...found.emptied].map(({ instance }) => instance), ...leaving].flatMap((instance) =>
-    draft.change(stopStep(found, instance, 'No member of the old cluster may run beside the new one.', after)),
+  return [...reachableIn(recovery).map(({ instance }) => instance), ...leaving].flatMap((instance) =>
+    draft.change(stopStep(recovery, instance, 'No member of the old cluster may run beside the new one.', after)),
   );
 }
 
 /** Swaps staged data in on `source`, starts it alone, and grows the cluster around it. */
 export function planFromStaged(
   draft: Draft,
-  found: Case,
+  recovery: Recovery,
   source: ReachableMember,
   { began, staged, guards }: { began: string[]; staged: string[]; guards: Guard[] },
 ): string[] {
-  const { path } = found;
+  const { path } = recovery;
   const member = source.instance;
-  const rejoining = [...found.intact, ...found.emptied].filter((other) => other !== source);
+  const rejoining = reachableIn(recovery).filter((other) => other !== source);
   const swapped = draft.change({
     id: `${path}/swap`,
     host: member.host,
     title: 'Swap the new data in',
     why: 'It has been verified. The old data is set aside.',
     after: staged,
-    guards: [...guards, ...silenceGuards(found, found.cluster.members)],
+    guards: [...guards, ...silenceGuards(recovery, recovery.cluster.members)],
     action: { kind: 'swap', member },
     undo: 'The old data is put back, unless that would drop newer writes.',
   });
@@ -89,20 +96,23 @@ export function planFromStaged(
     title: 'Start etcd as the only member',
     why: 'It is a majority by itself.',
     after: swapped,
-    guards: silenceGuards(found, found.cluster.members),
+    guards: silenceGuards(recovery, recovery.cluster.members),
     action: { kind: 'start', member, data: 'new' },
     undo: 'It is stopped.',
   });
-  const writable = found.course === 'rebuild' ? liftAlarms(draft, found, member, [member], started) : started;
-  const serving = proveWrite(draft, found, member, writable);
+  const writable = recovery.strategy === 'rebuild' ? liftAlarms(draft, recovery, member, [member], started) : started;
+  const serving = proveWrite(draft, recovery, member, writable);
   // Forcing leaves behind a learner that a raft snapshot recorded.
-  const learners = found.course === 'rebuild' ? found.cluster.members.filter((other) => other.isLearner) : [];
-  const open = learners.reduce((previous, learner) => removeMember(draft, found, member, learner, previous), serving);
-  return planGrowth(draft, found, { anchor: member, kept: [source], rejoining, began, started, serving, open });
+  const learners = recovery.strategy === 'rebuild' ? recovery.cluster.members.filter((other) => other.isLearner) : [];
+  const open = learners.reduce(
+    (previous, learner) => removeMember(draft, recovery, member, learner, previous),
+    serving,
+  );
+  return planGrowth(draft, recovery, { anchor: member, kept: [source], rejoining, began, started, serving, open });
 }
 
-function chooseSource(draft: Draft, found: Case): ReachableMember | undefined {
-  const { cluster, intact } = found;
+function chooseSource(draft: Draft, recovery: Recovery): ReachableMember | undefined {
+  const { cluster, intact } = recovery;
   const ranked = [...intact].sort((a, b) => comparePositions(b.lastEntry, a.lastEntry));
   const voters = ranked.filter((member) => !member.isLearner);
   const { keep } = draft.choices;
@@ -126,21 +136,4 @@ function chooseSource(draft: Draft, found: Case): ReachableMember | undefined {
     });
   }
   return source;
-}
-
-/** True if a newer copy of the data is known, or cannot be ruled out. */
-function weighLoss(draft: Draft, found: Case, source: ReachableMember): boolean {
-  const { cluster } = found;
-  const from = labelOf(source);
-  const isBehind = weighNewerCopies(draft, found, source);
-  for (const member of cluster.members.filter((one) => dataWithoutService(draft.assessment, cluster, one))) {
-    draft.loseData(
-      `${labelOf(member)} has etcd data but no unit or manifest, so its log was not ranked. It may be newer.`,
-    );
-  }
-  draft.risk(
-    `Every write on ${from}'s disk is kept. Writes that only the lost members had received are gone, ` +
-      'and nothing here can tell whether there were any.',
-  );
-  return isBehind;
 }

@@ -1,24 +1,23 @@
 import type { MemberView } from '../model/assessment';
 import type { HostFacts } from '../model/facts';
 import { dataPaths } from '../model/instance';
-import { etcdOn, factsOf, labelOf } from '../queries/etcd';
+import { etcdOn, factsOf, hostsOf, labelOf } from '../queries/etcd';
 import { missingTools } from '../queries/tools';
 import { formatBytes, listOf } from '../words';
-import type { Case } from './cases';
-import type { Draft } from './draft';
+import { reachableIn, type Draft, type Recovery } from './draft';
 
 /** Room for etcd's programs and its preallocated log, beside the data. */
 const SPARE_BYTES = 256 * 2 ** 20;
 
 /** Hosts that could take a member's place, the best first: itself if reinstalled, then spares. Never a busy worker. */
-export function possibleReplacements(draft: Draft, found: Case, member: MemberView): string[] {
+export function possibleReplacements(draft: Draft, recovery: Recovery, member: MemberView): string[] {
   const spares = new Set(draft.assessment.states.filter(({ state }) => state === 'spare').map(({ name }) => name));
   const listed = draft.assessment.inventory.hosts.filter(({ name }) => spares.has(name));
   const preferred = listed.filter(({ roles }) => roles.includes('etcd') || roles.includes('control-plane'));
   const chosen = draft.choices.gone.find(({ host }) => host === labelOf(member))?.replacement;
   const names = [member.host, ...[...preferred, ...listed].map(({ name }) => name), chosen];
   return [...new Set(names)].filter(
-    (name): name is string => typeof name === 'string' && whyNotReplacement(draft, found, name, member) === null,
+    (name): name is string => typeof name === 'string' && whyNotReplacement(draft, recovery, name, member) === null,
   );
 }
 
@@ -42,29 +41,20 @@ export function whyUnusable(host: HostFacts | undefined): string | null {
   return missing.length > 0 ? `it lacks ${listOf(missing)}. Install that first.` : null;
 }
 
-export function whyNotReplacement(draft: Draft, found: Case, name: string, member: MemberView): string | null {
+export function whyNotReplacement(draft: Draft, recovery: Recovery, name: string, member: MemberView): string | null {
   const host = factsOf(draft.assessment, name);
-  const objection = whyUnusable(host) ?? objectionTo(draft, found, host, member);
+  const objection = whyUnusable(host) ?? (host && objectionTo(draft, recovery, host, member)) ?? null;
   return objection && `${name} cannot replace ${labelOf(member)}: ${objection}`;
 }
 
-function objectionTo(
-  { assessment }: Draft,
-  found: Case,
-  host: HostFacts | undefined,
-  member: MemberView,
-): string | null {
-  if (!host?.system) return null;
+function objectionTo(draft: Draft, recovery: Recovery, host: HostFacts, member: MemberView): string | null {
+  const { assessment } = draft;
   const { system } = host;
-  if (
-    found.cluster.members.some(
-      (other) => other.host === host.name && other !== member && !found.abandoned.includes(other),
-    )
-  ) {
-    return 'it is a member already. Choose another host.';
-  }
+  if (!system) return null;
+  const others = recovery.cluster.members.filter((other) => other !== member && !recovery.abandoned.includes(other));
+  if (hostsOf(others).includes(host.name)) return 'it is a member already. Choose another host.';
 
-  const donor = [...found.intact, ...found.emptied][0]?.instance;
+  const donor = reachableIn(recovery)[0]?.instance;
   const donorHost = factsOf(assessment, donor?.host ?? null);
   if (!donor || !donorHost?.system) return null;
   if (system.architecture !== donorHost.system.architecture) {
@@ -82,12 +72,12 @@ function objectionTo(
     return `it holds another cluster's etcd data in ${listOf([...new Set(foreign)])}. Choose a blank host.`;
   }
   const trusted = assessment.hosts
-    .filter((other) => found.cluster.members.some(({ host: name }) => name === other.name) || other.kubernetes)
+    .filter((other) => recovery.cluster.members.some(({ host: name }) => name === other.name) || other.kubernetes)
     .flatMap((other) => (other === host ? [] : (other.system?.leftovers.cas ?? [])));
   if (system.leftovers.cas.some((fingerprint) => !trusted.includes(fingerprint))) {
     return "it holds another cluster's keys. Choose a blank host.";
   }
-  const donorEtcd = etcdOn(assessment, found.cluster.key, donor.host);
+  const donorEtcd = etcdOn(assessment, recovery.cluster.key, donor.host);
   const needed = (donorEtcd?.disk.usedBytes ?? 0) + SPARE_BYTES;
   return system.freeBytes < needed
     ? `it has ${formatBytes(system.freeBytes)} free and needs ${formatBytes(needed)}. Make room first.`

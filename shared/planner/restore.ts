@@ -2,51 +2,40 @@ import { formatPlace, type Place } from '../model/choices';
 import { instanceOf, peerOf } from '../model/instance';
 import type { DataSource } from '../model/plan';
 import { isUsableOn, type SnapshotFile } from '../model/snapshot';
-import { etcdsIn } from '../queries/etcd';
+import { backupsIn, databasesOn, holdsData, isAt, isUnranked, ranked, unsearchedHosts } from '../queries/data-sources';
+import { etcdsIn, hostsOf } from '../queries/etcd';
+import { roomAside } from '../queries/space';
 import { formatBytes } from '../words';
-import type { Case, ReachableMember } from './cases';
-import type { Draft, Phase } from './draft';
+import { reachableIn, type Draft, type Phase, type ReachableMember, type Recovery } from './draft';
+import { unlistedMember } from './member-steps';
 import { planFromStaged, stopAll } from './rebuild';
-import {
-  backupsIn,
-  databasesIn,
-  databasesOn,
-  holdsData,
-  isAt,
-  isUnranked,
-  lossFrom,
-  lossFromDatabase,
-  ranked,
-  unsearchedHosts,
-  type Database,
-} from './restore-sources';
-import { roomAside } from './room';
+import { databasesIn, lossFrom, lossFromDatabase, type Database } from './restore-sources';
 
-type Restoring = NonNullable<Case['restoring']>;
+type Restoring = NonNullable<Recovery['restoring']>;
 
 /** Comes before every phase that changes a host: a file that does not restore must cost nothing. */
 export const prepareRestore: Phase = (draft, after) =>
-  draft.cases.flatMap((found) => {
-    if (found.course !== 'restore') return after;
-    found.emptied.push(...shutOut(draft, found));
-    const restoring = (found.restoring = chooseSource(draft, found));
-    return restoring && restoring.source.kind !== 'database' ? stage(draft, found, restoring, after) : after;
+  draft.recoveries.flatMap((recovery) => {
+    if (recovery.strategy !== 'restore') return after;
+    recovery.emptied.push(...failingToJoin(draft, recovery));
+    const restoring = (recovery.restoring = chooseSource(draft, recovery));
+    return restoring && restoring.source.kind !== 'database' ? stage(draft, recovery, restoring, after) : after;
   });
 
 /** Starts a new cluster from the staged data on one host, and joins the others to it. */
-export function planRestore(draft: Draft, found: Case, after: string[]): string[] {
-  const { restoring } = found;
+export function planRestore(draft: Draft, recovery: Recovery, after: string[]): string[] {
+  const { restoring } = recovery;
   if (!restoring) return after;
-  const stopped = stopAll(draft, found, after);
+  const stopped = stopAll(draft, recovery, after);
   // A member's own database can be read only once its etcd has let go of it.
-  const staged = restoring.source.kind === 'database' ? stage(draft, found, restoring, stopped) : stopped;
-  return planFromStaged(draft, found, restoring.on, { began: after, staged, guards: [] });
+  const staged = restoring.source.kind === 'database' ? stage(draft, recovery, restoring, stopped) : stopped;
+  return planFromStaged(draft, recovery, restoring.on, { began: after, staged, guards: [] });
 }
 
 /** Wherever a plan starts again from one copy of the data, all the others are shown beside it. */
-export function listBackups({ assessment, cases, plan }: Draft): void {
-  const main = cases.find(({ cluster }) => cluster.key === 'main');
-  if (!main || main.course === 'mend') return;
+export function listBackups({ assessment, recoveries, plan }: Draft): void {
+  const main = recoveries.find(({ cluster }) => cluster.key === 'main');
+  if (!main || main.strategy === 'repair') return;
   const isListed = ({ kind, place }: DataSource): boolean =>
     plan.sources.some(
       (one) => isAt(one, place) || (kind === 'survivor' && one.kind === kind && one.place.host === place.host),
@@ -59,22 +48,17 @@ export function listBackups({ assessment, cases, plan }: Draft): void {
  * When kubeadm's first node loses its data, it starts an empty cluster of which it is the only member. The others then
  * keep failing to join that. They were members all the same, and must be again.
  */
-function shutOut({ assessment, choices }: Draft, { cluster }: Case): ReachableMember[] {
-  const known = [
-    ...cluster.members.map(({ host }) => host),
-    ...choices.gone.flatMap((one) => [one.host, one.replacement]),
-  ];
+function failingToJoin({ assessment, choices }: Draft, { cluster }: Recovery): ReachableMember[] {
+  const known = [...hostsOf(cluster.members), ...choices.gone.flatMap((one) => [one.host, one.replacement])];
   return etcdsIn(assessment, cluster.key)
     .filter((etcd) => !known.includes(etcd.host) && etcd.process !== 'stopped' && !etcd.membership && !etcd.status)
     .map((etcd) => {
       const instance = instanceOf(etcd.host, etcd);
-      const identity = { ...peerOf(instance), id: `unknown-${etcd.host}`, clientUrls: [], isLearner: false };
-      const unseen = { isLeader: false, lag: null, lastEntry: null, revision: null };
-      return { ...identity, ...unseen, host: etcd.host, state: 'wiped', instance };
+      return { ...unlistedMember(etcd.host, 'wiped', peerOf(instance)), instance };
     });
 }
 
-function stage(draft: Draft, { path }: Case, { on, source }: Restoring, after: string[]): string[] {
+function stage(draft: Draft, { path }: Recovery, { on, source }: Restoring, after: string[]): string[] {
   const member = on.instance;
   const fetched =
     source.kind !== 'file' || isUsableOn(member.host, source.file)
@@ -98,15 +82,13 @@ function stage(draft: Draft, { path }: Case, { on, source }: Restoring, after: s
   });
 }
 
-function chooseSource(draft: Draft, found: Case): Restoring | undefined {
+function chooseSource(draft: Draft, recovery: Recovery): Restoring | undefined {
   const { assessment, choices } = draft;
-  const { cluster } = found;
+  const { cluster } = recovery;
   const isMain = cluster.key === 'main';
-  const databases = databasesIn(assessment, found);
-  const copies = ranked(assessment, cluster, [
-    ...databasesOn(assessment, cluster),
-    ...(isMain ? backupsIn(assessment) : []),
-  ]);
+  const databases = databasesIn(assessment, recovery);
+  const backups = isMain ? backupsIn(assessment) : [];
+  const copies = ranked(assessment, cluster, [...databasesOn(assessment, cluster), ...backups]);
   // A member's database is the default, unless a copy that has to be asked for may hold more.
   const freshest = databases.find((one) => holdsData(one) && (!choices.keep || one.place.host === choices.keep));
   const mayHoldMore = (copy: DataSource): boolean =>
@@ -123,8 +105,8 @@ function chooseSource(draft: Draft, found: Case): Restoring | undefined {
   }
   const database = place && databases.find((one) => isAt(one, place));
   if (database) return fromDatabase(draft, database, offered);
-  if (isMain) return place && fromFile(draft, found, place, offered);
-  const on = chooseHost(draft, found, null);
+  if (isMain) return place && fromFile(draft, recovery, place, offered);
+  const on = chooseHost(draft, reachableIn(recovery), null);
   draft.act('restore', 'start the events etcd empty');
   draft.risk('No data of the events etcd survives, so it starts empty. Kubernetes keeps events for only an hour.');
   return on && { on, source: { kind: 'empty' } };
@@ -156,7 +138,7 @@ function fromDatabase(draft: Draft, database: Database, others: DataSource[]): R
   return { on, source: { kind: 'database' } };
 }
 
-function fromFile(draft: Draft, found: Case, place: Place, others: DataSource[]): Restoring | undefined {
+function fromFile(draft: Draft, recovery: Recovery, place: Place, others: DataSource[]): Restoring | undefined {
   const { snapshot } = draft.assessment;
   if (!snapshot || 'problem' in snapshot) {
     const { message, advice } = snapshot?.problem ?? { message: `${formatPlace(place)} has not been read.` };
@@ -166,25 +148,24 @@ function fromFile(draft: Draft, found: Case, place: Place, others: DataSource[])
   const { file, revision, keyCount, modifiedAt } = snapshot;
   draft.plan.sources.push({ kind: 'backup', place, lastEntry: null, revision, keyCount, modifiedAt, chosen: true });
   draft.act('restore', 'restore the snapshot');
-  draft.loseData(lossFrom(snapshot, draft.assessment, found.cluster, others));
+  draft.loseData(lossFrom(snapshot, draft.assessment, recovery.cluster, others));
   if (!file.hasChecksum) {
     draft.risk(
       `${formatPlace(place)} has no checksum. Its structure is checked, but a changed value would go unnoticed.`,
     );
   }
-  const on = chooseHost(draft, found, file);
+  const on = chooseHost(draft, reachableIn(recovery), file);
   return on && { on, source: { kind: 'file', file } };
 }
 
 /** The host that has the file, if it has room: that saves a copy over the operator's link. */
-function chooseHost(draft: Draft, { intact, emptied }: Case, file: SnapshotFile | null): ReachableMember | undefined {
+function chooseHost(draft: Draft, hosts: ReachableMember[], file: SnapshotFile | null): ReachableMember | undefined {
   const needs = ({ instance }: ReachableMember): number =>
     file ? file.bytes * (isUsableOn(instance.host, file) ? 1 : 2) : 0;
-  const residents = [...intact, ...emptied].sort(
-    (a, b) => Number(b.host === file?.place.host) - Number(a.host === file?.place.host),
-  );
-  const chosen = residents.find((one) => roomAside(draft, one.host) >= needs(one));
-  const [first] = residents;
+  const hasFile = ({ host }: ReachableMember): number => Number(host === file?.place.host);
+  const members = [...hosts].sort((a, b) => hasFile(b) - hasFile(a));
+  const chosen = members.find((one) => roomAside(draft.assessment, one.host) >= needs(one));
+  const [first] = members;
   if (first && !chosen)
     draft.refuse(`No member's host has the ${formatBytes(needs(first))} that the restore needs. Make room first.`);
   return chosen;

@@ -23,11 +23,6 @@ export function clusterOffset({ hosts }: Pick<Observation, 'hosts'>): number {
   return [...offsets].sort((a, b) => votes(b) - votes(a) || Math.abs(a) - Math.abs(b))[0] ?? 0;
 }
 
-export function skewedHosts(observation: Pick<Observation, 'hosts'>): HostFacts[] {
-  const agreed = clusterOffset(observation);
-  return observation.hosts.filter((host) => host.system && Math.abs(offsetOf(host) - agreed) > SKEW_MS);
-}
-
 /** `invalid` is expired, or not valid yet. */
 export type Validity = 'valid' | 'expiring' | 'invalid';
 

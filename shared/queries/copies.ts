@@ -26,10 +26,6 @@ export function copiesOf(observation: Pick<Observation, 'hosts'>, cluster: EtcdC
   return [...copies.values()].sort((a, b) => b.members.length - a.members.length);
 }
 
-export function majorityCopy(copies: readonly Copy[], { votersNeeded }: EtcdCluster): Copy | undefined {
-  return copies.find(({ members }) => members.length >= votersNeeded);
-}
-
 export function describeCopy({ hash, revision, isBehind }: CopyFacts): string {
   const hashed = hash === null ? 'Its data was not hashed.' : `Its hash at revision ${revision} is ${hash}.`;
   return isBehind ? `${hashed} It lacks revisions that another member has.` : hashed;

@@ -1,9 +1,8 @@
 import { hostInFileName } from '../distributions/kubespray/pki';
 import type { EtcdCluster, MemberView, Observation } from '../model/assessment';
-import type { Alarm, ClusterKey, EtcdFacts, PeerProbe } from '../model/etcd';
+import type { Alarm, ClusterKey, EtcdFacts } from '../model/etcd';
 import type { HostFacts } from '../model/facts';
 import { comparePositions, instanceOf, type Instance } from '../model/instance';
-import { moveOf } from './moved-members';
 
 type Hosts = Pick<Observation, 'hosts'>;
 
@@ -46,6 +45,10 @@ export function nameInCertificate({ etcd }: HostFacts): string | undefined {
 
 export function nameOfCluster({ key }: Pick<EtcdCluster, 'key'>): string {
   return key === 'main' ? 'etcd' : 'the events etcd';
+}
+
+export function allMembers({ clusters }: Observation): MemberView[] {
+  return clusters.flatMap(({ members }) => members);
 }
 
 export function membersIn(cluster: EtcdCluster, ...states: MemberView['state'][]): MemberView[] {
@@ -93,23 +96,6 @@ export function isAbandoned(observation: Hosts, { key }: EtcdCluster, member: Me
   return (
     isLearner && name === '' && state !== 'alive-to-peers' && state !== 'unknown' && !etcdOn(observation, key, host)
   );
-}
-
-/** The broken links on which no connection is made at all. A failed handshake is a matter of certificates. */
-export function blockedLinks(
-  observation: Pick<Observation, 'hosts' | 'inventory'>,
-  { key, members, brokenLinks }: EtcdCluster,
-): { from: string; to: string; probe: PeerProbe }[] {
-  return brokenLinks.flatMap(({ from, to }) => {
-    const member = members.find(({ host }) => host === to);
-    // Nothing listens at an address that its host has lost.
-    const urls = member && !moveOf(observation, { key }, member) ? member.peerUrls : [];
-    const probes = etcdOn(observation, key, from)?.peers.filter(({ url }) => urls.includes(url)) ?? [];
-    const [probe] = probes;
-    // A process that has only just started refuses connections too.
-    const isStarting = probe?.answer === 'refused' && !etcdOn(observation, key, to)?.status;
-    return probe && !isStarting && probes.every(({ answer }) => answer !== 'tls-error') ? { from, to, probe } : [];
-  });
 }
 
 /** The data of a member whose unit or manifest was taken away, as when a static pod is stopped by hand. */

@@ -1,7 +1,8 @@
 import { addressIn, canonicalAddress, isIpAddress, isLoopback, isWildcard, withAddress } from '../addresses';
-import type { EtcdCluster, MemberView, Observation } from '../model/assessment';
+import type { MemberView, Observation } from '../model/assessment';
 import type { ClusterKey, EtcdSettings } from '../model/etcd';
 import { peerUrls, urlsOf } from '../model/instance';
+import { etcdOn, factsOf } from './etcd';
 
 /** A member whose host no longer has the address that the member was set up with. */
 export interface MovedMember {
@@ -16,13 +17,9 @@ export interface MovedMember {
 
 const isFixed = (address: string): boolean => isIpAddress(address) && !isLoopback(address) && !isWildcard(address);
 
-export function moveOf(
-  { hosts, inventory }: Pick<Observation, 'hosts' | 'inventory'>,
-  { key }: Pick<EtcdCluster, 'key'>,
-  member: MemberView,
-): MovedMember | undefined {
-  const facts = hosts.find(({ name }) => name === member.host);
-  const etcd = facts?.etcd.find(({ cluster }) => cluster === key);
+export function moveOf(observation: Observation, key: ClusterKey, member: MemberView): MovedMember | undefined {
+  const facts = factsOf(observation, member.host);
+  const etcd = etcdOn(observation, key, member.host);
   const own = facts?.system?.addresses ?? [];
   if (!facts || !etcd || own.length === 0 || member.state === 'stray') return undefined;
 
@@ -36,7 +33,8 @@ export function moveOf(
   if (!from) return undefined;
 
   // An interface that is down looks the same, so a new address is never guessed.
-  const intended = unbound ? inventory.hosts.find(({ name }) => name === facts.name)?.bindAddress : reconfigured;
+  const entry = observation.inventory.hosts.find(({ name }) => name === facts.name);
+  const intended = unbound ? entry?.bindAddress : reconfigured;
   const to = intended && own.includes(intended) ? intended : null;
   const giveBack = `Give ${facts.name} its old address back`;
   const obstacle = facts.kubernetes?.isControlPlane
@@ -49,7 +47,7 @@ export function moveOf(
 
 export function movedMembers(observation: Observation): MovedMember[] {
   return observation.clusters.flatMap((cluster) =>
-    cluster.members.flatMap((member) => moveOf(observation, cluster, member) ?? []),
+    cluster.members.flatMap((member) => moveOf(observation, cluster.key, member) ?? []),
   );
 }
 

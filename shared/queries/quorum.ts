@@ -1,17 +1,14 @@
-import type { MembershipChange } from '../model/actions';
+import type { Guard, MembershipChange } from '../model/actions';
 import type { EtcdCluster } from '../model/assessment';
 import type { Member } from '../model/etcd';
-import { shareUrl } from '../model/instance';
+import { shareUrl, type Instance } from '../model/instance';
 
 export function majorityOf(voters: number): number {
   return Math.floor(voters / 2) + 1;
 }
 
-interface Projection {
-  /** The voters that could still answer after the change. */
-  candidates: Member[];
-  needed: number;
-}
+/** `candidates` are the voters that could still answer after the change. */
+type Projection = { candidates: Member[]; needed: number };
 
 /** The quorum as it will be once the change is made. */
 export function project(members: readonly Member[], change: MembershipChange): Projection {
@@ -25,4 +22,9 @@ export function project(members: readonly Member[], change: MembershipChange): P
 
 export function quorumInWords({ quorum, voters, votersUp, votersNeeded }: EtcdCluster): string {
   return `${votersUp} of ${voters} voters ${quorum === 'unknown' ? 'seen' : 'up'}, ${votersNeeded} needed`;
+}
+
+export function quorumGuard(via: Instance, change: MembershipChange): Guard {
+  const when = { remove: 'without this member', promote: 'once it votes', pause: 'while it restarts' }[change.kind];
+  return { kind: 'quorum-after', via, change, text: `A majority of the voters answers ${when}.` };
 }

@@ -1,6 +1,7 @@
+import type { Observation } from '../model/assessment';
 import type { EtcdFacts, FileSystemFacts } from '../model/etcd';
 import { formatBytes } from '../words';
-import { hasAlarm } from './etcd';
+import { factsOf, hasAlarm } from './etcd';
 
 const DEFAULT_QUOTA = 2 * 2 ** 30;
 /** etcd sets aside this much for each new segment of its log, and dies if it cannot. */
@@ -34,4 +35,9 @@ export function fullFileSystems(etcd: EtcdFacts): FileSystemFacts[] {
   return (etcd.disk.fileSystems ?? []).filter(
     (one, place) => isFull(one) || (place === 0 && hasAlarm(etcd, 'NOSPACE') && lacksRoomForCopy(one, etcd.status)),
   );
+}
+
+/** Free space where copies go, which is not always the disk that the data is on. */
+export function roomAside(observation: Observation, host: string | null): number {
+  return factsOf(observation, host)?.system?.freeBytes ?? 0;
 }

@@ -114,8 +114,8 @@ export function aKubernetesCluster(
     ['control-plane', planes],
     ['worker', Object.keys(workers)],
   ];
-  const leads = hosts.map(({ name }) =>
+  const entries = hosts.map(({ name }) =>
     anInventoryHost(name, { roles: groups.flatMap(([role, names]) => (names.includes(name) ? role : [])) }),
   );
-  return assess({ path: '/srv/my inventory/hosts.yaml', name: 'prod', hosts: leads, certificateNames: [] }, hosts);
+  return assess({ path: '/srv/my inventory/hosts.yaml', name: 'prod', hosts: entries, certificateNames: [] }, hosts);
 }

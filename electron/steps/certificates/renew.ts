@@ -1,7 +1,7 @@
 import type { X509Certificate } from 'node:crypto';
 import { refusal } from '../../../shared/errors';
 import type { Renewal } from '../../../shared/model/certificates';
-import { covers } from '../../../shared/queries/certificates/uses';
+import { covers } from '../../../shared/queries/certificates/in-use';
 import { dateInWords } from '../../../shared/queries/certificates/words';
 import { clusterOffset, SKEW_MS, validityOf } from '../../../shared/queries/clock';
 import { hostsOf } from '../../../shared/queries/etcd';

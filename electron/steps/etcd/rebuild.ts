@@ -7,7 +7,7 @@ import {
   formatPosition,
   type Instance,
 } from '../../../shared/model/instance';
-import { rivalsOf } from '../../../shared/planner/newer-copies';
+import { rivalsOf } from '../../../shared/queries/data-sources';
 import { commitTail, findDamage, readLogEnd } from '../../etcd/disk';
 import { parseMembership, parseReply, requests } from '../../etcd/gateway';
 import { makeFolder, NEED_ROOM } from '../../host/aside';

@@ -1,8 +1,8 @@
 import { refusal } from '../../../shared/errors';
 import { dataPaths, peerUrls, shareUrl, type Instance } from '../../../shared/model/instance';
 import { COMPONENTS, KUBERNETES_FOLDER, type ApiServer, type Joiner } from '../../../shared/model/kubernetes';
-import { quorumGuard } from '../../../shared/planner/member-steps';
 import { factsOf } from '../../../shared/queries/etcd';
+import { quorumGuard } from '../../../shared/queries/quorum';
 import { readIdentity } from '../../etcd/disk';
 import { makeFolder, MOVE } from '../../host/aside';
 import { sh, type Script } from '../../host/script';

@@ -1,22 +1,22 @@
 import type { Observation } from '../../model/assessment';
-import { isInvalid, usesIn, type Use } from '../../queries/certificates/uses';
+import { certificatesInUse, isInvalid, type UsedCertificate } from '../../queries/certificates/in-use';
 import { obstacleTo, usersOf } from '../../queries/certificates/words';
 import { etcdsIn, hostsOf } from '../../queries/etcd';
 import { agree } from '../../words';
 import { datesOf, inspectCommand } from '../certificate-evidence';
-import { evidence, followsFrom, type Found, type Rule } from '../rule';
+import type { Detection, Rule } from '../rule';
 
-export const certExpired: Rule = {
+export const certExpired: Rule<'cert-expired'> = {
   id: 'cert-expired',
   find(observation) {
-    const invalid = usesIn(observation).filter(isInvalid);
+    const invalid = certificatesInUse(observation).filter(isInvalid);
     const groups = [invalid.filter(obstacleTo), invalid.filter((use) => !obstacleTo(use))];
     return groups.flatMap((uses) => describe(observation, uses));
   },
-  explains: followsFrom,
+  takesHostsDown: true,
 };
 
-function describe(observation: Observation, all: Use[]): Found[] {
+function describe(observation: Observation, all: UsedCertificate[]): Detection | [] {
   const needed = all.filter(({ role }) => role !== 'tool');
   const uses = needed.length > 0 ? needed : all;
   const [first] = uses;
@@ -36,16 +36,14 @@ function describe(observation: Observation, all: Use[]): Found[] {
     return [
       isUnseen && 'etcd runs, but it is asked with this certificate, so whether it serves is unknown.',
       log.findLast((line) => line.includes('certificate has expired')),
-    ].flatMap((text) => (text ? evidence(observation, host, text) : []));
+    ].flatMap((text) => (text ? { host, text } : []));
   });
-  return [
-    {
-      severity: needed.length === 0 ? 'warning' : isOutage ? 'critical' : 'problem',
-      hosts: hostsOf(uses),
-      summary,
-      evidence: [...datesOf(observation, all), ...signs],
-      repair: obstacle ?? `Renew ${agree(uses, 'it', 'them')} from the same authority. That needs no rebuild.`,
-      commands: obstacle ? [inspectCommand(first)] : [],
-    },
-  ];
+  return {
+    severity: needed.length === 0 ? 'warning' : isOutage ? 'critical' : 'problem',
+    hosts: hostsOf(uses),
+    summary,
+    evidence: [...datesOf(all), ...signs],
+    repair: obstacle ?? `Renew ${agree(uses, 'it', 'them')} from the same authority. That needs no rebuild.`,
+    commands: obstacle ? [inspectCommand(first)] : [],
+  };
 }

@@ -1,15 +1,15 @@
-import { isInvalid, usesIn } from '../../queries/certificates/uses';
+import { certificatesInUse, isInvalid } from '../../queries/certificates/in-use';
 import { obstacleTo, usersOf } from '../../queries/certificates/words';
 import { hostsOf } from '../../queries/etcd';
 import { agree, formatDuration } from '../../words';
 import { datesOf } from '../certificate-evidence';
-import type { Found, Rule } from '../rule';
+import type { Detection, Rule } from '../rule';
 
-export const certExpiring: Rule = {
+export const certExpiring: Rule<'cert-expiring'> = {
   id: 'cert-expiring',
   find(observation) {
-    const valid = usesIn(observation).filter((use) => !isInvalid(use));
-    const found: Found[] = [];
+    const valid = certificatesInUse(observation).filter((use) => !isInvalid(use));
+    const found: Detection[] = [];
     const leaves = valid.filter(({ validity }) => validity === 'expiring');
     if (leaves.length > 0) {
       const left = Math.min(...leaves.map(({ certificate, now }) => Date.parse(certificate.notAfter) - now));
@@ -17,7 +17,7 @@ export const certExpiring: Rule = {
       found.push({
         severity: 'warning',
         hosts: hostsOf(leaves),
-        evidence: datesOf(observation, leaves),
+        evidence: datesOf(leaves),
         summary: `The ${subject} of ${usersOf(leaves)} ${verb} in ${formatDuration(left)}.`,
         repair: leaves.map(obstacleTo).find(Boolean) ?? `Renew ${agree(leaves, 'it', 'them')}, one host at a time.`,
       });
@@ -28,7 +28,7 @@ export const certExpiring: Rule = {
       found.push({
         severity: 'warning',
         hosts: hostsOf(signed),
-        evidence: datesOf(observation, cas),
+        evidence: datesOf(cas),
         summary: `The authority behind ${usersOf(signed)} expires soon.`,
         repair:
           'Sign it again with its own key, and put it on every host. Requorum never makes or extends an authority.',

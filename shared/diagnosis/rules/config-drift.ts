@@ -3,7 +3,7 @@ import { compareClusterWide } from '../../kubeadm/cluster-wide';
 import { directoryOf } from '../../queries/kubernetes/directory';
 import { configurationsIn } from '../../queries/kubernetes/sans';
 import { countOf, listOf } from '../../words';
-import { evidence, type Found, type Rule } from '../rule';
+import type { Detection, Rule } from '../rule';
 
 /** Under Kubespray each host's copy names its own etcd client certificate, and the ConfigMap the first host's. */
 function isOwnCertificate({ path, left, right }: Difference): boolean {
@@ -11,7 +11,7 @@ function isOwnCertificate({ path, left, right }: Difference): boolean {
   return /etcd\.external\.(cert|key)File$/.test(path) && withoutHost(left) === withoutHost(right);
 }
 
-export const configDrift: Rule = {
+export const configDrift: Rule<'config-drift'> = {
   id: 'config-drift',
   find(observation) {
     const copies = configurationsIn(observation);
@@ -30,11 +30,11 @@ export const configDrift: Rule = {
       const group = byDifference.get(lines.join()) ?? { hosts: [], lines };
       if (host && lines.length > 0) byDifference.set(lines.join(), { lines, hosts: [...group.hosts, host] });
     }
-    return [...byDifference.values()].map(({ hosts, lines }): Found => ({
+    return [...byDifference.values()].map(({ hosts, lines }): Detection => ({
       severity: 'warning',
       hosts,
       summary: `The kubeadm configuration on ${listOf(hosts)} differs from ${reference.place} in ${countOf(lines.length, 'field')}.`,
-      evidence: lines.map((line) => evidence(observation, hosts[0] ?? null, line)),
+      evidence: lines.map((line) => ({ host: hosts[0] ?? null, text: line })),
       repair: 'Decide which is right, and bring the other into line. A host that joins gets what the ConfigMap says.',
     }));
   },

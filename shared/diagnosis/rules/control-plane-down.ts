@@ -1,9 +1,9 @@
-import { controlPlanesIn, hasStackedEtcd, isWell } from '../../queries/kubernetes/nodes';
 import { COMPONENTS } from '../../model/kubernetes';
+import { controlPlanesIn, hasStackedEtcd, isWell } from '../../queries/kubernetes/nodes';
 import { agree, listOf } from '../../words';
-import { evidence, type Rule } from '../rule';
+import type { Rule } from '../rule';
 
-export const controlPlaneDown: Rule = {
+export const controlPlaneDown: Rule<'control-plane-down'> = {
   id: 'control-plane-down',
   find(observation) {
     // Without etcd no API server works, and etcd's own finding says so.
@@ -27,7 +27,7 @@ export const controlPlaneDown: Rule = {
           down.length > 0
             ? `${listOf(down)} ${agree(down, 'is', 'are')} down on ${host}.`
             : `The API server on ${host} runs, but is not ready.`,
-        evidence: signs.flatMap((sign) => (sign ? evidence(observation, host, sign) : [])),
+        evidence: signs.flatMap((sign) => (sign ? { host, text: sign } : [])),
         repair: held ? 'Resume or undo that run.' : 'Restart the control plane there.',
       };
     });

@@ -1,6 +1,6 @@
 import type { EtcdCluster } from '../../model/assessment';
 import { disksMakeQuorum, etcdOn, labelOf, membersIn, nameOfCluster, votersAmong } from '../../queries/etcd';
-import { evidence, followsFrom, type Rule } from '../rule';
+import { perMember, type Rule } from '../rule';
 
 function repairFor(cluster: EtcdCluster): string {
   if (disksMakeQuorum(cluster)) return 'Set its data aside, and join it again as a learner.';
@@ -9,20 +9,17 @@ function repairFor(cluster: EtcdCluster): string {
     : 'Restore a copy of a database that still opens, or a snapshot.';
 }
 
-export const dataDamaged: Rule = {
+export const dataDamaged: Rule<'data-damaged'> = {
   id: 'data-damaged',
-  find: (observation) =>
-    observation.clusters.flatMap((cluster) =>
-      membersIn(cluster, 'damaged').map((member) => ({
-        severity: 'problem',
-        cluster: cluster.key,
-        hosts: [labelOf(member)],
-        summary: `On ${labelOf(member)}, ${nameOfCluster(cluster)} cannot start because its data is damaged.`,
-        evidence: [
-          evidence(observation, member.host, etcdOn(observation, cluster.key, member.host)?.disk.damage ?? ''),
-        ],
-        repair: repairFor(cluster),
-      })),
-    ),
-  explains: followsFrom,
+  find: perMember((observation, cluster, member) => {
+    if (member.state !== 'damaged') return [];
+    return {
+      severity: 'problem',
+      hosts: [labelOf(member)],
+      summary: `On ${labelOf(member)}, ${nameOfCluster(cluster)} cannot start because its data is damaged.`,
+      evidence: [{ host: member.host, text: etcdOn(observation, cluster.key, member.host)?.disk.damage ?? '' }],
+      repair: repairFor(cluster),
+    };
+  }),
+  takesHostsDown: true,
 };

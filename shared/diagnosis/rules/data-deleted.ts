@@ -1,9 +1,12 @@
 import type { EtcdFacts } from '../../model/etcd';
 import { dataPaths } from '../../model/instance';
-import { memberEtcds, nameOfCluster } from '../../queries/etcd';
+import { memberEtcds, nameOfCluster, type EtcdOnHost } from '../../queries/etcd';
 import { traitsOf } from '../../queries/supervisors';
 import { agree, listOf } from '../../words';
-import { evidence, followsFrom, type Found, type Rule } from '../rule';
+import { perCluster, type RuleAbout } from '../rule';
+import { isSameMember } from '../symptoms';
+import { dataDamaged } from './data-damaged';
+import { memberWiped } from './member-wiped';
 
 const SAVED = '/var/backups/etcd-rescued.db';
 
@@ -26,34 +29,29 @@ function advise(hasLostDatabase: boolean): string {
   return `If the files were moved, move them back. If not: ${first} Then look again, to join it anew or to restore ${copy}.`;
 }
 
-export const dataDeleted: Rule = {
+export const dataDeleted: RuleAbout<'data-deleted', EtcdOnHost> = {
   id: 'data-deleted',
-  find: (observation) =>
-    observation.clusters.flatMap((cluster) =>
-      memberEtcds(observation, cluster).flatMap((etcd): Found[] => {
-        const { host, quorumProved } = etcd;
-        const files = etcd.disk.deleted?.files;
-        if (!files) return [];
-        const hasLostDatabase = files.includes('db');
-        const seen = `${listOf(files)} ${agree(files, 'is', 'are')} gone from ${dataPaths(etcd).dataDir}, and still open in the process.`;
-        return [
-          {
-            severity: cluster.quorum === 'held' ? 'problem' : 'critical',
-            cluster: cluster.key,
-            hosts: [host],
-            summary: `On ${host}, ${nameOfCluster(cluster)} runs on files that were deleted or moved, and loses them when it ends.`,
-            evidence: [evidence(observation, host, seen)],
-            repair: quorumProved
-              ? advise(hasLostDatabase)
-              : `Do not restart etcd or ${host}. The files are copied out of the process before anything is stopped.`,
-            commands: quorumProved ? [`${saveAndStop(etcd, hasLostDatabase)}  # on ${host}, as root`] : [],
-          },
-        ];
-      }),
-    ),
-  explains(symptom, cause, observation) {
-    const isSame = symptom.cluster === cause.cluster && symptom.hosts[0] === cause.hosts[0];
-    const isOwn = isSame && ['member-wiped', 'data-damaged'].includes(symptom.id);
-    return isOwn || followsFrom(symptom, cause, observation);
-  },
+  find: perCluster((observation, cluster) =>
+    memberEtcds(observation, cluster).flatMap((etcd) => {
+      const { host, quorumProved } = etcd;
+      const files = etcd.disk.deleted?.files;
+      if (!files) return [];
+      const hasLostDatabase = files.includes('db');
+      const seen = `${listOf(files)} ${agree(files, 'is', 'are')} gone from ${dataPaths(etcd).dataDir}, and still open in the process.`;
+      return {
+        subjects: [etcd],
+        severity: cluster.quorum === 'held' ? 'problem' : 'critical',
+        hosts: [host],
+        summary: `On ${host}, ${nameOfCluster(cluster)} runs on files that were deleted or moved, and loses them when it ends.`,
+        evidence: [{ host, text: seen }],
+        repair: quorumProved
+          ? advise(hasLostDatabase)
+          : `Do not restart etcd or ${host}. The files are copied out of the process before anything is stopped.`,
+        commands: quorumProved ? [`${saveAndStop(etcd, hasLostDatabase)}  # on ${host}, as root`] : [],
+      };
+    }),
+  ),
+  takesHostsDown: true,
+  explains: (symptom, cause) =>
+    isSameMember(symptom, cause) && (symptom.rule === memberWiped || symptom.rule === dataDamaged),
 };

@@ -1,12 +1,11 @@
 import { quote } from 'shlex';
-import type { Observation } from '../../model/assessment';
 import type { FileSystemFacts } from '../../model/etcd';
 import { memberEtcds, type EtcdOnHost } from '../../queries/etcd';
 import { fullFileSystems, isFull, lacksRoomForCopy } from '../../queries/space';
 import { countOf, formatBytes } from '../../words';
-import { evidence, followsFrom, type Found, type Rule } from '../rule';
+import { perCluster, type Detection, type Rule } from '../rule';
 
-function describe(observation: Observation, etcd: EtcdOnHost, disk: FileSystemFacts, blocks: boolean): Found {
+function describe(etcd: EtcdOnHost, disk: FileSystemFacts, blocks: boolean): Detection {
   const { host } = etcd;
   const { mount, freeBytes, freeInodes, largest } = disk;
   const inodes = freeInodes === null ? '' : ` and ${countOf(freeInodes, 'inode')}`;
@@ -18,12 +17,11 @@ function describe(observation: Observation, etcd: EtcdOnHost, disk: FileSystemFa
   ];
   return {
     severity: blocks ? 'problem' : 'warning',
-    cluster: etcd.cluster,
     hosts: [host],
     summary: isFull(disk)
       ? `The disk that holds etcd's data on ${host} is full.`
       : `${host} has no room for the ${copy} copy of the database that defragmenting or a backup makes.`,
-    evidence: seen.map((text) => evidence(observation, host, text)),
+    evidence: seen.map((text) => ({ host, text })),
     repair: `Make room in ${mount} on ${host}, then look again. Never delete or move a file of etcd's log.`,
     commands: [
       `df -h ${quote(mount)}; df -i ${quote(mount)}`,
@@ -33,16 +31,16 @@ function describe(observation: Observation, etcd: EtcdOnHost, disk: FileSystemFa
   };
 }
 
-export const diskFull: Rule = {
+export const diskFull: Rule<'disk-full'> = {
   id: 'disk-full',
-  find: (observation) =>
-    observation.clusters.flatMap((cluster) =>
-      memberEtcds(observation, cluster).flatMap((etcd) => {
-        const full = fullFileSystems(etcd);
-        const [data] = etcd.disk.fileSystems ?? [];
-        if (full.length > 0) return full.map((disk) => describe(observation, etcd, disk, true));
-        return data && lacksRoomForCopy(data, etcd.status) ? describe(observation, etcd, data, false) : [];
-      }),
-    ),
-  explains: followsFrom,
+  blocksJoin: true,
+  find: perCluster((observation, cluster) =>
+    memberEtcds(observation, cluster).flatMap((etcd) => {
+      const full = fullFileSystems(etcd);
+      const [data] = etcd.disk.fileSystems ?? [];
+      if (full.length > 0) return full.map((disk) => describe(etcd, disk, true));
+      return data && lacksRoomForCopy(data, etcd.status) ? describe(etcd, data, false) : [];
+    }),
+  ),
+  takesHostsDown: true,
 };

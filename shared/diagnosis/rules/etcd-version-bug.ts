@@ -1,8 +1,8 @@
 import { etcdsIn, hostsOf } from '../../queries/etcd';
 import { bugsIn } from '../../queries/etcd-bugs';
-import { evidence, type Rule } from '../rule';
+import type { Rule } from '../rule';
 
-export const etcdVersionBug: Rule = {
+export const etcdVersionBug: Rule<'etcd-version-bug'> = {
   id: 'etcd-version-bug',
   find(observation) {
     const installed = etcdsIn(observation);
@@ -14,9 +14,10 @@ export const etcdVersionBug: Rule = {
         severity: 'warning',
         hosts: hostsOf(installed.filter((etcd) => etcd.version === version)),
         summary: `etcd ${version} has a known data bug: ${worst.what}.`,
-        evidence: bugs.map(({ what, fixedIn }) =>
-          evidence(observation, null, `Fixed in ${minor}.${fixedIn[minor]}: ${what}.`),
-        ),
+        evidence: bugs.map(({ what, fixedIn }) => ({
+          host: null,
+          text: `Fixed in ${minor}.${fixedIn[minor]}: ${what}.`,
+        })),
         repair: `Upgrade to ${minor}.${Math.max(...bugs.map(({ fixedIn }) => fixedIn[minor] ?? 0))} or later.`,
       };
     });

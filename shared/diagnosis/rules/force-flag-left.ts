@@ -1,17 +1,18 @@
-import { etcdsIn } from '../../queries/etcd';
-import { evidence, type Rule } from '../rule';
+import { etcdsIn, type EtcdOnHost } from '../../queries/etcd';
+import type { RuleAbout } from '../rule';
 
-export const forceFlagLeft: Rule = {
+export const forceFlagLeft: RuleAbout<'force-flag-left', EtcdOnHost> = {
   id: 'force-flag-left',
   find: (observation) =>
     etcdsIn(observation)
       .filter((etcd) => etcd.forceFlagIn.length > 0)
-      .map(({ host, cluster, forceFlagIn }) => ({
+      .map((etcd) => ({
+        subjects: [etcd],
         severity: 'critical',
-        cluster,
-        hosts: [host],
-        summary: `${host} is set to force a new cluster, so its next start would evict every other member.`,
-        evidence: forceFlagIn.map((path) => evidence(observation, host, `${path} sets force-new-cluster.`)),
+        cluster: etcd.cluster,
+        hosts: [etcd.host],
+        summary: `${etcd.host} is set to force a new cluster, so its next start would evict every other member.`,
+        evidence: etcd.forceFlagIn.map((path) => ({ host: etcd.host, text: `${path} sets force-new-cluster.` })),
         repair: 'Remove the setting before anything is restarted.',
       })),
 };

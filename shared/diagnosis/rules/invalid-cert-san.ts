@@ -1,9 +1,9 @@
+import { hostsOf } from '../../queries/etcd';
 import { badSansIn, configurationsIn } from '../../queries/kubernetes/sans';
 import { listOf } from '../../words';
-import { hostsOf } from '../../queries/etcd';
-import { evidence, type Rule } from '../rule';
+import type { Rule } from '../rule';
 
-export const invalidCertSan: Rule = {
+export const invalidCertSan: Rule<'invalid-cert-san'> = {
   id: 'invalid-cert-san',
   find: (observation) =>
     badSansIn(observation).map(({ name, problem, sources, corrected }) => {
@@ -14,8 +14,8 @@ export const invalidCertSan: Rule = {
         hosts: hostsOf([...sources, ...copies]),
         summary: `kubeadm rejects ${JSON.stringify(name)} as a name for the API server's certificate: it ${problem}.`,
         evidence: [
-          ...sources.map(({ host, text }) => evidence(observation, host, text)),
-          ...copies.map(({ host, place }) => evidence(observation, host, `It is in apiServer.certSANs of ${place}.`)),
+          ...sources.map(({ host, text }) => ({ host, text })),
+          ...copies.map(({ host, place }) => ({ host, text: `It is in apiServer.certSANs of ${place}.` })),
         ],
         repair: `${instead}, before a control-plane host joins or Kubespray runs.`,
       };

@@ -1,25 +1,22 @@
-import { etcdOn, labelOf, membersIn, nameOfCluster } from '../../queries/etcd';
-import { evidence, type Rule } from '../rule';
+import { etcdOn, labelOf, nameOfCluster } from '../../queries/etcd';
+import { perMember, type Rule } from '../rule';
 
-export const memberDown: Rule = {
+export const memberDown: Rule<'member-down'> = {
   id: 'member-down',
-  find: (observation) =>
-    observation.clusters.flatMap((cluster) =>
-      membersIn(cluster, 'stopped').map((member) => {
-        const etcd = etcdOn(observation, cluster.key, member.host);
-        const how = etcd?.process === 'crashing' ? 'keeps crashing' : 'is stopped';
-        const seen = [
-          etcd?.held ? 'An unfinished Requorum run keeps it from starting.' : `The process ${how}.`,
-          ...(etcd?.log.slice(-2) ?? []),
-        ];
-        return {
-          severity: 'problem',
-          cluster: cluster.key,
-          hosts: [labelOf(member)],
-          summary: `On ${labelOf(member)}, ${nameOfCluster(cluster)} ${how}, and its data is still there.`,
-          evidence: seen.map((text) => evidence(observation, member.host, text)),
-          repair: 'Start it.',
-        };
-      }),
-    ),
+  find: perMember((observation, cluster, member) => {
+    if (member.state !== 'stopped') return [];
+    const etcd = etcdOn(observation, cluster.key, member.host);
+    const how = etcd?.process === 'crashing' ? 'keeps crashing' : 'is stopped';
+    const seen = [
+      etcd?.held ? 'An unfinished Requorum run keeps it from starting.' : `The process ${how}.`,
+      ...(etcd?.log.slice(-2) ?? []),
+    ];
+    return {
+      severity: 'problem',
+      hosts: [labelOf(member)],
+      summary: `On ${labelOf(member)}, ${nameOfCluster(cluster)} ${how}, and its data is still there.`,
+      evidence: seen.map((text) => ({ host: member.host, text })),
+      repair: 'Start it.',
+    };
+  }),
 };

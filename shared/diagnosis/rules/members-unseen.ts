@@ -7,11 +7,11 @@ import { etcdsIn, hostsOf, labelOf, nameInCertificate, nameOfCluster } from '../
 import { sidesOf } from '../../queries/sides';
 import { traitsOf } from '../../queries/supervisors';
 import { countOf, listOf } from '../../words';
-import { evidence, type Rule } from '../rule';
-import { strangersCalling } from '../strangers';
+import { foreignPeersCalling } from '../foreign-peers';
+import { perCluster, type Rule } from '../rule';
 
 /** Each sign of peers that are no members, with their names. A host that answered speaks for itself. */
-function absentees({ hosts }: Observation, { key, members }: EtcdCluster, etcd: EtcdFacts): [string, string[]][] {
+function signsOfMore({ hosts }: Observation, { key, members }: EtcdCluster, etcd: EtcdFacts): [string, string[]][] {
   const seen = hosts.filter(({ system, foreign }) => system ?? foreign);
   const names = [...members.map(labelOf), ...seen.flatMap((host) => [host.name, nameInCertificate(host)])];
   const addresses = seen.flatMap(({ system, foreign }) => (system ?? foreign?.machine)?.addresses ?? []);
@@ -22,45 +22,43 @@ function absentees({ hosts }: Observation, { key, members }: EtcdCluster, etcd: 
       !members.some((member) => shareUrl(member.peerUrls, peerUrls)) &&
       !peerUrls.some((url) => addresses.includes(addressIn(url))),
   );
-  const shutOut = etcdsIn({ hosts }, key).filter(
+  const failingToJoin = etcdsIn({ hosts }, key).filter(
     ({ host, process, membership }) => process !== 'stopped' && !membership && !members.some((m) => m.host === host),
   );
   return [
-    ['etcd keeps trying to join it on', hostsOf(shutOut)],
+    ['etcd keeps trying to join it on', hostsOf(failingToJoin)],
     ['It holds the member certificates of', certified.filter((name) => !names.includes(name))],
     ['Its initial-cluster also names', configured.map(({ name }) => name)],
   ];
 }
 
 /** A member that starts again alone is a healthy cluster of one, while the real one goes on out of sight. */
-export const membersUnseen: Rule = {
+export const membersUnseen: Rule<'members-unseen'> = {
   id: 'members-unseen',
-  find: (observation) =>
-    observation.clusters.flatMap((cluster) => {
-      const [side, ...others] = sidesOf(observation, cluster.key);
-      const facts = observation.hosts.find(({ name }) => name === side?.reference.host);
-      if (!side || !facts || others.length > 0 || cluster.quorum !== 'held') return [];
-      // Fewer would be what a replacement by hand leaves behind.
-      const size = cluster.members.length;
-      const isCalled = strangersCalling(facts, side.reference).length >= size;
-      const signs = [
-        ...(isCalled
-          ? ['Its log shows cluster ID mismatches: members of another cluster take it for their peer.']
-          : []),
-        ...absentees(observation, cluster, side.reference).flatMap(([sign, names]) =>
-          names.length > size ? `${sign} ${listOf(names)}.` : [],
-        ),
-      ];
-      if (signs.length === 0) return [];
-      return {
-        severity: isCalled ? 'critical' : 'problem',
-        cluster: cluster.key,
-        hosts: [],
-        summary: `On ${facts.name}, ${nameOfCluster(cluster)} lists only ${countOf(size, 'member')}, but there are signs that it had more.`,
-        evidence: signs.map((text) => evidence(observation, facts.name, text)),
-        repair: isCalled
-          ? 'Get SSH to the other members, or connect to one of them, then look again.'
-          : 'Reach the others, or restore a snapshot if they have lost their data. If they are gone for good, take them out of those files.',
-      };
-    }),
+  isBlindSpot: true,
+  barsPlan: ({ severity }) => severity === 'critical',
+  find: perCluster((observation, cluster) => {
+    const [side, ...others] = sidesOf(observation, cluster.key);
+    const facts = observation.hosts.find(({ name }) => name === side?.reference.host);
+    if (!side || !facts || others.length > 0 || cluster.quorum !== 'held') return [];
+    // Fewer would be what a replacement by hand leaves behind.
+    const size = cluster.members.length;
+    const isCalled = foreignPeersCalling(facts, side.reference).length >= size;
+    const signs = [
+      ...(isCalled ? ['Its log shows cluster ID mismatches: members of another cluster take it for their peer.'] : []),
+      ...signsOfMore(observation, cluster, side.reference).flatMap(([sign, names]) =>
+        names.length > size ? `${sign} ${listOf(names)}.` : [],
+      ),
+    ];
+    if (signs.length === 0) return [];
+    return {
+      severity: isCalled ? 'critical' : 'problem',
+      hosts: [],
+      summary: `On ${facts.name}, ${nameOfCluster(cluster)} lists only ${countOf(size, 'member')}, but there are signs that it had more.`,
+      evidence: signs.map((text) => ({ host: facts.name, text })),
+      repair: isCalled
+        ? 'Get SSH to the other members, or connect to one of them, then look again.'
+        : 'Reach the others, or restore a snapshot if they have lost their data. If they are gone for good, take them out of those files.',
+    };
+  }),
 };

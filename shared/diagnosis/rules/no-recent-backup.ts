@@ -1,11 +1,11 @@
 import { DAY_MS } from '../../queries/clock';
 import { EMPTY_REVISION } from '../../queries/sides';
 import { formatDuration } from '../../words';
-import { evidence, type Rule } from '../rule';
+import type { Rule } from '../rule';
 
 const RECENT_MS = 7 * DAY_MS;
 
-export const noRecentBackup: Rule = {
+export const noRecentBackup: Rule<'no-recent-backup'> = {
   id: 'no-recent-backup',
   find(observation) {
     // A host that was not seen may hold one.
@@ -24,16 +24,14 @@ export const noRecentBackup: Rule = {
     const seen = best
       ? `${best.path} ${best.isEmpty ? 'holds no keys' : `is ${formatDuration(best.age)} old`}.`
       : 'The usual backup folders hold no snapshot.';
-    return [
-      {
-        severity: 'warning',
-        cluster: 'main',
-        hosts: [],
-        summary: 'No backup of etcd from the last 7 days was found on the hosts.',
-        evidence: [evidence(observation, best?.name ?? null, seen)],
-        repair: 'Unless your backups are kept elsewhere, take a snapshot daily and copy it off the cluster.',
-        commands: ['etcdctl snapshot save "/var/backups/etcd-$(date +%F).db"'],
-      },
-    ];
+    return {
+      severity: 'warning',
+      cluster: 'main',
+      hosts: [],
+      summary: 'No backup of etcd from the last 7 days was found on the hosts.',
+      evidence: [{ host: best?.name ?? null, text: seen }],
+      repair: 'Unless your backups are kept elsewhere, take a snapshot daily and copy it off the cluster.',
+      commands: ['etcdctl snapshot save "/var/backups/etcd-$(date +%F).db"'],
+    };
   },
 };

@@ -3,7 +3,7 @@ import { formatPosition } from '../../model/instance';
 import { disksMakeQuorum, labelOf, membersIn, nameOfCluster } from '../../queries/etcd';
 import { quorumInWords } from '../../queries/quorum';
 import { listOf } from '../../words';
-import { evidence, type Rule } from '../rule';
+import { perCluster, type Rule } from '../rule';
 
 const STATES: Record<MemberView['state'], string> = {
   serving: 'serves',
@@ -22,25 +22,21 @@ function describe(member: MemberView): string {
   return `${labelOf(member)} ${STATES[member.state]}.${log}`;
 }
 
-export const quorumLost: Rule = {
+export const quorumLost: Rule<'quorum-lost'> = {
   id: 'quorum-lost',
-  find: (observation) =>
-    observation.clusters
-      .filter((cluster) => cluster.quorum === 'lost')
-      .map((cluster) => {
-        const withoutRevival =
-          membersIn(cluster, 'running', 'stopped').length > 0
-            ? 'Bring the missing hosts back if you can. Otherwise, rebuild from the freshest survivor.'
-            : 'Bring the missing hosts back if you can. Otherwise, restore a snapshot.';
-        const unread = membersIn(cluster, 'unknown').map(labelOf);
-        const otherwise = unread.length > 0 ? `Read what could not be seen on ${listOf(unread)}.` : withoutRevival;
-        return {
-          severity: 'critical',
-          cluster: cluster.key,
-          hosts: cluster.members.filter(({ state }) => state !== 'running' && state !== 'unknown').map(labelOf),
-          summary: `Quorum is lost in ${nameOfCluster(cluster)}: ${quorumInWords(cluster)}.`,
-          evidence: cluster.members.map((member) => evidence(observation, member.host, describe(member))),
-          repair: disksMakeQuorum(cluster) ? 'Start the stopped members: their disks make a quorum.' : otherwise,
-        };
-      }),
+  find: perCluster((_, cluster) => {
+    if (cluster.quorum !== 'lost') return [];
+    const lastResort =
+      membersIn(cluster, 'running', 'stopped').length > 0 ? 'rebuild from the freshest survivor' : 'restore a snapshot';
+    const withoutRevival = `Bring the missing hosts back if you can. Otherwise, ${lastResort}.`;
+    const unread = membersIn(cluster, 'unknown').map(labelOf);
+    const otherwise = unread.length > 0 ? `Read what could not be seen on ${listOf(unread)}.` : withoutRevival;
+    return {
+      severity: 'critical',
+      hosts: cluster.members.filter(({ state }) => state !== 'running' && state !== 'unknown').map(labelOf),
+      summary: `Quorum is lost in ${nameOfCluster(cluster)}: ${quorumInWords(cluster)}.`,
+      evidence: cluster.members.map((member) => ({ host: member.host, text: describe(member) })),
+      repair: disksMakeQuorum(cluster) ? 'Start the stopped members: their disks make a quorum.' : otherwise,
+    };
+  }),
 };

@@ -1,23 +1,21 @@
+import type { MemberView } from '../../model/assessment';
 import { dataWithoutService, labelOf, nameOfCluster } from '../../queries/etcd';
-import { evidence, followsFrom, type Rule } from '../rule';
+import { perMember, type RuleAbout } from '../rule';
 
-export const serviceMissing: Rule = {
+export const serviceMissing: RuleAbout<'service-missing', MemberView> = {
   id: 'service-missing',
-  find: (observation) =>
-    observation.clusters.flatMap((cluster) =>
-      cluster.members.flatMap((member) => {
-        const folder = dataWithoutService(observation, cluster, member);
-        if (!folder) return [];
-        return {
-          severity: 'problem',
-          cluster: cluster.key,
-          hosts: [labelOf(member)],
-          summary: `On ${labelOf(member)}, ${nameOfCluster(cluster)} still has its data, but no unit or manifest to start it.`,
-          evidence: [evidence(observation, member.host, `${folder} holds data.`)],
-          repair: 'Put the unit or the manifest back, with no force-new-cluster in it, then look again.',
-          commands: ["find /etc /root /home /tmp -xdev -name 'etcd*.yaml*' -o -name 'etcd*.service*'"],
-        };
-      }),
-    ),
-  explains: followsFrom,
+  find: perMember((observation, cluster, member) => {
+    const folder = dataWithoutService(observation, cluster, member);
+    if (!folder) return [];
+    return {
+      subjects: [member],
+      severity: 'problem',
+      hosts: [labelOf(member)],
+      summary: `On ${labelOf(member)}, ${nameOfCluster(cluster)} still has its data, but no unit or manifest to start it.`,
+      evidence: [{ host: member.host, text: `${folder} holds data.` }],
+      repair: 'Put the unit or the manifest back, with no force-new-cluster in it, then look again.',
+      commands: ["find /etc /root /home /tmp -xdev -name 'etcd*.yaml*' -o -name 'etcd*.service*'"],
+    };
+  }),
+  takesHostsDown: true,
 };

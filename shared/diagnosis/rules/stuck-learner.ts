@@ -1,6 +1,10 @@
 import type { MemberView } from '../../model/assessment';
 import { factsOf, isAbandoned, labelOf, nameOfCluster } from '../../queries/etcd';
-import { evidence, followsFrom, type Rule } from '../rule';
+import { perMember, type Rule } from '../rule';
+import { isSameMember } from '../symptoms';
+import { leftoverData } from './leftover-data';
+import { memberWiped } from './member-wiped';
+import { staleMember } from './stale-member';
 
 function repairFor(learner: MemberView, abandoned: boolean): string {
   if (abandoned) return 'Remove it: it holds no data and has no vote.';
@@ -10,35 +14,25 @@ function repairFor(learner: MemberView, abandoned: boolean): string {
   return 'Start its join again, with an empty data directory.';
 }
 
-export const stuckLearner: Rule = {
+export const stuckLearner: Rule<'stuck-learner'> = {
   id: 'stuck-learner',
-  find: (observation) =>
-    observation.clusters
-      .filter(({ quorum }) => quorum === 'held')
-      .flatMap((cluster) =>
-        cluster.members
-          .filter(({ isLearner }) => isLearner)
-          .map((learner) => {
-            const how = learner.name ? 'was never promoted' : 'never started';
-            const seen = `Member ${learner.id} at ${learner.peerUrls.join(', ')} is listed as a learner${learner.name ? '' : ', and has no name yet'}.`;
-            return {
-              severity: 'problem',
-              cluster: cluster.key,
-              hosts: [labelOf(learner)],
-              summary: `The join of ${labelOf(learner)} to ${nameOfCluster(cluster)} broke off: it ${how}, and it keeps other members from joining.`,
-              evidence: [evidence(observation, learner.host, seen)],
-              repair: repairFor(learner, isAbandoned(observation, cluster, learner)),
-            };
-          }),
-      ),
+  find: perMember((observation, cluster, learner) => {
+    if (cluster.quorum !== 'held' || !learner.isLearner) return [];
+    const how = learner.name ? 'was never promoted' : 'never started';
+    const seen = `Member ${learner.id} at ${learner.peerUrls.join(', ')} is listed as a learner${learner.name ? '' : ', and has no name yet'}.`;
+    return {
+      severity: 'problem',
+      hosts: [labelOf(learner)],
+      summary: `The join of ${labelOf(learner)} to ${nameOfCluster(cluster)} broke off: it ${how}, and it keeps other members from joining.`,
+      evidence: [{ host: learner.host, text: seen }],
+      repair: repairFor(learner, isAbandoned(observation, cluster, learner)),
+    };
+  }),
+  takesHostsDown: true,
   explains(symptom, cause, observation) {
+    if (!isSameMember(symptom, cause)) return false;
     // A learner at an address that no host has is not a host that is gone.
-    const ids = [
-      'member-wiped',
-      'leftover-data',
-      ...(factsOf(observation, cause.hosts[0] ?? null) ? [] : ['stale-member']),
-    ];
-    const isOwn = ids.includes(symptom.id) && symptom.cluster === cause.cluster && symptom.hosts[0] === cause.hosts[0];
-    return isOwn || followsFrom(symptom, cause, observation);
+    if (symptom.rule === staleMember) return !factsOf(observation, cause.hosts[0] ?? null);
+    return symptom.rule === memberWiped || symptom.rule === leftoverData;
   },
 };

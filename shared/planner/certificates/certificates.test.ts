@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { assess } from '../../diagnosis/assess';
-import { oddOnes } from '../../diagnosis/odd-ones';
+import { outliersAmong } from '../../diagnosis/outliers';
 import { problemsIn } from '../../diagnosis/verdict';
 import type { Assessment } from '../../model/assessment';
 import type { CertificateFacts, HostFacts } from '../../model/facts';
@@ -231,5 +231,5 @@ test.each([
   ['aabbc', 'aabbc'],
   ['', ''],
 ])('among %j, the odd ones are %j', (all, odd) => {
-  expect(oddOnes([...all], (a, b) => a === b).join('')).toBe(odd);
+  expect(outliersAmong([...all], (a, b) => a === b).join('')).toBe(odd);
 });

@@ -1,19 +1,17 @@
-import { isCore, SET_CLOCK, skewedHosts } from '../../queries/clock';
 import { clockSkew } from '../../diagnosis/rules/clock-skew';
 import type { Action } from '../../model/actions';
+import type { HostFacts } from '../../model/facts';
+import { isCore, SET_CLOCK } from '../../queries/clock';
 import type { Draft } from '../draft';
 
 const ISSUING: readonly Action['kind'][] = ['renew-certificates', 'issue-certificates', 'join-control-plane'];
 
 /** Why no certificate may be issued for these hosts. A wrong clock on a host that has no part in it is no reason. */
-export function clockObstacle({ assessment, choices }: Draft, hosts: readonly (string | null)[]): string | null {
-  const isGone = (name: string): boolean => choices.gone.some(({ host }) => host === name);
-  const matters = skewedHosts(assessment).some(
-    (host) => hosts.includes(host.name) || (isCore(host) && !isGone(host.name)),
-  );
-  const found = clockSkew
-    .find(assessment)
-    .find((finding) => (finding.hosts.length > 0 ? matters : finding.severity !== 'warning'));
+export function clockObstacle(draft: Draft, hosts: readonly (string | null)[]): string | null {
+  const matters = (host: HostFacts): boolean => hosts.includes(host.name) || (isCore(host) && !draft.isGone(host.name));
+  const found = draft
+    .findingsOf(clockSkew)
+    .find(({ subjects, severity }) => (subjects.length > 0 ? subjects.some(matters) : severity !== 'warning'));
   return found ? `${found.summary} ${found.repair} As root on a host: ${SET_CLOCK}` : null;
 }
 

@@ -2,49 +2,58 @@ import { peerUrls } from '../../model/instance';
 import { votersAmong } from '../../queries/etcd';
 import { controlPlanesIn } from '../../queries/kubernetes/nodes';
 import { movedSettings, moveOf, type MovedMember } from '../../queries/moved-members';
+import { quorumGuard } from '../../queries/quorum';
 import { traitsOf } from '../../queries/supervisors';
-import type { Case, ReachableMember } from '../cases';
-import type { Draft, Phase } from '../draft';
-import { configureStep, quorumGuard, stopStep } from '../member-steps';
+import { reachableIn, type Draft, type Phase, type ReachableMember, type Recovery } from '../draft';
+import { configureStep, stopStep } from '../member-steps';
 
-/** Takes members to the addresses that their hosts now have. Their certificates have the new names by then. */
+/**
+ * Takes members to the addresses that their hosts now have. Their certificates have the new names by then.
+ * address-mismatch reports only listed members, and a restore also takes in hosts that are on no list.
+ */
 export const moveMembers: Phase = (draft, after) => {
   let previous = after;
-  for (const found of draft.cases) {
-    const moved = [...found.intact, ...found.emptied].flatMap((member) => {
-      const move = moveOf(draft.assessment, found.cluster, member);
+  for (const recovery of draft.recoveries) {
+    const { cluster, strategy, emptied, gone } = recovery;
+    const moved = reachableIn(recovery).flatMap((member) => {
+      const move = moveOf(draft.assessment, cluster.key, member);
       return move ? { member, move } : [];
     });
-    const settled = found.intact.filter((member) => !moved.some((one) => one.member === member));
-    const othersSuffice = votersAmong(settled).length >= found.cluster.votersNeeded || found.cluster.quorum === 'held';
+    const settled = recovery.intact.filter((member) => !moved.some((one) => one.member === member));
+    const othersSuffice = votersAmong(settled).length >= cluster.votersNeeded || cluster.quorum === 'held';
+    const canLeave = othersSuffice && strategy === 'repair' && emptied.length + gone.length === 0;
     const anchor = settled.find(({ state, isLearner }) => state === 'serving' && !isLearner);
     for (const { member, move } of moved) {
-      const canMove = anchor && found.course === 'mend' && found.intact.includes(member) && !move.obstacle;
-      if (canMove && move.to) previous = planMove(draft, found, anchor, member, { ...move, to: move.to }, previous);
-      else leave(draft, found, member, move, othersSuffice);
+      const canMove = anchor && strategy === 'repair' && recovery.intact.includes(member) && !move.obstacle;
+      if (canMove && move.to) previous = planMove(draft, recovery, anchor, member, { ...move, to: move.to }, previous);
+      else if (canLeave) leave(draft, recovery, member, move);
+      else draft.refuse(`${move.host} no longer has ${move.from}. ${move.obstacle ?? giveBack(move.host)}`);
     }
   }
   return previous;
 };
 
+const giveBack = (host: string): string =>
+  `Give ${host} its old address back: only an intact member is moved, and only while the others have a quorum.`;
+
 function planMove(
   draft: Draft,
-  found: Case,
+  recovery: Recovery,
   anchor: ReachableMember,
   member: ReachableMember,
   { host, from, to }: MovedMember & { to: string },
   after: string[],
 ): string[] {
-  const id = `${found.path}/move/${host}`;
+  const id = `${recovery.path}/move/${host}`;
   draft.act('repair', `move ${host} to ${to}`);
   let previous = after;
   if (member.state !== 'serving') {
     const guard = quorumGuard(anchor.instance, { kind: 'pause', peerUrls: member.peerUrls });
-    const stop = stopStep(found, member.instance, 'It reads its addresses only at the start.', after);
+    const stop = stopStep(recovery, member.instance, 'It reads its addresses only at the start.', after);
     previous = draft.change({ ...stop, id: `${id}/stop`, guards: [guard] });
     member.mayBeDown = true;
   }
-  for (const one of [...found.intact, ...found.emptied]) {
+  for (const one of reachableIn(recovery)) {
     const { instance } = one;
     const changes = movedSettings(instance.settings, from, to);
     if (Object.keys(changes).length === 0 || (one !== member && traitsOf(instance).restartsOnEdit)) continue;
@@ -57,8 +66,7 @@ function planMove(
     one.instance = { ...instance, settings: { ...instance.settings, ...changes } };
   }
   if (controlPlanesIn(draft.assessment).length > 0) {
-    const text = `Run Requorum again, to find where the API servers still have ${from} for ${host}.`;
-    draft.plan.followUps.push({ host: null, text, command: null, urgent: false });
+    draft.followUp(null, `Run Requorum again, to find where the API servers still have ${from} for ${host}.`);
   }
   const [listed, wanted] = [member.peerUrls, peerUrls(member.instance)];
   if (listed.join() === wanted.join()) return previous;
@@ -75,18 +83,9 @@ function planMove(
 }
 
 /** It could not start as it is. The rest is repaired without it where that can work. */
-function leave(draft: Draft, found: Case, member: ReachableMember, move: MovedMember, othersSuffice: boolean): void {
-  const { host, from, obstacle } = move;
-  const cause = `${host} no longer has ${from}.`;
-  if (!othersSuffice || found.course !== 'mend' || found.emptied.length + found.gone.length > 0) {
-    const otherwise = `Give ${host} its old address back: only an intact member is moved, and only while the others have a quorum.`;
-    draft.refuse(`${cause} ${obstacle ?? otherwise}`);
-    return;
-  }
-  found.intact = found.intact.filter((one) => one !== member);
-  found.untouched.push(member);
+function leave(draft: Draft, recovery: Recovery, member: ReachableMember, { host, from, obstacle }: MovedMember): void {
+  recovery.intact = recovery.intact.filter((one) => one !== member);
+  recovery.untouched.push(member);
   if (obstacle) return;
-  draft.plan.incomplete = true;
-  const text = `${cause} Run Requorum again to move it, now that the others serve.`;
-  draft.plan.followUps.push({ host, text, command: null, urgent: false });
+  draft.leaveUndone(host, `${host} no longer has ${from}. Run Requorum again to move it, now that the others serve.`);
 }

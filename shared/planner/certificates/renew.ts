@@ -3,32 +3,36 @@ import type { Guard } from '../../model/actions';
 import type { Renewal } from '../../model/certificates';
 import { COMPONENTS, type Component } from '../../model/kubernetes';
 import { fileNameOf } from '../../paths';
-import { isInvalid, usesIn, type Use } from '../../queries/certificates/uses';
+import { certificatesInUse, isInvalid, type UsedCertificate } from '../../queries/certificates/in-use';
 import { obstacleTo, usersOf } from '../../queries/certificates/words';
 import { isCore } from '../../queries/clock';
 import { hostsOf, nameOfCluster } from '../../queries/etcd';
 import { traitsOf } from '../../queries/supervisors';
 import { countOf, listOf } from '../../words';
-import type { Draft, Phase, StepInput } from '../draft';
+import { reachableIn, type Draft, type Phase, type StepInput } from '../draft';
 import { stopStep } from '../member-steps';
 import { clockObstacle } from './clock';
 
 /** As long as each installer's own. */
 const DAYS = { kubeadm: 365, kubespray: 36_500 };
 
-const isUrgent = (use: Use): boolean => use.role !== 'tool' && (isInvalid(use) || use.missingNames.length > 0);
+const isUrgent = (use: UsedCertificate): boolean =>
+  use.role !== 'tool' && (isInvalid(use) || use.missingNames.length > 0);
 
-function byHost(uses: readonly Use[]): Map<string, Use[]> {
-  const groups = new Map<string, Use[]>();
+function byHost(uses: readonly UsedCertificate[]): Map<string, UsedCertificate[]> {
+  const groups = new Map<string, UsedCertificate[]>();
   for (const use of uses) groups.set(use.host, [...(groups.get(use.host) ?? []), use]);
   return groups;
 }
 
-/** What is still valid is renewed with the rest, or on a healthy cluster. It never holds up another repair. */
-function chooseRenewals(draft: Draft): Use[] {
+/**
+ * What is still valid is renewed with the rest, or on a healthy cluster. It never holds up another repair.
+ * This answers cert-expired, cert-expiring and address-mismatch. None reports the names that a move will need.
+ */
+function chooseRenewals(draft: Draft): UsedCertificate[] {
   const { assessment, choices } = draft;
   const changing = new Set(choices.gone.flatMap(({ host, replacement }) => [host, replacement]));
-  const uses = usesIn(assessment).filter(({ host }) => !changing.has(host));
+  const uses = certificatesInUse(assessment).filter(({ host }) => !changing.has(host));
   const stuck = uses.filter((use) => isUrgent(use) && use.isCore && obstacleTo(use));
   const [first] = stuck;
   if (first) draft.refuse(`The certificates of ${usersOf(stuck)} cannot be renewed. ${obstacleTo(first)}`);
@@ -39,17 +43,17 @@ function chooseRenewals(draft: Draft): Use[] {
 }
 
 export const renewCertificates: Phase = (draft, after) => {
-  if (draft.cases.length === 0) return after;
+  if (draft.recoveries.length === 0) return after;
   draft.renewed.push(...chooseRenewals(draft));
   if (draft.renewed.length === 0) return after;
   draft.act('repair', 'renew the certificates');
-  expectRevival(draft);
+  expectSelfRestart(draft);
 
-  const isServing = draft.cases.some(({ cluster }) => cluster.quorum === 'held');
+  const isServing = draft.recoveries.some(({ cluster }) => cluster.quorum === 'held');
   const ends = [...after];
   let previous = after;
   for (const [host, uses] of byHost(draft.renewed.filter((use) => use.isCore))) {
-    const held = holdUnfit(draft, host, uses, previous);
+    const held = stopBeforeKubelet(draft, host, uses, previous);
     const renewed = draft.change(renewStep(draft, host, uses, held));
     const proved = proveServing(draft, host, uses, renewed);
     ends.push(...proved);
@@ -64,7 +68,7 @@ export const renewCertificates: Phase = (draft, after) => {
   return draft.choices.gone.some(({ replacement }) => replacement) ? [...ends, ...copied] : ends;
 };
 
-function renewStep(draft: Draft, host: string, uses: Use[], after: string[]): StepInput {
+function renewStep(draft: Draft, host: string, uses: UsedCertificate[], after: string[]): StepInput {
   const renewals = uses.flatMap(({ certificate: { path }, ca, signer, missingNames }): Renewal[] => {
     if (!ca || !signer) return [];
     const days = signer.keyFile.endsWith('-key.pem') ? DAYS.kubespray : DAYS.kubeadm;
@@ -91,12 +95,12 @@ function renewStep(draft: Draft, host: string, uses: Use[], after: string[]): St
 }
 
 /** A member that certificates keep out fails and starts again by itself, so the plan must fit both states. */
-function expectRevival(draft: Draft): void {
+function expectSelfRestart(draft: Draft): void {
   const urgent = draft.renewed.filter(isUrgent);
-  for (const { cluster, course, intact } of draft.cases) {
-    const isHit = (roles: Use['role'][]): boolean =>
+  for (const { cluster, strategy, intact } of draft.recoveries) {
+    const isHit = (roles: UsedCertificate['role'][]): boolean =>
       urgent.some(({ host, role }) => roles.includes(role) && cluster.members.some((member) => member.host === host));
-    if (course !== 'mend' || !isHit(['etcd', 'kubelet'])) continue;
+    if (strategy !== 'repair' || !isHit(['etcd', 'kubelet'])) continue;
     for (const member of intact) member.mayBeDown = member.state !== 'serving';
     if (cluster.quorum === 'held' || !isHit(['etcd'])) continue;
     draft.risk(
@@ -107,52 +111,45 @@ function expectRevival(draft: Draft): void {
 }
 
 /** A kubelet that gets its certificate back starts every static pod, even an etcd whose data is to be replaced. */
-function holdUnfit(draft: Draft, host: string, uses: Use[], after: string[]): string[] {
+function stopBeforeKubelet(draft: Draft, host: string, uses: UsedCertificate[], after: string[]): string[] {
   if (!uses.some(({ role }) => role === 'kubelet')) return after;
-  const held = draft.cases.flatMap((found) =>
-    [...found.emptied, ...(found.course === 'mend' ? [] : found.intact)]
-      .filter((member) => member.host === host && member.state !== 'serving')
-      .filter(({ instance }) => traitsOf(instance).followsKubelet)
-      .flatMap(({ instance }) =>
-        draft.change({
-          ...stopStep(found, instance, 'The kubelet would start it on the data that it has.', after),
-          id: `certificates/hold/${host}`,
-        }),
-      ),
-  );
+  const held = draft.recoveries.flatMap((recovery) => {
+    const replaced = recovery.strategy === 'repair' ? recovery.emptied : reachableIn(recovery);
+    const member = replaced.find((one) => one.host === host && one.state !== 'serving')?.instance;
+    if (!member || !traitsOf(member).followsKubelet) return [];
+    const stop = stopStep(recovery, member, 'The kubelet would start it on the data that it has.', after);
+    return draft.change({ ...stop, id: `certificates/hold/${host}` });
+  });
   return [...after, ...held];
 }
 
-function proveServing(draft: Draft, host: string, uses: Use[], after: string[]): string[] {
+function proveServing(draft: Draft, host: string, uses: UsedCertificate[], after: string[]): string[] {
   if (!uses.some(({ role }) => role === 'etcd')) return after;
-  const proofs = draft.cases.flatMap(({ path, intact }) =>
-    intact
-      .filter((member) => member.host === host && member.state === 'serving')
-      .flatMap(({ instance: member }) =>
-        draft.check({
-          id: `${path}/renewed/${host}`,
-          host,
-          after,
-          title: 'Check that it still serves',
-          why: 'etcd reads its certificate anew for each connection, so it needs no restart.',
-          action: { kind: 'await-serving', member },
-        }),
-      ),
-  );
+  const proofs = draft.recoveries.flatMap(({ path, intact }) => {
+    const member = intact.find((one) => one.host === host && one.state === 'serving')?.instance;
+    if (!member) return [];
+    return draft.check({
+      id: `${path}/renewed/${host}`,
+      host,
+      after,
+      title: 'Check that it still serves',
+      why: 'etcd reads its certificate anew for each connection, so it needs no restart.',
+      action: { kind: 'await-serving', member },
+    });
+  });
   return [...after, ...proofs];
 }
 
 /** Under Kubespray every etcd host keeps a copy of each host's certificates. */
 function shareCopies(draft: Draft, after: string[]): string[] {
   const renewed = draft.renewed.filter((use) => use.isCore);
-  const gone = draft.choices.gone.map(({ host }) => host);
   return draft.assessment.hosts.filter(isCore).flatMap(({ name: host, certificates }) => {
     const copies = certificates.flatMap(({ path, fingerprint }) => {
       const sources = renewed.filter(({ certificate }) => certificate.path === path);
       const from = sources.find(({ certificate }) => certificate.fingerprint === fingerprint)?.host;
       return from && path.endsWith('.pem') && !sources.some((use) => use.host === host) ? { path, from } : [];
     });
-    if (copies.length === 0 || gone.includes(host)) return [];
+    if (copies.length === 0 || draft.isGone(host)) return [];
     return draft.change({
       id: `certificates/copies/${host}`,
       host,
@@ -172,7 +169,7 @@ export function componentsRenewed({ renewed }: Draft, host: string): Component[]
 
 export const checkServed: Phase = (draft, after) => {
   const checks = [...byHost(draft.renewed.filter(({ listeners }) => listeners.length > 0))].flatMap(([host, uses]) => {
-    const isLeftDown = draft.cases.some(({ untouched }) => untouched.some((member) => member.host === host));
+    const isLeftDown = draft.recoveries.some(({ untouched }) => untouched.some((member) => member.host === host));
     if (isLeftDown) return [];
     return draft.check({
       id: `certificates/served/${host}`,

@@ -1,24 +1,28 @@
 import { isValidSan } from '../../kubeadm';
-import { badSansIn, configurationsIn, recommendedSans } from '../../queries/kubernetes/sans';
+import { correctedSans } from '../../kubeadm/san';
 import { CONFIG_MAPS, KUBEADM_FILE, type ApiServer } from '../../model/kubernetes';
 import type { FileDiff } from '../../model/plan';
+import { badSansIn, configurationsIn } from '../../queries/kubernetes/sans';
 import { agree, listOf } from '../../words';
 import type { Draft } from '../draft';
-import type { Roster } from './roster';
+import type { Topology } from './topology';
 
 const quoted = (names: string[]): string => listOf(names.map((name) => JSON.stringify(name)));
 
 /** kubeadm rejects a bad name in the middle of a join, so a plan with a replacement needs a good list first. */
-export function planCertSans(draft: Draft, api: ApiServer, { gone, survivors }: Roster, after: string[]): string[] {
+export function planCertSans(draft: Draft, api: ApiServer, { gone, survivors }: Topology, after: string[]): string[] {
   const { assessment, choices } = draft;
   const arriving = gone.flatMap(({ hadControlPlane, replacement }) => (hadControlPlane && replacement) || []);
+  // invalid-cert-san cannot know which hosts will join, and their names count too.
   const bad = badSansIn(assessment, arriving);
   const names = choices.certSans;
   if (bad.length === 0) {
     if (names) draft.refuse("The API server's names are all valid, so they are not replaced. Leave the list out.");
     return [];
   }
-  const recommended = recommendedSans(assessment, bad);
+  const configurations = configurationsIn(assessment);
+  const listed = configurations.flatMap(({ certSans }) => certSans);
+  const recommended = correctedSans([...listed, ...bad.map(({ name }) => name)]);
   const causes = bad.map(({ name, problem, sources }) =>
     [`${JSON.stringify(name)} ${problem}.`, ...sources.map(({ text }) => text.replace(/\.?$/, '.'))].join(' '),
   );
@@ -33,15 +37,14 @@ export function planCertSans(draft: Draft, api: ApiServer, { gone, survivors }: 
   });
   for (const { name, sources } of bad) {
     for (const { host, text } of sources) {
-      const what = `Correct ${JSON.stringify(name)} at its source, or Kubespray brings it back. ${text}`;
-      draft.plan.followUps.push({ host, text: what, command: null, urgent: false });
+      draft.followUp(host, `Correct ${JSON.stringify(name)} at its source, or Kubespray brings it back. ${text}`);
     }
   }
   if (!names) return [];
   const stillBad = names.filter((name) => !isValidSan(name));
   if (stillBad.length > 0) draft.refuse(`kubeadm would reject ${quoted(stillBad)} too. Correct the list.`);
 
-  const copies = configurationsIn(assessment).filter(({ certSans }) => !certSans.every(isValidSan));
+  const copies = configurations.filter(({ certSans }) => !certSans.every(isValidSan));
   if (copies.length === 0) return [];
   if (draft.plan.strategy === 'none') draft.act('repair', 'correct the certificate names');
   const step = { title: "Correct the API server's names", why: 'kubeadm rejects the list as it is.', after };

@@ -1,13 +1,14 @@
+import type { ApiServer } from '../../model/kubernetes';
 import { factsOf } from '../../queries/etcd';
 import { storedIn } from '../../queries/kubernetes/nodes';
-import type { ApiServer } from '../../model/kubernetes';
 import type { Draft } from '../draft';
+import { goneQuestion } from '../gone';
 import { firstFree } from '../replacements';
-import { isMember, type GoneHost, type Roster } from './roster';
+import { isMember, type GoneHost, type Topology } from './topology';
 
 /** The etcd planner asks about members. This asks about control-plane hosts that run no etcd. */
-export function askAboutControlPlanes(draft: Draft, { gone, unreached }: Roster): void {
-  const { assessment, choices } = draft;
+export function askAboutControlPlanes(draft: Draft, { gone, unreached }: Topology): void {
+  const { assessment } = draft;
   for (const { name, replacement } of gone.filter((host) => !isMember(draft, host.name))) {
     draft.act('repair', replacement ? `replace ${name} with ${replacement}` : `remove ${name}`);
     if (!factsOf(assessment, name)?.kubernetes?.kubeletRuns) continue;
@@ -16,22 +17,11 @@ export function askAboutControlPlanes(draft: Draft, { gone, unreached }: Roster)
   const hasOtherWork = draft.plan.strategy !== 'none';
   const spares = assessment.states.filter(({ state }) => state === 'spare').map(({ name }) => name);
   const replacements = spares.filter((name) => factsOf(assessment, name)?.nodeSoftware?.missing.length === 0);
-  for (const { name } of [...gone, ...unreached].filter(
-    (host) => host.hadControlPlane && !isMember(draft, host.name),
-  )) {
+  for (const { name, hadControlPlane } of [...gone, ...unreached]) {
+    if (!hadControlPlane || isMember(draft, name)) continue;
     const recommended = firstFree(draft, name, replacements);
     const otherwise = recommended ? `${recommended} is ready to take its place.` : 'No spare host has kubeadm.';
-    draft.ask({
-      kind: 'gone',
-      host: name,
-      replacements,
-      recommended,
-      question: `Is ${name} gone for good?`,
-      advice: `If it can be brought back, do that first. ${otherwise}`,
-      flag: `--replace ${name}=NEW or --remove ${name}`,
-      answered: choices.gone.some(({ host }) => host === name),
-      optional: hasOtherWork,
-    });
+    draft.ask({ ...goneQuestion(draft, name, replacements, recommended, otherwise), optional: hasOtherWork });
   }
 }
 
@@ -53,35 +43,30 @@ function deleteNode(draft: Draft, api: ApiServer, gone: GoneHost, after: string[
 }
 
 /** Takes a gone host out of Kubernetes. Returns the steps after which its Node's name is free. */
-export function dismiss(draft: Draft, api: ApiServer, gone: GoneHost, after: string[]): string[] {
+export function removeNode(draft: Draft, api: ApiServer, gone: GoneHost, after: string[]): string[] {
   const facts = factsOf(draft.assessment, gone.name);
   // Joining again clears away what is left of the old self.
   if (gone.replacement === gone.name) return facts?.kubernetes ? [] : deleteNode(draft, api, gone, after);
   if (!facts || !gone.hadControlPlane) return deleteNode(draft, api, gone, after);
-  if (!facts.failure) return deleteNode(draft, api, gone, retire(draft, api, gone, null, after));
+  if (!facts.failure) return deleteNode(draft, api, gone, retire(draft, api, gone, false, after));
   const deleted = deleteNode(draft, api, gone, after);
-  retire(draft, api, gone, `${gone.name} is unreachable, and was declared gone.`, deleted);
+  retire(draft, api, gone, true, deleted);
   return deleted;
 }
 
 /** A gone host never blocks the run. Its step is skipped, and can be done once the host answers again. */
-function retire(
-  draft: Draft,
-  api: ApiServer,
-  { name: host, addresses }: GoneHost,
-  skip: string | null,
-  after: string[],
-): string[] {
+function retire(draft: Draft, api: ApiServer, gone: GoneHost, isUnreachable: boolean, after: string[]): string[] {
+  const { name: host, addresses } = gone;
   const text = `If ${host} comes back, stop its control plane and its kubelet. It still holds the cluster's keys, so wipe it before reuse.`;
   return draft.change({
     id: `kubernetes/retire/${host}`,
     host,
     after,
-    skip,
+    skip: isUnreachable ? `${host} is unreachable, and was declared gone.` : null,
     optional: true,
     title: `Stop Kubernetes on ${host}`,
     why: 'Its kubelet would register the Node again, and its controllers could take the lead.',
-    action: { kind: 'retire-control-plane', api, host, addresses, returned: skip !== null },
+    action: { kind: 'retire-control-plane', api, host, addresses, returned: isUnreachable },
     followUp: { host, text, command: 'requorum resume', urgent: false },
     undo: 'It is started again.',
   });

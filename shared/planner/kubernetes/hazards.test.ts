@@ -1,12 +1,12 @@
 import { describe, expect, it } from 'vitest';
-import { configuredEndpoint, mentions, toHolder } from '../../queries/kubernetes/addresses';
 import { ADMIN_KUBECONFIG } from '../../model/kubernetes';
+import { configuredEndpoint, mentions, toHolder } from '../../queries/kubernetes/addresses';
 import { aKubernetesCluster } from '../../testing/kubernetes';
-import { openCase } from '../cases';
 import { Draft } from '../draft';
 import { planRecovery } from '../plan';
+import { triage } from '../triage';
 import { noteControllers, restartWorkers } from './restart';
-import { rosterOf } from './roster';
+import { topologyOf } from './topology';
 
 const HEALTHY = { n1: 'up', n2: 'up', n3: 'up', n4: 'spare' } as const;
 const FIRST_LOST = { ...HEALTHY, n1: 'unreachable' } as const;
@@ -122,10 +122,10 @@ it('leaves alone a control plane whose stacked etcd stays down', () => {
 
 it("restarts kubelets and controllers once a serving member's data is dropped", () => {
   const draft = new Draft(clusterOf({ etcd: HEALTHY, stacked: true }), { gone: [] });
-  const found = openCase(draft, draft.assessment.clusters[0]);
-  found.emptied.push(found.intact.pop());
-  draft.cases.push(found);
-  restartWorkers(draft, rosterOf(draft), { endpoint: null, etcd: [], apiServers: [] }, []);
+  const recovery = triage(draft, draft.assessment.clusters[0]);
+  recovery.emptied.push(recovery.intact.pop());
+  draft.recoveries.push(recovery);
+  restartWorkers(draft, topologyOf(draft), { endpoint: null, etcd: [], apiServers: [] }, []);
   noteControllers(draft);
   expect(hostsOf(draft.plan, 'restart-kubelet')).toEqual(['w9']);
   expect(draft.plan.followUps.map(({ text }) => text).join()).toContain('Restart the controllers');

@@ -8,26 +8,26 @@ import { listOf } from '../../words';
 import type { Draft } from '../draft';
 import { chooseAddress, rehost } from '../new-members';
 import { whyUnusable } from '../replacements';
-import { writeDiscovery } from './discovery';
-import { isMember, type GoneHost, type Roster } from './roster';
+import { discoveryStep } from './discovery';
+import { isMember, type GoneHost, type Topology } from './topology';
 
 /** From this minor version on, kubeadm adds a stacked member as a learner. */
 const LEARNERS_SINCE = 29;
 
 const minorOf = (version: string | null): number => Number(/^v?1\.(\d+)/.exec(version ?? '')?.[1] ?? NaN);
 
-export interface Arrivals {
+export interface Replacements {
   /** Replacements that Requorum joins, by the name of the host that each replaces. */
   joiners: Map<string, Joiner>;
   /** Replacements that are left to Kubespray, each with the reason. */
-  handedOver: { host: string; gone: string; why: string }[];
+  leftToKubespray: { host: string; gone: string; why: string }[];
 }
 
-export function sortArrivals(draft: Draft, roster: Roster, donor: ControlPlane): Arrivals {
-  const arrivals: Arrivals = { joiners: new Map(), handedOver: [] };
-  for (const gone of roster.gone) {
+export function classifyReplacements(draft: Draft, topology: Topology, donor: ControlPlane): Replacements {
+  const replacements: Replacements = { joiners: new Map(), leftToKubespray: [] };
+  for (const gone of topology.gone) {
     const host = gone.replacement;
-    if (host === null || roster.survivors.some((survivor) => survivor.host === host)) continue;
+    if (host === null || topology.survivors.some((survivor) => survivor.host === host)) continue;
     if (!gone.hadControlPlane && isMember(draft, gone.name)) continue;
     const facts = factsOf(draft.assessment, host);
     // The etcd planner has said all this already about a member's replacement.
@@ -35,10 +35,10 @@ export function sortArrivals(draft: Draft, roster: Roster, donor: ControlPlane):
     if (objection) draft.refuse(`${host} cannot replace ${gone.name}: ${objection}`);
     if (!facts?.system) continue;
     const why = whyHandOver(draft, facts, gone, donor);
-    if (why) arrivals.handedOver.push({ host, gone: gone.name, why });
-    else arrivals.joiners.set(gone.name, toJoiner(draft, facts, donor));
+    if (why) replacements.leftToKubespray.push({ host, gone: gone.name, why });
+    else replacements.joiners.set(gone.name, toJoiner(draft, facts, donor));
   }
-  return arrivals;
+  return replacements;
 }
 
 function objectionTo({ assessment }: Draft, facts: HostFacts | undefined, donor: ControlPlane): string | null {
@@ -65,8 +65,8 @@ function whyHandOver(draft: Draft, facts: HostFacts, gone: GoneHost, donor: Cont
 
 function toJoiner(draft: Draft, facts: HostFacts, donor: ControlPlane): Joiner {
   const host = facts.name;
-  const lead = draft.assessment.inventory.hosts.find(({ name }) => name === host);
-  const address = lead ? chooseAddress(draft, lead, addressIn(donor.url)) : host;
+  const entry = draft.assessment.inventory.hosts.find(({ name }) => name === host);
+  const address = entry ? chooseAddress(draft, entry, addressIn(donor.url)) : host;
   // Kubespray names a Node as the inventory does, and plain kubeadm as the host does.
   const nodeName = (donor.configuration === null ? (facts.system?.hostname ?? host) : host).toLowerCase();
   if (draft.assessment.hosts.some((other) => other !== facts && other.kubernetes?.nodeName === nodeName)) {
@@ -77,15 +77,15 @@ function toJoiner(draft: Draft, facts: HostFacts, donor: ControlPlane): Joiner {
     : undefined;
   const member = via && { ...via, host, settings: rehost(via, { host, name: nodeName }, address, address) };
   const etcd = via && member ? { member, via } : null;
-  return { host, nodeName, address, runsWorkloads: lead?.roles.includes('worker') ?? false, etcd };
+  return { host, nodeName, address, runsWorkloads: entry?.roles.includes('worker') ?? false, etcd };
 }
 
 /** Stacked members join one at a time, since etcd takes one learner. Others join side by side. */
-export function planJoins(draft: Draft, api: ApiServer, { joiners }: Arrivals, after: string[]): string[] {
+export function planJoins(draft: Draft, api: ApiServer, { joiners }: Replacements, after: string[]): string[] {
   let lastMember: string[] = [];
   return [...joiners.values()].flatMap((joiner) => {
     const { host, etcd } = joiner;
-    const discoverable = writeDiscovery(draft, api, { host, path: DISCOVERY_FILE, validate: [] }, after, false);
+    const discoverable = draft.change(discoveryStep(api, { host, path: DISCOVERY_FILE, validate: [] }, after));
     const joined = draft.change({
       id: `kubernetes/join/${host}`,
       host,
@@ -100,21 +100,20 @@ export function planJoins(draft: Draft, api: ApiServer, { joiners }: Arrivals, a
     });
     if (etcd) {
       lastMember = joined;
-      draft.cases[0]?.result?.members.push(etcd.member);
+      draft.recoveries[0]?.result?.members.push(etcd.member);
     }
     return joined;
   });
 }
 
 /** Requorum installs no software, so it restores service without these hosts and says how to add them. */
-export function handOver(draft: Draft, { handedOver }: Arrivals, donor: ControlPlane): void {
+export function leaveToKubespray(draft: Draft, { leftToKubespray }: Replacements, donor: ControlPlane): void {
   const { inventory } = draft.assessment;
-  for (const { host, gone, why } of handedOver) {
+  for (const { host, gone, why } of leftToKubespray) {
     draft.risk(`${host} will not be joined to Kubernetes, because ${why}. Service is restored without it.`);
     const text = `Take over the corrected inventory, then run Kubespray to add ${host} in place of ${gone}, because ${why}.`;
     const command = inventory.path && join(['ansible-playbook', '-i', inventory.path, '--become', 'cluster.yml']);
-    draft.plan.incomplete = true;
-    draft.plan.followUps.push({ host, text, command, urgent: false });
+    draft.leaveUndone(host, text, command);
     if (!hasStackedEtcd(draft.assessment, donor.host)) continue;
     for (const outline of draft.plan.after) outline.members = outline.members.filter((member) => member.host !== host);
   }

@@ -2,12 +2,10 @@ import { ADMIN_KUBECONFIG, CONFIG_MAPS, type AddressHolder, type ApiServer, type
 import { diffsFor, withPort } from '../../queries/kubernetes/addresses';
 import { storedIn, type ControlPlane, type NodeOnHost } from '../../queries/kubernetes/nodes';
 import type { Draft } from '../draft';
+import { apiOf } from './topology';
 
-interface Readdressed {
-  /** Empty if nothing was stale. */
-  steps: string[];
-  paths: string[];
-}
+/** `steps` is empty if nothing was stale. */
+type Readdressed = { steps: string[]; paths: string[] };
 
 export function readdressFiles(draft: Draft, node: NodeOnHost, moves: Moves, after: string[]): Readdressed {
   const { host } = node;
@@ -32,10 +30,10 @@ export function readdressFiles(draft: Draft, node: NodeOnHost, moves: Moves, aft
 }
 
 /** With the API down, the ConfigMaps cannot be read yet. kubeadm wrote the same addresses into these files. */
-function expectedHolders(lead: ControlPlane): AddressHolder[] {
-  const linesOf = (ending: string): string[] => lead.holders.find(({ path }) => path.endsWith(ending))?.lines ?? [];
+function expectedHolders(primary: ControlPlane): AddressHolder[] {
+  const linesOf = (ending: string): string[] => primary.holders.find(({ path }) => path.endsWith(ending))?.lines ?? [];
   const servers = linesOf(ADMIN_KUBECONFIG).map((line) => line.trim());
-  const shared = lead.endpoint ? [withPort(lead.endpoint.address, lead.endpoint.port)] : [];
+  const shared = primary.endpoint ? [withPort(primary.endpoint.address, primary.endpoint.port)] : [];
   const endpoints = shared.map((endpoint) => `controlPlaneEndpoint: ${endpoint}`);
   const etcd = linesOf('/kubeadm-config.yaml').filter((line) => line.includes('://'));
   return [
@@ -45,27 +43,21 @@ function expectedHolders(lead: ControlPlane): AddressHolder[] {
   ];
 }
 
-export function readdressConfigMaps(
-  draft: Draft,
-  api: ApiServer,
-  lead: ControlPlane,
-  moves: Moves,
-  after: string[],
-): string[] {
+export function readdressConfigMaps(draft: Draft, primary: ControlPlane, moves: Moves, after: string[]): string[] {
   // A restored snapshot may hold other ConfigMaps than those that were seen.
   const stored = draft.choices.snapshot ? null : storedIn(draft.assessment);
-  const diffs = diffsFor(stored?.holders ?? expectedHolders(lead), moves);
+  const diffs = diffsFor(stored?.holders ?? expectedHolders(primary), moves);
   if (diffs.length === 0 && draft.choices.gone.length === 0) return after;
   if (draft.plan.strategy === 'none') draft.act('repair', 'rewrite stale addresses');
   return draft.change({
     id: 'kubernetes/addresses/config-maps',
-    host: api.host,
+    host: primary.host,
     title: 'Rewrite the addresses in the ConfigMaps',
     why:
       'kubeadm reads them for every join, and kube-proxy at every start.' +
       (stored ? '' : ' They cannot be read yet, so the changes shown are those expected.'),
     after,
-    action: { kind: 'readdress-config-maps', api, moves },
+    action: { kind: 'readdress-config-maps', api: apiOf(draft, primary), moves },
     diffs: diffs.map((diff) => ({ ...diff, path: `ConfigMap ${diff.path}` })),
     undo: 'The old contents are put back.',
   });

@@ -1,20 +1,22 @@
+import { toolMissing } from '../../diagnosis/rules/tool-missing';
 import { COMPONENTS, KUBELET_KUBECONFIG, type Moves } from '../../model/kubernetes';
 import { controlPlanesIn, hasStackedEtcd, isWell, type ControlPlane } from '../../queries/kubernetes/nodes';
 import { componentsReading, isProxyFile } from '../../queries/kubernetes/readers';
-import { missingImageTool } from '../../queries/tools';
 import { listOf } from '../../words';
 import { componentsRenewed } from '../certificates/renew';
-import { sawOtherData } from '../disputes';
+import { sawOtherData } from '../conflicting-data';
 import type { Draft, Phase } from '../draft';
 import { readdressFiles } from './readdress';
-import { apiOf, outdatesCaches, rosterOf, startsOver, type Roster } from './roster';
+import { apiOf, outdatesCaches, primaryOf, startsOver, topologyOf, type Topology } from './topology';
 
 const stopId = (host: string): string => `kubernetes/stop/${host}`;
 
 export const stopControlPlanes: Phase = (draft, after) => {
   if (!startsOver(draft)) return after;
-  refuseWithoutTools(draft);
-  const { stranded } = rosterOf(draft);
+  for (const { host, tool } of draft.subjectsOf(toolMissing)) {
+    draft.refuse(`${host} lacks ${tool}, which is needed to take etcd's tools out of its image. Install that first.`);
+  }
+  const { stranded } = topologyOf(draft);
   const serving = controlPlanesIn(draft.assessment).filter(({ host }) => !stranded.includes(host));
   const stopped = serving.flatMap(({ host }) =>
     draft.change({
@@ -31,39 +33,33 @@ export const stopControlPlanes: Phase = (draft, after) => {
 };
 
 interface Restarted {
-  /** After these steps, the lead's API server answers. */
+  /** After these steps, the primary's API server answers. */
   first: string[];
   all: string[];
 }
 
 /** Rewrites each survivor's addresses, and restarts what that or the rebuild calls for. */
-export function restartSurvivors(
-  draft: Draft,
-  roster: Roster,
-  lead: ControlPlane,
-  moves: Moves,
-  etcdDone: string[],
-): Restarted {
-  const isHeld = draft.cases[0]?.cluster.quorum === 'held';
+export function restartSurvivors(draft: Draft, topology: Topology, moves: Moves, etcdDone: string[]): Restarted {
+  const isHeld = draft.recoveries[0]?.cluster.quorum === 'held';
   // With expired certificates etcd cannot be asked, and may be serving all the same.
   if (!startsOver(draft) && (isHeld || draft.renewed.some(({ role }) => role === 'etcd'))) {
     // Hosts that are down come back before one that may be the last to serve is touched.
     const isUp = ({ running }: ControlPlane): number => Number(isHeld && running.includes('kube-apiserver'));
-    const order = [...roster.survivors].sort((a, b) => isUp(a) - isUp(b));
+    const order = [...topology.survivors].sort((a, b) => isUp(a) - isUp(b));
     const all = order.reduce((previous, server) => restart(draft, server, moves, previous), etcdDone);
     return { first: all, all };
   }
-  const serving = draft.cases.flatMap(({ result }) => result?.serving ?? []);
-  const ends = roster.survivors.map((server) => {
+  const serving = draft.recoveries.flatMap(({ result }) => result?.serving ?? []);
+  const ends = topology.survivors.map((server) => {
     const needsItsMember = hasStackedEtcd(draft.assessment, server.host) && !isAnchor(draft, server);
     return (startsOver(draft) ? start : restart)(draft, server, moves, needsItsMember ? etcdDone : serving);
   });
   const all = ends.flat();
-  return { first: ends[roster.survivors.findIndex(({ host }) => host === lead.host)] ?? all, all };
+  return { first: ends[topology.survivors.findIndex((server) => server === primaryOf(draft, topology))] ?? all, all };
 }
 
-function isAnchor({ cases }: Draft, { host }: ControlPlane): boolean {
-  return host === cases[0]?.result?.anchor.host;
+function isAnchor({ recoveries }: Draft, { host }: ControlPlane): boolean {
+  return host === recoveries[0]?.result?.anchor.host;
 }
 
 function start(draft: Draft, server: ControlPlane, moves: Moves, serving: string[]): string[] {
@@ -92,7 +88,7 @@ function restart(draft: Draft, server: ControlPlane, moves: Moves, after: string
   const { steps, paths } = readdressFiles(draft, server, moves, after);
   const hasOtherData = sawOtherData(draft, host);
   // Only the API servers read the events cluster, and they serve everything else while it is rebuilt.
-  const hasOldEvents = draft.cases.some(({ course }) => course !== 'mend');
+  const hasOldEvents = draft.recoveries.some(({ strategy }) => strategy !== 'repair');
   const stale = [...componentsReading(paths), ...componentsRenewed(draft, host)];
   const components = COMPONENTS.filter(
     (name) => hasOtherData || stale.includes(name) || (hasOldEvents && name === 'kube-apiserver'),
@@ -101,7 +97,7 @@ function restart(draft: Draft, server: ControlPlane, moves: Moves, after: string
     hasOtherData || hasOldEvents
       ? 'It may have cached the data that was dropped.'
       : 'Addresses and certificates are read only at the start.';
-  // Readiness flickers after the loss of a member. With other work to do, it is left to the step to look.
+  // Readiness flickers after the loss of a member. With other work to do, it is left to the step to check.
   if (draft.plan.strategy === 'none' && isWell(server)) return after;
   if (draft.plan.strategy === 'none') draft.act('repair', 'restart the control plane');
   const [title, why] =
@@ -120,11 +116,11 @@ function restart(draft: Draft, server: ControlPlane, moves: Moves, after: string
 }
 
 /** Returns the steps after which each worker talks to the control plane as it now is. */
-export function restartWorkers(draft: Draft, roster: Roster, moves: Moves, after: string[]): string[] {
+export function restartWorkers(draft: Draft, topology: Topology, moves: Moves, after: string[]): string[] {
   const afresh = outdatesCaches(draft);
   const step = { title: 'Restart the kubelet', optional: true, undo: 'It is left running.' };
   const stale = 'It may hold a cache of the old cluster.';
-  const reached = roster.workers.flatMap((worker) => {
+  const reached = topology.workers.flatMap((worker) => {
     const { host } = worker;
     const { steps, paths } = readdressFiles(draft, worker, moves, after);
     const proxy = paths.some(isProxyFile);
@@ -143,10 +139,10 @@ export function restartWorkers(draft: Draft, roster: Roster, moves: Moves, after
     });
   });
 
-  const readdressed = roster.gone.some(({ hadControlPlane }) => hadControlPlane);
+  const readdressed = topology.gone.some(({ hadControlPlane }) => hadControlPlane);
   // When they answer again, their API servers may be all that serves, so they restart one at a time.
   let lastControlPlane: string[] = [];
-  const skipped = roster.unreached.flatMap(({ name: host, why, hadControlPlane }) => {
+  const skipped = topology.unreached.flatMap(({ name: host, why, hadControlPlane }) => {
     if (!afresh && !readdressed) return [];
     const what = hadControlPlane ? 'the control plane and the kubelet' : 'the kubelet';
     if (afresh && hadControlPlane)
@@ -172,16 +168,7 @@ export function restartWorkers(draft: Draft, roster: Roster, moves: Moves, after
 /** After a rebuild the revision may be lower than one that a watcher has seen, and it would miss what follows. */
 export function noteControllers(draft: Draft): void {
   if (!outdatesCaches(draft)) return;
-  draft.plan.followUps.push({
-    host: null,
-    text: 'Restart the controllers and operators that run in the cluster. The revision may have gone back, so their caches may be stale.',
-    command: 'kubectl -n kube-system rollout restart deployment,daemonset',
-    urgent: false,
-  });
-}
-
-function refuseWithoutTools(draft: Draft): void {
-  for (const { name } of draft.assessment.hosts.filter(missingImageTool)) {
-    draft.refuse(`${name} lacks ctr, which is needed to take etcd's tools out of its image. Install that first.`);
-  }
+  const text =
+    'Restart the controllers and operators that run in the cluster. The revision may have gone back, so their caches may be stale.';
+  draft.followUp(null, text, 'kubectl -n kube-system rollout restart deployment,daemonset');
 }

@@ -1,20 +1,19 @@
 import { ADMIN_KUBECONFIG } from '../../model/kubernetes';
 import { canRun } from '../../model/plan';
 import type { Draft } from '../draft';
-import type { Roster } from './roster';
+import type { Topology } from './topology';
 
 const ENDS_A_STOP = ['start-control-plane', 'join-control-plane', 'retire-control-plane'];
 
-/** Looks over the finished steps for a control plane that they would leave down. */
-export function reviewControlPlanes(draft: Draft, roster: Roster): void {
-  if (!canRun(draft.plan) || !draft.plan.steps.some(({ changes }) => changes)) return;
+/** Checks the finished steps for a control plane that they would leave down. */
+export function reviewControlPlanes(draft: Draft, topology: Topology): void {
+  if (!canRun(draft.plan) || !draft.changesHosts) return;
   refuseEndlessStop(draft);
-  refuseWithoutKubeconfig(draft, roster);
-  for (const host of roster.stranded) {
-    draft.plan.incomplete = true;
+  refuseWithoutKubeconfig(draft, topology);
+  for (const host of topology.stranded) {
     draft.risk(`The control plane on ${host} is left as it is, because its etcd stays down.`);
     const text = `The API server on ${host} has no etcd, and may hold old data and addresses. Keep clients away from it until the host is repaired or replaced.`;
-    draft.plan.followUps.push({ host, text, command: null, urgent: false });
+    draft.leaveUndone(host, text);
   }
 }
 
@@ -28,7 +27,7 @@ function refuseEndlessStop(draft: Draft): void {
   }
 }
 
-function refuseWithoutKubeconfig(draft: Draft, { survivors }: Roster): void {
+function refuseWithoutKubeconfig(draft: Draft, { survivors }: Topology): void {
   if (draft.choices.kubeconfig) return;
   const other = survivors.find(({ lacksAdmin }) => !lacksAdmin)?.host;
   for (const { host } of survivors.filter(({ lacksAdmin }) => lacksAdmin)) {

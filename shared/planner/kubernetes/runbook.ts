@@ -1,61 +1,61 @@
 import { isIpAddress } from '../../addresses';
+import type { ApiServer, Joiner } from '../../model/kubernetes';
 import { portIn, withPort } from '../../queries/kubernetes/addresses';
 import { controlPlanesIn } from '../../queries/kubernetes/nodes';
-import type { ApiServer, Joiner } from '../../model/kubernetes';
 import type { Draft, Phase } from '../draft';
 import { planCertSans } from './cert-sans';
 import { planDiscovery } from './discovery';
-import { askAboutControlPlanes, dismiss } from './gone';
-import { handOver, planJoins, sortArrivals } from './joiners';
+import { askAboutControlPlanes, removeNode } from './gone';
+import { classifyReplacements, leaveToKubespray, planJoins } from './joiners';
 import { endpointOf, planMoves } from './moves';
 import { findLeftovers, findStoredLeftovers, readdressConfigMaps } from './readdress';
 import { noteControllers, restartSurvivors, restartWorkers } from './restart';
 import { reviewControlPlanes } from './review';
-import { apiOf, leadOf, rosterOf, waitsAmong, type Roster } from './roster';
+import { apiOf, primaryOf, topologyOf, waitsAmong, type Topology } from './topology';
 
 /** The Kubernetes half of the runbook. `etcdDone` ends etcd's, though API servers start as soon as it takes writes. */
 export const recoverKubernetes: Phase = (draft, etcdDone) => {
-  const roster = rosterOf(draft);
-  const first = leadOf(draft, roster);
-  if (!draft.cases[0]?.result) return etcdDone;
-  if (controlPlanesIn(draft.assessment).length > 0) askAboutControlPlanes(draft, roster);
+  const topology = topologyOf(draft);
+  const first = primaryOf(draft, topology);
+  if (!draft.recoveries[0]?.result) return etcdDone;
+  if (controlPlanesIn(draft.assessment).length > 0) askAboutControlPlanes(draft, topology);
   if (!first) {
-    noteNoSurvivor(draft, roster);
-    reviewControlPlanes(draft, roster);
+    noteNoSurvivor(draft, topology);
+    reviewControlPlanes(draft, topology);
     return etcdDone;
   }
-  const lead = { ...first, endpoint: endpointOf(draft, roster, first) };
-  const api = apiOf(draft, lead);
-  const arrivals = sortArrivals(draft, roster, lead);
-  const moves = planMoves(draft, roster, lead, arrivals);
-  const joiners = [...arrivals.joiners.values()];
+  const primary = { ...first, endpoint: endpointOf(draft, topology, first) };
+  const api = apiOf(draft, primary);
+  const replacements = classifyReplacements(draft, topology, primary);
+  const moves = planMoves(draft, topology, primary, replacements);
+  const joiners = [...replacements.joiners.values()];
 
-  const survivors = restartSurvivors(draft, roster, lead, moves, etcdDone);
-  const stored = readdressConfigMaps(draft, api, lead, moves, survivors.first);
-  const workers = restartWorkers(draft, roster, moves, survivors.first);
-  const deleted = roster.gone.flatMap((gone) => dismiss(draft, api, gone, survivors.first));
-  const named = planCertSans(draft, api, roster, [...stored, ...survivors.all]);
-  const joined = planJoins(draft, api, arrivals, [...etcdDone, ...stored, ...deleted, ...named]);
-  const discoverable = planDiscovery(draft, api, roster, [...stored, ...workers, ...survivors.all]);
+  const survivors = restartSurvivors(draft, topology, moves, etcdDone);
+  const stored = readdressConfigMaps(draft, primary, moves, survivors.first);
+  const workers = restartWorkers(draft, topology, moves, survivors.first);
+  const deleted = topology.gone.flatMap((gone) => removeNode(draft, api, gone, survivors.first));
+  const named = planCertSans(draft, api, topology, [...stored, ...survivors.all]);
+  const joined = planJoins(draft, api, replacements, [...etcdDone, ...stored, ...deleted, ...named]);
+  const discoverable = planDiscovery(draft, api, topology, [...stored, ...workers, ...survivors.all]);
   const done = [...etcdDone, ...survivors.all, ...stored, ...workers, ...deleted, ...named, ...joined, ...discoverable];
 
   const reused = joiners.map(({ address }) => address);
-  const old = roster.gone
+  const old = topology.gone
     .filter(({ name, replacement }) => name !== replacement)
     .flatMap(({ addresses }) => addresses.filter((address) => isIpAddress(address) && !reused.includes(address)));
-  const searched = old.length === 0 ? [] : [...roster.survivors, ...roster.workers];
-  const doneOn = waitsAmong(draft, roster, done);
+  const searched = old.length === 0 ? [] : [...topology.survivors, ...topology.workers];
+  const doneOn = waitsAmong(draft, topology, done);
   for (const { host } of searched) findLeftovers(draft, host, old, doneOn(host));
   if (old.length > 0) findStoredLeftovers(draft, api, old, done);
 
-  handOver(draft, arrivals, lead);
+  leaveToKubespray(draft, replacements, primary);
   noteControllers(draft);
-  prove(draft, roster, api, joiners, done);
-  reviewControlPlanes(draft, roster);
+  prove(draft, topology, api, joiners, done);
+  reviewControlPlanes(draft, topology);
   return done;
 };
 
-function prove(draft: Draft, roster: Roster, api: ApiServer, joiners: Joiner[], after: string[]): void {
+function prove(draft: Draft, topology: Topology, api: ApiServer, joiners: Joiner[], after: string[]): void {
   const port = portIn(api.url);
   const joined = joiners.map(({ host, address }) => ({ ...api, host, url: `https://${withPort(address, port)}` }));
   const proved = draft.check({
@@ -66,13 +66,13 @@ function prove(draft: Draft, roster: Roster, api: ApiServer, joiners: Joiner[], 
     after,
     action: {
       kind: 'prove-kubernetes',
-      servers: [...roster.survivors, ...joined].map((server) => apiOf(draft, server)),
+      servers: [...topology.survivors, ...joined].map((server) => apiOf(draft, server)),
     },
   });
   const revived = new Set(draft.renewed.flatMap(({ host, role }) => (role === 'kubelet' ? host : [])));
   const running = [
-    ...roster.survivors,
-    ...roster.workers.filter(({ host, kubeletRuns }) => kubeletRuns || revived.has(host)),
+    ...topology.survivors,
+    ...topology.workers.filter(({ host, kubeletRuns }) => kubeletRuns || revived.has(host)),
   ];
   draft.check({
     id: 'kubernetes/nodes',
@@ -86,11 +86,10 @@ function prove(draft: Draft, roster: Roster, api: ApiServer, joiners: Joiner[], 
   });
 }
 
-function noteNoSurvivor(draft: Draft, { gone, unreached, workers }: Roster): void {
+function noteNoSurvivor(draft: Draft, { gone, unreached, workers }: Topology): void {
   // Hosts that show no sign of Kubernetes run etcd alone, whatever groups the inventory puts them in.
   const hostsAreApart = [...gone, ...unreached].some(({ hadControlPlane }) => hadControlPlane) && workers.length > 0;
   if (!hostsAreApart) return;
   draft.risk('No control-plane host can be reached, so only etcd is recovered.');
-  const text = 'Restart every API server, or install the control plane again with Kubespray.';
-  draft.plan.followUps.push({ host: null, text, command: null, urgent: true });
+  draft.followUp(null, 'Restart every API server, or install the control plane again with Kubespray.', null, true);
 }

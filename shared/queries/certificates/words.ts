@@ -1,7 +1,7 @@
 import type { CertificateFacts } from '../../model/facts';
 import { countOf, formatDuration, listOf } from '../../words';
 import { hostsOf } from '../etcd';
-import type { Role, Use } from './uses';
+import type { Role, UsedCertificate } from './in-use';
 
 const SHOWN_HOSTS = 5;
 
@@ -22,7 +22,7 @@ export function someOf(hosts: readonly string[]): string {
 }
 
 /** "etcd and the kubelet on n1 and n2". */
-export function usersOf(uses: readonly Use[]): string {
+export function usersOf(uses: readonly UsedCertificate[]): string {
   const roles = Object.entries(ROLES).flatMap(([role, words]) => (uses.some((use) => use.role === role) ? words : []));
   return `${listOf(roles)} on ${someOf(hostsOf(uses))}`;
 }
@@ -36,7 +36,7 @@ export function dateInWords({ path, notBefore, notAfter }: CertificateFacts, now
 }
 
 /** Why it cannot be signed again, with the next action. */
-export function obstacleTo({ host, certificate, ca, caValidity, signer }: Use): string | null {
+export function obstacleTo({ host, certificate, ca, caValidity, signer }: UsedCertificate): string | null {
   if (!ca) {
     return `No authority on ${host} signed ${certificate.path}. Have ${certificate.issuer} issue it again, and look again.`;
   }

@@ -27,8 +27,8 @@ export function portIn(url: string): string {
 }
 
 /** The address in "address", "address:port" or "[address]:port". */
-export function withoutPort(ca: string): string {
-  return addressIn(`https://${ca}`).toLowerCase();
+export function withoutPort(hostPart: string): string {
+  return addressIn(`https://${hostPart}`).toLowerCase();
 }
 
 /** The addresses that a line holds, and what they are used for. */

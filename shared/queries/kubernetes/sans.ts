@@ -1,7 +1,7 @@
-import { factsOf } from '../etcd';
-import { correctedSans, findBadSans, inventorySans, type BadSan } from '../../kubeadm';
+import { findBadSans, inventorySans, type BadSan } from '../../kubeadm';
 import type { Observation } from '../../model/assessment';
 import { CONFIG_MAPS, KUBEADM_FILE, type ConfigurationFacts } from '../../model/kubernetes';
+import { factsOf } from '../etcd';
 import { controlPlanesIn, storedIn } from './nodes';
 
 interface ConfigurationCopy extends ConfigurationFacts {
@@ -38,10 +38,4 @@ export function badSansIn(observation: Observation, arriving: string[] = []): Ba
     ...(usesKubespray ? hosts.map(({ fullName }) => fullName) : []),
   ];
   return findBadSans(names, observation.inventory, hosts);
-}
-
-/** The cluster's list, with every bad name corrected or left out. */
-export function recommendedSans(observation: Observation, bad: BadSan[]): string[] {
-  const listed = configurationsIn(observation).flatMap(({ certSans }) => certSans);
-  return correctedSans([...listed, ...bad.map(({ name }) => name)]);
 }

@@ -2,18 +2,16 @@ import type { Instance } from '../model/instance';
 import { labelOf, nameOfCluster } from '../queries/etcd';
 import { quorumInWords } from '../queries/quorum';
 import { listOf } from '../words';
-import { alarmsIn, liftAlarms } from './alarms';
+import { liftAlarms } from './alarms';
 import { takeSnapshot } from './backups';
-import type { Case, ReachableMember } from './cases';
-import type { Draft } from './draft';
-import { planGrowth } from './grow';
-import { promoteLearners } from './learners';
-import { proveWrite, removeMember, stopStep } from './member-steps';
+import type { Draft, ReachableMember, Recovery } from './draft';
+import { planGrowth, planPromotion } from './grow';
+import { awaitServing, proveWrite, removeMember, stopStep } from './member-steps';
 import { areVotersBehind, weighNewerCopies } from './newer-copies';
 
 /** Repairs a cluster that has a quorum, or whose disks can make one. */
-export function planMend(draft: Draft, found: Case, after: string[]): string[] {
-  const { cluster, intact, emptied, gone } = found;
+export function planRepair(draft: Draft, recovery: Recovery, after: string[]): string[] {
+  const { cluster, intact, emptied, gone, alarms } = recovery;
   const voters = intact.filter((member) => !member.isLearner);
   const anchor = (voters.find((member) => member.state === 'serving') ?? voters[0])?.instance;
   if (!anchor) {
@@ -22,63 +20,63 @@ export function planMend(draft: Draft, found: Case, after: string[]): string[] {
     );
     return after;
   }
-  if (areVotersBehind(draft.assessment, cluster)) weighNewerCopies(draft, found);
-  const { serving, healthy: revived } = startStopped(draft, found, anchor, after);
-  const changesMore = emptied.length + gone.length + alarmsIn(draft, found).length > 0;
-  const healthy = cluster.quorum !== 'held' && changesMore ? takeSnapshot(draft, found, anchor, revived) : revived;
+  if (areVotersBehind(draft.assessment, cluster)) weighNewerCopies(draft, recovery);
+  const { serving, healthy: revived } = startStopped(draft, recovery, anchor, after);
+  const changesMore = emptied.length + gone.length + alarms.length > 0;
+  const healthy = cluster.quorum !== 'held' && changesMore ? takeSnapshot(draft, recovery, anchor, revived) : revived;
 
   const stop = ({ instance }: ReachableMember, previous: string[]): string[] =>
-    draft.change(stopStep(found, instance, 'It must not start again on the data that it has.', previous));
+    draft.change(stopStep(recovery, instance, 'It must not start again on the data that it has.', previous));
   const diverged = emptied.filter(({ state }) => state === 'serving');
   const broken = emptied.filter((member) => !diverged.includes(member));
   let removed = [...healthy, ...broken.flatMap((member) => stop(member, healthy))];
-  for (const member of [...found.abandoned, ...gone.map((choice) => choice.member), ...broken]) {
+  for (const member of [...recovery.abandoned, ...gone.map((choice) => choice.member), ...broken]) {
     const isListed = cluster.members.some(({ id, host }) => id === member.id && host === member.host);
-    if (isListed) removed = removeMember(draft, found, anchor, member, removed);
+    if (isListed) removed = removeMember(draft, recovery, anchor, member, removed);
   }
   // The quorum may need a diverged member's vote for its own removal, so it is stopped only afterwards.
   for (const member of diverged) {
-    removed = stop(member, removeMember(draft, found, anchor, member, handOver(draft, found, member, removed)));
+    const transferred = transferLeadership(draft, recovery, member.instance, removed);
+    removed = stop(member, removeMember(draft, recovery, anchor, member, transferred));
   }
-  for (const learner of found.abandoned) draft.act('repair', `remove the learner ${labelOf(learner)}`);
+  for (const learner of recovery.abandoned) draft.act('repair', `remove the learner ${labelOf(learner)}`);
   if (emptied.length > 0) draft.act('repair', `rejoin ${listOf(emptied.map(labelOf))}`);
   for (const { member, replacement } of gone) {
     draft.act('repair', replacement ? `replace ${labelOf(member)} with ${replacement}` : `remove ${labelOf(member)}`);
   }
   const running = voters.map(({ instance }) => instance);
   const unblocked =
-    alarmsIn(draft, found).length > 0 &&
-    proveWrite(draft, found, anchor, liftAlarms(draft, found, anchor, running, removed));
-  const open = promoteLearners(draft, found, anchor, unblocked || removed);
+    alarms.length > 0 && proveWrite(draft, recovery, anchor, liftAlarms(draft, recovery, anchor, running, removed));
+  // etcd takes one learner at a time, so a join that broke off is finished before any other.
+  let open = unblocked || removed;
+  for (const learner of intact.filter(({ isLearner }) => isLearner)) {
+    draft.act('repair', `promote ${labelOf(learner)}`);
+    open = planPromotion(draft, recovery.path, anchor, learner.instance, open);
+  }
   const growth = { anchor, kept: intact, rejoining: emptied, began: after, serving: unblocked || serving, open };
-  return planGrowth(draft, found, growth);
+  return planGrowth(draft, recovery, growth);
 }
 
-function handOver(
-  draft: Draft,
-  { path, intact }: Case,
-  { instance: member }: ReachableMember,
-  after: string[],
-): string[] {
-  const heir = intact.find(({ state, isLearner }) => state === 'serving' && !isLearner);
-  if (!heir) return after;
+function transferLeadership(draft: Draft, { path, intact }: Recovery, member: Instance, after: string[]): string[] {
+  const transferee = intact.find(({ state, isLearner }) => state === 'serving' && !isLearner);
+  if (!transferee) return after;
   return draft.change({
     id: `${path}/hand-over/${member.host}`,
     host: member.host,
-    title: `Hand the lead to ${labelOf(heir)}, if it has it`,
+    title: `Hand the lead to ${labelOf(transferee)}, if it has it`,
     why: 'The cluster then needs no election when this member leaves.',
     after,
-    action: { kind: 'hand-over', member, heirId: heir.id },
+    action: { kind: 'hand-over', member, heirId: transferee.id },
   });
 }
 
 function startStopped(
   draft: Draft,
-  found: Case,
+  recovery: Recovery,
   anchor: Instance,
   after: string[],
 ): { serving: string[]; healthy: string[] } {
-  const { cluster, path, intact } = found;
+  const { cluster, path, intact } = recovery;
   const stopped = intact.filter((member) => member.state === 'stopped' || member.mayBeDown);
   const known = stopped.filter((member) => !member.mayBeDown).map(labelOf);
   if (known.length > 0) draft.act('repair', `start ${listOf(known)}`);
@@ -92,24 +90,15 @@ function startStopped(
       action: { kind: 'start', member, data: 'own' },
       undo: 'It is left running.',
     });
-  const awaitServing = (member: Instance, previous: string[]): string[] =>
-    draft.check({
-      id: `${path}/await/${member.host}`,
-      host: member.host,
-      title: 'Wait until it serves',
-      why: 'A process that runs is not yet a healthy member.',
-      after: previous,
-      action: { kind: 'await-serving', member },
-    });
+  const why = 'A process that runs is not yet a healthy member.';
+  const wait = (member: Instance, previous: string[]): string[] =>
+    awaitServing(draft, `${path}/await/${member.host}`, member, why, previous);
 
   if (cluster.quorum === 'held') {
-    const healthy = stopped.reduce(
-      (previous, { instance }) => awaitServing(instance, start(instance, previous)),
-      after,
-    );
+    const healthy = stopped.reduce((previous, { instance }) => wait(instance, start(instance, previous)), after);
     return { serving: after, healthy };
   }
-  if (stopped.length === 0 && !draft.plan.steps.some((step) => step.changes)) {
+  if (stopped.length === 0 && !draft.changesHosts) {
     draft.refuse(
       `Enough members of ${nameOfCluster(cluster)} may be running (${quorumInWords(cluster)}), yet none proved a quorum. ` +
         'A rebuild would not cure that. Follow the findings, then look again.',
@@ -117,10 +106,10 @@ function startStopped(
   }
   // None of them can serve until a majority runs, so they start together.
   const started = stopped.flatMap(({ instance }) => start(instance, after));
-  if (alarmsIn(draft, found).length > 0) {
-    const healthy = intact.flatMap(({ instance }) => awaitServing(instance, [...after, ...started]));
+  if (recovery.alarms.length > 0) {
+    const healthy = intact.flatMap(({ instance }) => wait(instance, [...after, ...started]));
     return { serving: healthy, healthy };
   }
-  const serving = proveWrite(draft, found, anchor, [...after, ...started]);
-  return { serving, healthy: [...serving, ...stopped.flatMap(({ instance }) => awaitServing(instance, serving))] };
+  const serving = proveWrite(draft, recovery, anchor, [...after, ...started]);
+  return { serving, healthy: [...serving, ...stopped.flatMap(({ instance }) => wait(instance, serving))] };
 }

@@ -15,15 +15,15 @@ import {
 } from '../../model/kubernetes';
 import { fileNameOf } from '../../paths';
 import { clusterOffset, DAY_MS, isCore, validityOf, WARNING_DAYS, type Validity } from '../clock';
-import { nameInCertificate } from '../etcd';
+import { allMembers, hostsOf, nameInCertificate } from '../etcd';
 import { storedIn } from '../kubernetes/nodes';
 import { movedMembers, movedSettings, type MovedMember } from '../moved-members';
 
 /** Who presents a certificate. The cluster runs without a `tool`'s. */
 export type Role = 'etcd' | Component | 'kubelet' | 'admin' | 'tool';
 
-/** A certificate that something on its host presents. Copies and leftovers are listed, but are no use. */
-export interface Use {
+/** A certificate that something on its host presents. Copies and leftovers are listed, but are not in use. */
+export interface UsedCertificate {
   host: string;
   isCore: boolean;
   role: Role;
@@ -54,11 +54,11 @@ const CONTROL_PLANE_FILES = new Map<string, Role>([
 ]);
 
 /** Judged by the cluster's clock, since the operator's may be the wrong one. */
-export function usesIn(observation: Observation): Use[] {
+export function certificatesInUse(observation: Observation): UsedCertificate[] {
   const offset = clusterOffset(observation);
   const moves = movedMembers(observation);
   const signers = observation.hosts.filter(isCore);
-  const members = new Set(observation.clusters.flatMap((cluster) => cluster.members.map(({ host }) => host)));
+  const members = new Set(hostsOf(allMembers(observation)));
   const stored = storedIn(observation);
   const nodes = stored && new Set(stored.nodes.map(({ name }) => name));
 
@@ -71,36 +71,32 @@ export function usesIn(observation: Observation): Use[] {
       kubernetes: nodeName && (nodes?.has(nodeName) ?? true) ? seen.kubernetes : null,
     };
     const now = Date.parse(host.observedAt) + offset;
-    const services = [
-      ...host.etcd.flatMap((etcd) => etcdServices(host, etcd, moves)),
-      ...apiService(observation, host),
-    ];
-    return leavesOf(host).flatMap((certificate): Use[] => {
+    const etcdPorts = host.etcd.flatMap((etcd) => etcdServices(host, etcd, moves));
+    const services = [...etcdPorts, ...apiService(observation, host)];
+    return leavesOf(host).flatMap((certificate): UsedCertificate | [] => {
       const role = roleOf(host, certificate);
       if (!role) return [];
       const [ca] = casFor(host, certificate);
       const served = services.filter(({ path }) => path === certificate.path);
       const needed = new Set(served.flatMap(({ names }) => names));
-      return [
-        {
-          host: host.name,
-          isCore: isCore(host),
-          role,
-          certificate,
-          ca,
-          now,
-          validity: validityOf(certificate, now, warningFor(certificate)),
-          caValidity: ca ? validityOf(ca, now) : 'valid',
-          missingNames: [...needed].filter((name) => !covers(certificate.names, name)),
-          listeners: served.map(({ url, path }) => ({ url, path })),
-          signer: ca && signerFor([...(isCore(host) ? [host] : []), ...signers], certificate),
-        },
-      ];
+      return {
+        host: host.name,
+        isCore: isCore(host),
+        role,
+        certificate,
+        ca,
+        now,
+        validity: validityOf(certificate, now, warningFor(certificate)),
+        caValidity: ca ? validityOf(ca, now) : 'valid',
+        missingNames: [...needed].filter((name) => !covers(certificate.names, name)),
+        listeners: served.map(({ url, path }) => ({ url, path })),
+        signer: ca && signerFor([...(isCore(host) ? [host] : []), ...signers], certificate),
+      };
     });
   });
 }
 
-export function isInvalid({ validity, caValidity }: Use): boolean {
+export function isInvalid({ validity, caValidity }: UsedCertificate): boolean {
   return validity === 'invalid' || caValidity === 'invalid';
 }
 

@@ -1,5 +1,5 @@
 import { ADMIN_KUBECONFIG, type ApiServer } from '../../model/kubernetes';
-import { labelOf } from '../../queries/etcd';
+import { allMembers, labelOf } from '../../queries/etcd';
 import { directoryOf } from '../../queries/kubernetes/directory';
 import {
   controlPlanesIn,
@@ -9,7 +9,7 @@ import {
   type ControlPlane,
   type NodeOnHost,
 } from '../../queries/kubernetes/nodes';
-import { sawOtherData } from '../disputes';
+import { sawOtherData } from '../conflicting-data';
 import type { Draft } from '../draft';
 
 export interface GoneHost {
@@ -20,7 +20,7 @@ export interface GoneHost {
 }
 
 /** Who is who on the Kubernetes side, given the operator's choices. */
-export interface Roster {
+export interface Topology {
   /** Control-plane hosts that answer and stay. */
   survivors: ControlPlane[];
   /** Control-plane hosts whose own etcd the plan leaves down, so that their API servers cannot become ready. */
@@ -31,7 +31,7 @@ export interface Roster {
   unreached: { name: string; why: string; hadControlPlane: boolean }[];
 }
 
-export function rosterOf({ assessment, choices, cases }: Draft): Roster {
+export function topologyOf({ assessment, choices, recoveries }: Draft): Topology {
   const { addressesOf, hadControlPlane, isInControlPlane } = directoryOf(assessment);
   // A host that lost only its own etcd service keeps its control plane.
   const intact = controlPlanesIn(assessment).filter(({ host }) => !hasStackedEtcd(assessment, host));
@@ -51,7 +51,7 @@ export function rosterOf({ assessment, choices, cases }: Draft): Roster {
     ({ host, apiServerReady }) => !leaving.has(host) && (apiServerReady || !joining.includes(host)),
   );
   const leftDown = isStacked(assessment)
-    ? cases.flatMap(({ untouched, outsiders }) => [...untouched, ...outsiders])
+    ? recoveries.flatMap(({ untouched, outsiders }) => [...untouched, ...outsiders])
     : [];
   const stranded = planes.map(({ host }) => host).filter((host) => leftDown.some((member) => member.host === host));
   return {
@@ -73,24 +73,23 @@ export function rosterOf({ assessment, choices, cases }: Draft): Roster {
   };
 }
 
-export function apiOf(
-  { choices }: Draft,
-  { host, url, certificatesDir }: Pick<ControlPlane, 'host' | 'url' | 'certificatesDir'>,
-): ApiServer {
+type Server = Pick<ApiServer, 'host' | 'url' | 'certificatesDir'>;
+
+export function apiOf({ choices }: Draft, { host, url, certificatesDir }: Server): ApiServer {
   const kubeconfig = choices.kubeconfig ?? { host, path: ADMIN_KUBECONFIG };
   return { host, url, certificatesDir, kubeconfig, context: choices.context ?? null };
 }
 
 /** The control-plane host that the cluster is asked through: the first that is to be ready. */
-export function leadOf(draft: Draft, { survivors }: Roster): ControlPlane | undefined {
-  return survivors.find(({ host }) => host === draft.cases[0]?.result?.anchor.host) ?? survivors[0];
+export function primaryOf(draft: Draft, { survivors }: Topology): ControlPlane | undefined {
+  return survivors.find(({ host }) => host === draft.recoveries[0]?.result?.anchor.host) ?? survivors[0];
 }
 
 /** What each host has to wait for, of `steps`. None waits for a worker but that worker: there may be thousands. */
-export function waitsAmong({ plan }: Draft, roster: Roster, steps: string[]): (host: string) => string[] {
-  const unreached = roster.unreached.flatMap(({ name, hadControlPlane }) => (hadControlPlane ? [] : name));
+export function waitsAmong({ plan }: Draft, topology: Topology, steps: string[]): (host: string) => string[] {
+  const unreached = topology.unreached.flatMap(({ name, hadControlPlane }) => (hadControlPlane ? [] : name));
   const own = new Map<string | null | undefined, string[]>();
-  for (const worker of [...roster.workers.map(({ host }) => host), ...unreached]) own.set(worker, []);
+  for (const worker of [...topology.workers.map(({ host }) => host), ...unreached]) own.set(worker, []);
   const hosts = new Map(plan.steps.map(({ id, host }) => [id, host]));
   const common: string[] = [];
   for (const id of steps) (own.get(hosts.get(id)) ?? common).push(id);
@@ -98,12 +97,12 @@ export function waitsAmong({ plan }: Draft, roster: Roster, steps: string[]): (h
 }
 
 export function isMember({ assessment }: Draft, name: string): boolean {
-  return assessment.clusters.some(({ members }) => members.some((member) => labelOf(member) === name));
+  return allMembers(assessment).some((member) => labelOf(member) === name);
 }
 
 /** The main cluster's data goes back to one copy, so every cache of it must go. */
-export function startsOver({ cases }: Draft): boolean {
-  return cases.some(({ cluster, course }) => cluster.key === 'main' && course !== 'mend');
+export function startsOver({ recoveries }: Draft): boolean {
+  return recoveries.some(({ cluster, strategy }) => cluster.key === 'main' && strategy !== 'repair');
 }
 
 /** Whether the kubelets and controllers may have seen data that will be no more. */

@@ -1,13 +1,11 @@
 import { distributionOf } from '../distributions';
-import type { MemberView } from '../model/assessment';
 import { formatInitialCluster, type Instance, type Peer } from '../model/instance';
 import { fileNameOf } from '../paths';
 import { etcdOn, factsOf, labelOf } from '../queries/etcd';
 import { controlPlanesIn } from '../queries/kubernetes/nodes';
 import { traitsOf } from '../queries/supervisors';
 import { listOf } from '../words';
-import type { Case } from './cases';
-import type { Draft } from './draft';
+import type { Draft, Recovery } from './draft';
 import { configureStep } from './member-steps';
 import type { NewMember } from './new-members';
 
@@ -20,24 +18,22 @@ interface NewCluster {
 }
 
 /** Brings the files on every host into line with the new membership. No member is restarted for it. */
-export function planTidy(draft: Draft, found: Case, grown: NewCluster): string[] {
-  if (found.gone.length === 0) return [];
-  for (const member of found.untouched) {
+export function planCleanup(draft: Draft, recovery: Recovery, grown: NewCluster): string[] {
+  if (recovery.gone.length === 0) return [];
+  for (const member of recovery.untouched) {
     const text = `Update the member list and the certificates on ${labelOf(member)}, which SSH did not reach.`;
-    draft.plan.followUps.push({ host: member.host, text, command: null, urgent: false });
+    draft.followUp(member.host, text);
   }
   // A member that has data ignores this list, so it is not worth a restart.
   const editable = grown.members.filter((member) => !traitsOf(member).restartsOnEdit);
   return [
-    ...editable.flatMap((member) => updateMemberList(draft, found, member, grown)),
-    ...(found.cluster.key === 'main'
-      ? editable.flatMap((member) => updateCertificates(draft, found, member, grown))
-      : []),
-    ...found.gone.flatMap(({ member, replacement }) => retire(draft, found, member, replacement, grown)),
+    ...editable.flatMap((member) => updateMemberList(draft, recovery, member, grown)),
+    ...editable.flatMap((member) => updateCertificates(draft, recovery, member, grown)),
+    ...recovery.gone.flatMap((gone) => retire(draft, recovery, gone, grown)),
   ];
 }
 
-function updateMemberList(draft: Draft, { path }: Case, member: Instance, { peers, after }: NewCluster): string[] {
+function updateMemberList(draft: Draft, { path }: Recovery, member: Instance, { peers, after }: NewCluster): string[] {
   const changes = { 'initial-cluster': formatInitialCluster(peers), 'initial-cluster-state': 'existing' };
   if (Object.entries(changes).every(([setting, value]) => member.settings[setting] === value)) return [];
   const title = 'Update the member list in its configuration';
@@ -45,15 +41,16 @@ function updateMemberList(draft: Draft, { path }: Case, member: Instance, { peer
   return draft.change(configureStep(`${path}/tidy/${member.host}/members`, member, changes, { title, why, after }));
 }
 
-function updateCertificates(draft: Draft, found: Case, member: Instance, { newMembers, after }: NewCluster): string[] {
+function updateCertificates(draft: Draft, recovery: Recovery, member: Instance, grown: NewCluster): string[] {
+  const { newMembers, after } = grown;
   const { host } = member;
   const { shared } = distributionOf(member).setUp ?? {};
-  if (!shared) return [];
+  if (!shared || recovery.cluster.key !== 'main') return [];
   const isNew = newMembers.some(({ instance }) => instance.host === host);
   const present = etcdOn(draft.assessment, member.cluster, host)?.certificateFiles ?? [];
   const clients = controlPlanesIn(draft.assessment).flatMap(({ etcdClientFiles }) => etcdClientFiles);
   const inUse = [...Object.values(member.settings), ...clients];
-  const goneNames = found.gone.map((choice) => labelOf(choice.member));
+  const goneNames = recovery.gone.map((choice) => labelOf(choice.member));
   const stale = goneNames
     .flatMap((name) => shared.filesOf(name, member))
     .filter((path) => !isNew && present.includes(fileNameOf(path)) && !inUse.includes(path));
@@ -61,7 +58,7 @@ function updateCertificates(draft: Draft, found: Case, member: Instance, { newMe
     stale.length === 0
       ? after
       : draft.change({
-          id: `${found.path}/tidy/${host}/old-certificates`,
+          id: `${recovery.path}/tidy/${host}/old-certificates`,
           host,
           title: `Set aside the certificates of ${listOf(goneNames)}`,
           why: 'They are matched by exact name, so no other host loses its own.',
@@ -73,7 +70,7 @@ function updateCertificates(draft: Draft, found: Case, member: Instance, { newMe
     .filter(({ instance }) => instance.host !== host)
     .flatMap(({ instance: { host: from } }) =>
       draft.change({
-        id: `${found.path}/tidy/${host}/certificates-of/${from}`,
+        id: `${recovery.path}/tidy/${host}/certificates-of/${from}`,
         host,
         title: `Copy the certificates of ${from}`,
         why: shared.why,
@@ -85,30 +82,25 @@ function updateCertificates(draft: Draft, found: Case, member: Instance, { newMe
   return [...cleared, ...copied];
 }
 
-function retire(
-  draft: Draft,
-  found: Case,
-  member: MemberView,
-  replacement: string | null,
-  { anchor, after }: NewCluster,
-): string[] {
+function retire(draft: Draft, recovery: Recovery, gone: Recovery['gone'][number], grown: NewCluster): string[] {
+  const { member, replacement } = gone;
   const { host } = member;
   if (host === replacement && host !== null) return [];
   const urgent = draft.plan.decisions.some((decision) => decision.kind === 'confirm-off');
   const danger = urgent ? ' With the other old members it could form a second cluster.' : '';
   const text = `Keep ${labelOf(member)} off or isolated until its etcd is stopped and its data is set aside.${danger}`;
   if (host === null) {
-    draft.plan.followUps.push({ host, text, command: null, urgent });
+    draft.followUp(host, text, null, urgent);
     return [];
   }
   const failure = factsOf(draft.assessment, host)?.failure;
   return draft.change({
-    id: `${found.path}/retire/${host}`,
+    id: `${recovery.path}/retire/${host}`,
     host,
     title: `Clean up ${host}`,
     why: 'Its etcd must never start again on the old data.',
-    after,
-    action: { kind: 'retire', host, via: anchor, oldClusterId: found.cluster.id },
+    after: grown.after,
+    action: { kind: 'retire', host, via: grown.anchor, oldClusterId: recovery.cluster.id },
     optional: true,
     skip: failure ? `It is unreachable, and was declared gone. ${failure.message}` : null,
     followUp: { host, text, command: 'requorum resume', urgent },

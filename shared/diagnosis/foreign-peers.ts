@@ -5,7 +5,7 @@ import type { HostFacts } from '../model/facts';
 const RECENT_MS = 60_000;
 
 /** The members of another cluster that have just called this one as their peer. etcd does not log their addresses. */
-export function strangersCalling({ observedAt, system }: HostFacts, { log }: EtcdFacts): string[] {
+export function foreignPeersCalling({ observedAt, system }: HostFacts, { log }: EtcdFacts): string[] {
   const now = Date.parse(observedAt) + (system?.clockOffsetMs ?? 0);
   const callers = log.flatMap((line) => {
     const at = Date.parse(/\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-][\d:]+)/.exec(line)?.[0] ?? '');
