@@ -6,6 +6,7 @@ import { promisify } from 'node:util';
 import { RequorumError } from '../../shared/errors';
 import { JOURNAL_VERSION, type EventBody, type JournalEvent } from '../../shared/journal/events';
 import { applyEvent, foldJournal, type RunState } from '../../shared/journal/fold';
+import { readEvents } from '../../shared/journal/read';
 import { stateFolder } from '../home';
 import { redact } from '../ssh/redact';
 
@@ -42,31 +43,8 @@ export async function readJournal(run: string): Promise<JournalEvent[]> {
   return parseJournal(text, fileOf(run));
 }
 
-const QUOTES_HOSTS = new Set(['text', 'damage', 'reason', 'message', 'complaint']);
-
-function withoutSecrets(this: { type?: string }, key: string, value: unknown): unknown {
-  if (key === 'log' && Array.isArray(value)) return redact(value.join('\n')).split('\n').filter(Boolean);
-  return typeof value === 'string' && QUOTES_HOSTS.has(key) && this.type !== 'note' ? redact(value) : value;
-}
-
-/** A last line without its line end was cut off by a crash. No change had followed it, so it is left out. */
-export function parseJournal(text: string, file: string): JournalEvent[] {
-  const reviver = text.slice(0, 100).includes('"isRedacted":true') ? undefined : withoutSecrets;
-  const events = text
-    .split('\n')
-    .slice(0, -1)
-    .flatMap((line, index) => {
-      try {
-        return line.trim() ? (JSON.parse(line.trim(), reviver) as JournalEvent) : [];
-      } catch {
-        throw new RequorumError('input', `Line ${index + 1} of ${file} is damaged.`, 'Diagnose, and start a new run.');
-      }
-    });
-  const [first] = events;
-  if (first?.type === 'run-created' && first.version > JOURNAL_VERSION) {
-    throw new RequorumError('input', `${file} was written by a newer Requorum.`, 'Upgrade to open it.');
-  }
-  return events;
+export function parseJournal(text: string, file: string, isContinued = false): JournalEvent[] {
+  return readEvents(text, file, { redact, isContinued });
 }
 
 /** A run's append-only file, and the state that it folds to. */
@@ -75,11 +53,13 @@ export class Journal {
     private readonly descriptor: number,
     readonly state: RunState,
     private readonly onEvent: (event: JournalEvent) => void,
+    /** A file of an older version is never rewritten. Each line that is added to it says its own. */
+    private readonly stamp?: { version: number },
   ) {}
 
   static create(first: Extract<EventBody, { type: 'run-created' }>, onEvent: Journal['onEvent']): Journal {
     mkdirSync(runsFolder(), { recursive: true, mode: 0o700 });
-    const event = { at: new Date().toISOString(), isRedacted: true as const, ...first };
+    const event = { at: new Date().toISOString(), ...first };
     const journal = new Journal(openSync(fileOf(first.run), 'ax', 0o600), foldJournal([event]), onEvent);
     journal.write(event);
     return journal;
@@ -88,12 +68,14 @@ export class Journal {
   /** Replays what the file holds to `onEvent`. */
   static reopen(run: string, onEvent: Journal['onEvent']): Journal {
     const bytes = readFileSync(fileOf(run));
-    const events = parseJournal(bytes.toString(), fileOf(run));
+    const events = parseJournal(bytes.toString(), fileOf(run), true);
+    const state = foldJournal(events);
     const whole = openSync(fileOf(run), 'r+');
     ftruncateSync(whole, bytes.lastIndexOf('\n') + 1);
     closeSync(whole);
     events.forEach((event) => onEvent(event));
-    return new Journal(openSync(fileOf(run), 'a'), foldJournal(events), onEvent);
+    const isOlder = events.some((event) => event.type === 'run-created' && event.version < JOURNAL_VERSION);
+    return new Journal(openSync(fileOf(run), 'a'), state, onEvent, isOlder ? { version: JOURNAL_VERSION } : undefined);
   }
 
   append(body: EventBody): void {
@@ -103,7 +85,7 @@ export class Journal {
   }
 
   private write(event: JournalEvent): void {
-    writeFileSync(this.descriptor, `${JSON.stringify(event)}\n`);
+    writeFileSync(this.descriptor, `${JSON.stringify({ ...event, ...this.stamp })}\n`);
     this.onEvent(event);
   }
 

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
 import { assess } from '../../shared/diagnosis/assess';
-import { aSurvey, assessSurvey } from '../../shared/testing/survey';
+import { assessSurvey, aSurvey } from '../../shared/testing/survey';
 import { parseJournal } from './journal';
 import { isSamePlan, makePlan } from './plan-id';
 
@@ -24,7 +25,8 @@ it("a plan's id follows the data source, and not the run or the speed of a link"
 });
 
 it("an earlier release's plan still fits the hosts that it was made for, and no others", () => {
-  const [approved] = parseJournal(readFileSync('assets/sample-run.jsonl', 'utf8'), 'the sample');
+  const text = gunzipSync(readFileSync('shared/journal/fixtures/v1/rebuild.jsonl.gz')).toString();
+  const [approved] = parseJournal(text, 'a.jsonl');
   approved.plan.id = 'of other steps';
   const fits = (hosts) => {
     const now = assess(approved.assessment.inventory, hosts);

@@ -8,6 +8,12 @@ import { ASIDE_ROOT } from '../host/aside';
 import { workOf } from '../steps';
 import type { Scope } from '../steps/work';
 
+/** Facts from a journal may have their keys in another order than fresh ones. */
+function sortKeys(_key: string, value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
 /** What was approved is what runs: the id covers the clusters, their members, the data source and the steps. */
 function planId({ clusters }: Assessment, plan: Plan): string {
   const covered = [
@@ -15,18 +21,12 @@ function planId({ clusters }: Assessment, plan: Plan): string {
     plan.sources.filter(({ chosen }) => chosen).map(({ place, lastEntry }) => [place, lastEntry]),
     plan.steps.map(({ id, host, after, action, guards, skip }) => [id, host, after, action, guards, skip !== null]),
   ];
-  return createHash('sha256').update(JSON.stringify(covered)).digest('hex').slice(0, 12);
+  return createHash('sha256').update(JSON.stringify(covered, sortKeys)).digest('hex').slice(0, 12);
 }
 
-/** Whether the hosts still lead to the approved plan. An earlier release may have made it, with other steps. */
-export function isSamePlan(
-  approved: Pick<RunState, 'assessment' | 'choices' | 'plan'>,
-  now: Assessment,
-  again: Plan,
-): boolean {
-  const { assessment, choices, plan } = approved;
-  const id = planId(now, again);
-  return id === plan.id || (canRun(again) && id === planId(assessment, planRecovery(assessment, choices)));
+/** Whether the hosts as they are now lead to the same plan as the facts that were approved. */
+export function isSamePlan({ assessment, choices }: RunState, now: Assessment, again: Plan): boolean {
+  return canRun(again) && planId(now, again) === planId(assessment, planRecovery(assessment, choices));
 }
 
 /** The plan with its id, and with each step's commands and diffs, which come from the code that will run them. */

@@ -8,7 +8,7 @@ import { setAsideData, swap } from './etcd/data';
 import { fetchSnapshot } from './etcd/fetch-snapshot';
 import { installService } from './etcd/install';
 import { addLearner, moveMember, promote, removeMember } from './etcd/membership';
-import { awaitServingStep, dropTemporary, handOver, restart, start, stop } from './etcd/process';
+import { awaitServingStep, handOver, restart, start, stop } from './etcd/process';
 import { check, proveCluster, proveWrite } from './etcd/prove';
 import { forceCopy, rank } from './etcd/rebuild';
 import { rescue } from './etcd/rescue';
@@ -27,7 +27,6 @@ const executors: { [Kind in Action['kind']]: Executor<Kind> } = {
   stop,
   start,
   restart,
-  'drop-temporary': dropTemporary,
   'await-serving': awaitServingStep,
   rank,
   'force-copy': forceCopy,

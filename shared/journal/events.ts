@@ -5,7 +5,7 @@ import type { ConnectOptions } from '../model/connection';
 import type { ClusterKey } from '../model/etcd';
 import type { FollowUp, Plan } from '../model/plan';
 
-export const JOURNAL_VERSION = 1;
+export const JOURNAL_VERSION = 2;
 
 export type Outcome = 'healthy' | 'recovered' | 'partial' | 'refused' | 'failed';
 export type StepResult = 'done' | 'unchanged' | 'skipped' | 'failed';
@@ -16,9 +16,8 @@ export type PassKind = 'recover' | 'resume' | 'undo';
 export type EventBody =
   | {
       type: 'run-created';
+      /** The format that the file was begun in. A line that was added in a later one has a `version` of its own. */
       version: number;
-      /** Missing in the journals of release 0.1.0, which stored the logs of hosts as they came. */
-      isRedacted?: true;
       run: string;
       operator: string;
       connect: ConnectOptions;
@@ -48,3 +47,15 @@ export type EventBody =
   | { type: 'pass-ended'; outcome: Outcome; problem: Problem | null };
 
 export type JournalEvent = EventBody & { at: string };
+
+/** An event as it was stored, before it is known to be one. */
+export type Line = Record<string, unknown>;
+
+export interface Reading {
+  redact: (text: string) => string;
+  /** A later release has taken the run over, or is about to. */
+  isContinued: boolean;
+}
+
+/** Changes the lines of one version, in place, into those of the next. It must not throw on damaged ones. */
+export type Migration = (lines: Line[], reading: Reading) => void;

@@ -18,12 +18,10 @@ type EtcdAction =
   /** `data` says whose data it starts on: its own, or what this run gave it. */
   | { kind: 'start'; member: Instance; data: 'own' | 'new' }
   | { kind: 'restart'; member: Instance }
-  /** Only in the journals of release 0.1.0, whose rebuilds started the survivor with temporary settings. */
-  | { kind: 'drop-temporary'; member: Instance }
   | { kind: 'await-serving'; member: Instance }
   | { kind: 'rank'; member: Instance; lastEntry: LogPosition | null; notFresher: Instance[] }
   /** `isBehind`: a newer copy is known, so clients may have seen a higher revision. */
-  | { kind: 'force-copy'; member: Instance; clusterId: string; memberId: string; isBehind?: boolean }
+  | { kind: 'force-copy'; member: Instance; clusterId: string; memberId: string; isBehind: boolean }
   | { kind: 'fetch-snapshot'; member: Instance; file: SnapshotFile }
   | { kind: 'stage-restore'; member: Instance; source: RestoreSource }
   /** Puts the staged data in place of the member's own. */

@@ -46,7 +46,7 @@ export function planRebuild(draft: Draft, found: Case, after: string[]): string[
       member,
       clusterId: cluster.id ?? '',
       memberId: source.id,
-      ...(isBehind && { isBehind }),
+      isBehind,
     },
   });
   const text = `The log on ${member.host} still ends at ${formatPosition(source.lastEntry)}.`;

@@ -89,20 +89,6 @@ export function restart({ member }: { member: Instance }, scope: Scope): Work {
   };
 }
 
-/** Release 0.1.0 also left a timer, which would restart the member once more. */
-export const dropTemporary: Executor<'drop-temporary'> = (action, scope) => {
-  const work = restart(action, scope);
-  const { host, cluster } = action.member;
-  const timer = `requorum-settle-${cluster === 'main' ? 'etcd' : 'etcd-events'}.timer`;
-  return {
-    ...work,
-    async apply() {
-      await work.apply();
-      await scope.run(host, sh`systemctl stop ${timer} || true`);
-    },
-  };
-};
-
 /** Without this, the others would wait out an election timeout with no leader. */
 async function handOverLeadership(scope: Scope, member: Instance): Promise<void> {
   const members = (await membersLedBy(scope, member)) ?? [];
