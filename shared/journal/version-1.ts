@@ -51,7 +51,7 @@ function upgradeAction(action: Line): void {
 }
 
 function timerOn(host: unknown): Line {
-  const text = `Release 0.1.0 left a timer on ${String(host)}, which restarts etcd once, 15 minutes after that release started it. Stop the timer if it is still there.`;
+  const text = `Release 0.1.0 left a timer on ${String(host)}, which restarts etcd once, about 15 minutes after that release started it. Stop the timer if it is still there.`;
   return { host, text, command: "systemctl stop 'requorum-settle-*.timer'", urgent: false };
 }
 

@@ -112,7 +112,7 @@ export function anAssessment(
 export function aStep(id: string, host: string | null, title: string, fields: Partial<Step> = {}): Step {
   return {
     ...{ id, host, title, why: '', undo: '', after: [], guards: [], commands: [], diffs: [] },
-    ...{ action: {} as Step['action'], changes: true, optional: false, skip: null, followUp: null },
+    ...{ action: { kind: 'check' } as const, changes: true, optional: false, skip: null, followUp: null },
     ...fields,
   };
 }
