@@ -8,7 +8,7 @@ import { sh } from '../electron/host/script';
 import { createEngine } from '../electron/run/create-engine';
 import { parseJournal } from '../electron/run/journal';
 import { foldJournal } from '../shared/journal/fold';
-import { expect, expectHealthy, expectOutcome, test as base, YES } from './support/fixtures';
+import { expect, test as base, YES } from './support/fixtures';
 
 const KILLED = join(__dirname, '../shared/journal/fixtures/v1/killed.jsonl.gz');
 
@@ -21,6 +21,13 @@ const test = base.extend({
     await lab.down();
   },
 });
+
+/** Unlike `expectOutcome`, it does not expect the commands that the old plan showed: today's executors have their own. */
+async function recovered(command) {
+  const { code, stderr, json } = await command;
+  expect([code, json().outcome], stderr).toEqual([0, 'recovered']);
+  return json();
+}
 
 test('a run of release 0.1.0 is resumed before its first change and half-way, and undone', async ({
   startDrill,
@@ -62,12 +69,13 @@ test('a run of release 0.1.0 is resumed before its first change and half-way, an
   writeFileSync(file, lines.join('\n'));
   const pid = sh`systemctl show -p MainPID etcd`;
   const survivor = await member(1).run(pid);
-  const report = await expectOutcome(requorum(['resume', ...YES]));
-  await expectHealthy(etcd, [member(1), ...spares]);
+  const report = await recovered(requorum(['resume', ...YES]));
+  expect(await membersOf(etcd, member(1))).toHaveLength(3);
+  expect(await keysOn(etcd, spares[1])).toEqual(etcd.keys);
   expect(await member(1).run(pid), 'the process that 0.1.0 gives temporary settings').not.toBe(survivor);
   expect(JSON.stringify(report.followUps)).toContain('left a timer on n1');
 
-  const undone = await expectOutcome(requorum(['undo', ...YES]));
+  const undone = await recovered(requorum(['undo', ...YES]));
   expect(undone.sittings.map(({ kind }) => kind)).toEqual(['recover', 'resume', 'undo']);
   expect(await member(1).run(files)).toBe(before);
   expect(readFileSync(file, 'utf8').startsWith(lines.join('\n'))).toBe(true);
