@@ -8,7 +8,7 @@ import { sh } from '../electron/host/script';
 import { createEngine } from '../electron/run/create-engine';
 import { parseJournal } from '../electron/run/journal';
 import { foldJournal } from '../shared/journal/fold';
-import { expect, test as base, YES } from './support/fixtures';
+import { test as base, expect, expectHealthy, keysOn, membersOf, YES } from './support/fixtures';
 
 const KILLED = join(__dirname, '../shared/journal/fixtures/v1/killed.jsonl.gz');
 
@@ -79,4 +79,7 @@ test('a run of release 0.1.0 is resumed before its first change and half-way, an
   expect(undone.sittings.map(({ kind }) => kind)).toEqual(['recover', 'resume', 'undo']);
   expect(await member(1).run(files)).toBe(before);
   expect(readFileSync(file, 'utf8').startsWith(lines.join('\n'))).toBe(true);
+  await Promise.all([member(2).powerOn(), member(3).powerOn()]);
+  await etcd.gateway.caughtUp(etcd.members);
+  await expectHealthy(etcd, etcd.members);
 });
