@@ -53,7 +53,7 @@ export function planRebuild(draft: Draft, recovery: Recovery, after: string[]): 
       member,
       clusterId: cluster.id ?? '',
       memberId: source.id,
-      ...(isBehind && { isBehind }),
+      isBehind,
     },
   });
   const text = `The log on ${member.host} still ends at ${formatPosition(source.lastEntry)}.`;
