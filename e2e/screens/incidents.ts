@@ -82,7 +82,14 @@ const survivor = aHost('n2', {
   etcd: [
     {
       ...{ cluster: 'main', settings: {}, version: '3.5.16', process: 'running', held: false, forceFlagIn: [] },
-      install: { layout: 'systemd', unit: 'etcd', unitFile: '', configFile: '/etc/etcd.env', binary: '' },
+      install: {
+        supervisor: 'systemd',
+        distribution: 'kubespray',
+        unit: 'etcd',
+        unitFile: '',
+        configFile: '/etc/etcd.env',
+        binary: '',
+      },
       ...{ status: null, quorumProved: false, membership: null },
       disk: {
         ...{ state: 'intact', damage: null, lastEntry: { term: 7, index: 48_211 }, revision: 41_907 },
