@@ -2,8 +2,6 @@
 import { createBirpc } from 'birpc';
 import type { Api, DesktopBridge, ExportRequest, Listener, Notice } from '../shared/api';
 import { RequorumError, type Problem } from '../shared/errors';
-import { joinParts } from '../shared/wire';
-import { paced } from './inbox';
 
 declare global {
   interface Window {
@@ -37,10 +35,13 @@ const serverEnded = new RequorumError(
 );
 
 let subscriber: Subscriber | undefined;
-let receive: (message: string) => void;
+let deliver: (message: object) => void;
 let socket: WebSocket | undefined;
+/** The slices of a long list, which is the result of the reply that follows them. */
+let slices: unknown[][] = [];
 
-const rpc = createBirpc<Api, Listener>(
+/** Usable once the first snapshot has arrived. */
+export const api = createBirpc<Api, Listener>(
   { notify: (notices) => subscriber?.onNotices(notices) },
   {
     post: (message: string) => {
@@ -48,19 +49,19 @@ const rpc = createBirpc<Api, Listener>(
       else if (socket?.readyState === WebSocket.OPEN) socket.send(message);
       else throw linkLost;
     },
-    on: (listener) => void (receive = paced(joinParts(listener))),
+    on: (listener) => void (deliver = listener),
     serialize: JSON.stringify,
-    deserialize: (message: { e?: Problem }) =>
-      message.e ? { ...message, e: new RequorumError(message.e.kind, message.e.message, message.e.advice) } : message,
     // A recovery takes as long as it takes.
     timeout: -1,
   },
 );
 
-const calls: Partial<Record<keyof Api, unknown>> = {};
-
-/** Usable once the first snapshot has arrived. Each call stays the same function, as React's dependency lists need. */
-export const api = new Proxy(calls, { get: (made, name: keyof Api) => (made[name] ??= rpc[name]) }) as Api;
+function receive(text: string): void {
+  const { slice, ...message } = JSON.parse(text) as { slice?: unknown[]; r?: unknown; e?: Problem };
+  if (slice) return void slices.push(slice);
+  if (slices.length > 0) message.r = slices.splice(0).flat();
+  deliver({ ...message, e: message.e && new RequorumError(message.e.kind, message.e.message, message.e.advice) });
+}
 
 /** Opens the connection. Call it once. */
 export function subscribe(to: Subscriber): void {
@@ -87,7 +88,8 @@ function openSocket(token: string): void {
   socket.onmessage = ({ data }: MessageEvent<string>) => receive(data);
   socket.onclose = ({ code }) => {
     const problem = code === NORMAL_CLOSURE ? serverEnded : linkLost;
-    void rpc.$rejectPendingCalls(({ reject }) => reject(problem));
+    slices = [];
+    void api.$rejectPendingCalls(({ reject }) => reject(problem));
     subscriber?.onLink(problem);
     // Once the server has ended, whoever takes its port next is a stranger.
     if (problem === linkLost) setTimeout(() => openSocket(token), RETRY_MS);

@@ -157,6 +157,9 @@ export type Notice =
   | { kind: 'events'; events: JournalEvent[] }
   | { kind: 'menu'; action: MenuAction };
 
+/** A long journal travels in slices of this many events. Parsing it in one go would stall the page. */
+export const EVENTS_PER_MESSAGE = 2000;
+
 export interface Listener {
   notify(notices: Notice[]): void;
 }

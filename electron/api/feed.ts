@@ -1,12 +1,9 @@
-import { emptySession, type MenuAction, type Notice, type Session } from '../../shared/api';
+import { emptySession, EVENTS_PER_MESSAGE, type MenuAction, type Notice, type Session } from '../../shared/api';
 import type { JournalEvent } from '../../shared/journal/events';
 import type { HostFacts } from '../../shared/model/facts';
 
 /** A burst of events costs the page one render. Drawing more often would take the processor from the run. */
 const BATCH_MS = 100;
-
-/** The page folds a message's events in one go, and must not stall on a long journal. */
-const EVENTS_PER_MESSAGE = 2000;
 
 type Watcher = (notices: Notice[]) => void;
 

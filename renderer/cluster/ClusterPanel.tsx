@@ -1,28 +1,26 @@
 import './cluster.css';
 import { ChevronDown, ChevronUp, Crown, RefreshCw, Unlink } from 'lucide-react';
-import { memo, useDeferredValue, useMemo, useState, type ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import type { EtcdCluster } from '../../shared/model/assessment';
 import { observedAt } from '../../shared/report/diagnosis';
 import { byName, CLUSTER_NAMES, dateTime, figure, nameOf } from '../../shared/report/wording';
 import { countOf } from '../../shared/words';
 import { Button, IconButton } from '../components/Button';
+import { Badge, Status, type Look } from '../components/Status';
+import { VirtualList } from '../components/VirtualList';
 import { SearchField } from '../components/fields';
 import { memberLook } from '../components/looks';
-import { Badge, Status, type Look } from '../components/Status';
 import { Age } from '../components/time';
-import { VirtualList } from '../components/VirtualList';
 import { openDialog, refresh, stopDrill } from '../state/actions';
 import { isRunning, shownRun, useWizard } from '../state/store';
-import { describe, matchesHost, usePicture, type HostView, type Picture } from './picture';
 import { Quorum, ringOf } from './Quorum';
 import { Ring } from './Ring';
+import { describe, matchesHost, usePicture, type HostView, type Picture } from './picture';
 
 const SEARCH_FROM = 6;
 
 export function ClusterPanel(): ReactNode {
   const picture = usePicture();
-  // The screen beside it changes at the same moments, and one frame is too short for both.
-  const drawn = useDeferredValue(picture, null);
   // A narrow window shows only the name and the quorum until it is unfolded.
   const [unfolded, setUnfolded] = useState(false);
   const drill = useWizard(({ session, view }) => session.drill !== null && !('recorded' in view && view.recorded));
@@ -42,7 +40,10 @@ export function ClusterPanel(): ReactNode {
           onClick={() => setUnfolded(!unfolded)}
         />
       </span>
-      {drawn && <Nodes picture={drawn} />}
+      {picture.clusters.map((cluster) => (
+        <Members key={cluster.key} cluster={cluster} picture={picture} />
+      ))}
+      <OtherHosts picture={picture} />
       {drill && (
         <Button variant="quiet" disabled={busy} onClick={stopDrill}>
           Take the drill down
@@ -52,22 +53,11 @@ export function ClusterPanel(): ReactNode {
   );
 }
 
-const Nodes = memo(function Nodes({ picture }: { picture: Picture }): ReactNode {
-  return (
-    <>
-      {picture.clusters.map((cluster) => (
-        <Members key={cluster.key} cluster={cluster} picture={picture} />
-      ))}
-      <OtherHosts picture={picture} />
-    </>
-  );
-});
-
 function Freshness({ picture: { assessment, inRun } }: { picture: Picture }): ReactNode {
   const activity = useWizard((state) => state.session.activity);
   const live = useWizard((state) => isRunning(state) && shownRun(state) === state.run);
   const runSeenAt = useWizard((state) => (live ? undefined : shownRun(state)?.updatedAt));
-  const seenAt = useMemo(() => assessment && observedAt(assessment), [assessment]);
+  const seenAt = assessment && observedAt(assessment);
   if (inRun) return <p className="muted small">{runSeenAt ? `As of ${dateTime(runSeenAt)}` : 'Live'}</p>;
   return (
     <>

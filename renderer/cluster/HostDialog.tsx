@@ -5,13 +5,12 @@ import type { HostValue, InventoryHost, Source } from '../../shared/model/invent
 import { NONE } from '../../shared/report/wording';
 import { Button } from '../components/Button';
 import { Dialog } from '../components/Dialog';
-import { SearchField } from '../components/fields';
-import { Empty, Table } from '../components/layout';
 import { Log, useLogScan } from '../components/Log';
 import { Status } from '../components/Status';
 import { Tabs } from '../components/Tabs';
+import { SearchField } from '../components/fields';
+import { Empty, Table } from '../components/layout';
 import { Age } from '../components/time';
-import { useAfterFirstFrame } from '../components/useGradual';
 import { Findings } from '../diagnose/Findings';
 import { closeDialog, openDialog } from '../state/actions';
 import { useWizard } from '../state/store';
@@ -21,7 +20,6 @@ import { describe, usePicture } from './picture';
 
 export function HostDialog({ name }: { name: string }): ReactNode {
   const picture = usePicture();
-  const hasTabs = useAfterFirstFrame();
   const host = picture?.hosts.get(name);
   if (!picture || !host) return null;
   const { lead, facts, look } = host;
@@ -40,21 +38,19 @@ export function HostDialog({ name }: { name: string }): ReactNode {
         {facts && <span>· checked {picture.inRun ? 'before the run' : <Age of={facts.observedAt} />}</span>}
       </p>
       <div className="host-tabs">
-        {hasTabs && (
-          <Tabs
-            label="About this host"
-            tabs={[
-              { name: 'Evidence', content: overview },
-              {
-                name: 'Certificates',
-                count: facts?.certificates.length,
-                content: <Certificates hosts={facts ? [facts] : []} />,
-              },
-              { name: 'Log', content: <HostLog facts={facts} /> },
-              { name: 'Inventory', content: <InventoryValues lead={lead} editable={!picture.inRun} /> },
-            ]}
-          />
-        )}
+        <Tabs
+          label="About this host"
+          tabs={[
+            { name: 'Evidence', content: overview },
+            {
+              name: 'Certificates',
+              count: facts?.certificates.length,
+              content: <Certificates hosts={facts ? [facts] : []} />,
+            },
+            { name: 'Log', content: <HostLog facts={facts} /> },
+            { name: 'Inventory', content: <InventoryValues lead={lead} editable={!picture.inRun} /> },
+          ]}
+        />
       </div>
     </Dialog>
   );
@@ -70,7 +66,7 @@ function HostLog({ facts }: { facts: HostFacts | undefined }): ReactNode {
       <div className="row">
         <SearchField label="Search the log" value={search} onChange={setSearch} />
       </div>
-      <Log label="The end of etcd's log" scan={scan} search={search} maxRows={17} />
+      <Log label="The end of etcd's log" scan={scan} maxRows={17} />
     </>
   );
 }

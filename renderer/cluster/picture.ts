@@ -2,8 +2,8 @@ import { useMemo } from 'react';
 import type { Assessment, EtcdCluster } from '../../shared/model/assessment';
 import type { HostFacts } from '../../shared/model/facts';
 import type { Inventory, InventoryHost } from '../../shared/model/inventory';
-import { hostLooks, roleNames } from '../components/looks';
 import type { Look } from '../components/Status';
+import { hostLooks, roleNames } from '../components/looks';
 import { shownRun, useWizard } from '../state/store';
 
 export interface HostView {
@@ -32,33 +32,18 @@ export function usePicture(): Picture | null {
   return useMemo(() => {
     if (!inventory) return null;
     const clusters = liveClusters ?? assessment?.clusters ?? [];
-    return {
-      inventory,
-      assessment,
-      clusters,
-      inRun,
-      // Made when first read, which for the panel is not in the frame that changes the screen.
-      get hosts() {
-        return hostViews(inventory, assessment, answered);
-      },
-    };
+    return { inventory, assessment, clusters, inRun, hosts: hostViews(inventory, assessment, answered) };
   }, [inventory, assessment, answered, liveClusters, inRun]);
 }
-
-/** The panel, the screen and a dialog all ask for these, and there may be thousands. */
-const knownViews = new WeakMap<object, Map<string, HostView>>();
 
 function hostViews(
   inventory: Inventory,
   assessment: Assessment | null,
   answered: ReadonlyMap<string, HostFacts> | null,
 ): Map<string, HostView> {
-  const source = assessment ?? answered ?? inventory;
-  const known = knownViews.get(source);
-  if (known) return known;
   const seen = answered ?? new Map(assessment?.hosts.map((facts) => [facts.name, facts]));
   const states = new Map(assessment?.states.map(({ name, state }) => [name, state]));
-  const views = new Map(
+  return new Map(
     inventory.hosts.map((lead) => {
       const facts = seen.get(lead.name);
       const heard = facts?.failure ? 'unreachable' : facts?.system ? 'answered' : 'unknown';
@@ -66,8 +51,6 @@ function hostViews(
       return [lead.name, { lead, facts, look: hostLooks[states.get(lead.name) ?? early] }];
     }),
   );
-  knownViews.set(source, views);
-  return views;
 }
 
 export function rolesOf({ roles }: InventoryHost): string {

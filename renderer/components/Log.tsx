@@ -1,36 +1,24 @@
-import { useLayoutEffect, useMemo, useSyncExternalStore, type ReactNode } from 'react';
+import { useMemo, type ReactNode } from 'react';
 import { clock } from '../../shared/report/wording';
 import { CopyButton } from './Code';
+import { VirtualList } from './VirtualList';
 import { Empty } from './layout';
 import { LogScan, type LogLine, type LogSource } from './log-scan';
-import { VirtualList } from './VirtualList';
 
 /** `entries` may grow in place. */
 export function useLogScan(entries: readonly LogSource[], search: string): LogScan {
-  const scan = useMemo(() => new LogScan(entries, search), [entries, search]);
-  useSyncExternalStore(scan.subscribe, scan.position);
-  useLayoutEffect(() => scan.catchUp(), [scan, entries.length]);
-  return scan;
+  return useMemo(() => new LogScan(entries, search), [entries, search]).catchUp();
 }
 
-interface Props {
-  label: string;
-  scan: LogScan;
-  search?: string;
-  maxRows?: number;
-}
-
-export function Log({ label, scan, search = '', maxRows }: Props): ReactNode {
-  if (scan.lines.length === 0) {
-    const nothing = search ? 'No line matches.' : 'Nothing has been logged.';
-    return <Empty>{scan.done ? nothing : 'Searching…'}</Empty>;
-  }
+export function Log({ label, scan, maxRows }: { label: string; scan: LogScan; maxRows?: number }): ReactNode {
+  const { lines, search } = scan;
+  if (lines.length === 0) return <Empty>{search ? 'No line matches.' : 'Nothing has been logged.'}</Empty>;
   return (
     <div className="log mono">
-      <VirtualList key={search} label={label} items={scan.lines} rowHeight={20} maxRows={maxRows} follow={!search}>
+      <VirtualList key={search} label={label} items={lines} rowHeight={20} maxRows={maxRows} follow={!search}>
         {(line) => <Line line={line} search={search} />}
       </VirtualList>
-      <CopyButton label="Copy these lines" text={() => scan.lines.map((line) => line.text).join('\n')} />
+      <CopyButton label="Copy these lines" text={() => lines.map((line) => line.text).join('\n')} />
     </div>
   );
 }

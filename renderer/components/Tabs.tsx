@@ -1,4 +1,4 @@
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { Tabs as AriaTabs, Tab, TabList, TabPanel } from 'react-aria-components';
 import { figure } from '../../shared/report/wording';
 
@@ -9,9 +9,8 @@ interface Props {
 }
 
 export function Tabs({ label, tabs, beside }: Props): ReactNode {
-  const [selected, select] = useState(tabs[0]?.name);
   return (
-    <AriaTabs className="tabs" selectedKey={selected} onSelectionChange={(key) => select(String(key))}>
+    <AriaTabs className="tabs">
       <div className="tab-bar row wrap">
         <TabList aria-label={label} className="tab-list">
           {tabs.map(({ name, count }) => (
@@ -22,10 +21,11 @@ export function Tabs({ label, tabs, beside }: Props): ReactNode {
         </TabList>
         {beside}
       </div>
-      {/* Given all the panels, React Aria would style the one that is left once more before removing it. */}
-      <TabPanel key={selected} id={selected} className="tab-panel stack">
-        {tabs.find(({ name }) => name === selected)?.content}
-      </TabPanel>
+      {tabs.map(({ name, content }) => (
+        <TabPanel key={name} id={name} className="tab-panel stack">
+          {content}
+        </TabPanel>
+      ))}
     </AriaTabs>
   );
 }

@@ -10,53 +10,29 @@ export interface LogLine {
   opens: boolean;
 }
 
-const SLICE_MS = 6;
-const CHARACTERS_BETWEEN_LOOKS = 10_000;
 /** A longer line goes on in the next row, because laying it out whole would stall the window. */
 const ROW_CHARACTERS = 1000;
 
-/** Turns a growing log into the rows that match a search, for a few milliseconds of each frame. */
+/** Turns a growing log into the rows that match a search. Each entry is read once, however often the log grows. */
 export class LogScan {
   readonly lines: LogLine[] = [];
   /** The steps that logged a line that was searched for. */
   readonly steps = new Set<string>();
   private next = 0;
-  private nextFrame = 0;
-  private listener: (() => void) | undefined;
   private readonly needle: string;
 
   constructor(
     private readonly entries: readonly LogSource[],
-    search: string,
+    readonly search: string,
   ) {
     this.needle = search.toLowerCase();
   }
 
-  get done(): boolean {
-    return this.next === this.entries.length;
+  catchUp(): this {
+    for (const entry of this.entries.slice(this.next)) this.add(entry);
+    this.next = this.entries.length;
+    return this;
   }
-
-  readonly position = (): number => this.next;
-
-  readonly subscribe = (listener: () => void): (() => void) => {
-    this.listener = listener;
-    return () => cancelAnimationFrame(this.nextFrame);
-  };
-
-  readonly catchUp = (): void => {
-    cancelAnimationFrame(this.nextFrame);
-    const deadline = performance.now() + SLICE_MS;
-    while (!this.done && performance.now() < deadline) {
-      // Reading the clock costs more than a short entry does.
-      for (let room = CHARACTERS_BETWEEN_LOOKS; room > 0 && !this.done; this.next++) {
-        const entry = this.entries[this.next] as LogSource;
-        this.add(entry);
-        room -= entry.text.length + 1;
-      }
-    }
-    if (!this.done) this.nextFrame = requestAnimationFrame(this.catchUp);
-    this.listener?.();
-  };
 
   private add(entry: LogSource): void {
     const all = this.needle === '' || entry.host?.toLowerCase() === this.needle;

@@ -1,21 +1,23 @@
-import { memo, type CSSProperties, type ReactNode } from 'react';
+import type { CSSProperties, ReactNode } from 'react';
 import { sideEffectOf, type Step } from '../../shared/model/plan';
 import { countOf } from '../../shared/words';
 import { Capped } from '../components/Capped';
 import { Code, Diff } from '../components/Code';
 import { Disclosure } from '../components/Disclosure';
-import { Facts } from '../components/layout';
 import { Badge } from '../components/Status';
+import { Facts } from '../components/layout';
 
 export const STEPS_SHOWN = 100;
 
 export function PlannedSteps({ steps, open }: { steps: Step[]; open: boolean }): ReactNode {
   return (
     <div className="card rows" style={hostColumn(steps)}>
-      <Capped redrawFor={String(open)} items={steps} limit={STEPS_SHOWN} className="steps divided">
+      <Capped items={steps} limit={STEPS_SHOWN} className="steps divided">
         {(step, index) => (
           <li key={step.id} data-new-host={step.host !== steps[index - 1]?.host || undefined}>
-            <PlannedStep step={step} number={index + 1} open={open} />
+            <Disclosure className="step" open={open} summary={<StepSummary step={step} number={index + 1} />}>
+              <StepPlan step={step} />
+            </Disclosure>
           </li>
         )}
       </Capped>
@@ -23,20 +25,14 @@ export function PlannedSteps({ steps, open }: { steps: Step[]; open: boolean }):
   );
 }
 
-const PlannedStep = memo(function PlannedStep(props: { step: Step; number: number; open: boolean }): ReactNode {
-  const { step, number, open } = props;
-  const summary = (
+function StepSummary({ step, number }: { step: Step; number: number }): ReactNode {
+  return (
     <>
       <span className="step-number muted figure">{number}</span> <StepHost step={step} />{' '}
       <span className={step.skip ? 'grow muted' : 'grow'}>{step.title}</span> <Mark step={step} />
     </>
   );
-  return (
-    <Disclosure className="step" open={open} summary={summary}>
-      <StepPlan step={step} />
-    </Disclosure>
-  );
-});
+}
 
 /** Wide enough for the longest host name, within reason. */
 export function hostColumn(steps: Step[]): CSSProperties {

@@ -73,9 +73,9 @@ export function RunScreen({ run, recorded }: { run: RunState; recorded: Recorded
         label="Run"
         beside={<SearchField label="Search steps and logs" value={search} onChange={setSearch} />}
         tabs={[
-          { name: 'Steps', content: <StepList run={run} phase={phase} live={live} search={search} scan={scan} /> },
+          { name: 'Steps', content: <StepList run={run} phase={phase} live={live} scan={scan} /> },
           { name: 'Hosts', content: <HostLanes run={run} live={live} search={search} /> },
-          { name: 'Log', count: scan.lines.length, content: <Log label="The run's log" scan={scan} search={search} /> },
+          { name: 'Log', count: scan.lines.length, content: <Log label="The run's log" scan={scan} /> },
           { name: 'Notes', count: run.notes.length, content: <Notes run={run} live={live} /> },
         ]}
       />

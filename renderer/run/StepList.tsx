@@ -1,4 +1,4 @@
-import { memo, useCallback, useRef, type ReactNode } from 'react';
+import { useEffect, useRef, type ReactNode } from 'react';
 import type { Attempt, RunState, StepState } from '../../shared/journal/fold';
 import { between, clock } from '../../shared/report/wording';
 import { formatDuration } from '../../shared/words';
@@ -17,12 +17,12 @@ interface Props {
   run: RunState;
   phase: Phase;
   live: boolean;
-  search: string;
   /** The whole log, searched. */
   scan: LogScan;
 }
 
-export function StepList({ run, phase, live, search, scan }: Props): ReactNode {
+export function StepList({ run, phase, live, scan }: Props): ReactNode {
+  const { search } = scan;
   const viewport = useRef<HTMLDivElement>(null);
   const held = 'step' in phase ? phase.step : undefined;
   const current = held ?? (phase.kind === 'running' ? phase.steps[0] : undefined);
@@ -38,59 +38,36 @@ export function StepList({ run, phase, live, search, scan }: Props): ReactNode {
   const steps =
     current && found.indexOf(current) >= STEPS_SHOWN ? [current, ...found.filter((each) => each !== current)] : found;
 
-  const scrollToCurrent = useCallback(() => {
-    // By then, a step that opened itself has its log, and so its height.
-    requestAnimationFrame(() => {
-      const list = viewport.current;
-      const row = list?.querySelector<HTMLElement>('[data-current]');
-      // Whoever is reading a step is left alone, unless the run needs them.
-      if (!current || !list || !row || (!held && list.matches(':hover, :focus-within'))) return;
-      list.scrollTo({ top: row.offsetTop - (held ? 0 : list.clientHeight / 3) });
-    });
-  }, [current, held]);
+  const opensItself = (state: StepState): boolean =>
+    state === held || state.status === 'failed' || (scan.steps.size <= 5 && scan.steps.has(state.step.id));
+
+  useEffect(() => {
+    const list = viewport.current;
+    const row = list?.querySelector<HTMLElement>('[data-current]');
+    // Whoever is reading a step is left alone, unless the run needs them.
+    if (!current || !list || !row || (!held && list.matches(':hover, :focus-within'))) return;
+    list.scrollTo({ top: row.offsetTop - (held ? 0 : list.clientHeight / 3) });
+  }, [current, held, search]);
 
   if (steps.length === 0) return <Empty>{search ? 'No step matches.' : 'This run has no steps.'}</Empty>;
   return (
     <div ref={viewport} className="card scroller" style={hostColumn(run.plan.steps)}>
-      <Capped key={search} items={steps} limit={STEPS_SHOWN} className="steps divided rows" onDrawn={scrollToCurrent}>
+      <Capped key={search} items={steps} limit={STEPS_SHOWN} className="steps divided rows">
         {(state, index) => (
           <li
             key={state.step.id}
             data-current={state === current || undefined}
             data-new-host={state.step.host !== steps[index - 1]?.step.host || undefined}
           >
-            <StepRow
-              state={state}
-              live={live}
-              revision={state.revision}
-              open={
-                state === held || state.status === 'failed' || (scan.steps.size <= 5 && scan.steps.has(state.step.id))
-              }
-              search={scan.steps.has(state.step.id) ? search : ''}
-            />
+            <Disclosure className="step" open={opensItself(state)} summary={<StepSummary state={state} live={live} />}>
+              <StepDetails state={state} search={scan.steps.has(state.step.id) ? search : ''} />
+            </Disclosure>
           </li>
         )}
       </Capped>
     </div>
   );
 }
-
-interface RowProps {
-  state: StepState;
-  /** The row is drawn again only when this, or another value here, changes. */
-  revision: number;
-  live: boolean;
-  open: boolean;
-  search: string;
-}
-
-const StepRow = memo(function StepRow({ state, live, open, search }: RowProps): ReactNode {
-  return (
-    <Disclosure className="step" open={open} summary={<StepSummary state={state} live={live} />}>
-      <StepDetails state={state} search={search} />
-    </Disclosure>
-  );
-});
 
 function StepSummary({ state, live }: { state: StepState; live: boolean }): ReactNode {
   const { step, status, reason, waiting, attempts } = state;
@@ -132,15 +109,8 @@ export function StepDetails({ state: { step, attempts }, search }: { state: Step
   );
 }
 
-function AttemptLog({
-  attempt,
-  number,
-  search,
-}: {
-  attempt: Attempt;
-  number: number | null;
-  search: string;
-}): ReactNode {
+function AttemptLog(props: { attempt: Attempt; number: number | null; search: string }): ReactNode {
+  const { attempt, number, search } = props;
   const { pass, startedAt, result, reason, log } = attempt;
   const scan = useLogScan(log, search);
   const name = pass === 'undo' ? 'Undo' : `Attempt ${number ?? 1}`;
@@ -151,7 +121,7 @@ function AttemptLog({
           {[name, `${clock(startedAt)} UTC`, result && stepLooks[result].label, reason].filter(Boolean).join(' · ')}
         </p>
       )}
-      {log.length > 0 && <Log label={`Log: ${name}`} scan={scan} search={search} maxRows={12} />}
+      {log.length > 0 && <Log label={`Log: ${name}`} scan={scan} maxRows={12} />}
     </div>
   );
 }

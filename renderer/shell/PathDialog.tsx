@@ -1,18 +1,18 @@
 import { CornerLeftUp, File, Folder } from 'lucide-react';
-import { useCallback, useState, type ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { api } from '../api';
 import { Dialog } from '../components/Dialog';
-import { TextField } from '../components/fields';
 import { WhenLoaded } from '../components/Loading';
-import { useLoaded } from '../components/useLoaded';
 import { VirtualList } from '../components/VirtualList';
+import { TextField } from '../components/fields';
+import { useLoaded } from '../components/useLoaded';
 import type { PathRequest } from '../state/store';
 
 /** A browser's own file dialog would show the wrong machine when Requorum runs on a jump host. */
 export function PathDialog({ request: { title, folder, resolve } }: { request: PathRequest }): ReactNode {
   const [place, setPlace] = useState('');
   const [typed, setTyped] = useState('');
-  const listing = useLoaded(useCallback(() => api.listFolder(place), [place]));
+  const listing = useLoaded(() => api.listFolder(place), place);
   const enter = (path: string): void => {
     setPlace(path);
     setTyped(path);

@@ -1,7 +1,6 @@
 import { useEffect, useRef, type ReactNode } from 'react';
 import { ProblemCallout } from '../components/Callout';
 import { Status, type Look } from '../components/Status';
-import { useAfterFirstFrame } from '../components/useGradual';
 import { useWizard } from '../state/store';
 
 interface ScreenProps {
@@ -19,8 +18,6 @@ interface ScreenProps {
 export function Screen({ title, verdict, lead, actions, fill, children }: ScreenProps): ReactNode {
   const problem = useWizard((state) => state.linkProblem ?? state.problem);
   const heading = useRef<HTMLHeadingElement>(null);
-  // The first frame goes to taking the last screen down.
-  const hasBody = useAfterFirstFrame();
   // A screen reader then announces each new screen, and Tab starts from its top.
   useEffect(() => {
     if (!document.querySelector('[role=dialog]')) heading.current?.focus({ preventScroll: true });
@@ -40,7 +37,7 @@ export function Screen({ title, verdict, lead, actions, fill, children }: Screen
             {lead && <p className="lead">{lead}</p>}
           </div>
           {problem && <ProblemCallout problem={problem} />}
-          {hasBody && children}
+          {children}
         </div>
       </div>
       {actions && <div className="action-bar row">{actions}</div>}

@@ -1,14 +1,13 @@
 /** What the operator can do. A failure lands in `problem`, which every screen shows. */
 import type { ExportRequest } from '../../shared/api';
 import { toProblem } from '../../shared/errors';
-import { applyEvent, foldJournal, type RunState } from '../../shared/journal/fold';
+import { foldJournal, type RunState } from '../../shared/journal/fold';
 import type { ConnectOptions } from '../../shared/model/connection';
 import type { RunCommand } from '../../shared/model/control';
 import { api, exportDocument, isDesktop } from '../api';
 import { blankDraft, useWizard, type OpenDialog, type View } from './store';
 
 const { getState, setState } = useWizard;
-const EVENTS_PER_SLICE = 20_000;
 
 export function attempt(work: () => Promise<unknown>): void {
   setState({ problem: null });
@@ -104,15 +103,8 @@ export function openInventory(options: ConnectOptions, folder = false): void {
   });
 }
 
-/** Folds in slices, so that the window stays alive while a long journal opens. */
 export async function readRun(id: string): Promise<RunState> {
-  const events = await api.readRun(id);
-  const run = foldJournal(events.slice(0, 1));
-  for (let start = 1; start < events.length; start += EVENTS_PER_SLICE) {
-    await new Promise((resolve) => setTimeout(resolve));
-    for (const event of events.slice(start, start + EVENTS_PER_SLICE)) applyEvent(run, event);
-  }
-  return run;
+  return foldJournal(await api.readRun(id));
 }
 
 export function openRun(id: string, screen: 'run' | 'report'): void {

@@ -17,70 +17,56 @@ const RESULTS: Record<Outcome, string> = {
 };
 
 export function runDocument(state: RunState): Document {
-  return {
-    ...runOpening(state),
-    sections: RUN_SECTIONS.map(({ title, blocks }) => ({ title, blocks: blocks(state) })),
-  };
+  const summary = runSummaryDocument(state);
+  const transcript = { title: 'Transcript', blocks: attemptsOf(state).map(attemptBlock) };
+  return { ...summary, sections: [...summary.sections, transcript] };
 }
 
-export function runOpening(state: RunState): Omit<Document, 'sections'> {
+/** All but the transcript, which can be very long, and which the window shows on the Run screen. */
+export function runSummaryDocument(state: RunState): Document {
+  const { assessment, choices, plan } = state;
+  const backups = state.backups.map(({ host, what, path }) => [host, what, { code: path }]);
+  const notes = state.notes.map(({ at, text }) => [dateTime(at), text]);
   const followUps = openFollowUps(state);
   const loss = lossOf(state);
   const urgent = followUps.filter((followUp) => followUp.urgent);
   return {
     kind: 'Recovery report',
-    title: state.assessment.inventory.name,
+    title: assessment.inventory.name,
     status: wasUndone(state) ? { status: 'Undone', tone: 'quiet' } : OUTCOMES[state.outcome ?? 'unfinished'],
     lead: [
       ...(urgent.length ? [group('Do this now', followUpBlocks(urgent), 'bad')] : []),
       paragraph(result(state)),
       ...problemBlocks(state),
       ...facts({
-        Cause: state.assessment.findings.find(({ severity }) => severity !== 'warning')?.summary,
-        Plan: [state.plan.title, ' · ', { code: state.plan.id }],
+        Cause: assessment.findings.find(({ severity }) => severity !== 'warning')?.summary,
+        Plan: [plan.title, ' · ', { code: plan.id }],
         Outage: outageText(state),
-        Data: loss ? lossInWords(loss) : state.plan.losesData ? 'The plan drops data that is known to exist.' : null,
+        Data: loss ? lossInWords(loss) : plan.losesData ? 'The plan drops data that is known to exist.' : null,
         Steps: tally([...state.steps.values()]),
         'Left to do': followUps.length ? countOf(followUps.length, 'follow-up') : null,
         Time: `${dateTime(state.createdAt)}, ${formatDuration(between(state.createdAt, state.updatedAt))} to the last event`,
         Run: [{ code: state.run }, ` by ${state.operator}`],
       }),
     ],
+    sections: [
+      { title: 'Timeline', blocks: timelineBlocks(state) },
+      {
+        title: 'Findings',
+        blocks: [paragraph(`Before the run: ${assessment.headline}`), ...findingBlocks(assessment)],
+      },
+      { title: 'Choices', blocks: choiceBlocks(choices) },
+      { title: 'What may be lost', blocks: riskBlocks(plan) },
+      { title: 'Before and after', blocks: beforeAndAfter(state) },
+      { title: 'Skipped steps', blocks: stepsTable(state, ['skipped']) },
+      { title: 'Steps not completed', blocks: stepsTable(state, ['failed', 'running', 'not-started']) },
+      { title: 'Open follow-ups', blocks: followUps.length ? followUpBlocks(followUps) : [paragraph('None.')] },
+      { title: 'Backups', blocks: table(['Host', 'What', 'Where'], backups) },
+      { title: 'Notes', blocks: table(['Time', 'Note'], notes) },
+      { title: 'Hosts before the run', blocks: hostBlocks(assessment) },
+    ],
   };
 }
-
-/** Each is built by itself, so that a screen can spread a long report over several frames. */
-export const RUN_SECTIONS: { title: string; blocks(state: RunState): Block[] }[] = [
-  { title: 'Timeline', blocks: timelineBlocks },
-  {
-    title: 'Findings',
-    blocks: ({ assessment }) => [paragraph(`Before the run: ${assessment.headline}`), ...findingBlocks(assessment)],
-  },
-  { title: 'Choices', blocks: ({ choices }) => choiceBlocks(choices) },
-  { title: 'What may be lost', blocks: ({ plan }) => riskBlocks(plan) },
-  { title: 'Before and after', blocks: beforeAndAfter },
-  { title: 'Skipped steps', blocks: (state) => stepsTable(state, ['skipped']) },
-  { title: 'Steps not completed', blocks: (state) => stepsTable(state, ['failed', 'running', 'not-started']) },
-  { title: 'Open follow-ups', blocks: leftToDo },
-  {
-    title: 'Backups',
-    blocks: ({ backups }) =>
-      table(
-        ['Host', 'What', 'Where'],
-        backups.map(({ host, what, path }) => [host, what, { code: path }]),
-      ),
-  },
-  {
-    title: 'Notes',
-    blocks: ({ notes }) =>
-      table(
-        ['Time', 'Note'],
-        notes.map(({ at, text }) => [dateTime(at), text]),
-      ),
-  },
-  { title: 'Hosts before the run', blocks: ({ assessment }) => hostBlocks(assessment) },
-  { title: 'Transcript', blocks: (state) => attemptsOf(state).map(attemptBlock) },
-];
 
 function wasUndone(state: RunState): boolean {
   return state.outcome !== null && state.passes.at(-1)?.kind === 'undo' && !hasTouched(state);
@@ -127,11 +113,6 @@ function beforeAndAfter(state: RunState): Block[] {
     const after = state.clusters.find(({ key }) => key === before.key);
     return after ? [comparisonBlock(before, memberSides(after), quorumText(after))] : [];
   });
-}
-
-function leftToDo(state: RunState): Block[] {
-  const followUps = openFollowUps(state);
-  return followUps.length ? followUpBlocks(followUps) : [paragraph('None.')];
 }
 
 function stepsTable(state: RunState, statuses: StepState['status'][]): Block[] {
