@@ -7,6 +7,9 @@ import { Stage } from '../screens/stage';
 import { test } from '../support/app';
 import { measure } from './measure';
 
+/** No frame may take longer. */
+const TARGET_MS = 200;
+
 /** Asks for every frame, and marks each in the trace. */
 const MARK_FRAMES = `(function mark() { console.timeStamp('frame'); requestAnimationFrame(mark); })()`;
 
@@ -24,7 +27,7 @@ function longestFrameMs(trace: Buffer) {
 
 for (const [name, prepare] of Object.entries(LARGE)) {
   test(`frames with ${name}`, ({ browser }) =>
-    measure(`Longest frame with ${name}, in ms`, async () => {
+    measure(`Longest frame with ${name}, in ms (target ${TARGET_MS})`, async () => {
       const page = await browser.newPage();
       await page.addInitScript(MARK_FRAMES);
       const stage = new Stage(page);
@@ -50,7 +53,7 @@ test('frames in Electron', ({ openDesktop, home }, info) => {
   mkdirSync(join(home, 'runs'), { recursive: true });
   writeFileSync(join(home, 'runs', `${run}.jsonl`), events.map((event) => `${JSON.stringify(event)}\n`).join(''));
 
-  return measure('Longest frame in Electron with 5,000 hosts and 200,000 log lines, in ms', async () => {
+  return measure(`Longest frame in Electron with both, in ms (target ${TARGET_MS})`, async () => {
     const { app, page } = await openDesktop();
     const { see, click, type, scroll } = handsOn(page);
     await click('[aria-label="Past runs"]');

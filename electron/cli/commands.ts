@@ -1,7 +1,7 @@
 import { verdictOf } from '../../shared/diagnosis/verdict';
 import { RequorumError, toProblem } from '../../shared/errors';
 import type { JournalEvent, Outcome } from '../../shared/journal/events';
-import { foldJournal, type RunState, type RunSummary } from '../../shared/journal/fold';
+import { foldJournal, stepsLeft, type RunState, type RunSummary } from '../../shared/journal/fold';
 import { canRun, choicesNeeded, type Plan, type Step } from '../../shared/model/plan';
 import { renderDiagnosis, renderReport, renderRunbook, type ReportFormat } from '../../shared/report';
 import { stepLabel } from '../../shared/words';
@@ -86,13 +86,12 @@ const didWork = ({ outcome, resumable }: RunSummary): boolean =>
 function reopening(kind: 'resume' | 'undo'): Handler {
   return async (engine, flags, given) => {
     const run = given ?? (await latest(engine, didWork));
-    const { steps, plan } = foldJournal(await engine.readRun(run));
-    const affected = [...steps.values()]
-      .filter(({ status, touched }) => (kind === 'undo' ? touched : status !== 'done' && status !== 'unchanged'))
-      .map(({ step }) => step);
+    const state = foldJournal(await engine.readRun(run));
+    const states = kind === 'undo' ? [...state.steps.values()].filter(({ touched }) => touched) : stepsLeft(state);
+    const affected = states.map(({ step }) => step);
     if (!flags.yes) {
       const lines = affected.map((step) => `  ${stepLabel(step)}${kind === 'undo' ? `. ${step.undo}` : ''}`);
-      say([`Run ${run}: ${plan.title}. Steps to ${kind === 'undo' ? 'undo' : 'do'}:`, ...lines].join('\n'));
+      say([`Run ${run}: ${state.plan.title}. Steps to ${kind === 'undo' ? 'undo' : 'do'}:`, ...lines].join('\n'));
     }
     if (!(await isApproved(kind === 'undo' ? 'Undo them?' : 'Go on?', flags))) {
       return finishRefused(run, affected, NOT_APPROVED, flags);
@@ -100,10 +99,8 @@ function reopening(kind: 'resume' | 'undo'): Handler {
     const connect = toConnectOptions(flags);
     if (kind === 'resume') stopOnInterrupt(engine);
     try {
-      return finish(
-        await (kind === 'undo' ? engine.undo(run, connect) : engine.resume(run, STRAIGHT_THROUGH, connect)),
-        flags,
-      );
+      const pass = kind === 'undo' ? engine.undo(run, connect) : engine.resume(run, STRAIGHT_THROUGH, connect);
+      return finish(await pass, flags);
     } catch (error) {
       const { kind: cause, message, advice } = toProblem(error);
       if (cause !== 'refused') throw error;

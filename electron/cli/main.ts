@@ -3,12 +3,11 @@ import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
 import { toProblem, type ErrorKind, type Problem } from '../../shared/errors';
 import type { CommandName, Flags } from './commands';
-import { addCompareCommand } from './compare';
+import type { CompareFlags } from './compare';
 import { addDrillCommand } from './drill';
-import { addOpenCommand } from './open';
 import { addChoiceOptions, addConnectOptions } from './options';
-import { addServeCommand } from './serve';
 import { printJson, say } from './terminal';
+import { addOpenCommand, addServeCommand } from './wizard-commands';
 
 const EXIT: Record<ErrorKind, number> = { failed: 1, input: 2, refused: 3 };
 
@@ -18,6 +17,7 @@ const program = new Command('requorum')
   .enablePositionalOptions()
   .exitOverride();
 
+// A command's code is loaded on demand, so that each starts quickly.
 function add(name: CommandName, description: string): Command {
   const command = program.command(name).description(description).option('--json', 'print one JSON document');
   return command.action(async () => {
@@ -48,7 +48,17 @@ addConnectOptions(add('undo', 'put back the data and files of a run').argument(.
 add('report', 'print the report of a run')
   .argument(...RUN)
   .addOption(format('default: md', 'html', 'md', 'json'));
-addCompareCommand(program);
+const compare = program
+  .command('compare')
+  .description('compare two kubeadm configurations, with defaults applied')
+  .argument('<place>', 'local:PATH or HOST:PATH')
+  .argument('<other-place>')
+  .option('--cluster-wide', 'only the part that all control-plane hosts should share')
+  .option('--json', 'print one JSON document');
+addConnectOptions(compare).action(async (left: string, right: string, flags: CompareFlags) => {
+  const { comparePlaces } = await import('./compare');
+  process.exitCode = await comparePlaces(left, right, flags);
+});
 addDrillCommand(program);
 
 // A reader that has seen enough, such as head, must not end a recovery halfway.

@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
+import pLimit from 'p-limit';
 import type { Ask, Question } from '../../shared/model/connection';
 import { printable, printableJson } from '../../shared/report/printable';
 
@@ -40,14 +41,10 @@ async function put(question: Question): Promise<string | null> {
   return readLine(`${printable(question.title)}: `, question.kind === 'secret');
 }
 
-let queue: Promise<unknown> = Promise.resolve();
+const inTurn = pLimit(1);
 
 /** Questions come one at a time. Without a terminal, nobody is there to answer. */
-export const askInTerminal: Ask = (question) => {
-  const answer = queue.then(() => (hasTerminal() ? put(question) : null));
-  queue = answer;
-  return answer;
-};
+export const askInTerminal: Ask = (question) => inTurn(() => (hasTerminal() ? put(question) : null));
 
 export function table(rows: readonly string[][]): string {
   const widths: number[] = [];

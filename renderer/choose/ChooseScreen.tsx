@@ -5,9 +5,9 @@ import { choicesNeeded, type Plan } from '../../shared/model/plan';
 import { countOf } from '../../shared/words';
 import { Button } from '../components/Button';
 import { Callout, ProblemCallout } from '../components/Callout';
-import { Capped } from '../components/Capped';
-import { Section } from '../components/layout';
+import { Bullets, Capped } from '../components/Capped';
 import { Loading } from '../components/Loading';
+import { Section } from '../components/layout';
 import { Screen } from '../shell/Screen';
 import { refresh, show } from '../state/actions';
 import { clearChoices, planToApprove } from '../state/planning';
@@ -34,7 +34,7 @@ export function ChooseScreen(): ReactNode {
               Clear answers
             </Button>
           )}
-          <span className="grow action-note" role="status">
+          <span className="action-note grow muted clip" role="status">
             {progressOf(draft)}
           </span>
           <Button
@@ -50,7 +50,7 @@ export function ChooseScreen(): ReactNode {
       }
     >
       {!plan && planning && <Loading>Planning…</Loading>}
-      {plan && plan.decisions.length > 0 && (
+      {plan && (
         <Capped items={plan.decisions} limit={20} className="stack">
           {(decision) => (
             <li key={decision.kind === 'gone' ? `gone ${decision.host}` : decision.kind}>
@@ -100,9 +100,7 @@ function Refusals({ plan: { refusals } }: { plan: Plan }): ReactNode {
       title="Requorum will not go on. Nothing was changed."
       actions={<Button onClick={refresh}>Check again</Button>}
     >
-      <Capped items={refusals} limit={10} className="bullets">
-        {(refusal, index) => <li key={index}>{refusal}</li>}
-      </Capped>
+      <Bullets items={refusals} />
     </Callout>
   );
 }

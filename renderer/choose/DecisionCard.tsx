@@ -3,8 +3,8 @@ import { useId, type ReactNode } from 'react';
 import type { Choices } from '../../shared/model/choices';
 import type { Decision } from '../../shared/model/plan';
 import { agree, listOf } from '../../shared/words';
-import { Option } from '../components/fields';
 import { Badge } from '../components/Status';
+import { Option } from '../components/fields';
 import { choose } from '../state/planning';
 import { GoneAnswers } from './GoneAnswers';
 import { SnapshotAnswers } from './SnapshotAnswers';
@@ -40,32 +40,22 @@ export function DecisionCard({ decision, choices }: Props): ReactNode {
 }
 
 function Answers({ decision, choices }: Props): ReactNode {
+  const consent = (choice: 'confirmOff' | 'acceptDataLoss', title: string): ReactNode => (
+    <Option title={title} checked={!!choices[choice]} onChange={(given) => choose({ [choice]: given || undefined })} />
+  );
   switch (decision.kind) {
     case 'gone':
       return <GoneAnswers decision={decision} choices={choices} />;
     case 'confirm-off':
-      return (
-        <div className="options">
-          <Option
-            title={`${listOf(decision.hosts)} ${agree(decision.hosts, 'is', 'are')} powered off or isolated`}
-            checked={!!choices.confirmOff}
-            onChange={(checked) => choose({ confirmOff: checked || undefined })}
-          />
-        </div>
+      return consent(
+        'confirmOff',
+        `${listOf(decision.hosts)} ${agree(decision.hosts, 'is', 'are')} powered off or isolated`,
       );
     case 'accept-data-loss':
-      return (
-        <div className="options">
-          <Option
-            title="I accept that this data is lost"
-            checked={!!choices.acceptDataLoss}
-            onChange={(checked) => choose({ acceptDataLoss: checked || undefined })}
-          />
-        </div>
-      );
+      return consent('acceptDataLoss', 'I accept that this data is lost');
     case 'keep':
       return (
-        <div className="options stacked">
+        <div className="options">
           {decision.candidates.map(({ host, detail }) => (
             <Option
               key={host}

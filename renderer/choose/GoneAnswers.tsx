@@ -34,7 +34,7 @@ export function GoneAnswers({ decision: { host, replacements, recommended }, cho
           />
         </div>
       )}
-      <div className="options stacked across">
+      <div className="options across">
         {[...offered].map((name) => {
           const takenBy = choices.gone.find((entry) => entry.replacement === name && entry.host !== host)?.host;
           return (

@@ -59,15 +59,7 @@ export function MoreChoices({ choices, asked }: { choices: Choices; asked: Decis
 function Choice(props: { title: string; otherwise: string; made: boolean; children: ReactNode }): ReactNode {
   const [startsOpen] = useState(props.made);
   return (
-    <Disclosure
-      open={startsOpen}
-      summary={
-        <>
-          <span className="fixed">{props.title}</span>{' '}
-          <span className="muted small clip">{props.made ? 'Chosen' : props.otherwise}</span>
-        </>
-      }
-    >
+    <Disclosure open={startsOpen} summary={props.title} hint={props.made ? 'Chosen' : props.otherwise}>
       {props.children}
     </Disclosure>
   );

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { formatPlace, type Place } from '../../shared/model/choices';
 import type { DataSource } from '../../shared/model/plan';
+import { code } from '../../shared/report/document';
 import { figure } from '../../shared/report/wording';
 import { countOf } from '../../shared/words';
 import { Option } from '../components/fields';
@@ -14,7 +15,7 @@ export function SnapshotAnswers({ found, snapshot }: { found: DataSource[]; snap
   return (
     <>
       {found.length > 0 && (
-        <div className="options stacked">
+        <div className="options">
           {found.map((source) => (
             <Option
               key={formatPlace(source.place)}

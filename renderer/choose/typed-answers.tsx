@@ -1,9 +1,10 @@
 /** Typed answers count once they are sent, so that no plan is made from half a path. */
 import { useState, type ReactNode } from 'react';
 import { formatPlace, type Place } from '../../shared/model/choices';
+import { code } from '../../shared/report/document';
 import { Button } from '../components/Button';
-import { LinesField, linesOf, SelectField, TextField } from '../components/fields';
 import { Badge } from '../components/Status';
+import { LinesField, linesOf, SelectField, TextField } from '../components/fields';
 import { PathField } from '../shell/PathField';
 import { choose } from '../state/planning';
 import { useWizard } from '../state/store';
@@ -24,7 +25,7 @@ function AnswerForm({ action, current, valid, onSend, onWithdraw, children }: Fo
   const button = current === undefined ? action : 'Change';
   return (
     <form
-      className={current === undefined ? 'answer-form' : 'answer-form given'}
+      className="answer-form row wrap"
       onSubmit={(event) => {
         event.preventDefault();
         if (current === undefined) onSend();
@@ -66,15 +67,12 @@ export function PlaceForm({ what, place, onChange }: PlaceProps): ReactNode {
       onSend={() => onChange({ host: machine || null, path: path.trim() })}
       onWithdraw={() => onChange(undefined)}
     >
-      <SelectField
-        label={`The ${what} is on`}
-        value={machine}
-        onChange={setMachine}
-        options={[
-          { value: '', label: 'This machine' },
-          ...reachable.slice(0, MACHINES_LISTED).map(({ name }) => ({ value: name, label: name })),
-        ]}
-      />
+      <SelectField label={`The ${what} is on`} value={machine} onChange={setMachine}>
+        <option value="">This machine</option>
+        {reachable.slice(0, MACHINES_LISTED).map(({ name }) => (
+          <option key={name}>{name}</option>
+        ))}
+      </SelectField>
       {machine ? (
         <TextField label={`Path on ${machine}`} {...field} />
       ) : (

@@ -12,8 +12,8 @@ import { SearchField } from '../components/fields';
 import { memberLook } from '../components/looks';
 import { Age } from '../components/time';
 import { openDialog, refresh, stopDrill } from '../state/actions';
-import { isRunning, shownRun, useWizard } from '../state/store';
-import { Quorum, ringOf } from './Quorum';
+import { isBusy, isRunning, recordedIn, shownRun, useWizard } from '../state/store';
+import { Quorum } from './Quorum';
 import { Ring } from './Ring';
 import { describe, matchesHost, usePicture, type HostView, type Picture } from './picture';
 
@@ -23,11 +23,11 @@ export function ClusterPanel(): ReactNode {
   const picture = usePicture();
   // A narrow window shows only the name and the quorum until it is unfolded.
   const [unfolded, setUnfolded] = useState(false);
-  const drill = useWizard(({ session, view }) => session.drill !== null && !('recorded' in view && view.recorded));
-  const busy = useWizard((state) => state.session.activity !== null);
+  const drill = useWizard(({ session, view }) => session.drill !== null && !recordedIn(view));
+  const busy = useWizard(isBusy);
   if (!picture) return null;
   return (
-    <aside className="cluster" aria-label="Cluster" data-unfolded={unfolded || undefined}>
+    <aside className="cluster stack" aria-label="Cluster" data-unfolded={unfolded || undefined}>
       <div className="cluster-head">
         <h2 className="clip">{picture.inventory.name}</h2>
         <Freshness picture={picture} />
@@ -82,9 +82,7 @@ function Members({ cluster, picture }: { cluster: EtcdCluster; picture: Picture 
     <div className="members">
       {picture.clusters.length > 1 && <h3 className="eyebrow">{CLUSTER_NAMES[cluster.key]}</h3>}
       <Quorum cluster={cluster} />
-      {cluster.key === 'main' && cluster.members.length > 0 && (
-        <Ring nodes={ringOf(cluster)} brokenLinks={cluster.brokenLinks} />
-      )}
+      {cluster.key === 'main' && cluster.members.length > 0 && <Ring cluster={cluster} />}
       <ul aria-label={`Members of ${CLUSTER_NAMES[cluster.key]}`}>
         {byName(cluster.members).map((member) => {
           const host = picture.hosts.get(member.host ?? '');

@@ -13,7 +13,7 @@ import { Empty, Table } from '../components/layout';
 import { Age } from '../components/time';
 import { Findings } from '../diagnose/Findings';
 import { closeDialog, openDialog } from '../state/actions';
-import { useWizard } from '../state/store';
+import { isBusy, useWizard } from '../state/store';
 import { Certificates } from './Certificates';
 import { Overview } from './Overview';
 import { describe, usePicture } from './picture';
@@ -85,7 +85,7 @@ function sourceText(source: Source | undefined): string {
 }
 
 function InventoryValues({ lead, editable }: { lead: InventoryHost; editable: boolean }): ReactNode {
-  const busy = useWizard((state) => state.session.activity !== null);
+  const busy = useWizard(isBusy);
   const row = (name: string, value: ReactNode, source: Source | undefined): ReactNode => (
     <tr key={name}>
       <th scope="row">{name}</th>

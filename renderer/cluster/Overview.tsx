@@ -10,11 +10,8 @@ import { Callout } from '../components/Callout';
 import { Facts } from '../components/layout';
 import { Age } from '../components/time';
 
-export function Overview({
-  facts: { failure, system, etcd, kubernetes, backups, unknown },
-}: {
-  facts: HostFacts;
-}): ReactNode {
+export function Overview({ facts }: { facts: HostFacts }): ReactNode {
+  const { failure, system, etcd, kubernetes, backups, unknown } = facts;
   const clock =
     system && `${formatDuration(system.clockOffsetMs)} ${system.clockOffsetMs < 0 ? 'behind' : 'ahead of'} yours`;
   return (

@@ -1,20 +1,11 @@
 import { Crown } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Look } from '../components/Status';
+import type { EtcdCluster, MemberState } from '../../shared/model/assessment';
+import { byName, nameOf } from '../../shared/report/wording';
+import { memberLook } from '../components/looks';
 
-export interface RingNode {
-  name: string;
-  look: Look;
-  /** It can talk to other nodes that are up. */
-  up: boolean;
-  leads?: boolean;
-}
-
-interface Props {
-  nodes: RingNode[];
-  brokenLinks?: { from: string; to: string }[];
-}
-
+/** In these, a member can talk to others that are up. */
+const UP_STATES: MemberState[] = ['serving', 'running', 'alive-to-peers'];
 const WIDTH = 272;
 const LABEL_CHARACTERS = 14;
 
@@ -33,8 +24,14 @@ function shorten(name: string): string {
 }
 
 /** The members and the links between them, at a glance. The list beside it says the same in words. */
-export function Ring({ nodes, brokenLinks = [] }: Props): ReactNode {
-  const placed = nodes.map((node, index) => ({ ...node, ...placeOf(index, nodes.length) }));
+export function Ring({ cluster: { members, brokenLinks } }: { cluster: EtcdCluster }): ReactNode {
+  const placed = byName(members).map((member, index) => ({
+    name: nameOf(member),
+    look: memberLook(member),
+    up: UP_STATES.includes(member.state),
+    leads: member.isLeader,
+    ...placeOf(index, members.length),
+  }));
   const pairs = placed.flatMap((a, index) => placed.slice(index + 1).map((b) => [a, b] as const));
   return (
     <svg className="ring" viewBox={`0 0 ${WIDTH} 162`} aria-hidden>

@@ -3,7 +3,7 @@ import type { Assessment, EtcdCluster } from '../../shared/model/assessment';
 import type { HostFacts } from '../../shared/model/facts';
 import type { Inventory, InventoryHost } from '../../shared/model/inventory';
 import type { Look } from '../components/Status';
-import { hostLooks, roleNames } from '../components/looks';
+import { hostLooks } from '../components/looks';
 import { shownRun, useWizard } from '../state/store';
 
 export interface HostView {
@@ -54,7 +54,7 @@ function hostViews(
 }
 
 export function rolesOf({ roles }: InventoryHost): string {
-  return roles.map((role) => roleNames[role]).join(', ');
+  return roles.map((role) => role.replace('-', ' ')).join(', ');
 }
 
 export function describe(lead: InventoryHost): string {

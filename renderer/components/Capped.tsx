@@ -30,6 +30,14 @@ export function Capped<Item>({ items, limit, className, children }: Props<Item>)
   );
 }
 
+export function Bullets({ items, limit = 10 }: { items: readonly ReactNode[]; limit?: number }): ReactNode {
+  return (
+    <Capped items={items} limit={limit} className="bullets">
+      {(item, index) => <li key={index}>{item}</li>}
+    </Capped>
+  );
+}
+
 /** "a, b, c and 97 more". */
 export function someOf(names: readonly string[], limit = 4): string {
   const rest = `${figure(names.length - limit + 1)} more`;

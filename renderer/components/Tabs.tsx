@@ -10,12 +10,12 @@ interface Props {
 
 export function Tabs({ label, tabs, beside }: Props): ReactNode {
   return (
-    <AriaTabs className="tabs">
+    <AriaTabs className="tabs stack">
       <div className="tab-bar row wrap">
         <TabList aria-label={label} className="tab-list">
           {tabs.map(({ name, count }) => (
             <Tab key={name} id={name} className="tab">
-              {name} {!!count && <span className="tab-count">{figure(count)}</span>}
+              {name} {!!count && <span className="tab-count muted figure">{figure(count)}</span>}
             </Tab>
           ))}
         </TabList>

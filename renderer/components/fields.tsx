@@ -11,18 +11,16 @@ interface FieldProps {
   beside?: ReactNode;
 }
 
-function Field({
-  label,
-  hint,
-  beside,
-  control,
-}: FieldProps & { control: (link: { id: string; 'aria-describedby'?: string }) => ReactNode }): ReactNode {
+/** What ties a control to its label and its hint. */
+type Link = { id: string; 'aria-describedby'?: string };
+
+function Field({ label, hint, beside, children }: FieldProps & { children: (link: Link) => ReactNode }): ReactNode {
   const id = useId();
   return (
     <div className="field stack tight">
       <label htmlFor={id}>{label}</label>
       <div className="row">
-        {control({ id, 'aria-describedby': hint ? `${id}-hint` : undefined })}
+        {children({ id, 'aria-describedby': hint ? `${id}-hint` : undefined })}
         {beside}
       </div>
       {hint && (
@@ -41,29 +39,25 @@ interface TextProps extends FieldProps {
 
 export function TextField({ label, hint, beside, onChange, ...input }: TextProps & InputProps): ReactNode {
   return (
-    <Field
-      label={label}
-      hint={hint}
-      beside={beside}
-      control={(link) => (
+    <Field {...{ label, hint, beside }}>
+      {(link) => (
         <input className="input" {...verbatim} {...link} {...input} onChange={(e) => onChange(e.target.value)} />
       )}
-    />
+    </Field>
   );
 }
 
 export function LinesField({ value, onChange, rows = 3, ...field }: TextProps & { rows?: number }): ReactNode {
   return (
-    <Field
-      {...field}
-      control={(link) => (
+    <Field {...field}>
+      {(link) => (
         <textarea
           className="input mono"
           {...{ ...verbatim, ...link, rows, value }}
           onChange={(event) => onChange(event.target.value)}
         />
       )}
-    />
+    </Field>
   );
 }
 
@@ -72,25 +66,15 @@ export function linesOf(text: string): string[] {
   return text.split('\n').flatMap((line) => line.trim() || []);
 }
 
-export function SelectField({
-  value,
-  onChange,
-  options,
-  ...field
-}: TextProps & { options: { value: string; label: string }[] }): ReactNode {
+export function SelectField({ value, onChange, children, ...field }: TextProps & { children: ReactNode }): ReactNode {
   return (
-    <Field
-      {...field}
-      control={(link) => (
+    <Field {...field}>
+      {(link) => (
         <select className="input" {...link} value={value} onChange={(event) => onChange(event.target.value)}>
-          {options.map((option) => (
-            <option key={option.value} value={option.value}>
-              {option.label}
-            </option>
-          ))}
+          {children}
         </select>
       )}
-    />
+    </Field>
   );
 }
 
@@ -119,18 +103,16 @@ interface CheckProps {
 
 export function Checkbox({ checked, onChange, children }: CheckProps): ReactNode {
   return (
-    <label className="checkbox">
+    <label className="checkbox row">
       <input type="checkbox" checked={checked} onChange={(event) => onChange(event.target.checked)} />
       <span>{children}</span>
     </label>
   );
 }
 
-interface OptionProps {
+interface OptionProps extends Omit<CheckProps, 'children'> {
   /** Options with one `group` exclude each other. Without one, the option is a tick box. */
   group?: string;
-  checked: boolean;
-  onChange: (checked: boolean) => void;
   title: ReactNode;
   detail?: ReactNode;
   recommended?: boolean;
@@ -140,7 +122,7 @@ interface OptionProps {
 /** An answer, as a row that is easy to hit. */
 export function Option({ group, checked, onChange, title, detail, recommended, disabled }: OptionProps): ReactNode {
   return (
-    <label className="option">
+    <label className="option row">
       <input
         type={group ? 'radio' : 'checkbox'}
         name={group}
@@ -148,7 +130,7 @@ export function Option({ group, checked, onChange, title, detail, recommended, d
         checked={checked}
         onChange={(event) => onChange(event.target.checked)}
       />
-      <span className="option-text grow">
+      <span className="grow">
         <span className="option-title">{title}</span>{' '}
         <span className="option-detail muted small">
           {detail && <span>{detail}</span>} {recommended && <strong>Recommended</strong>}

@@ -1,17 +1,11 @@
 import { useId, type ReactNode } from 'react';
+import { table } from '../../shared/report/document';
 
-export function Section({
-  title,
-  beside,
-  children,
-}: {
-  title: string;
-  beside?: ReactNode;
-  children: ReactNode;
-}): ReactNode {
+export function Section(props: { title: string; beside?: ReactNode; children: ReactNode }): ReactNode {
+  const { title, beside, children } = props;
   const id = useId();
   return (
-    <section className="section" aria-labelledby={id}>
+    <section className="section stack" aria-labelledby={id}>
       <div className="row wrap">
         <h2 id={id} className="grow">
           {title}

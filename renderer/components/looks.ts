@@ -21,10 +21,9 @@ import {
   type LucideIcon,
 } from 'lucide-react';
 import type { MemberView } from '../../shared/model/assessment';
-import type { Role } from '../../shared/model/inventory';
 import type { Status } from '../../shared/report/document';
-import { HOST_STATES, MEMBER_STATES, OUTCOMES, SEVERITIES, STEP_STATUSES, VERDICTS } from '../../shared/report/wording';
 import type { Look, Tone } from './Status';
+import * as wording from '../../shared/report/wording';
 
 export function toneOf({ tone }: Pick<Status, 'tone'>): Tone {
   return tone === 'quiet' ? 'neutral' : tone;
@@ -41,7 +40,7 @@ function withIcons<Key extends string>(words: Record<Key, Status>, icons: Record
 
 /** `waiting` and `answered` are what is known of a host before the diagnosis is complete. */
 export const hostLooks = {
-  ...withIcons(HOST_STATES, {
+  ...withIcons(wording.HOST_STATES, {
     healthy: CircleCheck,
     broken: TriangleAlert,
     unreachable: Unplug,
@@ -53,7 +52,7 @@ export const hostLooks = {
   answered: { label: 'Answered', tone: 'accent', icon: CircleCheck },
 } satisfies Record<string, Look>;
 
-const memberLooks = withIcons(MEMBER_STATES, {
+const memberLooks = withIcons(wording.MEMBER_STATES, {
   serving: CircleCheck,
   running: CircleAlert,
   'alive-to-peers': Radio,
@@ -71,7 +70,7 @@ export function memberLook({ state, isLearner }: MemberView): Look {
 }
 
 export const stepLooks = {
-  ...withIcons(STEP_STATUSES, {
+  ...withIcons(wording.STEP_STATUSES, {
     done: CircleCheck,
     unchanged: CircleEqual,
     skipped: CircleSlash,
@@ -83,7 +82,7 @@ export const stepLooks = {
   running: { label: 'Running', tone: 'accent', icon: LoaderCircle },
 } satisfies Record<string, Look>;
 
-export const outcomeLooks = withIcons(OUTCOMES, {
+export const outcomeLooks = withIcons(wording.OUTCOMES, {
   healthy: CircleCheck,
   recovered: CircleCheck,
   partial: CircleAlert,
@@ -92,22 +91,21 @@ export const outcomeLooks = withIcons(OUTCOMES, {
   unfinished: CirclePause,
 });
 
-export const severityLooks = withIcons(SEVERITIES, {
+export const severityLooks = withIcons(wording.SEVERITIES, {
   critical: OctagonAlert,
   problem: TriangleAlert,
   warning: CircleAlert,
 });
 
-export const verdictLooks = withIcons(VERDICTS, {
+export const verdictLooks = withIcons(wording.VERDICTS, {
   healthy: CircleCheck,
   unknown: CircleHelp,
   problem: TriangleAlert,
   critical: OctagonAlert,
 });
 
-export const roleNames: Record<Role, string> = {
-  etcd: 'etcd',
-  'control-plane': 'control plane',
-  worker: 'worker',
-  bastion: 'bastion',
-};
+export const quorumLooks = withIcons(wording.QUORUM_STATES, {
+  held: CircleCheck,
+  lost: OctagonAlert,
+  unknown: CircleHelp,
+});

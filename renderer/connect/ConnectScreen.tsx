@@ -62,7 +62,7 @@ export function ConnectScreen(): ReactNode {
         <UnfinishedRuns />
         <div className="stack">
           <div className="card divided">
-            <div className="drop-zone" data-dragging={dragging || undefined}>
+            <div className="drop-zone row wrap" data-dragging={dragging || undefined}>
               <span className="tile-icon">
                 <FileText />
               </span>
@@ -83,14 +83,7 @@ export function ConnectScreen(): ReactNode {
                 </Button>
               </div>
             </div>
-            <Disclosure
-              summary={
-                <>
-                  <span className="fixed">Connection options</span>
-                  <span className="muted small clip">{describeOptions(options)}</span>
-                </>
-              }
-            >
+            <Disclosure summary="Connection options" hint={describeOptions(options)}>
               <ConnectionFields key={failure} options={options} onChange={setOptions} />
             </Disclosure>
           </div>
@@ -114,7 +107,7 @@ export function ConnectScreen(): ReactNode {
 
 function Tile(props: { icon: LucideIcon; title: string; onClick: () => void; children: ReactNode }): ReactNode {
   return (
-    <button type="button" className="card tile" onClick={props.onClick}>
+    <button type="button" className="card tile stack" onClick={props.onClick}>
       <props.icon />
       <strong>{props.title}</strong> <span className="muted small">{props.children}</span>
     </button>

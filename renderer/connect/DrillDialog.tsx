@@ -2,8 +2,8 @@ import { useState, type ReactNode } from 'react';
 import { api } from '../api';
 import { Callout } from '../components/Callout';
 import { Dialog } from '../components/Dialog';
-import { Option } from '../components/fields';
 import { WhenLoaded } from '../components/Loading';
+import { Option } from '../components/fields';
 import { useLoaded } from '../components/useLoaded';
 import { closeDialog, startDrill } from '../state/actions';
 
@@ -27,7 +27,7 @@ export function DrillDialog(): ReactNode {
               {unavailable.advice}
             </Callout>
           ) : (
-            <div role="radiogroup" aria-label="Incident" className="options stacked">
+            <div role="radiogroup" aria-label="Incident" className="options">
               {offered.map(({ name, summary }) => (
                 <Option
                   key={name}

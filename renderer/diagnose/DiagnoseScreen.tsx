@@ -11,9 +11,9 @@ import { usePicture, type Picture } from '../cluster/picture';
 import { Button } from '../components/Button';
 import { Callout } from '../components/Callout';
 import { someOf } from '../components/Capped';
+import { Tabs } from '../components/Tabs';
 import { Empty, Progress } from '../components/layout';
 import { verdictLooks } from '../components/looks';
-import { Tabs } from '../components/Tabs';
 import { ExportMenu } from '../shell/ExportMenu';
 import { Screen } from '../shell/Screen';
 import { openDialog, refresh, show } from '../state/actions';
@@ -133,26 +133,14 @@ function NextStep(): ReactNode {
   const { plan, status } = useWizard((state) => state.draft);
   const approvable = useWizard(planToApprove);
   const toChoose = (): void => show({ screen: 'choose' });
-  const next = { variant: 'primary', icon: ArrowRight } as const;
-  if (status.kind === 'stale' || status.kind === 'planning')
-    return (
-      <Button {...next} busy>
-        Planning
-      </Button>
-    );
-  if (status.kind === 'failed' || plan?.decisions.length) {
-    return (
-      <Button {...next} onClick={toChoose}>
-        Choose a repair
-      </Button>
-    );
-  }
-  if (approvable)
-    return (
-      <Button {...next} onClick={() => show({ screen: 'review' })}>
-        Review the plan
-      </Button>
-    );
+  const next = (label: string, onClick?: () => void): ReactNode => (
+    <Button variant="primary" icon={ArrowRight} busy={!onClick} onClick={onClick}>
+      {label}
+    </Button>
+  );
+  if (status.kind === 'stale' || status.kind === 'planning') return next('Planning');
+  if (status.kind === 'failed' || plan?.decisions.length) return next('Choose a repair', toChoose);
+  if (approvable) return next('Review the plan', () => show({ screen: 'review' }));
   return (
     <>
       <Button variant="quiet" onClick={toChoose}>

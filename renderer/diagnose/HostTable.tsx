@@ -2,16 +2,16 @@ import { Plus, Settings2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { matchesHost, rolesOf, type Picture } from '../cluster/picture';
 import { Button } from '../components/Button';
-import { SearchField } from '../components/fields';
-import { Empty } from '../components/layout';
 import { Status } from '../components/Status';
 import { VirtualList } from '../components/VirtualList';
+import { SearchField } from '../components/fields';
+import { Empty } from '../components/layout';
 import { openDialog } from '../state/actions';
-import { useWizard } from '../state/store';
+import { isBusy, useWizard } from '../state/store';
 
 export function HostTable({ hosts }: Pick<Picture, 'hosts'>): ReactNode {
   const [search, setSearch] = useState('');
-  const busy = useWizard((state) => state.session.activity !== null);
+  const busy = useWizard(isBusy);
   const found = [...hosts.values()].filter((host) => !search || matchesHost(host, search));
   return (
     <>

@@ -1,34 +1,33 @@
-import { Fragment, type CSSProperties, type ReactNode } from 'react';
-import { spansOf, type Bar, type Block, type Text, type Timeline } from '../../shared/report/document';
+import type { CSSProperties, ReactNode } from 'react';
+import { code, spansOf, type Bar, type Block, type Text, type Timeline } from '../../shared/report/document';
 import { aroundDurations, countOf } from '../../shared/words';
-import { Capped } from '../components/Capped';
+import { Bullets, Capped } from '../components/Capped';
 import { Code } from '../components/Code';
+import { Badge } from '../components/Status';
 import { Facts, Table } from '../components/layout';
 import { toneOf } from '../components/looks';
-import { Badge } from '../components/Status';
 
 const ROWS_SHOWN = 80;
 
-export function Spans({ text }: { text: Text }): ReactNode {
-  return spansOf(text).map((span, index) => (
-    <Fragment key={index}>
-      {typeof span === 'string' ? (
-        aroundDurations(span).map((piece, at) =>
-          at % 2 ? (
-            <span key={at} className="unbroken">
-              {piece}
-            </span>
-          ) : (
-            piece
-          ),
-        )
-      ) : 'code' in span ? (
-        <code>{span.code}</code>
-      ) : (
-        <Badge tone={toneOf(span)}>{span.status}</Badge>
-      )}
-    </Fragment>
-  ));
+export function spans(text: Text): ReactNode {
+  return spansOf(text).map((span, index) => {
+    if (typeof span === 'string')
+      return aroundDurations(span).map((piece, at) => (at % 2 ? unbroken(piece, at) : piece));
+    if ('code' in span) return <code key={index}>{span.code}</code>;
+    return (
+      <Badge key={index} tone={toneOf(span)}>
+        {span.status}
+      </Badge>
+    );
+  });
+}
+
+function unbroken(text: string, key: number): ReactNode {
+  return (
+    <span key={key} className="unbroken">
+      {text}
+    </span>
+  );
 }
 
 interface Props {
@@ -57,23 +56,11 @@ function Rest({ of }: { of: unknown[] }): ReactNode {
 function OneBlock({ block, level, label }: Omit<Props, 'blocks'> & { block: Block }): ReactNode {
   switch (block.type) {
     case 'paragraph':
-      return (
-        <p className={block.quiet ? 'lines muted small' : 'lines'}>
-          <Spans text={block.text} />
-        </p>
-      );
+      return <p className={block.quiet ? 'lines muted small' : 'lines'}>{spans(block.text)}</p>;
     case 'list':
-      return (
-        <Capped items={block.items} limit={20} className="bullets">
-          {(text, index) => (
-            <li key={index}>
-              <Spans text={text} />
-            </li>
-          )}
-        </Capped>
-      );
+      return <Bullets items={block.items.map(spans)} limit={20} />;
     case 'facts':
-      return <Facts rows={block.facts.map(([name, text]) => [name, <Spans key={name} text={text} />])} />;
+      return <Facts rows={block.facts.map(([name, text]) => [name, spans(text)])} />;
     case 'table':
       return (
         <>
@@ -81,9 +68,7 @@ function OneBlock({ block, level, label }: Omit<Props, 'blocks'> & { block: Bloc
             {block.rows.slice(0, ROWS_SHOWN).map((cells, row) => (
               <tr key={row}>
                 {cells.map((text, column) => (
-                  <td key={column}>
-                    <Spans text={text} />
-                  </td>
+                  <td key={column}>{spans(text)}</td>
                 ))}
               </tr>
             ))}
@@ -99,7 +84,7 @@ function OneBlock({ block, level, label }: Omit<Props, 'blocks'> & { block: Bloc
       return (
         <div className="report-group stack" data-tone={block.tone ? toneOf({ tone: block.tone }) : undefined}>
           <p className="report-heading" role="heading" aria-level={level}>
-            <Spans text={block.title} />
+            {spans(block.title)}
           </p>
           <Blocks blocks={block.blocks} level={level + 1} label={label} />
         </div>
@@ -109,12 +94,12 @@ function OneBlock({ block, level, label }: Omit<Props, 'blocks'> & { block: Bloc
   }
 }
 
-function span({ from, to }: Bar): CSSProperties {
+function placed({ from, to }: Bar): CSSProperties {
   return { left: `${from * 100}%`, width: `${(to - from) * 100}%` };
 }
 
 function Chart({ timeline: { ticks, outage, rows } }: { timeline: Timeline }): ReactNode {
-  const band = outage && <i className="outage-band" style={span(outage)} />;
+  const band = outage && <i className="outage-band" style={placed(outage)} />;
   return (
     <div className="card timeline small">
       <div className="timeline-row muted" aria-hidden>
@@ -130,7 +115,7 @@ function Chart({ timeline: { ticks, outage, rows } }: { timeline: Timeline }): R
           <strong className="toned clip">{outage.label}</strong>
           <span className="timeline-track">
             {band}
-            <i className="timeline-bar" style={span(outage)} />
+            <i className="timeline-bar" style={placed(outage)} />
           </span>
         </p>
       )}
@@ -142,7 +127,7 @@ function Chart({ timeline: { ticks, outage, rows } }: { timeline: Timeline }): R
             </span>
             <span className="timeline-track">
               {band}
-              <i className="timeline-bar" style={span(row)} />
+              <i className="timeline-bar" style={placed(row)} />
             </span>
             <span className={row.result.tone === 'good' ? 'muted' : 'toned'}>{row.result.status}</span>
             <span className="muted figure">{row.took}</span>

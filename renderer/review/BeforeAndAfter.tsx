@@ -2,11 +2,11 @@ import { ArrowRight, CircleCheck, CircleMinus, CirclePlus, Database, RefreshCw, 
 import type { ReactNode } from 'react';
 import type { EtcdCluster } from '../../shared/model/assessment';
 import type { Plan, PlannedMember } from '../../shared/model/plan';
-import { CLUSTER_NAMES } from '../../shared/report/wording';
+import { byName, CLUSTER_NAMES, nameOf } from '../../shared/report/wording';
 import { countOf } from '../../shared/words';
-import { ringOf } from '../cluster/Quorum';
-import { Section } from '../components/layout';
 import { Status, type Look } from '../components/Status';
+import { Section } from '../components/layout';
+import { memberLook } from '../components/looks';
 
 const fateLooks: Record<PlannedMember['fate'], Look> = {
   kept: { label: 'Kept', tone: 'good', icon: CircleCheck },
@@ -20,7 +20,7 @@ const removed: Look = { label: 'Removed', tone: 'neutral', icon: CircleMinus };
 export function BeforeAndAfter({ clusters, plan }: { clusters: EtcdCluster[]; plan: Plan }): ReactNode {
   return plan.after.map(({ cluster: key, members }) => {
     const cluster = clusters.find((each) => each.key === key);
-    const before = cluster ? ringOf(cluster) : [];
+    const before = byName(cluster?.members ?? []).map((member) => ({ name: nameOf(member), look: memberLook(member) }));
     const after = members.map(({ host, name, fate }) => ({ name: host ?? name, look: fateLooks[fate] }));
     const leaving = before.filter(({ name }) => !after.some((member) => member.name === name));
     const spare = Math.floor((members.length - 1) / 2);
@@ -36,8 +36,7 @@ export function BeforeAndAfter({ clusters, plan }: { clusters: EtcdCluster[]; pl
           <Side
             title="After"
             note={`${countOf(members.length, 'voter')}, ${spare > 0 ? `can lose ${spare}` : 'cannot lose any'}`}
-            members={after}
-            footer={leaving.map(({ name }) => ({ name, look: removed }))}
+            members={[...after, ...leaving.map(({ name }) => ({ name, look: removed }))]}
           />
         </div>
       </Section>
@@ -47,8 +46,7 @@ export function BeforeAndAfter({ clusters, plan }: { clusters: EtcdCluster[]; pl
 
 type Row = { name: string; look: Look };
 
-function Side(props: { title: string; note: string | undefined; members: Row[]; footer?: Row[] }): ReactNode {
-  const { title, note, members, footer = [] } = props;
+function Side({ title, note, members }: { title: string; note?: string; members: Row[] }): ReactNode {
   return (
     <div className="card side">
       <div className="row">
@@ -56,7 +54,7 @@ function Side(props: { title: string; note: string | undefined; members: Row[]; 
         <span className="muted small">{note}</span>
       </div>
       <ul>
-        {[...members, ...footer].map(({ name, look }, index) => (
+        {members.map(({ name, look }, index) => (
           <li key={index} className="row">
             <strong className={look === removed ? 'clip grow removed' : 'clip grow'}>{name}</strong>{' '}
             <Status look={look} />

@@ -28,7 +28,7 @@ export function PlannedSteps({ steps, open }: { steps: Step[]; open: boolean }):
 function StepSummary({ step, number }: { step: Step; number: number }): ReactNode {
   return (
     <>
-      <span className="step-number muted figure">{number}</span> <StepHost step={step} />{' '}
+      <span className="step-number fixed small muted figure">{number}</span> <StepHost step={step} />{' '}
       <span className={step.skip ? 'grow muted' : 'grow'}>{step.title}</span> <Mark step={step} />
     </>
   );

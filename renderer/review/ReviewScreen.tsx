@@ -4,21 +4,22 @@ import { useState, type ReactNode } from 'react';
 import type { Assessment } from '../../shared/model/assessment';
 import type { Choices } from '../../shared/model/choices';
 import type { Plan } from '../../shared/model/plan';
+import { code } from '../../shared/report/document';
 import { countOf } from '../../shared/words';
 import { api } from '../api';
 import { ChooseScreen } from '../choose/ChooseScreen';
 import { Sources } from '../choose/Sources';
 import { Button } from '../components/Button';
 import { Callout } from '../components/Callout';
-import { Capped, someOf } from '../components/Capped';
+import { Bullets, Capped, someOf } from '../components/Capped';
 import { Dialog } from '../components/Dialog';
+import { Loading } from '../components/Loading';
 import { Checkbox, TextField } from '../components/fields';
 import { Facts, Section } from '../components/layout';
-import { Loading } from '../components/Loading';
 import { Screen } from '../shell/Screen';
 import { refresh, save, show, startRun } from '../state/actions';
 import { planToApprove } from '../state/planning';
-import { useWizard } from '../state/store';
+import { isBusy, useWizard } from '../state/store';
 import { Answers } from './Answers';
 import { BeforeAndAfter } from './BeforeAndAfter';
 import { PlannedSteps } from './PlannedSteps';
@@ -38,7 +39,7 @@ export function ReviewScreen(): ReactNode {
 }
 
 function Review({ plan, assessment, choices }: { plan: Plan; assessment: Assessment; choices: Choices }): ReactNode {
-  const busy = useWizard((state) => state.session.activity !== null);
+  const busy = useWizard(isBusy);
   const refused = useWizard((state) => state.problem?.kind === 'refused');
   const [stepByStep, setStepByStep] = useState(false);
   const [detailed, setDetailed] = useState(false);
@@ -162,11 +163,7 @@ function Risks({ plan: { losesData, risks } }: { plan: Plan }): ReactNode {
       tone={losesData ? 'bad' : risks.length > 0 ? 'warn' : 'good'}
       title={losesData ? 'This plan drops data that is known to exist' : 'No data that is known to exist is dropped'}
     >
-      {risks.length > 0 && (
-        <Capped items={risks} limit={10} className="bullets">
-          {(risk, index) => <li key={index}>{risk}</li>}
-        </Capped>
-      )}
+      <Bullets items={risks} />
     </Callout>
   );
 }

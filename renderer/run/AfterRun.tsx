@@ -1,12 +1,11 @@
 import { ArrowRight, Play, RefreshCw, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { SAMPLE_RUN } from '../../shared/api';
-import { summarize, type RunState } from '../../shared/journal/fold';
+import { hasTouched, summarize, type RunState } from '../../shared/journal/fold';
 import { isSuccess } from '../../shared/journal/outcomes';
 import { Button } from '../components/Button';
 import { goBack, openDialog, refresh, show } from '../state/actions';
 import { isRunning, useWizard, type Recorded } from '../state/store';
-import { touchedSteps } from './phase';
 
 interface Props {
   run: RunState;
@@ -16,7 +15,7 @@ interface Props {
 /** The Run screen's actions, once the run has ended or was interrupted. */
 export function NextMoves({ run, recorded }: Props): ReactNode {
   const finished = isSuccess(run.outcome);
-  const replan = !finished && !recorded && touchedSteps(run).length === 0;
+  const replan = !finished && !recorded && !hasTouched(run);
   const resume = !finished && !replan && recorded?.id !== SAMPLE_RUN && summarize(run).resumable;
   return (
     <>
@@ -50,7 +49,7 @@ export function AfterRun({ run, recorded }: Props): ReactNode {
   if (busy) return null;
   return (
     <>
-      {touchedSteps(run).length > 0 && (
+      {hasTouched(run) && (
         <Button variant="quiet" icon={Undo2} onClick={() => openDialog({ kind: 'undo', run })}>
           Undo…
         </Button>

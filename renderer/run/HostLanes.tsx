@@ -3,10 +3,10 @@ import type { RunState, StepState } from '../../shared/journal/fold';
 import { stepLabel } from '../../shared/words';
 import { Capped } from '../components/Capped';
 import { Dialog } from '../components/Dialog';
-import { Empty } from '../components/layout';
 import { Status, StatusIcon } from '../components/Status';
-import { lookOf } from './phase';
+import { Empty } from '../components/layout';
 import { StepDetails } from './StepList';
+import { lookOf } from './phase';
 
 /** Hosts by steps: a lane for each host, with its steps in the plan's order. */
 export function HostLanes({ run, live, search }: { run: RunState; live: boolean; search: string }): ReactNode {
@@ -36,6 +36,7 @@ export function HostLanes({ run, live, search }: { run: RunState; live: boolean;
                   <button
                     key={state.step.id}
                     type="button"
+                    className="row"
                     data-tone={look.tone}
                     aria-label={label}
                     title={label}

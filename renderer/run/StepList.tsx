@@ -84,7 +84,7 @@ function StepSummary({ state, live }: { state: StepState; live: boolean }): Reac
         <span className={status === 'not-started' ? 'muted' : undefined}>{step.title}</span>{' '}
         {note && <span className="step-note muted small">{note}</span>}
       </span>{' '}
-      <span className="step-status small toned" data-tone={status === 'done' ? 'neutral' : look.tone}>
+      <span className="fixed small toned" data-tone={status === 'done' ? 'neutral' : look.tone}>
         {look.label}
       </span>{' '}
       <span className="step-time muted small figure">

@@ -74,7 +74,6 @@ export function UndoDialog({ run }: { run: RunState }): ReactNode {
 }
 
 function Steps({ steps, detail }: { steps: StepState[]; detail: (step: StepState) => string | null }): ReactNode {
-  if (steps.length === 0) return null;
   return (
     <Capped items={steps} limit={5} className="card divided">
       {(state) => (

@@ -28,8 +28,8 @@ export function Screen({ title, verdict, lead, actions, fill, children }: Screen
   return (
     <main className="screen">
       <div className="screen-scroll" tabIndex={0}>
-        <div className={fill ? 'screen-body fill' : 'screen-body'}>
-          <div className="screen-head" aria-live="polite">
+        <div className={fill ? 'screen-body stack fill' : 'screen-body stack'}>
+          <div className="screen-head stack" aria-live="polite">
             {verdict && <Status look={verdict} />}
             <h1 ref={heading} tabIndex={-1}>
               {title}

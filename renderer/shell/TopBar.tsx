@@ -5,7 +5,7 @@ import { Button } from '../components/Button';
 import { MenuButton } from '../components/MenuButton';
 import { goBack, refresh, show } from '../state/actions';
 import { planToApprove } from '../state/planning';
-import { isRunning, shownRun, useWizard, type Wizard } from '../state/store';
+import { isRunning, recordedIn, shownRun, useWizard, type Wizard } from '../state/store';
 import { themes, useTheme } from './theme';
 
 const stages = ['connect', 'diagnose', 'choose', 'review', 'run', 'report'] as const;
@@ -16,15 +16,14 @@ function canVisit(stage: Stage, state: Wizard): boolean {
   if (stage === 'run' || stage === 'report') return state.run !== null || 'recorded' in view;
   if (isRunning(state)) return false;
   if (stage === 'connect') return true;
-  if ('recorded' in view && view.recorded) return false;
+  if (recordedIn(view)) return false;
   if (stage === 'diagnose') return session.inventory !== null;
   return stage === 'choose' ? session.assessment !== null : planToApprove(state) !== null;
 }
 
 function visit(stage: Stage): void {
   const { view, session } = useWizard.getState();
-  if (stage === 'run' || stage === 'report')
-    show({ screen: stage, recorded: 'recorded' in view ? view.recorded : null });
+  if (stage === 'run' || stage === 'report') show({ screen: stage, recorded: recordedIn(view) });
   else if (stage === 'diagnose' && !session.assessment && !session.activity) refresh();
   else show({ screen: stage });
 }

@@ -3,24 +3,17 @@ import type { Notice, Session } from '../../shared/api';
 import type { JournalEvent } from '../../shared/journal/events';
 import { applyEvent, foldJournal } from '../../shared/journal/fold';
 import type { HostFacts } from '../../shared/model/facts';
-import { blankDraft, type View, type Wizard } from './store';
+import { blankDraft, recordedIn, type View, type Wizard } from './store';
 
 export function receive(state: Wizard, notice: Notice): Wizard {
   switch (notice.kind) {
     case 'snapshot': {
-      const { session } = notice;
+      const { session, hosts, events, eventsToFollow } = notice;
       const { choices, plan, problem } = session;
       const draft = choices ? { ...blankDraft, choices, plan } : blankDraft;
-      const fresh = {
-        ...turnedTo(state, session.connect),
-        eventsToFollow: notice.eventsToFollow,
-        session,
-        draft,
-        problem,
-        hosts: new Map(),
-        run: null,
-      };
-      return withEvents(withHosts({ ...fresh, view: viewOf(session) }, notice.hosts), notice.events);
+      const emptied = { ...turnedTo(state, session.connect), hosts: new Map(), run: null };
+      const fresh = { ...emptied, session, draft, problem, eventsToFollow, view: viewOf(session) };
+      return withEvents(withHosts(fresh, hosts), events);
     }
     case 'session':
       return withPatch(turnedTo(state, notice.patch.connect), notice.patch);
@@ -38,7 +31,7 @@ function turnedTo(state: Wizard, connect: Session['connect'] | undefined): Wizar
   const { view, session } = state;
   const isSame = connect?.inventory === session.connect?.inventory && connect?.host === session.connect?.host;
   if (connect === undefined || isSame) return state;
-  const showsThePast = view.screen === 'history' || ('recorded' in view && view.recorded !== null);
+  const showsThePast = view.screen === 'history' || recordedIn(view) !== null;
   return { ...state, draft: blankDraft, dialog: null, view: showsThePast ? view : { screen: 'connect' } };
 }
 

@@ -82,9 +82,18 @@ export const initialWizard: Wizard = {
 
 export const useWizard = create<Wizard>(() => initialWizard);
 
+/** The past run that a view shows, if any. */
+export function recordedIn(view: View): Recorded | null {
+  return 'recorded' in view ? view.recorded : null;
+}
+
 /** The run on screen, if any. */
 export function shownRun({ view, run }: Wizard): RunState | null {
   return 'recorded' in view ? (view.recorded?.run ?? run) : null;
+}
+
+export function isBusy({ session }: Wizard): boolean {
+  return session.activity !== null;
 }
 
 export function isRunning({ session }: Wizard): boolean {

@@ -1,18 +1,7 @@
 import { verdictOf } from '../diagnosis/verdict';
 import type { Assessment, EtcdCluster, Finding, MemberView } from '../model/assessment';
-import { countOf, formatBytes, listOf } from '../words';
-import {
-  code,
-  facts,
-  group,
-  list,
-  paragraph,
-  table,
-  type Block,
-  type Document,
-  type Span,
-  type Status,
-} from './document';
+import { formatBytes, listOf } from '../words';
+import { code, facts, group, list, paragraph, table, type Block, type Document, type Span } from './document';
 import {
   byName,
   clock,
@@ -24,19 +13,25 @@ import {
   noFindings,
   NONE,
   position,
+  QUORUM_STATES,
   SEVERITIES,
   VERDICTS,
+  votersText,
 } from './wording';
-
-const QUORUM: Record<EtcdCluster['quorum'], Status> = {
-  held: { status: 'Quorum held', tone: 'good' },
-  lost: { status: 'Quorum lost', tone: 'bad' },
-  unknown: { status: 'Quorum unknown', tone: 'warn' },
-};
 
 export function diagnosisDocument(assessment: Assessment): Document {
   const { inventory, hosts, clusters, headline } = assessment;
   const observed = observedAt(assessment);
+  const unseen = hosts.flatMap(({ name, unknown }) => unknown.map(({ what, why }) => [name, what, why]));
+  const backups = hosts.flatMap(({ name, backups }) =>
+    backups.map(({ path, modifiedAt, bytes, revision }) => {
+      return [name, { code: path }, dateTime(modifiedAt), formatBytes(bytes), figure(revision)];
+    }),
+  );
+  const certificates = hosts
+    .flatMap(({ name, certificates }) => certificates.map((certificate) => ({ name, ...certificate })))
+    .sort((a, b) => a.notAfter.localeCompare(b.notAfter))
+    .map(({ name, path, notAfter }) => [name, { code: path }, dateTime(notAfter)]);
   return {
     kind: 'Diagnosis',
     title: inventory.name,
@@ -53,34 +48,9 @@ export function diagnosisDocument(assessment: Assessment): Document {
       { title: 'Findings', blocks: findingBlocks(assessment) },
       { title: 'Members', blocks: clusters.map(membersBlock) },
       { title: 'Hosts', blocks: hostBlocks(assessment) },
-      {
-        title: 'What could not be seen',
-        blocks: table(
-          ['Host', 'What', 'Why'],
-          hosts.flatMap(({ name, unknown }) => unknown.map(({ what, why }) => [name, what, why])),
-        ),
-      },
-      {
-        title: 'Backups',
-        blocks: table(
-          ['Host', 'File', 'Written', 'Size', 'Revision'],
-          hosts.flatMap(({ name, backups }) =>
-            backups.map(({ path, modifiedAt, bytes, revision }) => {
-              return [name, { code: path }, dateTime(modifiedAt), formatBytes(bytes), figure(revision)];
-            }),
-          ),
-        ),
-      },
-      {
-        title: 'Certificates',
-        blocks: table(
-          ['Host', 'File', 'Expires'],
-          hosts
-            .flatMap(({ name, certificates }) => certificates.map((certificate) => ({ name, ...certificate })))
-            .sort((a, b) => a.notAfter.localeCompare(b.notAfter))
-            .map(({ name, path, notAfter }) => [name, { code: path }, dateTime(notAfter)]),
-        ),
-      },
+      { title: 'What could not be seen', blocks: table(['Host', 'What', 'Why'], unseen) },
+      { title: 'Backups', blocks: table(['Host', 'File', 'Written', 'Size', 'Revision'], backups) },
+      { title: 'Certificates', blocks: table(['Host', 'File', 'Expires'], certificates) },
     ],
   };
 }
@@ -127,9 +97,8 @@ function evidenceBlocks({ evidence }: Finding): Block[] {
   );
 }
 
-export function quorumText({ quorum, voters, votersUp, votersNeeded }: EtcdCluster): Span[] {
-  const count = ` ${votersUp} of ${countOf(voters, 'voter')} ${quorum === 'unknown' ? 'seen' : 'up'}, ${votersNeeded} needed`;
-  return [QUORUM[quorum], voters > 0 ? count : ''];
+export function quorumText(cluster: EtcdCluster): Span[] {
+  return [QUORUM_STATES[cluster.quorum], cluster.voters > 0 ? ` ${votersText(cluster)}` : ''];
 }
 
 export function memberText({ state, isLeader, isLearner }: MemberView): Span[] {

@@ -1,7 +1,8 @@
 import type { Outcome } from '../journal/events';
 import type { StepState } from '../journal/fold';
-import type { Finding, HostState, MemberState, MemberView, Verdict } from '../model/assessment';
+import type { EtcdCluster, Finding, HostState, MemberState, MemberView, Verdict } from '../model/assessment';
 import type { ClusterKey, LogPosition } from '../model/etcd';
+import { countOf } from '../words';
 import type { Status } from './document';
 
 export const OUTCOMES: Record<Outcome | 'unfinished', Status> = {
@@ -61,6 +62,16 @@ export const MEMBER_STATES: Record<MemberState, Status> = {
   unreachable: { status: 'Unreachable', tone: 'bad' },
   unknown: { status: 'Unknown', tone: 'warn' },
 };
+
+export const QUORUM_STATES: Record<EtcdCluster['quorum'], Status> = {
+  held: { status: 'Quorum held', tone: 'good' },
+  lost: { status: 'Quorum lost', tone: 'bad' },
+  unknown: { status: 'Quorum unknown', tone: 'warn' },
+};
+
+export function votersText({ quorum, voters, votersUp, votersNeeded }: EtcdCluster): string {
+  return `${votersUp} of ${countOf(voters, 'voter')} ${quorum === 'unknown' ? 'seen' : 'up'}, ${votersNeeded} needed`;
+}
 
 export const CLUSTER_NAMES: Record<ClusterKey, string> = { main: 'etcd', events: 'etcd for events' };
 
