@@ -2,6 +2,7 @@
 import { createBirpc } from 'birpc';
 import type { Api, DesktopBridge, ExportRequest, Listener, Notice } from '../shared/api';
 import { RequorumError, type Problem } from '../shared/errors';
+import { joinParts } from '../shared/wire';
 
 declare global {
   interface Window {
@@ -35,10 +36,8 @@ const serverEnded = new RequorumError(
 );
 
 let subscriber: Subscriber | undefined;
-let deliver: (message: object) => void;
+let receive: (part: string) => void;
 let socket: WebSocket | undefined;
-/** The slices of a long list, which is the result of the reply that follows them. */
-let slices: unknown[][] = [];
 
 /** Usable once the first snapshot has arrived. */
 export const api = createBirpc<Api, Listener>(
@@ -49,19 +48,14 @@ export const api = createBirpc<Api, Listener>(
       else if (socket?.readyState === WebSocket.OPEN) socket.send(message);
       else throw linkLost;
     },
-    on: (listener) => void (deliver = listener),
+    on: (listener) => void (receive = joinParts(listener)),
     serialize: JSON.stringify,
+    deserialize: (message: { e?: Problem }) =>
+      message.e ? { ...message, e: new RequorumError(message.e.kind, message.e.message, message.e.advice) } : message,
     // A recovery takes as long as it takes.
     timeout: -1,
   },
 );
-
-function receive(text: string): void {
-  const { slice, ...message } = JSON.parse(text) as { slice?: unknown[]; r?: unknown; e?: Problem };
-  if (slice) return void slices.push(slice);
-  if (slices.length > 0) message.r = slices.splice(0).flat();
-  deliver({ ...message, e: message.e && new RequorumError(message.e.kind, message.e.message, message.e.advice) });
-}
 
 /** Opens the connection. Call it once. */
 export function subscribe(to: Subscriber): void {
@@ -88,7 +82,6 @@ function openSocket(token: string): void {
   socket.onmessage = ({ data }: MessageEvent<string>) => receive(data);
   socket.onclose = ({ code }) => {
     const problem = code === NORMAL_CLOSURE ? serverEnded : linkLost;
-    slices = [];
     void api.$rejectPendingCalls(({ reject }) => reject(problem));
     subscriber?.onLink(problem);
     // Once the server has ended, whoever takes its port next is a stranger.

@@ -147,8 +147,8 @@ export type MenuAction =
 
 /** Notices arrive in order, and always before the reply to the call that caused them. */
 export type Notice =
-  /** The first notice on every connection. It replaces all that the page knew. A long run's later events follow. */
-  | { kind: 'snapshot'; session: Session; hosts: HostFacts[]; events: JournalEvent[]; eventsToFollow: number }
+  /** The first notice on every connection. It replaces all that the page knew. */
+  | { kind: 'snapshot'; session: Session; hosts: HostFacts[]; events: JournalEvent[] }
   /** A new `inventory` or `assessment` makes earlier hosts void, and a null `run` earlier events. */
   | { kind: 'session'; patch: Partial<Session> }
   /** Each replaces the earlier facts of the same name. */
@@ -156,9 +156,6 @@ export type Notice =
   /** `run-created` starts the fold afresh: a resumed or undone run replays from there. */
   | { kind: 'events'; events: JournalEvent[] }
   | { kind: 'menu'; action: MenuAction };
-
-/** A long journal travels in slices of this many events. Parsing it in one go would stall the page. */
-export const EVENTS_PER_MESSAGE = 2000;
 
 export interface Listener {
   notify(notices: Notice[]): void;

@@ -7,6 +7,7 @@ import { callSchemas, type Notice } from '../../shared/api';
 import { RequorumError } from '../../shared/errors';
 import { foldJournal } from '../../shared/journal/fold';
 import { lostQuorum, lostQuorumJournal } from '../../shared/testing/lost-quorum';
+import { joinParts } from '../../shared/wire';
 import type { Operator } from '../run/engine';
 import { Backend } from './backend';
 import { openLink } from './link';
@@ -53,11 +54,13 @@ function openPage(backend: Backend) {
   const notices: Notice[] = [];
   const replies = new Map();
   const wire: string[] = [];
-  const link = openLink(backend.api, backend.feed, (text) => {
-    wire.push(text);
-    const message = JSON.parse(text);
+  const join = joinParts((message) => {
     if (message.t === 'q') notices.push(...message.a[0]);
     else replies.get(message.i)(message);
+  });
+  const link = openLink(backend.api, backend.feed, (text) => {
+    wire.push(text);
+    join(text);
   });
   const call = (m: string, ...a: unknown[]) =>
     new Promise<{ r?: never; e?: unknown }>((resolve) => {

@@ -1,4 +1,4 @@
-import { emptySession, EVENTS_PER_MESSAGE, type MenuAction, type Notice, type Session } from '../../shared/api';
+import { emptySession, type MenuAction, type Notice, type Session } from '../../shared/api';
 import type { JournalEvent } from '../../shared/journal/events';
 import type { HostFacts } from '../../shared/model/facts';
 
@@ -20,12 +20,7 @@ export class Feed {
   watch(watcher: Watcher): () => void {
     this.flush();
     this.watchers.add(watcher);
-    const events = this.events.slice(0, EVENTS_PER_MESSAGE);
-    const eventsToFollow = this.events.length - events.length;
-    watcher([{ kind: 'snapshot', session: this.session, hosts: [...this.hosts.values()], events, eventsToFollow }]);
-    for (let start = events.length; start < this.events.length; start += EVENTS_PER_MESSAGE) {
-      watcher([{ kind: 'events', events: this.events.slice(start, start + EVENTS_PER_MESSAGE) }]);
-    }
+    watcher([{ kind: 'snapshot', session: this.session, hosts: [...this.hosts.values()], events: [...this.events] }]);
     return () => this.watchers.delete(watcher);
   }
 
@@ -50,8 +45,8 @@ export class Feed {
     }
     this.events.push(event);
     const last = this.pending.at(-1);
-    if (last?.kind !== 'events') this.send({ kind: 'events', events: [event] });
-    else if (last.events.push(event) >= EVENTS_PER_MESSAGE) this.flush();
+    if (last?.kind === 'events') last.events.push(event);
+    else this.send({ kind: 'events', events: [event] });
   }
 
   menu(action: MenuAction): void {

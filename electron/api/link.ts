@@ -1,16 +1,14 @@
 import { createBirpc } from 'birpc';
 import * as z from 'zod';
-import { callSchemas, EVENTS_PER_MESSAGE, type Api, type CallName, type Listener } from '../../shared/api';
+import { callSchemas, type Api, type CallName, type Listener } from '../../shared/api';
 import { RequorumError, toProblem } from '../../shared/errors';
+import { toParts } from '../../shared/wire';
 import type { Feed } from './feed';
 
 export interface Link {
   receive(message: unknown): void;
   close(): void;
 }
-
-/** In birpc's messages, `r` is a call's result and `e` its error. */
-type Outgoing = { r?: unknown; e?: unknown };
 
 const callMessage = z.object({ t: z.literal('q'), i: z.string(), m: z.string(), a: z.array(z.unknown()) });
 
@@ -19,10 +17,10 @@ export function openLink(api: Api, feed: Feed, post: (message: string) => void):
   let receive: (message: unknown) => void = () => undefined;
   let open = true;
   const page = createBirpc<Listener, Api>(api, {
-    post: (message: Outgoing) => open && sliced(message).forEach((slice) => post(JSON.stringify(slice))),
+    post: (parts: string[]) => open && parts.forEach((part) => post(part)),
     on: (listener) => void (receive = listener),
     eventNames: ['notify'],
-    serialize: (message: Outgoing) => (message.e ? { ...message, e: toProblem(message.e) } : message),
+    serialize: (message: { e?: unknown }) => toParts(message.e ? { ...message, e: toProblem(message.e) } : message),
     deserialize: (text: string) => callMessage.parse(JSON.parse(text)),
     // What is not a call has nobody to reply to.
     onGeneralError: () => true,
@@ -39,16 +37,6 @@ export function openLink(api: Api, feed: Feed, post: (message: string) => void):
       unwatch();
     },
   };
-}
-
-/** A result that is a long list, such as a past run's journal, goes ahead of its reply in slices. */
-function sliced({ r: list, ...reply }: Outgoing): object[] {
-  if (!Array.isArray(list) || list.length <= EVENTS_PER_MESSAGE) return [{ ...reply, r: list }];
-  const slices = [];
-  for (let start = 0; start < list.length; start += EVENTS_PER_MESSAGE) {
-    slices.push({ slice: list.slice(start, start + EVENTS_PER_MESSAGE) });
-  }
-  return [...slices, reply];
 }
 
 async function call(api: Api, name: string, args: unknown[]): Promise<unknown> {

@@ -70,7 +70,7 @@ export function PlaceForm({ what, place, onChange }: PlaceProps): ReactNode {
       <SelectField label={`The ${what} is on`} value={machine} onChange={setMachine}>
         <option value="">This machine</option>
         {reachable.slice(0, MACHINES_LISTED).map(({ name }) => (
-          <option key={name}>{name}</option>
+          <option key={name} value={name}>{name}</option>
         ))}
       </SelectField>
       {machine ? (

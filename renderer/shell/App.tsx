@@ -36,7 +36,7 @@ export function App(): ReactNode {
 }
 
 function CurrentScreen(): ReactNode {
-  const ready = useWizard((state) => state.eventsToFollow <= 0);
+  const ready = useWizard((state) => state.ready);
   const view = useWizard((state) => state.view);
   const run = useWizard(shownRun);
   const cluster = useWizard((state) => (run?.assessment ?? state.session).inventory?.name);

@@ -1,6 +1,5 @@
 import { expect, it } from 'vitest';
 import { Feed } from '../../electron/api/feed';
-import type { Notice } from '../../shared/api';
 import { lostQuorum, lostQuorumJournal } from '../../shared/testing/lost-quorum';
 import { receive } from './notices';
 import { initialWizard } from './store';
@@ -9,28 +8,24 @@ const { assessment, choices, plan } = lostQuorum;
 const start = lostQuorumJournal().slice(0, 3);
 
 function watch(feed: Feed) {
-  const page = { state: initialWizard, messages: [] as Notice[][] };
+  const page = { state: initialWizard };
   feed.watch((notices) => {
-    page.messages.push(notices);
     page.state = notices.reduce(receive, page.state);
   });
   return page;
 }
 
-it('a long run reaches a watching page and a reloaded one whole, in small messages', () => {
+it('a long run reaches a watching page and a reloaded one whole', () => {
   const feed = new Feed();
   const watching = watch(feed);
   const texts = Array.from({ length: 9000 }, (_, index) => String(index));
   for (const event of start) feed.addEvent(event);
   for (const text of texts)
     feed.addEvent({ type: 'log', at: '', step: 'etcd/stop/n2', host: null, kind: 'info', text });
-  for (const { state, messages } of [watch(feed), watching]) {
-    expect([state.view, state.eventsToFollow <= 0]).toEqual([{ screen: 'run', recorded: null }, true]);
+  for (const { state } of [watch(feed), watching]) {
+    expect([state.view, state.ready]).toEqual([{ screen: 'run', recorded: null }, true]);
     expect(state.run?.log.map(({ text }) => text)).toEqual(texts);
-    expect(Math.max(...messages.flat().map((notice) => ('events' in notice ? notice.events.length : 0)))).toBe(2000);
   }
-  const allButTheLast = watch(feed).messages.flat().slice(0, -1);
-  expect(allButTheLast.reduce(receive, initialWizard).eventsToFollow).toBe(1003);
 });
 
 it('a run spends the diagnosis and the answers', () => {

@@ -8,11 +8,11 @@ import { blankDraft, recordedIn, type View, type Wizard } from './store';
 export function receive(state: Wizard, notice: Notice): Wizard {
   switch (notice.kind) {
     case 'snapshot': {
-      const { session, hosts, events, eventsToFollow } = notice;
+      const { session, hosts, events } = notice;
       const { choices, plan, problem } = session;
       const draft = choices ? { ...blankDraft, choices, plan } : blankDraft;
       const emptied = { ...turnedTo(state, session.connect), hosts: new Map(), run: null };
-      const fresh = { ...emptied, session, draft, problem, eventsToFollow, view: viewOf(session) };
+      const fresh = { ...emptied, session, draft, problem, ready: true, view: viewOf(session) };
       return withEvents(withHosts(fresh, hosts), events);
     }
     case 'session':
@@ -20,7 +20,7 @@ export function receive(state: Wizard, notice: Notice): Wizard {
     case 'hosts':
       return withHosts(state, notice.hosts);
     case 'events':
-      return withEvents({ ...state, eventsToFollow: state.eventsToFollow - notice.events.length }, notice.events);
+      return withEvents(state, notice.events);
     case 'menu':
       return state;
   }

@@ -41,8 +41,8 @@ export interface PathRequest {
 }
 
 export interface Wizard {
-  /** Above zero until the privileged side has said where things stand. Half a run would pass for an unfinished one. */
-  eventsToFollow: number;
+  /** The privileged side has said where things stand. */
+  ready: boolean;
   linkProblem: Problem | null;
   session: Session;
   /** Hosts as they answer, ahead of the diagnosis. */
@@ -65,7 +65,7 @@ export interface Wizard {
 export const blankDraft: Draft = { choices: { gone: [] }, plan: null, status: { kind: 'stale' } };
 
 export const initialWizard: Wizard = {
-  eventsToFollow: Infinity,
+  ready: false,
   linkProblem: null,
   session: emptySession,
   hosts: new Map(),
