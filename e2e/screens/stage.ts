@@ -5,9 +5,9 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { WebSocketServer } from 'ws';
-import { Feed } from '../../electron/api/feed';
 import { openLink } from '../../electron/api/link';
-import { Site } from '../../electron/api/site';
+import { PageFiles } from '../../electron/api/page-files';
+import { SessionFeed } from '../../electron/api/session-feed';
 import type { Api, Session } from '../../shared/api';
 import type { JournalEvent } from '../../shared/journal/events';
 import type { Assessment } from '../../shared/model/assessment';
@@ -17,15 +17,15 @@ import { WizardPage } from '../support/wizard';
 export const never = () => new Promise<never>(() => undefined);
 
 export class Stage extends WizardPage {
-  readonly feed = new Feed();
+  readonly feed = new SessionFeed();
   /** A call that is not here never returns. */
   readonly api: Partial<Api> = { listRuns: async () => [], recentClusters: async () => [], command: async () => {} };
   readonly calls: { name: string; args: unknown[] }[] = [];
   /** Rewrites every message on its way to the page. */
   rewrite = (message: string) => message;
-  private readonly site = new Site(join(ROOT, 'dist/renderer'));
+  private readonly files = new PageFiles(join(ROOT, 'dist/renderer'));
   private readonly server = createServer(async (request, response) => {
-    const { status, headers, body } = await this.site.respond(request.url!, `ws://${request.headers.host}`);
+    const { status, headers, body } = await this.files.respond(request.url!, `ws://${request.headers.host}`);
     response.writeHead(status, headers).end(body);
   });
   private readonly sockets = new WebSocketServer({ server: this.server });

@@ -9,11 +9,9 @@ import { withoutSecrets } from '../inventory/extra-vars';
 import { cleanEdit } from '../inventory/hosts';
 import type { Engine, Operator } from '../run/engine';
 import { renderDocument, type Document } from './documents';
-import { DrillSlot, type Drills } from './drill-slot';
-import { Feed } from './feed';
 import { listFolder } from './folders';
 import type { Launch } from './launch';
-import { Questions } from './questions';
+import { QuestionQueue } from './question-queue';
 import {
   forgetCluster,
   isSameCluster,
@@ -21,10 +19,12 @@ import {
   rememberCluster,
   withLaterEdits,
   withRemembered,
-} from './recent';
+} from './recent-clusters';
+import { SessionDrill, type Drills } from './session-drill';
+import { SessionFeed } from './session-feed';
 
-/** What the desktop and a browser do differently. */
-export interface Shell {
+/** How the operator picks a file and gets an export, which the desktop and a browser do differently. */
+export interface FileDialogs {
   pickPath: Api['pickPath'];
   deliver(document: Document): Promise<Exported | null>;
 }
@@ -38,9 +38,9 @@ export interface Services {
 
 /** One operator's session. It outlives any page: a run goes on while nobody watches. */
 export class Backend {
-  readonly feed = new Feed();
-  private readonly questions = new Questions(this.feed);
-  private readonly drill: DrillSlot;
+  readonly feed = new SessionFeed();
+  private readonly questions = new QuestionQueue(this.feed);
+  private readonly drill: SessionDrill;
   private engine: Engine;
   /** With its secrets, unlike `feed.session.connect`. */
   private options: ConnectOptions = {};
@@ -77,10 +77,10 @@ export class Backend {
     readRun: (run) => (run === SAMPLE_RUN ? this.services.readSample() : this.engine.readRun(run)),
     recentClusters: async () => recentClusters(),
     forgetCluster: async (id) => forgetCluster(id),
-    pickPath: (request) => this.shell.pickPath(request),
+    pickPath: (request) => this.dialogs.pickPath(request),
     listFolder,
     exportDocument: async (request) =>
-      this.shell.deliver(await renderDocument(request, this.feed.session, this.api.readRun)),
+      this.dialogs.deliver(await renderDocument(request, this.feed.session, this.api.readRun)),
     drills: () => this.services.drills.catalog(),
     startDrill: async (scenario) => {
       await this.disconnect();
@@ -94,10 +94,10 @@ export class Backend {
 
   constructor(
     private readonly services: Services,
-    private readonly shell: Shell,
+    private readonly dialogs: FileDialogs,
   ) {
     this.engine = this.newEngine();
-    this.drill = new DrillSlot(services.drills, this.feed);
+    this.drill = new SessionDrill(services.drills, this.feed);
   }
 
   get isRunning(): boolean {

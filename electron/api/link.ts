@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { callSchemas, type Api, type CallName, type Listener } from '../../shared/api';
 import { RequorumError, toProblem } from '../../shared/errors';
 import { toParts } from '../../shared/wire';
-import type { Feed } from './feed';
+import type { SessionFeed } from './session-feed';
 
 export interface Link {
   receive(message: unknown): void;
@@ -13,7 +13,7 @@ export interface Link {
 const callMessage = z.object({ t: z.literal('q'), i: z.string(), m: z.string(), a: z.array(z.unknown()) });
 
 /** Serves the API to one page, over any transport that carries text. The page is not trusted. */
-export function openLink(api: Api, feed: Feed, post: (message: string) => void): Link {
+export function openLink(api: Api, feed: SessionFeed, post: (message: string) => void): Link {
   let receive: (message: unknown) => void = () => undefined;
   let open = true;
   const page = createBirpc<Listener, Api>(api, {

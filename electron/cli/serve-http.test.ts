@@ -5,12 +5,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { WebSocket } from 'ws';
-import { Site } from '../api/site';
+import { PageFiles } from '../api/page-files';
 import { startServer, type WizardServer } from './serve-http';
 
 const folder = mkdtempSync(join(tmpdir(), 'requorum-'));
-const site = new Site(join(folder, 'renderer'));
-const start = (port = 0) => startServer(port, site, (post) => ({ receive: (text) => post(String(text)), close() {} }));
+const files = new PageFiles(join(folder, 'renderer'));
+const start = (port = 0) => startServer(port, files, (post) => ({ receive: (text) => post(String(text)), close() {} }));
 const tokenOf = ({ url }: WizardServer) => url.split('=')[1];
 let server: WizardServer;
 let host: string;
@@ -82,7 +82,7 @@ test("only the wizard's files are served, and only under a loopback name", async
 });
 
 test('a page to print can be fetched once, and may run no script', async () => {
-  const path = site.offerToPrint('<p>report</p>');
+  const path = files.offerToPrint('<p>report</p>');
   expect((await request(path)).headers['content-security-policy']).toMatch(/^default-src 'none'(?!.*script-src)/);
   expect((await request(path)).statusCode).toBe(404);
 });

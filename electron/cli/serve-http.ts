@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { WebSocketServer } from 'ws';
 import { RequorumError, toProblem } from '../../shared/errors';
 import type { Link } from '../api/link';
-import { reply, type Reply, type Site } from '../api/site';
+import { reply, type PageFiles, type Reply } from '../api/page-files';
 
 const ADDRESS = '127.0.0.1';
 /** Any port, because `ssh -L` may forward a different one. Any other name is DNS rebinding. */
@@ -23,14 +23,14 @@ export interface WizardServer {
 /** Serves the wizard on loopback. Its files are open to every local user; its API needs this launch's token. */
 export async function startServer(
   port: number,
-  site: Site,
+  files: PageFiles,
   openLink: (post: (message: string) => void) => Link,
 ): Promise<WizardServer> {
   const token = randomBytes(32).toString('base64url');
   const sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_MESSAGE_BYTES });
 
   const server = createServer((request, response) => {
-    void respond(site, request)
+    void respond(files, request)
       .catch((error: unknown) => reply(500, toProblem(error).message))
       .then(({ status, headers, body }) => response.writeHead(status, headers).end(body));
   });
@@ -63,10 +63,13 @@ export async function startServer(
   };
 }
 
-async function respond(site: Site, { method, url = '', headers: { host = '' } }: IncomingMessage): Promise<Reply> {
+async function respond(
+  files: PageFiles,
+  { method, url = '', headers: { host = '' } }: IncomingMessage,
+): Promise<Reply> {
   if (!LOOPBACK_HOST.test(host)) return reply(403, 'Requorum answers only as 127.0.0.1 or localhost.');
   if (method !== 'GET') return reply(405, 'Only GET is served.');
-  return site.respond(url.replace(/\?.*/, ''), `ws://${host}`);
+  return files.respond(url.replace(/\?.*/, ''), `ws://${host}`);
 }
 
 function mayUseApi({ url = '', headers: { host = '', origin } }: IncomingMessage, token: string): boolean {

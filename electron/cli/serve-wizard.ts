@@ -1,27 +1,27 @@
 import { join } from 'node:path';
-import { Backend, type Shell } from '../api/backend';
+import { Backend, type FileDialogs } from '../api/backend';
 import type { Launch } from '../api/launch';
 import { openLink } from '../api/link';
+import { PageFiles } from '../api/page-files';
 import { services } from '../api/services';
-import { Site } from '../api/site';
 import { startServer } from './serve-http';
 import { print, say } from './terminal';
 
 const REPEAT_MS = 500;
 
-function browserShell(site: Site): Shell {
+function browserDialogs(files: PageFiles): FileDialogs {
   return {
     pickPath: async () => null,
     deliver: async ({ fileName, text, printed }) =>
-      printed ? { kind: 'print', url: site.offerToPrint(text) } : { kind: 'download', fileName, text },
+      printed ? { kind: 'print', url: files.offerToPrint(text) } : { kind: 'download', fileName, text },
   };
 }
 
 /** Resolves once the operator has ended it. */
 export async function serveWizard(launch: Launch | null, port = 0): Promise<void> {
-  const site = new Site(join(__dirname, 'renderer'));
-  const backend = new Backend(services, browserShell(site));
-  const server = await startServer(port, site, (post) => openLink(backend.api, backend.feed, post));
+  const files = new PageFiles(join(__dirname, 'renderer'));
+  const backend = new Backend(services, browserDialogs(files));
+  const server = await startServer(port, files, (post) => openLink(backend.api, backend.feed, post));
   const ended = untilEnded(backend);
   backend.open(launch);
   print(`Open the wizard at ${server.url}`);

@@ -2,12 +2,12 @@ import { BrowserWindow, dialog } from 'electron';
 import { writeFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { RequorumError, toProblem } from '../../shared/errors';
-import type { Shell } from '../api/backend';
-import type { Site } from '../api/site';
+import type { FileDialogs } from '../api/backend';
+import type { PageFiles } from '../api/page-files';
 import { ORIGIN, SAFE_PREFERENCES } from './harden';
 
 /** Only the operator, in a native dialog, chooses where a file is written. The page never does. */
-export function desktopShell(window: BrowserWindow, site: Site): Shell {
+export function desktopDialogs(window: BrowserWindow, files: PageFiles): FileDialogs {
   return {
     async pickPath({ title, folder }) {
       // Keys are in ~/.ssh.
@@ -26,7 +26,7 @@ export function desktopShell(window: BrowserWindow, site: Site): Shell {
         properties: ['createDirectory', 'showOverwriteConfirmation'],
       });
       if (canceled || !filePath) return null;
-      await writeFile(filePath, printed ? await toPdf(site.offerToPrint(text)) : text).catch((error: unknown) => {
+      await writeFile(filePath, printed ? await toPdf(files.offerToPrint(text)) : text).catch((error: unknown) => {
         throw new RequorumError(
           'input',
           `${filePath} was not saved: ${toProblem(error).message}.`,

@@ -1,5 +1,5 @@
 import { app, protocol, session, type WebPreferences } from 'electron';
-import type { Site } from '../api/site';
+import type { PageFiles } from '../api/page-files';
 
 const SCHEME = 'app';
 export const ORIGIN = `${SCHEME}://requorum`;
@@ -29,7 +29,7 @@ export function hardenApp(): void {
   });
 }
 
-export function hardenSession(site: Site): void {
+export function hardenSession(files: PageFiles): void {
   const { defaultSession } = session;
   // Copy buttons need this one. Reading the clipboard is a different permission.
   const isAllowed = (permission: string) => permission === 'clipboard-sanitized-write';
@@ -39,7 +39,7 @@ export function hardenSession(site: Site): void {
   defaultSession.on('will-download', (event) => event.preventDefault());
   defaultSession.webRequest.onBeforeRequest(({ url }, decide) => decide({ cancel: !url.startsWith(`${ORIGIN}/`) }));
   protocol.handle(SCHEME, async ({ url }) => {
-    const { body, ...rest } = await site.respond(new URL(url).pathname);
+    const { body, ...rest } = await files.respond(new URL(url).pathname);
     return new Response(typeof body === 'string' ? body : new Uint8Array(body), rest);
   });
 }

@@ -4,13 +4,13 @@ import { join } from 'node:path';
 import { Backend } from '../api/backend';
 import { takeLaunch, type Launch } from '../api/launch';
 import { openLink } from '../api/link';
+import { PageFiles } from '../api/page-files';
 import { services } from '../api/services';
-import { Site } from '../api/site';
 import { stateFolder } from '../home';
-import { desktopShell } from './dialogs';
+import { desktopDialogs } from './dialogs';
+import { announceRuns, confirmCloseDuringRuns, keepAwakeDuringRuns } from './during-runs';
 import { hardenApp, hardenSession } from './harden';
 import { installMenus } from './menu';
-import { announceRuns, closeWithCare, keepAwakeDuringRuns } from './run-habits';
 import { linkWindow, openWindow } from './window';
 
 const launch = takeLaunch();
@@ -31,15 +31,15 @@ if (app.requestSingleInstanceLock({ launch: launch?.drill ? null : launch })) {
 }
 
 function start(): void {
-  const site = new Site(join(__dirname, 'renderer'));
-  hardenSession(site);
+  const files = new PageFiles(join(__dirname, 'renderer'));
+  hardenSession(files);
   const window = openWindow();
-  const backend = new Backend(services, desktopShell(window, site));
+  const backend = new Backend(services, desktopDialogs(window, files));
   linkWindow(window, (post) => openLink(backend.api, backend.feed, post));
   installMenus(window, (action) => backend.feed.menu(action));
   keepAwakeDuringRuns(backend);
   announceRuns(window, backend);
-  closeWithCare(window, backend);
+  confirmCloseDuringRuns(window, backend);
   backend.open(launch);
   app.on('second-instance', (_event, _argv, _folder, data) => {
     bringForward(window);

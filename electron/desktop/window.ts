@@ -2,36 +2,36 @@ import { BrowserWindow, ipcMain, nativeTheme, screen, type IpcMainEvent } from '
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { Link } from '../api/link';
-import { Stored } from '../api/stored';
+import { SettingsFile } from '../api/settings-file';
 import { MESSAGE_CHANNEL, OPEN_CHANNEL } from './channels';
 import { ORIGIN, SAFE_PREFERENCES } from './harden';
 
-const habitsSchema = z.object({
+const sizeSchema = z.object({
   width: z.number().int(),
   height: z.number().int(),
   maximized: z.boolean(),
 });
-const FIRST_HABITS = { width: 1280, height: 840, maximized: false };
+const FIRST_SIZE = { width: 1280, height: 840, maximized: false };
 
 /** Opens the wizard as the operator left it. The position is the window manager's to choose: screens come and go. */
 export function openWindow(): BrowserWindow {
-  const stored = new Stored('window.json', habitsSchema);
-  const habits = stored.read() ?? FIRST_HABITS;
+  const file = new SettingsFile('window.json', sizeSchema);
+  const size = file.read() ?? FIRST_SIZE;
   const room = screen.getPrimaryDisplay().workAreaSize;
   const window = new BrowserWindow({
     title: 'Requorum',
     icon: join(__dirname, 'icon.png'),
-    width: Math.min(habits.width, room.width),
-    height: Math.min(habits.height, room.height),
+    width: Math.min(size.width, room.width),
+    height: Math.min(size.height, room.height),
     minWidth: 640,
     minHeight: 480,
     backgroundColor: nativeTheme.shouldUseDarkColors ? '#0f1116' : '#f7f8fa',
     webPreferences: { ...SAFE_PREFERENCES, preload: join(__dirname, 'preload.cjs') },
   });
-  if (habits.maximized) window.maximize();
+  if (size.maximized) window.maximize();
   window.on('close', () => {
     const { width, height } = window.getNormalBounds();
-    stored.write({ width, height, maximized: window.isMaximized() });
+    file.write({ width, height, maximized: window.isMaximized() });
   });
   // The session lives in this process, so a page that crashed loses nothing.
   window.webContents.on('render-process-gone', (_event, { reason }) => {

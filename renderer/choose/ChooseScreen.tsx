@@ -5,8 +5,8 @@ import { choicesNeeded, type Plan } from '../../shared/model/plan';
 import { countOf } from '../../shared/words';
 import { Button } from '../components/Button';
 import { Callout, ProblemCallout } from '../components/Callout';
-import { Bullets, Capped } from '../components/Capped';
 import { Loading } from '../components/Loading';
+import { Bullets, ShowMoreList } from '../components/ShowMoreList';
 import { Section } from '../components/layout';
 import { Screen } from '../shell/Screen';
 import { refresh, show } from '../state/actions';
@@ -51,13 +51,13 @@ export function ChooseScreen(): ReactNode {
     >
       {!plan && planning && <Loading>Planning…</Loading>}
       {plan && (
-        <Capped items={plan.decisions} limit={20} className="stack">
+        <ShowMoreList items={plan.decisions} limit={20} className="stack">
           {(decision) => (
             <li key={decision.kind === 'gone' ? `gone ${decision.host}` : decision.kind}>
               <DecisionCard decision={decision} choices={choices} />
             </li>
           )}
-        </Capped>
+        </ShowMoreList>
       )}
       {(status.kind === 'failed' || !!plan?.refusals.length) && (
         <div ref={reveal}>

@@ -3,14 +3,14 @@ import { useMemo, useState, type ReactNode } from 'react';
 import type { CertificateFacts, HostFacts } from '../../shared/model/facts';
 import { code } from '../../shared/report/document';
 import { formatDuration } from '../../shared/words';
-import { Status, type Look } from '../components/Status';
+import { Status, type Indicator } from '../components/Status';
 import { VirtualList } from '../components/VirtualList';
 import { SearchField } from '../components/fields';
 import { Empty } from '../components/layout';
 
 const SOON_MS = 30 * 86_400_000;
 
-function validity({ notBefore, notAfter }: CertificateFacts, seenAt: string): Look {
+function validity({ notBefore, notAfter }: CertificateFacts, seenAt: string): Indicator {
   const left = Date.parse(notAfter) - Date.parse(seenAt);
   if (left < 0) return { label: `Expired ${formatDuration(left)} ago`, tone: 'bad', icon: CircleX };
   if (Date.parse(notBefore) > Date.parse(seenAt)) return { label: 'Not valid yet', tone: 'bad', icon: Clock };
@@ -57,7 +57,7 @@ export function Certificates({ hosts }: { hosts: HostFacts[] }): ReactNode {
                   <p className="muted small clip">{detail}</p>
                 </div>
                 <div className="trailing">
-                  <Status look={validity(certificate, host.observedAt)} />
+                  <Status indicator={validity(certificate, host.observedAt)} />
                   <p className="muted small figure">{notAfter.slice(0, 10)}</p>
                 </div>
               </div>

@@ -6,31 +6,31 @@ import { observedAt } from '../../shared/report/diagnosis';
 import { byName, CLUSTER_NAMES, dateTime, figure, nameOf } from '../../shared/report/wording';
 import { countOf } from '../../shared/words';
 import { Button, IconButton } from '../components/Button';
-import { Badge, Status, type Look } from '../components/Status';
+import { Badge, Status, type Indicator } from '../components/Status';
 import { VirtualList } from '../components/VirtualList';
 import { SearchField } from '../components/fields';
-import { memberLook } from '../components/looks';
+import { memberIndicator } from '../components/indicators';
 import { Age } from '../components/time';
 import { openDialog, refresh, stopDrill } from '../state/actions';
 import { isBusy, isRunning, recordedIn, shownRun, useWizard } from '../state/store';
 import { Quorum } from './Quorum';
 import { Ring } from './Ring';
-import { describe, matchesHost, usePicture, type HostView, type Picture } from './picture';
+import { describe, matchesHost, useClusterView, type ClusterView, type HostView } from './cluster-view';
 
 const SEARCH_FROM = 6;
 
 export function ClusterPanel(): ReactNode {
-  const picture = usePicture();
+  const clusterView = useClusterView();
   // A narrow window shows only the name and the quorum until it is unfolded.
   const [unfolded, setUnfolded] = useState(false);
   const drill = useWizard(({ session, view }) => session.drill !== null && !recordedIn(view));
   const busy = useWizard(isBusy);
-  if (!picture) return null;
+  if (!clusterView) return null;
   return (
     <aside className="cluster stack" aria-label="Cluster" data-unfolded={unfolded || undefined}>
       <div className="cluster-head">
-        <h2 className="clip">{picture.inventory.name}</h2>
-        <Freshness picture={picture} />
+        <h2 className="clip">{clusterView.inventory.name}</h2>
+        <Freshness clusterView={clusterView} />
       </div>
       <span className="cluster-fold">
         <IconButton
@@ -40,10 +40,10 @@ export function ClusterPanel(): ReactNode {
           onClick={() => setUnfolded(!unfolded)}
         />
       </span>
-      {picture.clusters.map((cluster) => (
-        <Members key={cluster.key} cluster={cluster} picture={picture} />
+      {clusterView.clusters.map((cluster) => (
+        <Members key={cluster.key} cluster={cluster} clusterView={clusterView} />
       ))}
-      <OtherHosts picture={picture} />
+      <OtherHosts clusterView={clusterView} />
       {drill && (
         <Button variant="quiet" disabled={busy} onClick={stopDrill}>
           Take the drill down
@@ -53,7 +53,7 @@ export function ClusterPanel(): ReactNode {
   );
 }
 
-function Freshness({ picture: { assessment, inRun } }: { picture: Picture }): ReactNode {
+function Freshness({ clusterView: { assessment, inRun } }: { clusterView: ClusterView }): ReactNode {
   const activity = useWizard((state) => state.session.activity);
   const live = useWizard((state) => isRunning(state) && shownRun(state) === state.run);
   const runSeenAt = useWizard((state) => (live ? undefined : shownRun(state)?.updatedAt));
@@ -77,23 +77,29 @@ function Freshness({ picture: { assessment, inRun } }: { picture: Picture }): Re
   );
 }
 
-function Members({ cluster, picture }: { cluster: EtcdCluster; picture: Picture }): ReactNode {
+function Members({ cluster, clusterView }: { cluster: EtcdCluster; clusterView: ClusterView }): ReactNode {
   return (
     <div className="members">
-      {picture.clusters.length > 1 && <h3 className="eyebrow">{CLUSTER_NAMES[cluster.key]}</h3>}
+      {clusterView.clusters.length > 1 && <h3 className="eyebrow">{CLUSTER_NAMES[cluster.key]}</h3>}
       <Quorum cluster={cluster} />
       {cluster.key === 'main' && cluster.members.length > 0 && <Ring cluster={cluster} />}
       <ul aria-label={`Members of ${CLUSTER_NAMES[cluster.key]}`}>
         {byName(cluster.members).map((member) => {
-          const host = picture.hosts.get(member.host ?? '');
-          const apiDown = !picture.inRun && host?.facts?.kubernetes?.apiServerReady === false;
+          const host = clusterView.hosts.get(member.host ?? '');
+          const apiDown = !clusterView.inRun && host?.facts?.kubernetes?.apiServerReady === false;
           const aside = member.lag ? `${figure(member.lag)} behind` : apiDown ? 'API not ready' : '';
           const detail = host
             ? describe({ ...host.lead, roles: [...new Set(['etcd' as const, ...host.lead.roles])] })
             : 'Not in the inventory';
           return (
             <li key={member.id}>
-              <Node name={nameOf(member)} known={!!host} look={memberLook(member)} detail={detail} aside={aside}>
+              <Node
+                name={nameOf(member)}
+                known={!!host}
+                indicator={memberIndicator(member)}
+                detail={detail}
+                aside={aside}
+              >
                 {member.isLeader && (
                   <Badge tone="accent">
                     <Crown /> Leader
@@ -113,7 +119,7 @@ function Members({ cluster, picture }: { cluster: EtcdCluster; picture: Picture 
   );
 }
 
-function OtherHosts({ picture: { hosts, clusters, inRun } }: { picture: Picture }): ReactNode {
+function OtherHosts({ clusterView: { hosts, clusters, inRun } }: { clusterView: ClusterView }): ReactNode {
   const [search, setSearch] = useState('');
   const members = new Set(clusters.flatMap((cluster) => cluster.members.map((member) => member.host)));
   const others = [...hosts.values()].filter(({ lead }) => !members.has(lead.name));
@@ -128,7 +134,7 @@ function OtherHosts({ picture: { hosts, clusters, inRun } }: { picture: Picture 
         <div className="hosts">
           <h3 className="eyebrow">{members.size > 0 ? `Other hosts${when}` : 'Hosts'}</h3>
           <VirtualList label="Other hosts" items={nodes} rowHeight={48} maxRows={8}>
-            {({ lead, look }) => <Node name={lead.name} known look={look} detail={describe(lead)} />}
+            {({ lead, indicator }) => <Node name={lead.name} known indicator={indicator} detail={describe(lead)} />}
           </VirtualList>
         </div>
       )}
@@ -137,7 +143,7 @@ function OtherHosts({ picture: { hosts, clusters, inRun } }: { picture: Picture 
           <h3 className="eyebrow">{countOf(workers.length, 'worker') + when}</h3>
           {workers.length >= SEARCH_FROM && <SearchField label="Search workers" value={search} onChange={setSearch} />}
           <VirtualList label="Workers" items={found} rowHeight={32} maxRows={8}>
-            {({ lead, look }) => <Node name={lead.name} known look={look} />}
+            {({ lead, indicator }) => <Node name={lead.name} known indicator={indicator} />}
           </VirtualList>
           {found.length === 0 && <p className="muted small">No worker matches.</p>}
         </div>
@@ -150,13 +156,13 @@ interface NodeProps {
   name: string;
   /** It is a host of the inventory, so there is more to show. */
   known: boolean;
-  look: Look;
+  indicator: Indicator;
   detail?: string;
   aside?: string;
   children?: ReactNode;
 }
 
-function Node({ name, known, look, detail, aside, children }: NodeProps): ReactNode {
+function Node({ name, known, indicator, detail, aside, children }: NodeProps): ReactNode {
   return (
     <button type="button" className="node" disabled={!known} onClick={() => openDialog({ kind: 'host', name })}>
       <span className="row">
@@ -165,7 +171,7 @@ function Node({ name, known, look, detail, aside, children }: NodeProps): ReactN
         </strong>{' '}
         {children}
       </span>{' '}
-      <Status look={look} /> {detail && <span className="muted small clip">{detail}</span>}{' '}
+      <Status indicator={indicator} /> {detail && <span className="muted small clip">{detail}</span>}{' '}
       {aside && <span className="node-aside muted small figure">{aside}</span>}
     </button>
   );

@@ -5,7 +5,7 @@ import type { HostValue, InventoryHost, Source } from '../../shared/model/invent
 import { NONE } from '../../shared/report/wording';
 import { Button } from '../components/Button';
 import { Dialog } from '../components/Dialog';
-import { Log, useLogScan } from '../components/Log';
+import { Log, useLogSearch } from '../components/Log';
 import { Status } from '../components/Status';
 import { Tabs } from '../components/Tabs';
 import { SearchField } from '../components/fields';
@@ -16,14 +16,14 @@ import { closeDialog, openDialog } from '../state/actions';
 import { isBusy, useWizard } from '../state/store';
 import { Certificates } from './Certificates';
 import { Overview } from './Overview';
-import { describe, usePicture } from './picture';
+import { describe, useClusterView } from './cluster-view';
 
 export function HostDialog({ name }: { name: string }): ReactNode {
-  const picture = usePicture();
-  const host = picture?.hosts.get(name);
-  if (!picture || !host) return null;
-  const { lead, facts, look } = host;
-  const findings = picture.assessment?.findings.filter((finding) => finding.hosts.includes(name)) ?? [];
+  const clusterView = useClusterView();
+  const host = clusterView?.hosts.get(name);
+  if (!clusterView || !host) return null;
+  const { lead, facts, indicator } = host;
+  const findings = clusterView.assessment?.findings.filter((finding) => finding.hosts.includes(name)) ?? [];
   const overview = (
     <>
       {facts ? <Overview facts={facts} /> : <Empty>It has not answered yet.</Empty>}
@@ -33,9 +33,9 @@ export function HostDialog({ name }: { name: string }): ReactNode {
   return (
     <Dialog title={name} wide onClose={closeDialog}>
       <p className="row wrap muted small">
-        <Status look={look} />
+        <Status indicator={indicator} />
         <span>{describe(lead)}</span>
-        {facts && <span>· checked {picture.inRun ? 'before the run' : <Age of={facts.observedAt} />}</span>}
+        {facts && <span>· checked {clusterView.inRun ? 'before the run' : <Age of={facts.observedAt} />}</span>}
       </p>
       <div className="host-tabs">
         <Tabs
@@ -48,7 +48,7 @@ export function HostDialog({ name }: { name: string }): ReactNode {
               content: <Certificates hosts={facts ? [facts] : []} />,
             },
             { name: 'Log', content: <HostLog facts={facts} /> },
-            { name: 'Inventory', content: <InventoryValues lead={lead} editable={!picture.inRun} /> },
+            { name: 'Inventory', content: <InventoryValues lead={lead} editable={!clusterView.inRun} /> },
           ]}
         />
       </div>
@@ -59,14 +59,14 @@ export function HostDialog({ name }: { name: string }): ReactNode {
 function HostLog({ facts }: { facts: HostFacts | undefined }): ReactNode {
   const [search, setSearch] = useState('');
   const entries = useMemo(() => facts?.etcd.flatMap(({ log }) => log.map((text) => ({ text }))) ?? [], [facts]);
-  const scan = useLogScan(entries, search);
+  const log = useLogSearch(entries, search);
   if (entries.length === 0) return <Empty>No etcd log was read from this host.</Empty>;
   return (
     <>
       <div className="row">
         <SearchField label="Search the log" value={search} onChange={setSearch} />
       </div>
-      <Log label="The end of etcd's log" scan={scan} maxRows={17} />
+      <Log label="The end of etcd's log" log={log} maxRows={17} />
     </>
   );
 }

@@ -2,7 +2,7 @@ import { Crown } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { EtcdCluster, MemberState } from '../../shared/model/assessment';
 import { byName, nameOf } from '../../shared/report/wording';
-import { memberLook } from '../components/looks';
+import { memberIndicator } from '../components/indicators';
 
 /** In these, a member can talk to others that are up. */
 const UP_STATES: MemberState[] = ['serving', 'running', 'alive-to-peers'];
@@ -27,7 +27,7 @@ function shorten(name: string): string {
 export function Ring({ cluster: { members, brokenLinks } }: { cluster: EtcdCluster }): ReactNode {
   const placed = byName(members).map((member, index) => ({
     name: nameOf(member),
-    look: memberLook(member),
+    indicator: memberIndicator(member),
     up: UP_STATES.includes(member.state),
     leads: member.isLeader,
     ...placeOf(index, members.length),
@@ -45,10 +45,10 @@ export function Ring({ cluster: { members, brokenLinks } }: { cluster: EtcdClust
           </g>
         );
       })}
-      {placed.map(({ name, look, up, leads, x, y }, index) => (
-        <g key={index} transform={`translate(${x} ${y})`} data-tone={look.tone}>
+      {placed.map(({ name, indicator, up, leads, x, y }, index) => (
+        <g key={index} transform={`translate(${x} ${y})`} data-tone={indicator.tone}>
           <circle className="ring-node" r={17} strokeDasharray={up ? undefined : '3 3'} />
-          <look.icon className="toned" x={-8} y={-8} size={16} />
+          <indicator.icon className="toned" x={-8} y={-8} size={16} />
           {leads && (
             <g transform="translate(15 -13)" data-tone="accent">
               <circle className="ring-leader" r={9} />

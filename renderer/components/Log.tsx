@@ -3,15 +3,15 @@ import { clock } from '../../shared/report/wording';
 import { CopyButton } from './Code';
 import { VirtualList } from './VirtualList';
 import { Empty } from './layout';
-import { LogScan, type LogLine, type LogSource } from './log-scan';
+import { LogSearch, type LogLine, type LogSource } from './log-search';
 
 /** `entries` may grow in place. */
-export function useLogScan(entries: readonly LogSource[], search: string): LogScan {
-  return useMemo(() => new LogScan(entries, search), [entries, search]).catchUp();
+export function useLogSearch(entries: readonly LogSource[], search: string): LogSearch {
+  return useMemo(() => new LogSearch(entries, search), [entries, search]).catchUp();
 }
 
-export function Log({ label, scan, maxRows }: { label: string; scan: LogScan; maxRows?: number }): ReactNode {
-  const { lines, search } = scan;
+export function Log({ label, log, maxRows }: { label: string; log: LogSearch; maxRows?: number }): ReactNode {
+  const { lines, search } = log;
   if (lines.length === 0) return <Empty>{search ? 'No line matches.' : 'Nothing has been logged.'}</Empty>;
   return (
     <div className="log mono">

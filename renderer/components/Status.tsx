@@ -4,21 +4,21 @@ import type { ReactNode } from 'react';
 export type Tone = 'neutral' | 'accent' | 'good' | 'warn' | 'bad';
 
 /** How a state is shown: always a word and a shape, so that colour is never needed. */
-export interface Look {
+export interface Indicator {
   label: string;
   tone: Tone;
   icon: LucideIcon;
 }
 
-export function StatusIcon({ look: { icon: Icon, tone } }: { look: Look }): ReactNode {
+export function StatusIcon({ indicator: { icon: Icon, tone } }: { indicator: Indicator }): ReactNode {
   return <Icon data-tone={tone} className={Icon === LoaderCircle ? 'toned spin' : 'toned'} />;
 }
 
-export function Status({ look }: { look: Look }): ReactNode {
+export function Status({ indicator }: { indicator: Indicator }): ReactNode {
   return (
-    <span className="status" data-tone={look.tone}>
-      <StatusIcon look={look} />
-      {look.label}
+    <span className="status" data-tone={indicator.tone}>
+      <StatusIcon indicator={indicator} />
+      {indicator.label}
     </span>
   );
 }

@@ -7,13 +7,13 @@ import type { UnreachableCause } from '../../shared/model/connection';
 import { figure, noFindings } from '../../shared/report/wording';
 import { countOf } from '../../shared/words';
 import { Certificates } from '../cluster/Certificates';
-import { usePicture, type Picture } from '../cluster/picture';
+import { useClusterView, type ClusterView } from '../cluster/cluster-view';
 import { Button } from '../components/Button';
 import { Callout } from '../components/Callout';
-import { someOf } from '../components/Capped';
+import { someOf } from '../components/ShowMoreList';
 import { Tabs } from '../components/Tabs';
+import { verdictIndicators } from '../components/indicators';
 import { Empty, Progress } from '../components/layout';
-import { verdictLooks } from '../components/looks';
 import { ExportMenu } from '../shell/ExportMenu';
 import { Screen } from '../shell/Screen';
 import { openDialog, refresh, show } from '../state/actions';
@@ -31,13 +31,17 @@ const loginCauses: (UnreachableCause | undefined)[] = [
 ];
 
 export function DiagnoseScreen(): ReactNode {
-  const picture = usePicture();
-  if (!picture) return <Screen title="Reading the inventory…" />;
-  const { assessment } = picture;
-  return assessment ? <Diagnosis picture={picture} assessment={assessment} /> : <Survey picture={picture} />;
+  const clusterView = useClusterView();
+  if (!clusterView) return <Screen title="Reading the inventory…" />;
+  const { assessment } = clusterView;
+  return assessment ? (
+    <Diagnosis clusterView={clusterView} assessment={assessment} />
+  ) : (
+    <Survey clusterView={clusterView} />
+  );
 }
 
-function Survey({ picture: { hosts } }: { picture: Picture }): ReactNode {
+function Survey({ clusterView: { hosts } }: { clusterView: ClusterView }): ReactNode {
   const stopped = useWizard(({ session, problem }) => session.activity === null && problem !== null);
   const heard = [...hosts.values()].filter((host) => host.facts).length;
   return (
@@ -63,7 +67,7 @@ function Survey({ picture: { hosts } }: { picture: Picture }): ReactNode {
   );
 }
 
-function Diagnosis({ picture, assessment }: { picture: Picture; assessment: Assessment }): ReactNode {
+function Diagnosis({ clusterView, assessment }: { clusterView: ClusterView; assessment: Assessment }): ReactNode {
   const { findings, headline, hosts } = assessment;
   const verdict = verdictOf(assessment);
   const [, title = headline, rest] = /^(.+?\.)\s+(.+)$/s.exec(headline) ?? [];
@@ -81,7 +85,7 @@ function Diagnosis({ picture, assessment }: { picture: Picture; assessment: Asse
   );
   return (
     <Screen
-      verdict={verdictLooks[verdict]}
+      verdict={verdictIndicators[verdict]}
       title={title}
       lead={rest}
       actions={
@@ -116,7 +120,7 @@ function Diagnosis({ picture, assessment }: { picture: Picture; assessment: Asse
         label="Diagnosis"
         tabs={[
           { name: 'Findings', count: findings.length, content: found },
-          { name: 'Hosts', count: picture.hosts.size, content: <HostTable hosts={picture.hosts} /> },
+          { name: 'Hosts', count: clusterView.hosts.size, content: <HostTable hosts={clusterView.hosts} /> },
           {
             name: 'Certificates',
             count: hosts.reduce((sum, host) => sum + host.certificates.length, 0),

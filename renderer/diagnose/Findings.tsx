@@ -1,18 +1,19 @@
 import type { ReactNode } from 'react';
 import type { Finding } from '../../shared/model/assessment';
+import { code } from '../../shared/report/document';
 import { countOf } from '../../shared/words';
-import { Capped } from '../components/Capped';
 import { Code } from '../components/Code';
 import { Disclosure } from '../components/Disclosure';
-import { Facts } from '../components/layout';
-import { severityLooks } from '../components/looks';
+import { ShowMoreList } from '../components/ShowMoreList';
 import { Status } from '../components/Status';
+import { severityIndicators } from '../components/indicators';
+import { Facts } from '../components/layout';
 import { Age } from '../components/time';
 
 /** The root cause comes first, and is the only one that starts open. */
 export function Findings({ findings, openFirst }: { findings: Finding[]; openFirst?: boolean }): ReactNode {
   return (
-    <Capped items={findings} limit={30} className="card divided rows">
+    <ShowMoreList items={findings} limit={30} className="card divided rows">
       {(finding, index) => (
         <li key={`${index} ${finding.id}`}>
           <Disclosure
@@ -21,7 +22,7 @@ export function Findings({ findings, openFirst }: { findings: Finding[]; openFir
             summary={
               <>
                 <span className="finding-summary grow">{finding.summary}</span>{' '}
-                <Status look={severityLooks[finding.severity]} />
+                <Status indicator={severityIndicators[finding.severity]} />
               </>
             }
           >
@@ -29,13 +30,13 @@ export function Findings({ findings, openFirst }: { findings: Finding[]; openFir
           </Disclosure>
         </li>
       )}
-    </Capped>
+    </ShowMoreList>
   );
 }
 
 function FindingDetails({ finding: { id, evidence, repair, commands, symptoms } }: { finding: Finding }): ReactNode {
   const seen = (
-    <Capped items={evidence} limit={6} className="evidence divided">
+    <ShowMoreList items={evidence} limit={6} className="evidence divided">
       {({ host, text, observedAt }, index) => (
         <li key={index} className="small">
           {host && !text.startsWith(`${host} `) && <strong className="clip">{host}</strong>}{' '}
@@ -43,11 +44,11 @@ function FindingDetails({ finding: { id, evidence, repair, commands, symptoms } 
           <span className="muted fixed">{observedAt && <Age of={observedAt} />}</span>
         </li>
       )}
-    </Capped>
+    </ShowMoreList>
   );
   const explained = (
     <Disclosure className="bare" summary={`${countOf(symptoms.length, 'symptom')} with this cause`}>
-      <Capped items={symptoms} limit={10} className="stack tight">
+      <ShowMoreList items={symptoms} limit={10} className="stack tight">
         {(symptom, index) => (
           <li key={index}>
             <Disclosure className="bare" summary={<span>{symptom.summary}</span>}>
@@ -55,7 +56,7 @@ function FindingDetails({ finding: { id, evidence, repair, commands, symptoms } 
             </Disclosure>
           </li>
         )}
-      </Capped>
+      </ShowMoreList>
     </Disclosure>
   );
   return (

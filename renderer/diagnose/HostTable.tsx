@@ -1,6 +1,6 @@
 import { Plus, Settings2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { matchesHost, rolesOf, type Picture } from '../cluster/picture';
+import { matchesHost, rolesOf, type ClusterView } from '../cluster/cluster-view';
 import { Button } from '../components/Button';
 import { Status } from '../components/Status';
 import { VirtualList } from '../components/VirtualList';
@@ -9,7 +9,7 @@ import { Empty } from '../components/layout';
 import { openDialog } from '../state/actions';
 import { isBusy, useWizard } from '../state/store';
 
-export function HostTable({ hosts }: Pick<Picture, 'hosts'>): ReactNode {
+export function HostTable({ hosts }: Pick<ClusterView, 'hosts'>): ReactNode {
   const [search, setSearch] = useState('');
   const busy = useWizard(isBusy);
   const found = [...hosts.values()].filter((host) => !search || matchesHost(host, search));
@@ -28,7 +28,7 @@ export function HostTable({ hosts }: Pick<Picture, 'hosts'>): ReactNode {
         <Empty>No host matches.</Empty>
       ) : (
         <VirtualList label="Hosts" className="card rows" items={found} rowHeight={42} maxRows={10}>
-          {({ lead, facts, look }) => (
+          {({ lead, facts, indicator }) => (
             <button
               type="button"
               className="list-row host-row"
@@ -36,7 +36,7 @@ export function HostTable({ hosts }: Pick<Picture, 'hosts'>): ReactNode {
             >
               <strong className="clip">{lead.name}</strong> <span className="mono muted clip">{lead.address}</span>{' '}
               <span className="muted small clip">{facts?.failure?.message ?? rolesOf(lead)}</span>{' '}
-              <Status look={look} />
+              <Status indicator={indicator} />
             </button>
           )}
         </VirtualList>

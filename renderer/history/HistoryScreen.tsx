@@ -5,11 +5,11 @@ import { isSuccess } from '../../shared/journal/outcomes';
 import { dateTime } from '../../shared/report/wording';
 import { api } from '../api';
 import { Button } from '../components/Button';
-import { Capped } from '../components/Capped';
-import { Empty } from '../components/layout';
 import { WhenLoaded } from '../components/Loading';
-import { outcomeLooks, stepLooks } from '../components/looks';
+import { ShowMoreList } from '../components/ShowMoreList';
 import { Status } from '../components/Status';
+import { outcomeIndicators, stepIndicators } from '../components/indicators';
+import { Empty } from '../components/layout';
 import { useLoaded } from '../components/useLoaded';
 import { Screen } from '../shell/Screen';
 import { goBack, openRun } from '../state/actions';
@@ -34,7 +34,7 @@ export function HistoryScreen(): ReactNode {
               </Button>
             </Empty>
           ) : (
-            <Capped items={all} limit={50} className="card divided rows">
+            <ShowMoreList items={all} limit={50} className="card divided rows">
               {({ run, cluster, title, createdAt, outcome }) => (
                 <li key={run}>
                   <button
@@ -48,11 +48,13 @@ export function HistoryScreen(): ReactNode {
                         {cluster} · {dateTime(createdAt)}
                       </span>
                     </span>{' '}
-                    <Status look={run === underWay ? stepLooks.running : outcomeLooks[outcome ?? 'unfinished']} />
+                    <Status
+                      indicator={run === underWay ? stepIndicators.running : outcomeIndicators[outcome ?? 'unfinished']}
+                    />
                   </button>
                 </li>
               )}
-            </Capped>
+            </ShowMoreList>
           )
         }
       </WhenLoaded>

@@ -1,11 +1,11 @@
 import type { CSSProperties, ReactNode } from 'react';
 import { code, spansOf, type Bar, type Block, type Text, type Timeline } from '../../shared/report/document';
 import { aroundDurations, countOf } from '../../shared/words';
-import { Bullets, Capped } from '../components/Capped';
 import { Code } from '../components/Code';
+import { Bullets, ShowMoreList } from '../components/ShowMoreList';
 import { Badge } from '../components/Status';
+import { toneOf } from '../components/indicators';
 import { Facts, Table } from '../components/layout';
-import { toneOf } from '../components/looks';
 
 const ROWS_SHOWN = 80;
 
@@ -119,7 +119,7 @@ function Chart({ timeline: { ticks, outage, rows } }: { timeline: Timeline }): R
           </span>
         </p>
       )}
-      <Capped items={rows} limit={ROWS_SHOWN}>
+      <ShowMoreList items={rows} limit={ROWS_SHOWN}>
         {(row, index) => (
           <li key={index} className="timeline-row" data-tone={toneOf(row.result)}>
             <span className="clip" title={row.label}>
@@ -133,7 +133,7 @@ function Chart({ timeline: { ticks, outage, rows } }: { timeline: Timeline }): R
             <span className="muted figure">{row.took}</span>
           </li>
         )}
-      </Capped>
+      </ShowMoreList>
     </div>
   );
 }

@@ -4,24 +4,27 @@ import type { EtcdCluster } from '../../shared/model/assessment';
 import type { Plan, PlannedMember } from '../../shared/model/plan';
 import { byName, CLUSTER_NAMES, nameOf } from '../../shared/report/wording';
 import { countOf } from '../../shared/words';
-import { Status, type Look } from '../components/Status';
+import { Status, type Indicator } from '../components/Status';
+import { memberIndicator } from '../components/indicators';
 import { Section } from '../components/layout';
-import { memberLook } from '../components/looks';
 
-const fateLooks: Record<PlannedMember['fate'], Look> = {
+const fateIndicators: Record<PlannedMember['fate'], Indicator> = {
   kept: { label: 'Kept', tone: 'good', icon: CircleCheck },
   restarted: { label: 'Restarted', tone: 'good', icon: RotateCw },
   source: { label: 'Source of the data', tone: 'good', icon: Database },
   rejoined: { label: 'Rejoined', tone: 'accent', icon: RefreshCw },
   added: { label: 'Added', tone: 'accent', icon: CirclePlus },
 };
-const removed: Look = { label: 'Removed', tone: 'neutral', icon: CircleMinus };
+const removed: Indicator = { label: 'Removed', tone: 'neutral', icon: CircleMinus };
 
 export function BeforeAndAfter({ clusters, plan }: { clusters: EtcdCluster[]; plan: Plan }): ReactNode {
   return plan.after.map(({ cluster: key, members }) => {
     const cluster = clusters.find((each) => each.key === key);
-    const before = byName(cluster?.members ?? []).map((member) => ({ name: nameOf(member), look: memberLook(member) }));
-    const after = members.map(({ host, name, fate }) => ({ name: host ?? name, look: fateLooks[fate] }));
+    const before = byName(cluster?.members ?? []).map((member) => ({
+      name: nameOf(member),
+      indicator: memberIndicator(member),
+    }));
+    const after = members.map(({ host, name, fate }) => ({ name: host ?? name, indicator: fateIndicators[fate] }));
     const leaving = before.filter(({ name }) => !after.some((member) => member.name === name));
     const spare = Math.floor((members.length - 1) / 2);
     return (
@@ -36,7 +39,7 @@ export function BeforeAndAfter({ clusters, plan }: { clusters: EtcdCluster[]; pl
           <Side
             title="After"
             note={`${countOf(members.length, 'voter')}, ${spare > 0 ? `can lose ${spare}` : 'cannot lose any'}`}
-            members={[...after, ...leaving.map(({ name }) => ({ name, look: removed }))]}
+            members={[...after, ...leaving.map(({ name }) => ({ name, indicator: removed }))]}
           />
         </div>
       </Section>
@@ -44,7 +47,7 @@ export function BeforeAndAfter({ clusters, plan }: { clusters: EtcdCluster[]; pl
   });
 }
 
-type Row = { name: string; look: Look };
+type Row = { name: string; indicator: Indicator };
 
 function Side({ title, note, members }: { title: string; note?: string; members: Row[] }): ReactNode {
   return (
@@ -54,10 +57,10 @@ function Side({ title, note, members }: { title: string; note?: string; members:
         <span className="muted small">{note}</span>
       </div>
       <ul>
-        {members.map(({ name, look }, index) => (
+        {members.map(({ name, indicator }, index) => (
           <li key={index} className="row">
-            <strong className={look === removed ? 'clip grow removed' : 'clip grow'}>{name}</strong>{' '}
-            <Status look={look} />
+            <strong className={indicator === removed ? 'clip grow removed' : 'clip grow'}>{name}</strong>{' '}
+            <Status indicator={indicator} />
           </li>
         ))}
       </ul>

@@ -1,9 +1,9 @@
 import type { CSSProperties, ReactNode } from 'react';
 import { sideEffectOf, type Step } from '../../shared/model/plan';
 import { countOf } from '../../shared/words';
-import { Capped } from '../components/Capped';
 import { Code, Diff } from '../components/Code';
 import { Disclosure } from '../components/Disclosure';
+import { ShowMoreList } from '../components/ShowMoreList';
 import { Badge } from '../components/Status';
 import { Facts } from '../components/layout';
 
@@ -12,7 +12,7 @@ export const STEPS_SHOWN = 100;
 export function PlannedSteps({ steps, open }: { steps: Step[]; open: boolean }): ReactNode {
   return (
     <div className="card rows" style={hostColumn(steps)}>
-      <Capped items={steps} limit={STEPS_SHOWN} className="steps divided">
+      <ShowMoreList items={steps} limit={STEPS_SHOWN} className="steps divided">
         {(step, index) => (
           <li key={step.id} data-new-host={step.host !== steps[index - 1]?.host || undefined}>
             <Disclosure className="step" open={open} summary={<StepSummary step={step} number={index + 1} />}>
@@ -20,7 +20,7 @@ export function PlannedSteps({ steps, open }: { steps: Step[]; open: boolean }):
             </Disclosure>
           </li>
         )}
-      </Capped>
+      </ShowMoreList>
     </div>
   );
 }

@@ -11,9 +11,9 @@ import { ChooseScreen } from '../choose/ChooseScreen';
 import { Sources } from '../choose/Sources';
 import { Button } from '../components/Button';
 import { Callout } from '../components/Callout';
-import { Bullets, Capped, someOf } from '../components/Capped';
 import { Dialog } from '../components/Dialog';
 import { Loading } from '../components/Loading';
+import { Bullets, ShowMoreList, someOf } from '../components/ShowMoreList';
 import { Checkbox, TextField } from '../components/fields';
 import { Facts, Section } from '../components/layout';
 import { Screen } from '../shell/Screen';
@@ -91,21 +91,21 @@ function Review({ plan, assessment, choices }: { plan: Plan; assessment: Assessm
       {(skipped.length > 0 || plan.followUps.length > 0) && (
         <Section title="What will be skipped or left to you">
           <div className="card divided">
-            <Capped items={skipped} limit={8} className="divided">
+            <ShowMoreList items={skipped} limit={8} className="divided">
               {({ id, title, skip, followUp }) => (
                 <li key={id} className="left-over">
                   <strong>{title}</strong>
                   <p className="muted">{[skip, followUp?.text].filter(Boolean).join(' ')}</p>
                 </li>
               )}
-            </Capped>
-            <Capped items={plan.followUps} limit={8} className="divided">
+            </ShowMoreList>
+            <ShowMoreList items={plan.followUps} limit={8} className="divided">
               {({ text }, index) => (
                 <li key={index} className="left-over">
                   {text}
                 </li>
               )}
-            </Capped>
+            </ShowMoreList>
           </div>
         </Section>
       )}

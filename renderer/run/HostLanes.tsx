@@ -1,12 +1,12 @@
 import { useState, type ReactNode } from 'react';
 import type { RunState, StepState } from '../../shared/journal/fold';
 import { stepLabel } from '../../shared/words';
-import { Capped } from '../components/Capped';
 import { Dialog } from '../components/Dialog';
+import { ShowMoreList } from '../components/ShowMoreList';
 import { Status, StatusIcon } from '../components/Status';
 import { Empty } from '../components/layout';
 import { StepDetails } from './StepList';
-import { lookOf } from './phase';
+import { indicatorOf } from './phase';
 
 /** Hosts by steps: a lane for each host, with its steps in the plan's order. */
 export function HostLanes({ run, live, search }: { run: RunState; live: boolean; search: string }): ReactNode {
@@ -21,7 +21,7 @@ export function HostLanes({ run, live, search }: { run: RunState; live: boolean;
   if (lanes.size === 0) return <Empty>No host matches.</Empty>;
   return (
     <div className="card scroller">
-      <Capped key={search} items={[...lanes]} limit={40} className="divided">
+      <ShowMoreList key={search} items={[...lanes]} limit={40} className="divided">
         {([host, steps]) => (
           <li key={host} className="lane">
             <div>
@@ -30,19 +30,19 @@ export function HostLanes({ run, live, search }: { run: RunState; live: boolean;
             </div>
             <div className="lane-steps">
               {steps.map((state) => {
-                const look = lookOf(state, live);
-                const label = `${state.step.title}: ${look.label}`;
+                const indicator = indicatorOf(state, live);
+                const label = `${state.step.title}: ${indicator.label}`;
                 return (
                   <button
                     key={state.step.id}
                     type="button"
                     className="row"
-                    data-tone={look.tone}
+                    data-tone={indicator.tone}
                     aria-label={label}
                     title={label}
                     onClick={() => setOpened(state)}
                   >
-                    <StatusIcon look={look} />
+                    <StatusIcon indicator={indicator} />
                     <span className="clip small">{state.step.title}</span>
                   </button>
                 );
@@ -50,11 +50,11 @@ export function HostLanes({ run, live, search }: { run: RunState; live: boolean;
             </div>
           </li>
         )}
-      </Capped>
+      </ShowMoreList>
       {opened && (
         <Dialog title={stepLabel(opened.step)} wide onClose={() => setOpened(undefined)}>
           <p className="row wrap">
-            <Status look={lookOf(opened, live)} /> {opened.reason}
+            <Status indicator={indicatorOf(opened, live)} /> {opened.reason}
           </p>
           <StepDetails state={opened} search="" />
         </Dialog>
@@ -64,6 +64,6 @@ export function HostLanes({ run, live, search }: { run: RunState; live: boolean;
 }
 
 function tally(steps: StepState[], live: boolean): string {
-  const labels = steps.map((state) => lookOf(state, live).label.toLowerCase());
+  const labels = steps.map((state) => indicatorOf(state, live).label.toLowerCase());
   return [...new Set(labels)].map((label) => `${labels.filter((each) => each === label).length} ${label}`).join(', ');
 }

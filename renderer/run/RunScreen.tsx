@@ -6,12 +6,12 @@ import type { RunState } from '../../shared/journal/fold';
 import { ENDINGS } from '../../shared/journal/outcomes';
 import { between, figure } from '../../shared/report/wording';
 import { countOf, formatDuration, stepLabel } from '../../shared/words';
-import { Log, useLogScan } from '../components/Log';
-import { Badge, type Look } from '../components/Status';
+import { Log, useLogSearch } from '../components/Log';
+import { Badge, type Indicator } from '../components/Status';
 import { Tabs } from '../components/Tabs';
 import { SearchField } from '../components/fields';
+import { outcomeIndicators, stepIndicators } from '../components/indicators';
 import { Progress } from '../components/layout';
-import { outcomeLooks, stepLooks } from '../components/looks';
 import { Stopwatch } from '../components/time';
 import { Screen } from '../shell/Screen';
 import { isRunning, useWizard, type Recorded } from '../state/store';
@@ -23,28 +23,28 @@ import { Situation } from './Situation';
 import { StepList } from './StepList';
 import { hasEnded, isUndoing, phaseOf, touchedSteps, type Phase } from './phase';
 
-function heading(run: RunState, phase: Phase): { verdict: Look; title: string } {
+function heading(run: RunState, phase: Phase): { verdict: Indicator; title: string } {
   switch (phase.kind) {
     case 'running':
-      return { verdict: stepLooks.running, title: isUndoing(run) ? `Undoing: ${run.plan.title}` : run.plan.title };
+      return { verdict: stepIndicators.running, title: isUndoing(run) ? `Undoing: ${run.plan.title}` : run.plan.title };
     case 'paused':
       return { verdict: { label: 'Waiting for you', tone: 'accent', icon: CirclePause }, title: run.plan.title };
     case 'failed':
-      return { verdict: { ...stepLooks.failed, label: 'A step failed' }, title: stepLabel(phase.step.step) };
+      return { verdict: { ...stepIndicators.failed, label: 'A step failed' }, title: stepLabel(phase.step.step) };
     case 'interrupted':
-      return { verdict: outcomeLooks.unfinished, title: 'The run did not finish' };
+      return { verdict: outcomeIndicators.unfinished, title: 'The run did not finish' };
     case 'ended':
-      if (!isUndoing(run)) return { verdict: outcomeLooks[phase.outcome], title: ENDINGS[phase.outcome] };
+      if (!isUndoing(run)) return { verdict: outcomeIndicators[phase.outcome], title: ENDINGS[phase.outcome] };
       return touchedSteps(run).length === 0
         ? { verdict: { label: 'Undone', tone: 'neutral', icon: Undo2 }, title: 'The changes were undone' }
-        : { verdict: outcomeLooks[phase.outcome], title: 'Not everything was undone' };
+        : { verdict: outcomeIndicators[phase.outcome], title: 'Not everything was undone' };
   }
 }
 
 export function RunScreen({ run, recorded }: { run: RunState; recorded: Recorded | null }): ReactNode {
   const live = useWizard(isRunning) && !recorded;
   const [search, setSearch] = useState('');
-  const scan = useLogScan(run.log, search);
+  const log = useLogSearch(run.log, search);
   const phase = phaseOf(run, live);
   const { verdict, title } = heading(run, phase);
   const steps = [...run.steps.values()];
@@ -73,9 +73,9 @@ export function RunScreen({ run, recorded }: { run: RunState; recorded: Recorded
         label="Run"
         beside={<SearchField label="Search steps and logs" value={search} onChange={setSearch} />}
         tabs={[
-          { name: 'Steps', content: <StepList run={run} phase={phase} live={live} scan={scan} /> },
+          { name: 'Steps', content: <StepList run={run} phase={phase} live={live} log={log} /> },
           { name: 'Hosts', content: <HostLanes run={run} live={live} search={search} /> },
-          { name: 'Log', count: scan.lines.length, content: <Log label="The run's log" scan={scan} /> },
+          { name: 'Log', count: log.lines.length, content: <Log label="The run's log" log={log} /> },
           { name: 'Notes', count: run.notes.length, content: <Notes run={run} live={live} /> },
         ]}
       />

@@ -3,7 +3,7 @@ import { openFollowUps, type RunState } from '../../shared/journal/fold';
 import type { FollowUp } from '../../shared/model/plan';
 import { countOf } from '../../shared/words';
 import { Callout } from '../components/Callout';
-import { someOf } from '../components/Capped';
+import { someOf } from '../components/ShowMoreList';
 import { Facts } from '../components/layout';
 import { touchedSteps, type Phase } from './phase';
 

@@ -3,8 +3,8 @@ import { stepsLeft, type RunState, type StepState } from '../../shared/journal/f
 import type { Step } from '../../shared/model/plan';
 import { stepLabel } from '../../shared/words';
 import { api } from '../api';
-import { Capped } from '../components/Capped';
 import { Dialog } from '../components/Dialog';
+import { ShowMoreList } from '../components/ShowMoreList';
 import { Checkbox, TextField } from '../components/fields';
 import { closeDialog, startRun, tellRun } from '../state/actions';
 import { useWizard } from '../state/store';
@@ -75,13 +75,13 @@ export function UndoDialog({ run }: { run: RunState }): ReactNode {
 
 function Steps({ steps, detail }: { steps: StepState[]; detail: (step: StepState) => string | null }): ReactNode {
   return (
-    <Capped items={steps} limit={5} className="card divided">
+    <ShowMoreList items={steps} limit={5} className="card divided">
       {(state) => (
         <li key={state.step.id} className="left-over">
           {stepLabel(state.step)}
           <p className="muted small">{detail(state)}</p>
         </li>
       )}
-    </Capped>
+    </ShowMoreList>
   );
 }

@@ -1,7 +1,7 @@
 import type { Outcome } from '../../shared/journal/events';
 import type { RunState, StepState } from '../../shared/journal/fold';
-import type { Look } from '../components/Status';
-import { stepLooks } from '../components/looks';
+import type { Indicator } from '../components/Status';
+import { stepIndicators } from '../components/indicators';
 
 export type Phase =
   | { kind: 'running'; steps: StepState[] }
@@ -20,8 +20,8 @@ export function phaseOf(run: RunState, live: boolean): Phase {
   return { kind: 'running', steps: [...run.steps.values()].filter(({ status }) => status === 'running') };
 }
 
-export function lookOf({ status }: StepState, live: boolean): Look {
-  return stepLooks[status === 'running' && !live ? 'interrupted' : status];
+export function indicatorOf({ status }: StepState, live: boolean): Indicator {
+  return stepIndicators[status === 'running' && !live ? 'interrupted' : status];
 }
 
 export function isUndoing(run: RunState): boolean {

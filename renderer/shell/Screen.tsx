@@ -1,12 +1,12 @@
 import { useEffect, useRef, type ReactNode } from 'react';
 import { ProblemCallout } from '../components/Callout';
-import { Status, type Look } from '../components/Status';
+import { Status, type Indicator } from '../components/Status';
 import { useWizard } from '../state/store';
 
 interface ScreenProps {
   title: ReactNode;
   /** The state of things, in a word, above the title. */
-  verdict?: Look;
+  verdict?: Indicator;
   lead?: ReactNode;
   /** The bar at the bottom. The primary button comes last. */
   actions?: ReactNode;
@@ -30,7 +30,7 @@ export function Screen({ title, verdict, lead, actions, fill, children }: Screen
       <div className="screen-scroll" tabIndex={0}>
         <div className={fill ? 'screen-body stack fill' : 'screen-body stack'}>
           <div className="screen-head stack" aria-live="polite">
-            {verdict && <Status look={verdict} />}
+            {verdict && <Status indicator={verdict} />}
             <h1 ref={heading} tabIndex={-1}>
               {title}
             </h1>

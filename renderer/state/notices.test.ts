@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { Feed } from '../../electron/api/feed';
+import { SessionFeed } from '../../electron/api/session-feed';
 import { lostQuorum, lostQuorumJournal } from '../../shared/testing/lost-quorum';
 import { receive } from './notices';
 import { initialWizard } from './store';
@@ -7,7 +7,7 @@ import { initialWizard } from './store';
 const { assessment, choices, plan } = lostQuorum;
 const start = lostQuorumJournal().slice(0, 3);
 
-function watch(feed: Feed) {
+function watch(feed: SessionFeed) {
   const page = { state: initialWizard };
   feed.watch((notices) => {
     page.state = notices.reduce(receive, page.state);
@@ -16,7 +16,7 @@ function watch(feed: Feed) {
 }
 
 it('a long run reaches a watching page and a reloaded one whole', () => {
-  const feed = new Feed();
+  const feed = new SessionFeed();
   const watching = watch(feed);
   const texts = Array.from({ length: 9000 }, (_, index) => String(index));
   for (const event of start) feed.addEvent(event);
@@ -29,7 +29,7 @@ it('a long run reaches a watching page and a reloaded one whole', () => {
 });
 
 it('a run spends the diagnosis and the answers', () => {
-  const feed = new Feed();
+  const feed = new SessionFeed();
   feed.update({ inventory: assessment.inventory, assessment, choices, plan });
   const page = watch(feed);
   expect(page.state.draft.choices).toEqual(choices);
@@ -39,7 +39,7 @@ it('a run spends the diagnosis and the answers', () => {
 });
 
 it('a reload keeps a diagnosis and answers that are newer than the run', () => {
-  const feed = new Feed();
+  const feed = new SessionFeed();
   for (const event of lostQuorumJournal()) feed.addEvent(event);
   feed.update({ inventory: assessment.inventory, assessment, choices, plan });
   const { view, session, draft, run } = watch(feed).state;

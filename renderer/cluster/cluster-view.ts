@@ -2,18 +2,18 @@ import { useMemo } from 'react';
 import type { Assessment, EtcdCluster } from '../../shared/model/assessment';
 import type { HostFacts } from '../../shared/model/facts';
 import type { Inventory, InventoryHost } from '../../shared/model/inventory';
-import type { Look } from '../components/Status';
-import { hostLooks } from '../components/looks';
+import type { Indicator } from '../components/Status';
+import { hostIndicators } from '../components/indicators';
 import { shownRun, useWizard } from '../state/store';
 
 export interface HostView {
   lead: InventoryHost;
   facts: HostFacts | undefined;
-  look: Look;
+  indicator: Indicator;
 }
 
 /** The cluster that the current screen is about. */
-export interface Picture {
+export interface ClusterView {
   inventory: Inventory;
   /** Null until the first diagnosis is complete. */
   assessment: Assessment | null;
@@ -23,7 +23,7 @@ export interface Picture {
   inRun: boolean;
 }
 
-export function usePicture(): Picture | null {
+export function useClusterView(): ClusterView | null {
   const inRun = useWizard((state) => shownRun(state) !== null);
   const assessment = useWizard((state) => shownRun(state)?.assessment ?? state.session.assessment);
   const inventory = useWizard((state) => assessment?.inventory ?? state.session.inventory);
@@ -48,7 +48,7 @@ function hostViews(
       const facts = seen.get(lead.name);
       const heard = facts?.failure ? 'unreachable' : facts?.system ? 'answered' : 'unknown';
       const early = facts ? heard : assessment ? 'unknown' : 'waiting';
-      return [lead.name, { lead, facts, look: hostLooks[states.get(lead.name) ?? early] }];
+      return [lead.name, { lead, facts, indicator: hostIndicators[states.get(lead.name) ?? early] }];
     }),
   );
 }
@@ -61,6 +61,8 @@ export function describe(lead: InventoryHost): string {
   return [rolesOf(lead), lead.address].filter(Boolean).join(' · ');
 }
 
-export function matchesHost({ lead, look }: HostView, search: string): boolean {
-  return `${lead.name} ${lead.address} ${rolesOf(lead)} ${look.label}`.toLowerCase().includes(search.toLowerCase());
+export function matchesHost({ lead, indicator }: HostView, search: string): boolean {
+  return `${lead.name} ${lead.address} ${rolesOf(lead)} ${indicator.label}`
+    .toLowerCase()
+    .includes(search.toLowerCase());
 }

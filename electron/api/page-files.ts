@@ -19,7 +19,7 @@ export interface Reply {
 }
 
 /** The wizard's own files, with the same policy in the app and in a browser. None of them is secret. */
-export class Site {
+export class PageFiles {
   private readonly printable = new Map<string, string>();
 
   constructor(private readonly folder: string) {}

@@ -22,7 +22,7 @@ import {
 } from 'lucide-react';
 import type { MemberView } from '../../shared/model/assessment';
 import type { Status } from '../../shared/report/document';
-import type { Look, Tone } from './Status';
+import type { Indicator, Tone } from './Status';
 import * as wording from '../../shared/report/wording';
 
 export function toneOf({ tone }: Pick<Status, 'tone'>): Tone {
@@ -30,16 +30,19 @@ export function toneOf({ tone }: Pick<Status, 'tone'>): Tone {
 }
 
 /** The words are the report's, so that the window and the paper agree. */
-function withIcons<Key extends string>(words: Record<Key, Status>, icons: Record<Key, LucideIcon>): Record<Key, Look> {
-  const looks = (Object.keys(words) as Key[]).map((key) => [
+function withIcons<Key extends string>(
+  words: Record<Key, Status>,
+  icons: Record<Key, LucideIcon>,
+): Record<Key, Indicator> {
+  const indicators = (Object.keys(words) as Key[]).map((key) => [
     key,
     { label: words[key].status, tone: toneOf(words[key]), icon: icons[key] },
   ]);
-  return Object.fromEntries(looks) as Record<Key, Look>;
+  return Object.fromEntries(indicators) as Record<Key, Indicator>;
 }
 
 /** `waiting` and `answered` are what is known of a host before the diagnosis is complete. */
-export const hostLooks = {
+export const hostIndicators = {
   ...withIcons(wording.HOST_STATES, {
     healthy: CircleCheck,
     broken: TriangleAlert,
@@ -50,9 +53,9 @@ export const hostLooks = {
   }),
   waiting: { label: 'Waiting', tone: 'neutral', icon: CircleDashed },
   answered: { label: 'Answered', tone: 'accent', icon: CircleCheck },
-} satisfies Record<string, Look>;
+} satisfies Record<string, Indicator>;
 
-const memberLooks = withIcons(wording.MEMBER_STATES, {
+const memberIndicators = withIcons(wording.MEMBER_STATES, {
   serving: CircleCheck,
   running: CircleAlert,
   'alive-to-peers': Radio,
@@ -64,12 +67,12 @@ const memberLooks = withIcons(wording.MEMBER_STATES, {
   unknown: CircleHelp,
 });
 
-export function memberLook({ state, isLearner }: MemberView): Look {
+export function memberIndicator({ state, isLearner }: MemberView): Indicator {
   const learning = isLearner && (state === 'serving' || state === 'running');
-  return learning ? { label: 'Learner', tone: 'accent', icon: GraduationCap } : memberLooks[state];
+  return learning ? { label: 'Learner', tone: 'accent', icon: GraduationCap } : memberIndicators[state];
 }
 
-export const stepLooks = {
+export const stepIndicators = {
   ...withIcons(wording.STEP_STATUSES, {
     done: CircleCheck,
     unchanged: CircleEqual,
@@ -80,9 +83,9 @@ export const stepLooks = {
     'not-started': Circle,
   }),
   running: { label: 'Running', tone: 'accent', icon: LoaderCircle },
-} satisfies Record<string, Look>;
+} satisfies Record<string, Indicator>;
 
-export const outcomeLooks = withIcons(wording.OUTCOMES, {
+export const outcomeIndicators = withIcons(wording.OUTCOMES, {
   healthy: CircleCheck,
   recovered: CircleCheck,
   partial: CircleAlert,
@@ -91,20 +94,20 @@ export const outcomeLooks = withIcons(wording.OUTCOMES, {
   unfinished: CirclePause,
 });
 
-export const severityLooks = withIcons(wording.SEVERITIES, {
+export const severityIndicators = withIcons(wording.SEVERITIES, {
   critical: OctagonAlert,
   problem: TriangleAlert,
   warning: CircleAlert,
 });
 
-export const verdictLooks = withIcons(wording.VERDICTS, {
+export const verdictIndicators = withIcons(wording.VERDICTS, {
   healthy: CircleCheck,
   unknown: CircleHelp,
   problem: TriangleAlert,
   critical: OctagonAlert,
 });
 
-export const quorumLooks = withIcons(wording.QUORUM_STATES, {
+export const quorumIndicators = withIcons(wording.QUORUM_STATES, {
   held: CircleCheck,
   lost: OctagonAlert,
   unknown: CircleHelp,

@@ -1,12 +1,12 @@
 import type { Question } from '../../shared/model/connection';
-import type { Feed } from './feed';
+import type { SessionFeed } from './session-feed';
 
 /** Hosts ask side by side; the operator sees one question at a time. */
-export class Questions {
+export class QuestionQueue {
   private waiting: { question: Question & { id: number }; resolve(answer: string | null): void }[] = [];
   private lastId = 0;
 
-  constructor(private readonly feed: Feed) {}
+  constructor(private readonly feed: SessionFeed) {}
 
   ask(question: Question): Promise<string | null> {
     return new Promise((resolve) => {

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { RecentCluster } from '../../shared/api';
 import { connectOptionsSchema, type ConnectOptions, type HostEdit } from '../../shared/model/connection';
 import { withoutSecrets } from '../inventory/extra-vars';
-import { Stored } from './stored';
+import { SettingsFile } from './settings-file';
 
 const KEPT = 12;
 const settingsSchema = z.object({
@@ -12,7 +12,7 @@ const settingsSchema = z.object({
   ),
 });
 
-const settings = () => new Stored('settings.json', settingsSchema);
+const settings = () => new SettingsFile('settings.json', settingsSchema);
 
 export function recentClusters(): RecentCluster[] {
   return settings().read()?.recentClusters ?? [];

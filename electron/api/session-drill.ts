@@ -1,7 +1,7 @@
 import type { DrillCatalog } from '../../shared/api';
 import { RequorumError } from '../../shared/errors';
 import type { ConnectOptions } from '../../shared/model/connection';
-import type { Feed } from './feed';
+import type { SessionFeed } from './session-feed';
 
 export interface Drills {
   catalog(): Promise<DrillCatalog>;
@@ -10,12 +10,12 @@ export interface Drills {
 }
 
 /** The one practice cluster that a session may have. One made by `requorum drill up` is not its to remove. */
-export class DrillSlot {
+export class SessionDrill {
   private connect: ConnectOptions | null = null;
 
   constructor(
     private readonly drills: Drills,
-    private readonly feed: Feed,
+    private readonly feed: SessionFeed,
   ) {}
 
   async start(scenario: string, isCancelled: () => boolean): Promise<ConnectOptions> {

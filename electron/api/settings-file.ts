@@ -10,7 +10,7 @@ const VERSION = 1;
  * A small, versioned file of conveniences in the state folder. Trouble with it must never hold up a recovery, so one
  * that cannot be understood reads as empty, and is set aside, not overwritten.
  */
-export class Stored<Value extends object> {
+export class SettingsFile<Value extends object> {
   private readonly path: string;
 
   constructor(

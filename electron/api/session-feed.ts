@@ -8,7 +8,7 @@ const BATCH_MS = 100;
 type Watcher = (notices: Notice[]) => void;
 
 /** Holds what a page needs to draw the session, and tells every watcher of each change, in order. */
-export class Feed {
+export class SessionFeed {
   session: Session = emptySession;
   private readonly hosts = new Map<string, HostFacts>();
   private events: JournalEvent[] = [];

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { LogScan, type LogSource } from './log-scan';
+import { LogSearch, type LogSource } from './log-search';
 
-function scanned(scan: LogScan) {
+function scanned(scan: LogSearch) {
   return scan.catchUp().lines.map(({ text }) => text);
 }
 
@@ -11,7 +11,7 @@ it('finds the same lines however the log arrives', () => {
   const entries = fc.array(fc.array(line, { minLength: 1 }));
   const property = fc.property(entries, fc.stringMatching(/^[aB(.]{0,2}$/), (entries, search) => {
     const log: LogSource[] = [];
-    const scan = new LogScan(log, search);
+    const scan = new LogSearch(log, search);
     for (const lines of entries) {
       log.push({ text: `${lines.join('\r\n')}\n` });
       scan.catchUp();
@@ -23,12 +23,12 @@ it('finds the same lines however the log arrives', () => {
 
 it('keeps all of a very long line, in short rows', () => {
   const text = 'x'.repeat(2500);
-  expect(scanned(new LogScan([{ text }], '')).map((row) => row.length)).toEqual([1000, 1000, 500]);
+  expect(scanned(new LogSearch([{ text }], '')).map((row) => row.length)).toEqual([1000, 1000, 500]);
 });
 
 it("finds a host's lines by its exact name, and the steps that logged them", () => {
   const log = ['n1', 'n10'].map((host) => ({ host, step: `start/${host}`, text: 'started' }));
-  const scan = new LogScan(log, 'N1');
+  const scan = new LogSearch(log, 'N1');
   expect(scanned(scan)).toEqual(['started']);
   expect([...scan.steps]).toEqual(['start/n1']);
 });

@@ -12,7 +12,7 @@ interface Props<Item> {
 }
 
 /** For lists of uneven rows that are usually short, but may have a row for each of thousands of hosts. */
-export function Capped<Item>({ items, limit, className, children }: Props<Item>): ReactNode {
+export function ShowMoreList<Item>({ items, limit, className, children }: Props<Item>): ReactNode {
   const [shown, setShown] = useState(limit);
   const hidden = items.length - shown;
   if (items.length === 0) return null;
@@ -32,9 +32,9 @@ export function Capped<Item>({ items, limit, className, children }: Props<Item>)
 
 export function Bullets({ items, limit = 10 }: { items: readonly ReactNode[]; limit?: number }): ReactNode {
   return (
-    <Capped items={items} limit={limit} className="bullets">
+    <ShowMoreList items={items} limit={limit} className="bullets">
       {(item, index) => <li key={index}>{item}</li>}
-    </Capped>
+    </ShowMoreList>
   );
 }
 

@@ -14,7 +14,7 @@ export interface LogLine {
 const ROW_CHARACTERS = 1000;
 
 /** Turns a growing log into the rows that match a search. Each entry is read once, however often the log grows. */
-export class LogScan {
+export class LogSearch {
   readonly lines: LogLine[] = [];
   /** The steps that logged a line that was searched for. */
   readonly steps = new Set<string>();

@@ -1,3 +1,4 @@
+/** What the desktop app does so that a run is neither cut off nor missed. */
 import { app, dialog, Notification, powerSaveBlocker, type BrowserWindow } from 'electron';
 import type { JournalEvent } from '../../shared/journal/events';
 import { ENDINGS } from '../../shared/journal/outcomes';
@@ -35,7 +36,7 @@ export function announceRuns(window: BrowserWindow, backend: Backend): void {
 }
 
 /** Closing mid-run asks first, and then lets the running steps end. Nothing exits before connections and drills have. */
-export function closeWithCare(window: BrowserWindow, backend: Backend): void {
+export function confirmCloseDuringRuns(window: BrowserWindow, backend: Backend): void {
   let isAsking = false;
   let isClosing = false;
   const confirm = async (message: string, detail: string, ...buttons: [stay: string, leave: string]) => {
