@@ -22,7 +22,7 @@ export function DecisionCard({ decision, choices }: Props): ReactNode {
     <div className="card decision" role="group" aria-labelledby={id}>
       <Mark
         className="toned"
-        data-tone={decision.answered ? 'good' : decision.optional ? 'neutral' : 'accent'}
+        data-tone={decision.answered ? 'good' : decision.optional ? 'quiet' : 'accent'}
         role="img"
         aria-label={decision.answered ? 'Answered' : 'Not answered'}
       />

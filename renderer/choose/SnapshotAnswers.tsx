@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
 import { formatPlace, type Place } from '../../shared/model/choices';
 import type { DataSource } from '../../shared/model/plan';
-import { code } from '../../shared/report/document';
 import { figure } from '../../shared/report/wording';
 import { countOf } from '../../shared/words';
 import { Option } from '../components/fields';

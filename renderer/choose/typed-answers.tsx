@@ -1,7 +1,6 @@
 /** Typed answers count once they are sent, so that no plan is made from half a path. */
 import { useState, type ReactNode } from 'react';
 import { formatPlace, type Place } from '../../shared/model/choices';
-import { code } from '../../shared/report/document';
 import { Button } from '../components/Button';
 import { Badge } from '../components/Status';
 import { LinesField, linesOf, SelectField, TextField } from '../components/fields';
@@ -70,7 +69,9 @@ export function PlaceForm({ what, place, onChange }: PlaceProps): ReactNode {
       <SelectField label={`The ${what} is on`} value={machine} onChange={setMachine}>
         <option value="">This machine</option>
         {reachable.slice(0, MACHINES_LISTED).map(({ name }) => (
-          <option key={name} value={name}>{name}</option>
+          <option key={name} value={name}>
+            {name}
+          </option>
         ))}
       </SelectField>
       {machine ? (

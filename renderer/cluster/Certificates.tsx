@@ -1,7 +1,6 @@
 import { CircleCheck, CircleX, Clock } from 'lucide-react';
 import { useMemo, useState, type ReactNode } from 'react';
 import type { CertificateFacts, HostFacts } from '../../shared/model/facts';
-import { code } from '../../shared/report/document';
 import { formatDuration } from '../../shared/words';
 import { Status, type Indicator } from '../components/Status';
 import { VirtualList } from '../components/VirtualList';
@@ -25,17 +24,13 @@ export function Certificates({ hosts }: { hosts: HostFacts[] }): ReactNode {
     () =>
       hosts
         .flatMap((host) => host.certificates.map((certificate) => ({ host, certificate })))
-        .sort(({ certificate: a }, { certificate: b }) =>
-          a.notAfter < b.notAfter ? -1 : Number(a.notAfter > b.notAfter),
-        ),
+        .sort((a, b) => a.certificate.notAfter.localeCompare(b.certificate.notAfter)),
     [hosts],
   );
   if (all.length === 0) return <Empty>No certificates were seen.</Empty>;
-  const found = !search
-    ? all
-    : all.filter(({ host, certificate: { path, subject, names } }) =>
-        `${host.name}:${path} ${subject} ${names.join(' ')}`.toLowerCase().includes(search.toLowerCase()),
-      );
+  const found = all.filter(({ host, certificate: { path, subject, names } }) =>
+    `${host.name}:${path} ${subject} ${names.join(' ')}`.toLowerCase().includes(search.toLowerCase()),
+  );
   return (
     <>
       <div className="row">

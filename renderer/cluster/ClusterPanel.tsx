@@ -58,20 +58,17 @@ function Freshness({ clusterView: { assessment, inRun } }: { clusterView: Cluste
   const live = useWizard((state) => isRunning(state) && shownRun(state) === state.run);
   const runSeenAt = useWizard((state) => (live ? undefined : shownRun(state)?.updatedAt));
   const seenAt = assessment && observedAt(assessment);
+  const checked = seenAt ? (
+    <>
+      Checked <Age of={seenAt} />
+    </>
+  ) : (
+    'Not checked yet'
+  );
   if (inRun) return <p className="muted small">{runSeenAt ? `As of ${dateTime(runSeenAt)}` : 'Live'}</p>;
   return (
     <>
-      <p className="muted small">
-        {activity === 'diagnosing' ? (
-          'Checking…'
-        ) : seenAt ? (
-          <>
-            Checked <Age of={seenAt} />
-          </>
-        ) : (
-          'Not checked yet'
-        )}
-      </p>
+      <p className="muted small">{activity === 'diagnosing' ? 'Checking…' : checked} </p>
       <IconButton label="Check again" icon={RefreshCw} busy={activity !== null} onClick={refresh} />
     </>
   );
@@ -126,7 +123,7 @@ function OtherHosts({ clusterView: { hosts, clusters, inRun } }: { clusterView: 
   const isWorker = ({ lead }: HostView): boolean => lead.roles.length === 1 && lead.roles[0] === 'worker';
   const nodes = others.filter((host) => !isWorker(host));
   const workers = others.filter(isWorker);
-  const found = search ? workers.filter((host) => matchesHost(host, search)) : workers;
+  const found = workers.filter((host) => matchesHost(host, search));
   const when = inRun ? ', before the run' : '';
   return (
     <>

@@ -80,17 +80,13 @@ const valueNames: Record<HostValue, string> = {
   accessAddress: 'Peers dial',
 };
 
-function sourceText(source: Source | undefined): string {
-  return source ? `${source.file}:${source.line}` : NONE;
-}
-
 function InventoryValues({ lead, editable }: { lead: InventoryHost; editable: boolean }): ReactNode {
   const busy = useWizard(isBusy);
   const row = (name: string, value: ReactNode, source: Source | undefined): ReactNode => (
     <tr key={name}>
       <th scope="row">{name}</th>
       <td>{value ?? <span className="muted">Not set</span>}</td>
-      <td className="mono muted">{sourceText(source)}</td>
+      <td className="mono muted">{source ? `${source.file}:${source.line}` : NONE}</td>
     </tr>
   );
   return (

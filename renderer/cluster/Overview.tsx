@@ -3,7 +3,6 @@ import type { EtcdFacts } from '../../shared/model/etcd';
 import type { HostFacts } from '../../shared/model/facts';
 import type { KubernetesFacts } from '../../shared/model/kubernetes';
 import { traitsOf } from '../../shared/queries/supervisors';
-import { code } from '../../shared/report/document';
 import { CLUSTER_NAMES, figure, position } from '../../shared/report/wording';
 import { formatBytes, formatDuration } from '../../shared/words';
 import { Callout } from '../components/Callout';
@@ -45,7 +44,7 @@ export function Overview({ facts }: { facts: HostFacts }): ReactNode {
       ))}
       {kubernetes && <KubernetesOverview kubernetes={kubernetes} />}
       {unknown.length > 0 && (
-        <Callout tone="neutral" title="What could not be seen">
+        <Callout tone="quiet" title="What could not be seen">
           <Facts rows={unknown.map(({ what, why }) => [what, why])} />
         </Callout>
       )}

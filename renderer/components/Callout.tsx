@@ -4,7 +4,7 @@ import type { Problem } from '../../shared/errors';
 import type { Tone } from './Status';
 
 const icons: Record<Tone, LucideIcon> = {
-  neutral: Info,
+  quiet: Info,
   accent: Info,
   good: CircleCheck,
   warn: TriangleAlert,

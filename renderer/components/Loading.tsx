@@ -13,13 +13,7 @@ export function Loading({ children }: { children: ReactNode }): ReactNode {
 }
 
 export function WhenLoaded<Value>(props: { loaded: Loaded<Value>; children: (value: Value) => ReactNode }): ReactNode {
-  const { loaded, children } = props;
-  switch (loaded.kind) {
-    case 'loading':
-      return <Loading>Loading…</Loading>;
-    case 'failed':
-      return <ProblemCallout problem={loaded.problem} />;
-    case 'loaded':
-      return children(loaded.value);
-  }
+  const { value, problem } = props.loaded;
+  if (problem) return <ProblemCallout problem={problem} />;
+  return value === undefined ? <Loading>Loading…</Loading> : props.children(value);
 }

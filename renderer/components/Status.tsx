@@ -1,7 +1,8 @@
 import { LoaderCircle, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
+import type { Tone as ReportTone } from '../../shared/report/document';
 
-export type Tone = 'neutral' | 'accent' | 'good' | 'warn' | 'bad';
+export type Tone = ReportTone | 'accent';
 
 /** How a state is shown: always a word and a shape, so that colour is never needed. */
 export interface Indicator {
@@ -23,7 +24,7 @@ export function Status({ indicator }: { indicator: Indicator }): ReactNode {
   );
 }
 
-export function Badge({ tone = 'neutral', children }: { tone?: Tone; children: ReactNode }): ReactNode {
+export function Badge({ tone = 'quiet', children }: { tone?: Tone; children: ReactNode }): ReactNode {
   return (
     <span className="badge" data-tone={tone}>
       {children}

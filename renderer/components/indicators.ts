@@ -22,12 +22,8 @@ import {
 } from 'lucide-react';
 import type { MemberView } from '../../shared/model/assessment';
 import type { Status } from '../../shared/report/document';
-import type { Indicator, Tone } from './Status';
+import type { Indicator } from './Status';
 import * as wording from '../../shared/report/wording';
-
-export function toneOf({ tone }: Pick<Status, 'tone'>): Tone {
-  return tone === 'quiet' ? 'neutral' : tone;
-}
 
 /** The words are the report's, so that the window and the paper agree. */
 function withIcons<Key extends string>(
@@ -36,7 +32,7 @@ function withIcons<Key extends string>(
 ): Record<Key, Indicator> {
   const indicators = (Object.keys(words) as Key[]).map((key) => [
     key,
-    { label: words[key].status, tone: toneOf(words[key]), icon: icons[key] },
+    { label: words[key].status, tone: words[key].tone, icon: icons[key] },
   ]);
   return Object.fromEntries(indicators) as Record<Key, Indicator>;
 }
@@ -51,7 +47,7 @@ export const hostIndicators = {
     foreign: Split,
     unknown: CircleHelp,
   }),
-  waiting: { label: 'Waiting', tone: 'neutral', icon: CircleDashed },
+  waiting: { label: 'Waiting', tone: 'quiet', icon: CircleDashed },
   answered: { label: 'Answered', tone: 'accent', icon: CircleCheck },
 } satisfies Record<string, Indicator>;
 

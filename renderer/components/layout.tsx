@@ -1,5 +1,4 @@
 import { useId, type ReactNode } from 'react';
-import { table } from '../../shared/report/document';
 
 export function Section(props: { title: string; beside?: ReactNode; children: ReactNode }): ReactNode {
   const { title, beside, children } = props;

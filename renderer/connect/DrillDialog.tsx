@@ -10,7 +10,7 @@ import { closeDialog, startDrill } from '../state/actions';
 export function DrillDialog(): ReactNode {
   const catalog = useLoaded(api.drills);
   const [picked, setPicked] = useState<string>();
-  const offered = catalog.kind === 'loaded' && !catalog.value.unavailable ? catalog.value.scenarios : [];
+  const offered = catalog.value && !catalog.value.unavailable ? catalog.value.scenarios : [];
   const scenario = picked ?? offered[0]?.name;
   return (
     <Dialog

@@ -17,9 +17,9 @@ function unfinished(runs: RunSummary[]): RunSummary[] {
 }
 
 export function UnfinishedRuns(): ReactNode {
-  const runs = useLoaded(api.listRuns);
-  if (runs.kind !== 'loaded') return runs.kind === 'failed' && <ProblemCallout problem={runs.problem} />;
-  return unfinished(runs.value).map(({ run, cluster, title, createdAt }) => (
+  const { value: runs = [], problem } = useLoaded(api.listRuns);
+  if (problem) return <ProblemCallout problem={problem} />;
+  return unfinished(runs).map(({ run, cluster, title, createdAt }) => (
     <Callout
       key={run}
       tone="warn"
@@ -43,10 +43,10 @@ export function UnfinishedRuns(): ReactNode {
 }
 
 export function RecentClusters(): ReactNode {
-  const recent = useLoaded(api.recentClusters);
+  const { value: recent = [], problem } = useLoaded(api.recentClusters);
   const [forgotten, setForgotten] = useState<string[]>([]);
-  if (recent.kind !== 'loaded') return recent.kind === 'failed' && <ProblemCallout problem={recent.problem} />;
-  const clusters = recent.value.filter(({ id }) => !forgotten.includes(id));
+  if (problem) return <ProblemCallout problem={problem} />;
+  const clusters = recent.filter(({ id }) => !forgotten.includes(id));
   if (clusters.length === 0) return null;
   const forget = async (id: string): Promise<void> => {
     await api.forgetCluster(id);

@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
 import type { Finding } from '../../shared/model/assessment';
-import { code } from '../../shared/report/document';
 import { countOf } from '../../shared/words';
 import { Code } from '../components/Code';
 import { Disclosure } from '../components/Disclosure';

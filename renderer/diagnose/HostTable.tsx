@@ -12,7 +12,7 @@ import { isBusy, useWizard } from '../state/store';
 export function HostTable({ hosts }: Pick<ClusterView, 'hosts'>): ReactNode {
   const [search, setSearch] = useState('');
   const busy = useWizard(isBusy);
-  const found = [...hosts.values()].filter((host) => !search || matchesHost(host, search));
+  const found = [...hosts.values()].filter((host) => matchesHost(host, search));
   return (
     <>
       <div className="row wrap">

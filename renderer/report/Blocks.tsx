@@ -1,10 +1,9 @@
 import type { CSSProperties, ReactNode } from 'react';
-import { code, spansOf, type Bar, type Block, type Text, type Timeline } from '../../shared/report/document';
+import { spansOf, type Bar, type Block, type Text, type Timeline } from '../../shared/report/document';
 import { aroundDurations, countOf } from '../../shared/words';
 import { Code } from '../components/Code';
 import { Bullets, ShowMoreList } from '../components/ShowMoreList';
 import { Badge } from '../components/Status';
-import { toneOf } from '../components/indicators';
 import { Facts, Table } from '../components/layout';
 
 const ROWS_SHOWN = 80;
@@ -15,7 +14,7 @@ export function spans(text: Text): ReactNode {
       return aroundDurations(span).map((piece, at) => (at % 2 ? unbroken(piece, at) : piece));
     if ('code' in span) return <code key={index}>{span.code}</code>;
     return (
-      <Badge key={index} tone={toneOf(span)}>
+      <Badge key={index} tone={span.tone}>
         {span.status}
       </Badge>
     );
@@ -82,7 +81,7 @@ function OneBlock({ block, level, label }: Omit<Props, 'blocks'> & { block: Bloc
       return <Code lines={block.lines.map(({ text }) => text)} />;
     case 'group':
       return (
-        <div className="report-group stack" data-tone={block.tone ? toneOf({ tone: block.tone }) : undefined}>
+        <div className="report-group stack" data-tone={block.tone}>
           <p className="report-heading" role="heading" aria-level={level}>
             {spans(block.title)}
           </p>
@@ -121,7 +120,7 @@ function Chart({ timeline: { ticks, outage, rows } }: { timeline: Timeline }): R
       )}
       <ShowMoreList items={rows} limit={ROWS_SHOWN}>
         {(row, index) => (
-          <li key={index} className="timeline-row" data-tone={toneOf(row.result)}>
+          <li key={index} className="timeline-row" data-tone={row.result.tone}>
             <span className="clip" title={row.label}>
               {row.label}
             </span>

@@ -4,7 +4,7 @@ import { useMemo, type ReactNode } from 'react';
 import type { RunState } from '../../shared/journal/fold';
 import { runSummaryDocument } from '../../shared/report/run';
 import { Button } from '../components/Button';
-import { outcomeIndicators, toneOf } from '../components/indicators';
+import { outcomeIndicators } from '../components/indicators';
 import { Section } from '../components/layout';
 import { AfterRun } from '../run/AfterRun';
 import { ExportMenu } from '../shell/ExportMenu';
@@ -19,7 +19,7 @@ export function ReportScreen({ run, recorded }: { run: RunState; recorded: Recor
   const { kind, title, status, lead, sections } = useMemo(() => runSummaryDocument(run), [run]);
   return (
     <Screen
-      verdict={{ ...outcomeIndicators[run.outcome ?? 'unfinished'], label: status.status, tone: toneOf(status) }}
+      verdict={{ ...outcomeIndicators[run.outcome ?? 'unfinished'], label: status.status, tone: status.tone }}
       title={`${kind}: ${title}`}
       actions={
         <>

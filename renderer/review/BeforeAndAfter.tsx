@@ -15,7 +15,7 @@ const fateIndicators: Record<PlannedMember['fate'], Indicator> = {
   rejoined: { label: 'Rejoined', tone: 'accent', icon: RefreshCw },
   added: { label: 'Added', tone: 'accent', icon: CirclePlus },
 };
-const removed: Indicator = { label: 'Removed', tone: 'neutral', icon: CircleMinus };
+const removed: Indicator = { label: 'Removed', tone: 'quiet', icon: CircleMinus };
 
 export function BeforeAndAfter({ clusters, plan }: { clusters: EtcdCluster[]; plan: Plan }): ReactNode {
   return plan.after.map(({ cluster: key, members }) => {

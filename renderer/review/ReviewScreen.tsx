@@ -4,7 +4,6 @@ import { useState, type ReactNode } from 'react';
 import type { Assessment } from '../../shared/model/assessment';
 import type { Choices } from '../../shared/model/choices';
 import type { Plan } from '../../shared/model/plan';
-import { code } from '../../shared/report/document';
 import { countOf } from '../../shared/words';
 import { api } from '../api';
 import { ChooseScreen } from '../choose/ChooseScreen';

@@ -2,7 +2,7 @@ import './run.css';
 import { CirclePause, Undo2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { SAMPLE_RUN } from '../../shared/api';
-import type { RunState } from '../../shared/journal/fold';
+import { hasTouched, type RunState } from '../../shared/journal/fold';
 import { ENDINGS } from '../../shared/journal/outcomes';
 import { between, figure } from '../../shared/report/wording';
 import { countOf, formatDuration, stepLabel } from '../../shared/words';
@@ -21,7 +21,7 @@ import { Notes } from './Notes';
 import { RunActions } from './RunActions';
 import { Situation } from './Situation';
 import { StepList } from './StepList';
-import { hasEnded, isUndoing, phaseOf, touchedSteps, type Phase } from './phase';
+import { hasEnded, isUndoing, phaseOf, type Phase } from './phase';
 
 function heading(run: RunState, phase: Phase): { verdict: Indicator; title: string } {
   switch (phase.kind) {
@@ -35,8 +35,8 @@ function heading(run: RunState, phase: Phase): { verdict: Indicator; title: stri
       return { verdict: outcomeIndicators.unfinished, title: 'The run did not finish' };
     case 'ended':
       if (!isUndoing(run)) return { verdict: outcomeIndicators[phase.outcome], title: ENDINGS[phase.outcome] };
-      return touchedSteps(run).length === 0
-        ? { verdict: { label: 'Undone', tone: 'neutral', icon: Undo2 }, title: 'The changes were undone' }
+      return !hasTouched(run)
+        ? { verdict: { label: 'Undone', tone: 'quiet', icon: Undo2 }, title: 'The changes were undone' }
         : { verdict: outcomeIndicators[phase.outcome], title: 'Not everything was undone' };
   }
 }

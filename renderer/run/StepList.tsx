@@ -27,13 +27,10 @@ export function StepList({ run, phase, live, log }: Props): ReactNode {
   const held = 'step' in phase ? phase.step : undefined;
   const current = held ?? (phase.kind === 'running' ? phase.steps[0] : undefined);
   const needle = search.toLowerCase();
-  const all = [...run.steps.values()];
-  const found = !search
-    ? all
-    : all.filter(
-        ({ step: { id, title, host }, reason }) =>
-          log.steps.has(id) || `${title} ${host ?? ''} ${reason ?? ''}`.toLowerCase().includes(needle),
-      );
+  const found = [...run.steps.values()].filter(
+    ({ step: { id, title, host }, reason }) =>
+      log.steps.has(id) || `${title} ${host ?? ''} ${reason ?? ''}`.toLowerCase().includes(needle),
+  );
   // In a very long plan, the step that matters must not hide behind "Show more".
   const steps =
     current && found.indexOf(current) >= STEPS_SHOWN ? [current, ...found.filter((each) => each !== current)] : found;
@@ -84,7 +81,7 @@ function StepSummary({ state, live }: { state: StepState; live: boolean }): Reac
         <span className={status === 'not-started' ? 'muted' : undefined}>{step.title}</span>{' '}
         {note && <span className="step-note muted small">{note}</span>}
       </span>{' '}
-      <span className="fixed small toned" data-tone={status === 'done' ? 'neutral' : indicator.tone}>
+      <span className="fixed small toned" data-tone={status === 'done' ? 'quiet' : indicator.tone}>
         {indicator.label}
       </span>{' '}
       <span className="step-time muted small figure">

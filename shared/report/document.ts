@@ -15,7 +15,7 @@ interface Section {
   blocks: Block[];
 }
 
-type Tone = 'good' | 'bad' | 'warn' | 'quiet';
+export type Tone = 'good' | 'bad' | 'warn' | 'quiet';
 
 export interface Status {
   status: string;
