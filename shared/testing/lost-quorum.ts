@@ -39,7 +39,7 @@ const choices: Choices = {
 const steps = [
   aStep('etcd/stop/n2', 'n2', 'Stop etcd on n2', {
     why: 'Its data must not change while it is copied.',
-    guards: [{ text: 'n1 and n3 are still silent.' } as Step['guards'][number]],
+    guards: [{ kind: 'peers-silent', witnesses: [], peerUrls: [], text: 'n1 and n3 are still silent.' }],
     undo: 'Start etcd again.',
     commands: ['systemctl stop etcd'],
   }),
