@@ -3,7 +3,6 @@ import { createBirpc } from 'birpc';
 import type { Api, DesktopBridge, ExportRequest, Listener, Notice } from '../shared/api';
 import { RequorumError, type Problem } from '../shared/errors';
 import { joinParts } from '../shared/wire';
-import { paced } from './inbox';
 
 declare global {
   interface Window {
@@ -37,10 +36,11 @@ const serverEnded = new RequorumError(
 );
 
 let subscriber: Subscriber | undefined;
-let receive: (message: string) => void;
+let receive: (part: string) => void;
 let socket: WebSocket | undefined;
 
-const rpc = createBirpc<Api, Listener>(
+/** Usable once the first snapshot has arrived. */
+export const api = createBirpc<Api, Listener>(
   { notify: (notices) => subscriber?.onNotices(notices) },
   {
     post: (message: string) => {
@@ -48,7 +48,7 @@ const rpc = createBirpc<Api, Listener>(
       else if (socket?.readyState === WebSocket.OPEN) socket.send(message);
       else throw linkLost;
     },
-    on: (listener) => void (receive = paced(joinParts(listener))),
+    on: (listener) => void (receive = joinParts(listener)),
     serialize: JSON.stringify,
     deserialize: (message: { e?: Problem }) =>
       message.e ? { ...message, e: new RequorumError(message.e.kind, message.e.message, message.e.advice) } : message,
@@ -56,11 +56,6 @@ const rpc = createBirpc<Api, Listener>(
     timeout: -1,
   },
 );
-
-const calls: Partial<Record<keyof Api, unknown>> = {};
-
-/** Usable once the first snapshot has arrived. Each call stays the same function, as React's dependency lists need. */
-export const api = new Proxy(calls, { get: (made, name: keyof Api) => (made[name] ??= rpc[name]) }) as Api;
 
 /** Opens the connection. Call it once. */
 export function subscribe(to: Subscriber): void {
@@ -87,7 +82,7 @@ function openSocket(token: string): void {
   socket.onmessage = ({ data }: MessageEvent<string>) => receive(data);
   socket.onclose = ({ code }) => {
     const problem = code === NORMAL_CLOSURE ? serverEnded : linkLost;
-    void rpc.$rejectPendingCalls(({ reject }) => reject(problem));
+    void api.$rejectPendingCalls(({ reject }) => reject(problem));
     subscriber?.onLink(problem);
     // Once the server has ended, whoever takes its port next is a stranger.
     if (problem === linkLost) setTimeout(() => openSocket(token), RETRY_MS);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { joinParts, PART_CHARACTERS, toParts } from './wire';
+import { joinParts, SLICE_ITEMS, toParts } from './wire';
 
 function received(parts: string[]) {
   const messages: unknown[] = [];
@@ -9,13 +9,13 @@ function received(parts: string[]) {
 }
 
 test('any messages arrive as JSON would carry them', () => {
-  const long = fc.constantFrom(0.4, 1.1).map((share) => 'x'.repeat(share * PART_CHARACTERS));
-  const key = fc.constantFrom('a', 'b', '0', 'path', '__proto__');
+  const filler = fc.constantFrom(0, 1, 2.5).map((share) => Array(share * SLICE_ITEMS).fill('x'));
+  const key = fc.constantFrom('a', 'b', '0', 'list', '__proto__');
   const { value } = fc.letrec((tie) => ({
     value: fc.oneof(
       { maxDepth: 4 },
-      fc.oneof(long, fc.constant(undefined), fc.jsonValue({ maxDepth: 1 })),
-      fc.array(tie('value'), { maxLength: 4 }),
+      fc.oneof(fc.constant(undefined), fc.jsonValue({ maxDepth: 1 })),
+      fc.tuple(filler, fc.array(tie('value'), { maxLength: 4 })).map(([start, end]) => [...start, ...end]),
       fc.dictionary(key, tie('value')),
     ),
   }));
@@ -29,12 +29,11 @@ test('long lists travel in small parts, also inside other lists', () => {
   const hosts = Array.from({ length: 20_000 }, (_, index) => ({ name: `worker-${index}`, roles: ['worker'] }));
   const message = { events: [{ assessment: { hosts, inventory: { hosts } } }, ...hosts] };
   const parts = toParts(message);
-  expect(Math.max(...parts.map(({ length }) => length))).toBeLessThan(2 * PART_CHARACTERS);
-  expect(parts.length).toBeLessThan(50);
+  expect(Math.max(...parts.map(({ length }) => length))).toBeLessThan(50 * SLICE_ITEMS);
   expect(received(parts)).toEqual([message]);
 });
 
 test('a message that was cut short is dropped, and the next is whole', () => {
-  const message = { lines: Array(3).fill('x'.repeat(PART_CHARACTERS)) };
-  expect(received([...toParts(message).slice(0, -1), ...toParts({ next: 1 })])).toEqual([{ next: 1 }]);
+  const [lost, next] = ['x', 'y'].map((line) => ({ lines: Array(3 * SLICE_ITEMS).fill(line) }));
+  expect(received([...toParts(lost).slice(0, -1), ...toParts(next)])).toEqual([next]);
 });

@@ -1,69 +1,45 @@
 /**
- * Messages to the page travel in parts, because parsing 5,000 hosts or a long journal in one go would stall it.
- * A message's long lists are left empty, and later parts fill them.
+ * Long lists travel to the page in slices, ahead of the message that holds them. Receiving and parsing 5,000 hosts or a
+ * long journal in one go would stall it.
  */
 
-/** Roughly. A single longer string is not cut. */
-export const PART_CHARACTERS = 100_000;
+export const SLICE_ITEMS = 500;
 
-type Path = (string | number)[];
+/** The key of what stands in a message for a list that went ahead. Its value is the list's number. */
+const STAND_IN = '\0list';
 
-/** More items for the list at `path`. The empty path is a list that holds only the message. */
-interface Part {
-  path: Path;
-  items: unknown[];
-  isLast?: true;
-}
-
-/** About the length of its JSON. Counting stops once it is too long for a part. */
-function sizeOf(value: unknown): number {
-  if (typeof value === 'string') return value.length;
-  if (typeof value !== 'object' || value === null) return 4;
-  let size = 2;
-  for (const member of Array.isArray(value) ? value : Object.values(value)) {
-    size += 12 + sizeOf(member);
-    if (size > PART_CHARACTERS) break;
-  }
-  return size;
-}
+type Part = { list: number; start: number; items: unknown[] } | { message: unknown };
 
 export function toParts(message: object): string[] {
-  const lists: Part[] = [{ path: [], items: [message] }];
-  const hollow = (value: unknown, path: Path): unknown => {
-    if (typeof value === 'string' || sizeOf(value) <= PART_CHARACTERS) return value;
-    if (Array.isArray(value)) {
-      lists.push({ path, items: value });
-      return [];
+  const parts: string[] = [];
+  let lists = 0;
+  const sendAhead = (_key: string, value: unknown): unknown => {
+    if (!Array.isArray(value) || value.length <= SLICE_ITEMS) return value;
+    const list = lists++;
+    for (let start = 0; start < value.length; start += SLICE_ITEMS) {
+      add({ list, start, items: value.slice(start, start + SLICE_ITEMS) });
     }
-    const members = Object.entries(value as object);
-    return Object.fromEntries(members.map(([key, member]) => [key, hollow(member, [...path, key])]));
+    return { [STAND_IN]: list };
   };
-
-  const parts: Part[] = [];
-  for (const { path, items } of lists) {
-    let room = -1;
-    for (const [index, item] of items.entries()) {
-      const size = sizeOf(item);
-      if (size > room) {
-        parts.push({ path, items: [] });
-        room = PART_CHARACTERS;
-      }
-      parts.at(-1)?.items.push(size > PART_CHARACTERS ? hollow(item, [...path, index]) : item);
-      room -= size + 1;
-    }
-  }
-  return parts.map((part, index) => JSON.stringify(index === parts.length - 1 ? { ...part, isLast: true } : part));
+  const add = (part: Part): void => void parts.push(JSON.stringify(part, sendAhead));
+  add({ message });
+  return parts;
 }
 
 /** Gives a function that takes parts in order, and delivers each message once it is whole. */
 export function joinParts(deliver: (message: unknown) => void): (part: string) => void {
-  let root: unknown[] = [];
+  let lists: unknown[][] = [];
+  const putBack = (_key: string, value: { [STAND_IN]?: unknown } | null): unknown =>
+    typeof value?.[STAND_IN] === 'number' ? lists[value[STAND_IN]] : value;
   return (text) => {
-    const { path, items, isLast } = JSON.parse(text) as Part;
-    // This also drops a message that a lost connection cut short.
-    if (path.length === 0) root = [];
-    const list = path.reduce<unknown>((parent, key) => (parent as Record<string, unknown>)[key], root) as unknown[];
-    for (const item of items) list.push(item);
-    if (isLast) deliver(root.pop());
+    // A reviver makes parsing several times slower, and few parts need it.
+    const part = JSON.parse(text, text.includes(JSON.stringify(STAND_IN)) ? putBack : undefined) as Part;
+    if ('message' in part) {
+      lists = [];
+      return deliver(part.message);
+    }
+    // Starting afresh also drops what a lost connection cut short.
+    if (part.start === 0) lists[part.list] = [];
+    lists[part.list]?.push(...part.items);
   };
 }

@@ -14,7 +14,7 @@ export function SnapshotAnswers({ found, snapshot }: { found: DataSource[]; snap
   return (
     <>
       {found.length > 0 && (
-        <div className="options stacked">
+        <div className="options">
           {found.map((source) => (
             <Option
               key={formatPlace(source.place)}

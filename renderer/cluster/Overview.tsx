@@ -3,18 +3,14 @@ import type { EtcdFacts } from '../../shared/model/etcd';
 import type { HostFacts } from '../../shared/model/facts';
 import type { KubernetesFacts } from '../../shared/model/kubernetes';
 import { traitsOf } from '../../shared/queries/supervisors';
-import { code } from '../../shared/report/document';
 import { CLUSTER_NAMES, figure, position } from '../../shared/report/wording';
 import { formatBytes, formatDuration } from '../../shared/words';
 import { Callout } from '../components/Callout';
 import { Facts } from '../components/layout';
 import { Age } from '../components/time';
 
-export function Overview({
-  facts: { failure, system, etcd, kubernetes, backups, unknown },
-}: {
-  facts: HostFacts;
-}): ReactNode {
+export function Overview({ facts }: { facts: HostFacts }): ReactNode {
+  const { failure, system, etcd, kubernetes, backups, unknown } = facts;
   const clock =
     system && `${formatDuration(system.clockOffsetMs)} ${system.clockOffsetMs < 0 ? 'behind' : 'ahead of'} yours`;
   return (
@@ -48,7 +44,7 @@ export function Overview({
       ))}
       {kubernetes && <KubernetesOverview kubernetes={kubernetes} />}
       {unknown.length > 0 && (
-        <Callout tone="neutral" title="What could not be seen">
+        <Callout tone="quiet" title="What could not be seen">
           <Facts rows={unknown.map(({ what, why }) => [what, why])} />
         </Callout>
       )}

@@ -2,26 +2,29 @@ import { ArrowRight, CircleCheck, CircleMinus, CirclePlus, Database, RefreshCw, 
 import type { ReactNode } from 'react';
 import type { EtcdCluster } from '../../shared/model/assessment';
 import type { Plan, PlannedMember } from '../../shared/model/plan';
-import { CLUSTER_NAMES } from '../../shared/report/wording';
+import { byName, CLUSTER_NAMES, nameOf } from '../../shared/report/wording';
 import { countOf } from '../../shared/words';
-import { ringOf } from '../cluster/Quorum';
+import { Status, type Indicator } from '../components/Status';
+import { memberIndicator } from '../components/indicators';
 import { Section } from '../components/layout';
-import { Status, type Look } from '../components/Status';
 
-const fateLooks: Record<PlannedMember['fate'], Look> = {
+const fateIndicators: Record<PlannedMember['fate'], Indicator> = {
   kept: { label: 'Kept', tone: 'good', icon: CircleCheck },
   restarted: { label: 'Restarted', tone: 'good', icon: RotateCw },
   source: { label: 'Source of the data', tone: 'good', icon: Database },
   rejoined: { label: 'Rejoined', tone: 'accent', icon: RefreshCw },
   added: { label: 'Added', tone: 'accent', icon: CirclePlus },
 };
-const removed: Look = { label: 'Removed', tone: 'neutral', icon: CircleMinus };
+const removed: Indicator = { label: 'Removed', tone: 'quiet', icon: CircleMinus };
 
 export function BeforeAndAfter({ clusters, plan }: { clusters: EtcdCluster[]; plan: Plan }): ReactNode {
   return plan.after.map(({ cluster: key, members }) => {
     const cluster = clusters.find((each) => each.key === key);
-    const before = cluster ? ringOf(cluster) : [];
-    const after = members.map(({ host, name, fate }) => ({ name: host ?? name, look: fateLooks[fate] }));
+    const before = byName(cluster?.members ?? []).map((member) => ({
+      name: nameOf(member),
+      indicator: memberIndicator(member),
+    }));
+    const after = members.map(({ host, name, fate }) => ({ name: host ?? name, indicator: fateIndicators[fate] }));
     const leaving = before.filter(({ name }) => !after.some((member) => member.name === name));
     const spare = Math.floor((members.length - 1) / 2);
     return (
@@ -36,8 +39,7 @@ export function BeforeAndAfter({ clusters, plan }: { clusters: EtcdCluster[]; pl
           <Side
             title="After"
             note={`${countOf(members.length, 'voter')}, ${spare > 0 ? `can lose ${spare}` : 'cannot lose any'}`}
-            members={after}
-            footer={leaving.map(({ name }) => ({ name, look: removed }))}
+            members={[...after, ...leaving.map(({ name }) => ({ name, indicator: removed }))]}
           />
         </div>
       </Section>
@@ -45,10 +47,9 @@ export function BeforeAndAfter({ clusters, plan }: { clusters: EtcdCluster[]; pl
   });
 }
 
-type Row = { name: string; look: Look };
+type Row = { name: string; indicator: Indicator };
 
-function Side(props: { title: string; note: string | undefined; members: Row[]; footer?: Row[] }): ReactNode {
-  const { title, note, members, footer = [] } = props;
+function Side({ title, note, members }: { title: string; note?: string; members: Row[] }): ReactNode {
   return (
     <div className="card side">
       <div className="row">
@@ -56,10 +57,10 @@ function Side(props: { title: string; note: string | undefined; members: Row[]; 
         <span className="muted small">{note}</span>
       </div>
       <ul>
-        {[...members, ...footer].map(({ name, look }, index) => (
+        {members.map(({ name, indicator }, index) => (
           <li key={index} className="row">
-            <strong className={look === removed ? 'clip grow removed' : 'clip grow'}>{name}</strong>{' '}
-            <Status look={look} />
+            <strong className={indicator === removed ? 'clip grow removed' : 'clip grow'}>{name}</strong>{' '}
+            <Status indicator={indicator} />
           </li>
         ))}
       </ul>

@@ -10,15 +10,15 @@ import { ChooseScreen } from '../choose/ChooseScreen';
 import { Sources } from '../choose/Sources';
 import { Button } from '../components/Button';
 import { Callout } from '../components/Callout';
-import { Capped, someOf } from '../components/Capped';
 import { Dialog } from '../components/Dialog';
+import { Loading } from '../components/Loading';
+import { Bullets, ShowMoreList, someOf } from '../components/ShowMoreList';
 import { Checkbox, TextField } from '../components/fields';
 import { Facts, Section } from '../components/layout';
-import { Loading } from '../components/Loading';
 import { Screen } from '../shell/Screen';
 import { refresh, save, show, startRun } from '../state/actions';
 import { planToApprove } from '../state/planning';
-import { useWizard } from '../state/store';
+import { isBusy, useWizard } from '../state/store';
 import { Answers } from './Answers';
 import { BeforeAndAfter } from './BeforeAndAfter';
 import { PlannedSteps } from './PlannedSteps';
@@ -38,7 +38,7 @@ export function ReviewScreen(): ReactNode {
 }
 
 function Review({ plan, assessment, choices }: { plan: Plan; assessment: Assessment; choices: Choices }): ReactNode {
-  const busy = useWizard((state) => state.session.activity !== null);
+  const busy = useWizard(isBusy);
   const refused = useWizard((state) => state.problem?.kind === 'refused');
   const [stepByStep, setStepByStep] = useState(false);
   const [detailed, setDetailed] = useState(false);
@@ -90,21 +90,21 @@ function Review({ plan, assessment, choices }: { plan: Plan; assessment: Assessm
       {(skipped.length > 0 || plan.followUps.length > 0) && (
         <Section title="What will be skipped or left to you">
           <div className="card divided">
-            <Capped items={skipped} limit={8} className="divided">
+            <ShowMoreList items={skipped} limit={8} className="divided">
               {({ id, title, skip, followUp }) => (
                 <li key={id} className="left-over">
                   <strong>{title}</strong>
                   <p className="muted">{[skip, followUp?.text].filter(Boolean).join(' ')}</p>
                 </li>
               )}
-            </Capped>
-            <Capped items={plan.followUps} limit={8} className="divided">
+            </ShowMoreList>
+            <ShowMoreList items={plan.followUps} limit={8} className="divided">
               {({ text }, index) => (
                 <li key={index} className="left-over">
                   {text}
                 </li>
               )}
-            </Capped>
+            </ShowMoreList>
           </div>
         </Section>
       )}
@@ -162,11 +162,7 @@ function Risks({ plan: { losesData, risks } }: { plan: Plan }): ReactNode {
       tone={losesData ? 'bad' : risks.length > 0 ? 'warn' : 'good'}
       title={losesData ? 'This plan drops data that is known to exist' : 'No data that is known to exist is dropped'}
     >
-      {risks.length > 0 && (
-        <Capped items={risks} limit={10} className="bullets">
-          {(risk, index) => <li key={index}>{risk}</li>}
-        </Capped>
-      )}
+      <Bullets items={risks} />
     </Callout>
   );
 }

@@ -1,13 +1,12 @@
 import { useEffect, useRef, type ReactNode } from 'react';
 import { ProblemCallout } from '../components/Callout';
-import { Status, type Look } from '../components/Status';
-import { useAfterFirstFrame } from '../components/useGradual';
+import { Status, type Indicator } from '../components/Status';
 import { useWizard } from '../state/store';
 
 interface ScreenProps {
   title: ReactNode;
   /** The state of things, in a word, above the title. */
-  verdict?: Look;
+  verdict?: Indicator;
   lead?: ReactNode;
   /** The bar at the bottom. The primary button comes last. */
   actions?: ReactNode;
@@ -19,8 +18,6 @@ interface ScreenProps {
 export function Screen({ title, verdict, lead, actions, fill, children }: ScreenProps): ReactNode {
   const problem = useWizard((state) => state.linkProblem ?? state.problem);
   const heading = useRef<HTMLHeadingElement>(null);
-  // The first frame goes to taking the last screen down.
-  const hasBody = useAfterFirstFrame();
   // A screen reader then announces each new screen, and Tab starts from its top.
   useEffect(() => {
     if (!document.querySelector('[role=dialog]')) heading.current?.focus({ preventScroll: true });
@@ -31,16 +28,16 @@ export function Screen({ title, verdict, lead, actions, fill, children }: Screen
   return (
     <main className="screen">
       <div className="screen-scroll" tabIndex={0}>
-        <div className={fill ? 'screen-body fill' : 'screen-body'}>
-          <div className="screen-head" aria-live="polite">
-            {verdict && <Status look={verdict} />}
+        <div className={fill ? 'screen-body stack fill' : 'screen-body stack'}>
+          <div className="screen-head stack" aria-live="polite">
+            {verdict && <Status indicator={verdict} />}
             <h1 ref={heading} tabIndex={-1}>
               {title}
             </h1>
             {lead && <p className="lead">{lead}</p>}
           </div>
           {problem && <ProblemCallout problem={problem} />}
-          {hasBody && children}
+          {children}
         </div>
       </div>
       {actions && <div className="action-bar row">{actions}</div>}

@@ -2,18 +2,18 @@ import { useMemo } from 'react';
 import type { Assessment, EtcdCluster } from '../../shared/model/assessment';
 import type { HostFacts } from '../../shared/model/facts';
 import type { Inventory, InventoryHost } from '../../shared/model/inventory';
-import { hostLooks, roleNames } from '../components/looks';
-import type { Look } from '../components/Status';
+import type { Indicator } from '../components/Status';
+import { hostIndicators } from '../components/indicators';
 import { shownRun, useWizard } from '../state/store';
 
 export interface HostView {
   lead: InventoryHost;
   facts: HostFacts | undefined;
-  look: Look;
+  indicator: Indicator;
 }
 
 /** The cluster that the current screen is about. */
-export interface Picture {
+export interface ClusterView {
   inventory: Inventory;
   /** Null until the first diagnosis is complete. */
   assessment: Assessment | null;
@@ -23,7 +23,7 @@ export interface Picture {
   inRun: boolean;
 }
 
-export function usePicture(): Picture | null {
+export function useClusterView(): ClusterView | null {
   const inRun = useWizard((state) => shownRun(state) !== null);
   const assessment = useWizard((state) => shownRun(state)?.assessment ?? state.session.assessment);
   const inventory = useWizard((state) => assessment?.inventory ?? state.session.inventory);
@@ -32,52 +32,37 @@ export function usePicture(): Picture | null {
   return useMemo(() => {
     if (!inventory) return null;
     const clusters = liveClusters ?? assessment?.clusters ?? [];
-    return {
-      inventory,
-      assessment,
-      clusters,
-      inRun,
-      // Made when first read, which for the panel is not in the frame that changes the screen.
-      get hosts() {
-        return hostViews(inventory, assessment, answered);
-      },
-    };
+    return { inventory, assessment, clusters, inRun, hosts: hostViews(inventory, assessment, answered) };
   }, [inventory, assessment, answered, liveClusters, inRun]);
 }
-
-/** The panel, the screen and a dialog all ask for these, and there may be thousands. */
-const knownViews = new WeakMap<object, Map<string, HostView>>();
 
 function hostViews(
   inventory: Inventory,
   assessment: Assessment | null,
   answered: ReadonlyMap<string, HostFacts> | null,
 ): Map<string, HostView> {
-  const source = assessment ?? answered ?? inventory;
-  const known = knownViews.get(source);
-  if (known) return known;
   const seen = answered ?? new Map(assessment?.hosts.map((facts) => [facts.name, facts]));
   const states = new Map(assessment?.states.map(({ name, state }) => [name, state]));
-  const views = new Map(
+  return new Map(
     inventory.hosts.map((lead) => {
       const facts = seen.get(lead.name);
       const heard = facts?.failure ? 'unreachable' : facts?.system ? 'answered' : 'unknown';
       const early = facts ? heard : assessment ? 'unknown' : 'waiting';
-      return [lead.name, { lead, facts, look: hostLooks[states.get(lead.name) ?? early] }];
+      return [lead.name, { lead, facts, indicator: hostIndicators[states.get(lead.name) ?? early] }];
     }),
   );
-  knownViews.set(source, views);
-  return views;
 }
 
 export function rolesOf({ roles }: InventoryHost): string {
-  return roles.map((role) => roleNames[role]).join(', ');
+  return roles.map((role) => role.replace('-', ' ')).join(', ');
 }
 
 export function describe(lead: InventoryHost): string {
   return [rolesOf(lead), lead.address].filter(Boolean).join(' · ');
 }
 
-export function matchesHost({ lead, look }: HostView, search: string): boolean {
-  return `${lead.name} ${lead.address} ${rolesOf(lead)} ${look.label}`.toLowerCase().includes(search.toLowerCase());
+export function matchesHost({ lead, indicator }: HostView, search: string): boolean {
+  return `${lead.name} ${lead.address} ${rolesOf(lead)} ${indicator.label}`
+    .toLowerCase()
+    .includes(search.toLowerCase());
 }

@@ -21,27 +21,25 @@ import {
   type LucideIcon,
 } from 'lucide-react';
 import type { MemberView } from '../../shared/model/assessment';
-import type { Role } from '../../shared/model/inventory';
 import type { Status } from '../../shared/report/document';
-import { HOST_STATES, MEMBER_STATES, OUTCOMES, SEVERITIES, STEP_STATUSES, VERDICTS } from '../../shared/report/wording';
-import type { Look, Tone } from './Status';
-
-export function toneOf({ tone }: Pick<Status, 'tone'>): Tone {
-  return tone === 'quiet' ? 'neutral' : tone;
-}
+import type { Indicator } from './Status';
+import * as wording from '../../shared/report/wording';
 
 /** The words are the report's, so that the window and the paper agree. */
-function withIcons<Key extends string>(words: Record<Key, Status>, icons: Record<Key, LucideIcon>): Record<Key, Look> {
-  const looks = (Object.keys(words) as Key[]).map((key) => [
+function withIcons<Key extends string>(
+  words: Record<Key, Status>,
+  icons: Record<Key, LucideIcon>,
+): Record<Key, Indicator> {
+  const indicators = (Object.keys(words) as Key[]).map((key) => [
     key,
-    { label: words[key].status, tone: toneOf(words[key]), icon: icons[key] },
+    { label: words[key].status, tone: words[key].tone, icon: icons[key] },
   ]);
-  return Object.fromEntries(looks) as Record<Key, Look>;
+  return Object.fromEntries(indicators) as Record<Key, Indicator>;
 }
 
 /** `waiting` and `answered` are what is known of a host before the diagnosis is complete. */
-export const hostLooks = {
-  ...withIcons(HOST_STATES, {
+export const hostIndicators = {
+  ...withIcons(wording.HOST_STATES, {
     healthy: CircleCheck,
     broken: TriangleAlert,
     unreachable: Unplug,
@@ -49,11 +47,11 @@ export const hostLooks = {
     foreign: Split,
     unknown: CircleHelp,
   }),
-  waiting: { label: 'Waiting', tone: 'neutral', icon: CircleDashed },
+  waiting: { label: 'Waiting', tone: 'quiet', icon: CircleDashed },
   answered: { label: 'Answered', tone: 'accent', icon: CircleCheck },
-} satisfies Record<string, Look>;
+} satisfies Record<string, Indicator>;
 
-const memberLooks = withIcons(MEMBER_STATES, {
+const memberIndicators = withIcons(wording.MEMBER_STATES, {
   serving: CircleCheck,
   running: CircleAlert,
   'alive-to-peers': Radio,
@@ -65,13 +63,13 @@ const memberLooks = withIcons(MEMBER_STATES, {
   unknown: CircleHelp,
 });
 
-export function memberLook({ state, isLearner }: MemberView): Look {
+export function memberIndicator({ state, isLearner }: MemberView): Indicator {
   const learning = isLearner && (state === 'serving' || state === 'running');
-  return learning ? { label: 'Learner', tone: 'accent', icon: GraduationCap } : memberLooks[state];
+  return learning ? { label: 'Learner', tone: 'accent', icon: GraduationCap } : memberIndicators[state];
 }
 
-export const stepLooks = {
-  ...withIcons(STEP_STATUSES, {
+export const stepIndicators = {
+  ...withIcons(wording.STEP_STATUSES, {
     done: CircleCheck,
     unchanged: CircleEqual,
     skipped: CircleSlash,
@@ -81,9 +79,9 @@ export const stepLooks = {
     'not-started': Circle,
   }),
   running: { label: 'Running', tone: 'accent', icon: LoaderCircle },
-} satisfies Record<string, Look>;
+} satisfies Record<string, Indicator>;
 
-export const outcomeLooks = withIcons(OUTCOMES, {
+export const outcomeIndicators = withIcons(wording.OUTCOMES, {
   healthy: CircleCheck,
   recovered: CircleCheck,
   partial: CircleAlert,
@@ -92,22 +90,21 @@ export const outcomeLooks = withIcons(OUTCOMES, {
   unfinished: CirclePause,
 });
 
-export const severityLooks = withIcons(SEVERITIES, {
+export const severityIndicators = withIcons(wording.SEVERITIES, {
   critical: OctagonAlert,
   problem: TriangleAlert,
   warning: CircleAlert,
 });
 
-export const verdictLooks = withIcons(VERDICTS, {
+export const verdictIndicators = withIcons(wording.VERDICTS, {
   healthy: CircleCheck,
   unknown: CircleHelp,
   problem: TriangleAlert,
   critical: OctagonAlert,
 });
 
-export const roleNames: Record<Role, string> = {
-  etcd: 'etcd',
-  'control-plane': 'control plane',
-  worker: 'worker',
-  bastion: 'bastion',
-};
+export const quorumIndicators = withIcons(wording.QUORUM_STATES, {
+  held: CircleCheck,
+  lost: OctagonAlert,
+  unknown: CircleHelp,
+});

@@ -5,13 +5,10 @@ import type { HostFacts } from '../../shared/model/facts';
 /** A burst of events costs the page one render. Drawing more often would take the processor from the run. */
 const BATCH_MS = 100;
 
-/** The page folds a message's events in one go, and must not stall on a long journal. */
-const EVENTS_PER_MESSAGE = 2000;
-
 type Watcher = (notices: Notice[]) => void;
 
 /** Holds what a page needs to draw the session, and tells every watcher of each change, in order. */
-export class Feed {
+export class SessionFeed {
   session: Session = emptySession;
   private readonly hosts = new Map<string, HostFacts>();
   private events: JournalEvent[] = [];
@@ -23,12 +20,7 @@ export class Feed {
   watch(watcher: Watcher): () => void {
     this.flush();
     this.watchers.add(watcher);
-    const events = this.events.slice(0, EVENTS_PER_MESSAGE);
-    const eventsToFollow = this.events.length - events.length;
-    watcher([{ kind: 'snapshot', session: this.session, hosts: [...this.hosts.values()], events, eventsToFollow }]);
-    for (let start = events.length; start < this.events.length; start += EVENTS_PER_MESSAGE) {
-      watcher([{ kind: 'events', events: this.events.slice(start, start + EVENTS_PER_MESSAGE) }]);
-    }
+    watcher([{ kind: 'snapshot', session: this.session, hosts: [...this.hosts.values()], events: [...this.events] }]);
     return () => this.watchers.delete(watcher);
   }
 
@@ -53,8 +45,8 @@ export class Feed {
     }
     this.events.push(event);
     const last = this.pending.at(-1);
-    if (last?.kind !== 'events') this.send({ kind: 'events', events: [event] });
-    else if (last.events.push(event) >= EVENTS_PER_MESSAGE) this.flush();
+    if (last?.kind === 'events') last.events.push(event);
+    else this.send({ kind: 'events', events: [event] });
   }
 
   menu(action: MenuAction): void {
