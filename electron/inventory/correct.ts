@@ -1,5 +1,6 @@
 import { relative, resolve, sep } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { memo } from '../../shared/memo';
 import type { InventoryHost } from '../../shared/model/inventory';
 import { cannotCorrect, type Editor, type NewValue } from './correct/editor';
 import { IniEditor } from './correct/ini-editor';
@@ -125,14 +126,11 @@ class Correction {
   }
 
   private editorOf(file: string): Editor {
-    const text = this.texts.get(file);
-    const editor =
-      this.editors.get(file) ??
-      (text === undefined || isStructured(text)
-        ? new YamlEditor(text ?? readText(file), file)
-        : new IniEditor(text, file));
-    this.editors.set(file, editor);
-    return editor;
+    return memo(this.editors, file, () => {
+      const text = this.texts.get(file);
+      if (text === undefined) return new YamlEditor(readText(file), file);
+      return isStructured(text) ? new YamlEditor(text, file) : new IniEditor(text, file);
+    });
   }
 
   private editorFor(group: string): Editor {

@@ -1,3 +1,4 @@
+import { memo } from '../../shared/memo';
 import type { Source } from '../../shared/model/inventory';
 import { badInput, LIMITS, type Variables } from './entries';
 import { expandPattern } from './parse/patterns';
@@ -17,6 +18,11 @@ export interface Host {
   variables: Variables;
 }
 
+export function newHost(name: string, source: Source | null = null, port: number | null = null): Host {
+  const variables: Variables = new Map(port ? [['ansible_port', { value: port, source }]] : []);
+  return { name, source, groups: new Set(), variables };
+}
+
 /** Hosts and groups, as Ansible holds them before it looks at group_vars and host_vars. */
 export class Graph {
   readonly hosts = new Map<string, Host>();
@@ -30,13 +36,11 @@ export class Graph {
 
   /** A reference to a group that must be declared somewhere, possibly further on. */
   mention(name: string, source: Source | null): Group {
-    let group = this.groups.get(name);
-    if (!group) {
-      group = { name, source, parents: new Set(), variables: new Map() };
-      this.groups.set(name, group);
+    return memo(this.groups, name, () => {
+      const group: Group = { name, source, parents: new Set(), variables: new Map() };
       this.undeclared.add(group);
-    }
-    return group;
+      return group;
+    });
   }
 
   declare(name: string, source: Source | null): Group {
@@ -49,17 +53,8 @@ export class Graph {
     const { names, port } = expandPattern(pattern, source);
     this.assignments += names.length * (1 + variables.size);
     for (const name of names) {
-      let host = this.hosts.get(name);
-      if (!host) {
-        // As in Ansible, a port after the name counts only where the host first appears.
-        host = {
-          name,
-          source,
-          groups: new Set(),
-          variables: new Map(port ? [['ansible_port', { value: port, source }]] : []),
-        };
-        this.hosts.set(name, host);
-      }
+      // As in Ansible, a port after the name counts only where the host first appears.
+      const host = memo(this.hosts, name, () => newHost(name, source, port));
       if (this.hosts.size > LIMITS.hosts || this.assignments > LIMITS.values) {
         throw badInput(source, 'the inventory grows far beyond any real cluster.', 'Check its ranges.');
       }
@@ -71,7 +66,7 @@ export class Graph {
   join(host: Host, group: Group): void {
     if (group === this.all || group === this.ungrouped) return;
     host.groups.add(group);
-    this.members.set(group, (this.members.get(group) ?? new Set<Host>()).add(host));
+    memo(this.members, group, () => new Set()).add(host);
   }
 
   /** Call once everything is read. */

@@ -1,6 +1,6 @@
 import type { HostEdit } from '../../shared/model/connection';
 import type { InventoryHost } from '../../shared/model/inventory';
-import type { Host } from './graph';
+import { newHost, type Host } from './graph';
 import { applyEdit, describeHost } from './hosts';
 import type { VariableStore } from './variables';
 
@@ -31,8 +31,7 @@ export class Roster {
 
   /** Adds a host, or corrects the one of that name. A new one gets the variables of the group `all`. */
   put(edit: HostEdit): InventoryHost {
-    const { name } = edit;
-    return this.list(this.get(name)?.host ?? { name, source: null, groups: new Set(), variables: new Map() }, edit);
+    return this.list(this.get(edit.name)?.host ?? newHost(edit.name), edit);
   }
 
   sort(): void {

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { split } from 'shlex';
 import { RequorumError } from '../../shared/errors';
+import { memo } from '../../shared/memo';
 import type { Ask, ConnectOptions } from '../../shared/model/connection';
 import { expandHome } from '../home';
 import { UnreachableError, type SshTarget } from '../ssh/types';
@@ -108,14 +109,12 @@ export class Targets {
     const { label, clean } = SETTINGS[name];
     const title = name === 'address' ? `Enter the ${label} of ${host}` : `Enter the ${label}`;
     const key = `${title}\n${problem}`;
-    const answer =
-      this.answers.get(key) ??
-      this.ask({ kind: 'text', title, detail: problem ?? '' }).then((text) => (text ? clean(text) : null));
-    this.answers.set(key, answer);
-    // A question that got no usable answer is put again at the next diagnosis.
-    return answer.then((text) => {
-      if (text === null) this.answers.delete(key);
-      return text;
+    return memo(this.answers, key, async () => {
+      const text = await this.ask({ kind: 'text', title, detail: problem ?? '' });
+      const answer = text ? clean(text) : null;
+      // A question that got no usable answer is put again at the next diagnosis.
+      if (answer === null) this.answers.delete(key);
+      return answer;
     });
   }
 

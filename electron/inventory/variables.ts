@@ -1,8 +1,8 @@
 import { join } from 'node:path';
+import { memo } from '../../shared/memo';
 import { Encrypted, LIMITS, placeOf, Verbatim, type Entry, type Variables } from './entries';
 import type { Graph, Host } from './graph';
 import { parseVariables } from './parse/yaml';
-import { remember } from './remember';
 import type { Expression } from './template/expression';
 import { compileTemplate, isTemplate } from './template/template';
 import { Mapping, Missing, Unresolved, type Value } from './template/values';
@@ -49,7 +49,7 @@ export class VariableStore {
   }
 
   stackOf(host: Host): Stack {
-    return remember(this.stacks, host, () => {
+    return memo(this.stacks, host, () => {
       const { groups, layers, recased } = this.inheritedBy(host);
       const own = [host.variables, ...this.hostVars(host.name), ...this.extra];
       const fallback = recase(own);
@@ -61,21 +61,21 @@ export class VariableStore {
   open(layer: Layer): Variables | null {
     if (!(layer instanceof Encrypted)) return layer;
     const text = this.vault.open(layer);
-    return text === null ? null : remember(this.opened, layer, () => parseVariables(text, layer.source?.file ?? null));
+    return text === null ? null : memo(this.opened, layer, () => parseVariables(text, layer.source?.file ?? null));
   }
 
   template(text: string): Expression {
-    return remember(this.templates, text, () => compileTemplate(text));
+    return memo(this.templates, text, () => compileTemplate(text));
   }
 
   hostsOf(name: string): string[] | undefined {
     const group = this.graph.groups.get(name);
-    return remember(this.members, name, () => group && this.graph.hostsOf(group));
+    return memo(this.members, name, () => group && this.graph.hostsOf(group));
   }
 
   /** Thousands of hosts share a few combinations of groups. */
   private inheritedBy(host: Host): Stack & { recased: Variables } {
-    return remember(this.inherited, JSON.stringify([...host.groups].map(({ name }) => name)), () => {
+    return memo(this.inherited, JSON.stringify([...host.groups].map(({ name }) => name)), () => {
       const groups = this.graph.groupsOf(host);
       const all = [this.graph.all, ...groups];
       const layers = [...all.map(({ variables }) => variables), ...all.flatMap(({ name }) => this.groupVars(name))];
@@ -107,8 +107,9 @@ export class Evaluation {
   resolve(host: Host, entry: Entry): Value {
     if (typeof entry.value === 'string' && !isTemplate(entry.value)) return entry.value;
     if (++this.depth > LIMITS.depth) throw new Unresolved('its variables refer to each other in a circle');
-    const results = remember((this.results ??= new Map()), host, () => new Map<Entry, Value>());
-    const value = remember(results, entry, () => this.work(host, entry));
+    this.results ??= new Map();
+    const results = memo(this.results, host, () => new Map());
+    const value = memo(results, entry, () => this.work(host, entry));
     this.depth--;
     return value;
   }

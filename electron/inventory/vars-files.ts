@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { extname, join } from 'node:path';
+import { memo } from '../../shared/memo';
 import { Encrypted, type Variables } from './entries';
 import { inspect, listFolder, readText } from './files';
 import { parseVariables } from './parse/yaml';
-import { remember } from './remember';
 import { isEncrypted } from './vault';
 
 /** The variables of one file or section. An encrypted file stays shut until something needs it. */
@@ -27,7 +27,7 @@ export function varsFolder(folder: string | null): (owner: string) => Layer[] {
   const names = new Set(listFolder(folder));
   const read = new Map<string, Layer[]>();
   return (owner) =>
-    remember(read, owner, () => {
+    memo(read, owner, () => {
       const name = EXTENSIONS.map((extension) => owner + extension).find((candidate) => names.has(candidate));
       return name ? readLayers(join(folder, name)) : [];
     });

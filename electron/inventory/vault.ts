@@ -1,5 +1,7 @@
 import { createDecipheriv, createHmac, pbkdf2Sync } from 'node:crypto';
+import pLimit from 'p-limit';
 import { RequorumError } from '../../shared/errors';
+import { memo } from '../../shared/memo';
 import type { Ask } from '../../shared/model/connection';
 import { badInput, placeOf, type Encrypted } from './entries';
 import { approveScript, isScript, readText } from './files';
@@ -27,7 +29,7 @@ function decrypt(encrypted: Encrypted, password: string): string | null {
 /** Holds the vault passwords known so far. An inventory may use several. */
 export class Vault {
   private readonly attempts = new Map<Encrypted, { tried: number; text: string | null }>();
-  private questions: Promise<unknown> = Promise.resolve();
+  private readonly oneAtATime = pLimit(1);
   private declined = false;
   private passwordScript: string | null = null;
 
@@ -60,8 +62,7 @@ export class Vault {
 
   /** Null while no known password fits. */
   open(encrypted: Encrypted): string | null {
-    const attempt = this.attempts.get(encrypted) ?? { tried: 0, text: null };
-    this.attempts.set(encrypted, attempt);
+    const attempt = memo(this.attempts, encrypted, () => ({ tried: 0, text: null }));
     for (const password of this.passwords.slice(attempt.tried)) attempt.text ??= decrypt(encrypted, password);
     attempt.tried = this.passwords.length;
     return attempt.text;
@@ -69,9 +70,7 @@ export class Vault {
 
   /** Asks for the password if none fits. Questions queue, so that one answer serves every host that waits. */
   unlock(encrypted: Encrypted): Promise<string | null> {
-    const turn = this.questions.then(() => this.askFor(encrypted));
-    this.questions = turn.catch(() => null);
-    return turn;
+    return this.oneAtATime(() => this.askFor(encrypted));
   }
 
   /** For a file without which nothing can go on. */

@@ -8,11 +8,11 @@ import {
 } from 'ssh2';
 import { toProblem } from '../../shared/errors';
 import { listOf } from '../../shared/words';
+import type { Deadline } from './deadline';
 import { loginDenied } from './failures';
 import type { Identity, Keys } from './keyring';
 import { answerHost, loginPassword, type Prompts, type SecretAttempt } from './prompts';
 import type { Route } from './types';
-import type { Deadline } from './waiting';
 
 const MOST_DIALOGUES = 3;
 

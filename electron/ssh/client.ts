@@ -2,11 +2,12 @@ import type { Duplex } from 'node:stream';
 import { Client, type ServerHostKeyAlgorithm } from 'ssh2';
 import type { Authentication } from './authentication';
 import { HungUp, KEEPALIVE, LOGIN_LIMIT_MS, SessionRefused, type Connection } from './connection';
+import { Deadline } from './deadline';
+import { deferred, ignore } from './deferred';
 import { connectionLost, loginStalled } from './failures';
 import { keyType } from './known-hosts';
 import type { Trust } from './trust';
 import type { Route } from './types';
-import { Deadline, deferred, ignore } from './waiting';
 
 const HOST_KEY_ALGORITHMS: ServerHostKeyAlgorithm[] = [
   'ssh-ed25519',

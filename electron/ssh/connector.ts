@@ -1,10 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import type { Duplex } from 'node:stream';
 import { setTimeout as pause } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { RequorumError } from '../../shared/errors';
+import { memo } from '../../shared/memo';
 import { Authentication } from './authentication';
 import { logIn } from './client';
 import { HungUp, type Connection } from './connection';
+import { ignore } from './deferred';
 import { bastionFailure, loginBroken } from './failures';
 import { Keyring, type Keys } from './keyring';
 import type { Prompts } from './prompts';
@@ -12,7 +15,6 @@ import { HostKeyRefused, logInWithSystemSsh } from './system-ssh';
 import { openTransport } from './transport';
 import { Trust, UnknownKey } from './trust';
 import { UnreachableError, type Route } from './types';
-import { Gate, ignore, remembered } from './waiting';
 
 const HANDSHAKES_AT_ONCE = 128;
 /** Below the ten of sshd's default MaxStartups. */
@@ -23,9 +25,9 @@ const RETRY_PAUSES_MS = [100, 500];
 
 /** Turns routes into connections. All hosts behind a bastion share one connection to it. */
 export class Connector {
-  private readonly handshakes = new Gate(HANDSHAKES_AT_ONCE);
-  private readonly proxyCommands = new Gate(PROXY_COMMANDS_AT_ONCE);
-  private readonly token = new Gate(1);
+  private readonly handshakes = pLimit(HANDSHAKES_AT_ONCE);
+  private readonly proxyCommands = pLimit(PROXY_COMMANDS_AT_ONCE);
+  private readonly tokenLogins = pLimit(1);
   private readonly bastions = new Map<string, Promise<Connection>>();
   private readonly closing = new AbortController();
   private readonly keyring: Keyring;
@@ -48,7 +50,7 @@ export class Connector {
       const bastion = await this.bastionOf(route);
       const { rejections } = authentication;
       try {
-        return await this.handshakes.run(() => this.attempt(route, bastion, keys, authentication));
+        return await this.handshakes(() => this.attempt(route, bastion, keys, authentication));
       } catch (error) {
         this.closing.signal.throwIfAborted();
         // No connection is held open while the operator compares fingerprints: sshd would not wait.
@@ -90,11 +92,11 @@ export class Connector {
         dial,
         known,
         prompts,
-        turns: keys.usesToken ? this.token : null,
+        limit: keys.usesToken ? this.tokenLogins : null,
         closing,
       });
     } catch (error) {
-      // A look at the key itself tells whether it is new, changed or revoked.
+      // Only a check of the key itself tells whether it is new, changed or revoked.
       if (error instanceof HostKeyRefused) return logIn(route, await dial(), trust, null, closing);
       throw error;
     }
@@ -105,7 +107,7 @@ export class Connector {
     const open = (): Promise<Duplex> => openTransport(route, bastion, this.closing.signal);
     if (!route.proxyCommand) return open();
     return new Promise((resolve) => {
-      void this.proxyCommands.run(() => {
+      void this.proxyCommands(() => {
         const opening = open();
         resolve(opening);
         return Promise.race([opening.catch(ignore), pause(PROXY_TURN_MS, undefined, { ref: false })]);
@@ -118,7 +120,7 @@ export class Connector {
     if (!jump) return null;
     const key = JSON.stringify(jump);
     try {
-      return await remembered(this.bastions, key, () => {
+      return await memo(this.bastions, key, () => {
         const connecting = this.connect(jump);
         const forget = (): void => void this.bastions.delete(key);
         connecting.then(({ closed }) => closed).then(forget, forget);

@@ -2,13 +2,13 @@ import { Readable } from 'node:stream';
 import { RequorumError } from '../../shared/errors';
 import type { Ask, ConnectOptions } from '../../shared/model/connection';
 import { Connector } from './connector';
+import { ignore } from './deferred';
 import { ShellPool } from './pool';
-import { type KeptSecrets, loginPassword, Prompts, type SecretAttempt, type SecretNeed, sudoPassword } from './prompts';
+import { loginPassword, Prompts, sudoPassword, type KeptSecrets, type SecretAttempt, type SecretNeed } from './prompts';
 import { redact as redactText } from './redact';
 import { Router } from './route';
 import { SECRET } from './secrets';
-import { type ExecOptions, type ExecResult, type Fleet, type SshTarget, UnreachableError } from './types';
-import { ignore } from './waiting';
+import { UnreachableError, type ExecOptions, type ExecResult, type Fleet, type SshTarget } from './types';
 
 /** Past this many hosts, the one that has been idle longest is disconnected, to spare file descriptors. */
 const MOST_IDLE_HOSTS = 256;

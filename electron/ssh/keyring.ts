@@ -1,10 +1,10 @@
 import { connect } from 'node:net';
 import { createAgent, type ParsedKey, type SigningRequestOptions, utils } from 'ssh2';
+import { memo } from '../../shared/memo';
 import { fileVersion, readText } from './files';
 import { keyType } from './known-hosts';
 import { passphrase, type Prompts } from './prompts';
 import type { Route } from './types';
-import { remembered } from './waiting';
 
 const AGENT_LIMIT_MS = 5000;
 /** Certificates and FIDO keys, by the names of their types. */
@@ -124,7 +124,7 @@ export class Keyring {
 
   /** Hosts that connect together share one listing. A later one sees keys that were added meanwhile. */
   private listing(agent: string): Promise<Buffer[]> {
-    return remembered(this.listings, agent, () => listAgent(agent).finally(() => this.listings.delete(agent)));
+    return memo(this.listings, agent, () => listAgent(agent).finally(() => this.listings.delete(agent)));
   }
 
   private async fileIdentity(file: string): Promise<Identity | null> {
@@ -145,7 +145,7 @@ export class Keyring {
   }
 
   private async unlock(file: string, text: string): Promise<ParsedKey | null> {
-    const key = await remembered(this.unlocked, text, async () => {
+    const key = await memo(this.unlocked, text, async () => {
       const plain = utils.parseKey(text);
       if (!(plain instanceof Error)) return plain;
       if (!/encrypted/i.test(plain.message)) return null;

@@ -1,9 +1,9 @@
 import { createHash, createHmac, randomBytes } from 'node:crypto';
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { memo } from '../../shared/memo';
 import { fileVersion, readText, splitLines } from './files';
 import { matchesList } from './patterns';
-import { remembered } from './waiting';
 
 export interface KnownKey {
   marker: '' | '@revoked' | '@cert-authority';
@@ -46,7 +46,7 @@ class Index {
   }
 
   lookup(name: string): KnownKey[] {
-    const search = remembered(this.searches, name, () => ({ tried: 0, found: [] }));
+    const search = memo(this.searches, name, () => ({ tried: 0, found: [] }));
     for (const { matches, known } of this.others.slice(search.tried)) if (matches(name)) search.found.push(known);
     search.tried = this.others.length;
     return [...(this.byName.get(name) ?? []), ...search.found];
@@ -64,7 +64,7 @@ class Index {
     const salt = /^\|1\|([^|]+)\|/.exec(names)?.[1];
     if (salt) this.others.push({ known, matches: (name) => hashName(name, salt) === names });
     else if (/[*?!]/.test(names)) this.others.push({ known, matches: (name) => matchesList(patterns, name) });
-    else for (const name of patterns) remembered(this.byName, name, () => []).push(known);
+    else for (const name of patterns) memo(this.byName, name, () => []).push(known);
   }
 }
 

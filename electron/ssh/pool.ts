@@ -1,10 +1,11 @@
-import { type Connection, SessionRefused } from './connection';
+import { SessionRefused, type Connection } from './connection';
+import { Deadline } from './deadline';
+import { deferred, type Deferred } from './deferred';
 import { connectionLost, unreachable } from './failures';
 import type { SecretAttempt } from './prompts';
-import { NeedsTerminal, RootShell } from './root-shell';
 import { endSessionScript, LOGIN_COMMAND } from './protocol';
-import { type ExecOptions, type ExecResult, UnreachableError } from './types';
-import { Deadline, type Deferred, deferred } from './waiting';
+import { NeedsTerminal, RootShell } from './root-shell';
+import { UnreachableError, type ExecOptions, type ExecResult } from './types';
 
 /** sshd allows ten sessions by default. The rest is room for closing ones, and for ending a late script. */
 const MOST_SHELLS = 8;

@@ -1,5 +1,7 @@
+import pLimit from 'p-limit';
+import { memo } from '../../shared/memo';
 import type { Ask, Question } from '../../shared/model/connection';
-import { deferred, Gate, remembered } from './waiting';
+import { deferred } from './deferred';
 
 const MOST_TRIES = 3;
 
@@ -36,7 +38,7 @@ const checkerOf = ({ kind, checker }: SecretNeed): string => `${kind}\n${checker
 
 /** Puts questions to the operator one at a time, and none twice. */
 export class Prompts {
-  private readonly turn = new Gate(1);
+  private readonly oneAtATime = pLimit(1);
   private readonly learned = new Set<string>();
   /** By kind: typed, and not yet sent to any host. */
   private readonly unsent = new Map<string, string>();
@@ -80,12 +82,12 @@ export class Prompts {
 
   /** For an answer that is good only once. */
   question(topic: string, question: Question): Promise<string | null> {
-    return this.turn.run(() => this.put(topic, question));
+    return this.oneAtATime(() => this.put(topic, question));
   }
 
   /** Whether something that an inventory asks for may run on this machine. */
   allowsLocalCode(code: string, origin: string): Promise<boolean> {
-    return this.turn.run(async () => {
+    return this.oneAtATime(async () => {
       if (this.approved.has(code)) return true;
       const title = 'Run this on your machine?';
       const detail = `It comes from ${origin}, and would run with your permissions in order to reach the hosts.`;
@@ -102,7 +104,7 @@ export class Prompts {
 
   /** Asks for a secret before any host wants it. */
   askAhead({ kind, title, detail, given }: SecretNeed): Promise<void> {
-    return this.turn.run(async () => {
+    return this.oneAtATime(async () => {
       if (given || [this.kept.byKind, this.unsent, this.trials].some((secrets) => secrets.has(kind))) return;
       const answer = await this.put(kind, { kind: 'secret', title, detail });
       this.learn(answer);
@@ -112,7 +114,7 @@ export class Prompts {
 
   attempt(need: SecretNeed): SecretAttempt {
     const { kind, title } = need;
-    const verdict = remembered(this.verdicts, checkerOf(need), () => ({
+    const verdict = memo(this.verdicts, checkerOf(need), () => ({
       right: this.kept.byChecker.get(checkerOf(need)) ?? null,
       wrong: new Set<string>(),
     }));
@@ -151,7 +153,7 @@ export class Prompts {
     };
     const choose = async (): Promise<string | null> => {
       for (;;) {
-        const secret = untried() ?? (await this.turn.run(async () => untried() ?? fromOperator()));
+        const secret = untried() ?? (await this.oneAtATime(async () => untried() ?? fromOperator()));
         if (secret !== undefined) return secret;
         await this.trials.get(kind);
       }

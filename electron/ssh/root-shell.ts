@@ -4,13 +4,14 @@ import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RequorumError } from '../../shared/errors';
 import { formatBytes, formatDuration } from '../../shared/words';
-import { type Channel, LOGIN_LIMIT_MS } from './connection';
+import { LOGIN_LIMIT_MS, type Channel } from './connection';
+import { Deadline } from './deadline';
+import { deferred, ignore } from './deferred';
 import { connectionLost, lastWords, unreachable } from './failures';
 import type { SecretAttempt } from './prompts';
-import { EndOfStream, MarkerReader } from './reader';
 import { PASSWORD_PROMPT, READY, request, SERVE_LOOP } from './protocol';
+import { EndOfStream, MarkerReader } from './reader';
 import type { ExecOptions, ExecResult } from './types';
-import { Deadline, deferred, ignore } from './waiting';
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 /** The shell reads inline input a byte at a time, so more than this is streamed. */

@@ -4,6 +4,7 @@ import { isIP } from 'node:net';
 import { devNull, homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { RequorumError } from '../../shared/errors';
+import { memo } from '../../shared/memo';
 import type { ConnectOptions } from '../../shared/model/connection';
 import { expandHome } from '../home';
 import { directive, hopOfCommand, parseArguments, parseHop, type Hop } from './arguments';
@@ -13,7 +14,6 @@ import { unreachable } from './failures';
 import type { Prompts } from './prompts';
 import { Settings } from './settings';
 import type { Route, SshTarget } from './types';
-import { remembered } from './waiting';
 
 const MOST_HOPS = 8;
 const WINDOWS = process.platform === 'win32';
@@ -180,7 +180,7 @@ export class Router {
 
   private configsFor({ configFile }: Request): Directive[][] {
     const named = configFile ?? this.options.sshConfig;
-    return remembered(this.configs, named ?? '', () => {
+    return memo(this.configs, named ?? '', () => {
       const home = join(homedir(), '.ssh');
       if (!named) {
         const system = readConfig(join(SYSTEM_FOLDER, 'ssh_config'), SYSTEM_FOLDER, false);

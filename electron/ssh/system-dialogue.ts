@@ -1,7 +1,8 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import { memo } from '../../shared/memo';
+import type { Deadline } from './deadline';
 import { answerHost, loginPassword, passphrase, type Prompts, type SecretAttempt } from './prompts';
 import type { Route } from './types';
-import { remembered, type Deadline } from './waiting';
 
 // The helper inherits ssh's standard error and input, so questions and answers travel on pipes that we hold.
 export const ASKPASS = String.raw`#!/bin/sh
@@ -61,7 +62,7 @@ export class Dialogue {
     // ssh starts a host's own prompts with (user@host), so a host cannot ask for a passphrase in ssh's name.
     const shown = /^Enter passphrase for key '(.*)'/.exec(prompt)?.[1];
     const file = [...route.keyFiles, ...route.defaultKeyFiles].find((path) => path.slice(0, 100) === shown);
-    if (file) return remembered(this.passphrases, file, () => prompts.attempt(passphrase(file))).next();
+    if (file) return memo(this.passphrases, file, () => prompts.attempt(passphrase(file))).next();
     return answerHost(prompts, route.name, this.password, prompt.replace(/^(\(\S+@\S+\)|\S+@\S+'s) /, ''));
   }
 }

@@ -5,9 +5,12 @@ import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Duplex, PassThrough, pipeline } from 'node:stream';
+import type { LimitFunction } from 'p-limit';
 import { toProblem } from '../../shared/errors';
 import { stateFolder } from '../home';
 import { HungUp, LOGIN_LIMIT_MS, SessionRefused, type Channel, type Connection } from './connection';
+import { Deadline } from './deadline';
+import { deferred, ignore } from './deferred';
 import { connectionLost, lastWords, loginDenied, loginStalled, unreachable } from './failures';
 import type { KnownKey } from './known-hosts';
 import type { Prompts } from './prompts';
@@ -15,7 +18,6 @@ import { ASKPASS, Dialogue } from './system-dialogue';
 import { CAN_SHARE, option, optionsFor } from './system-options';
 import { processStream } from './transport';
 import type { Route } from './types';
-import { Deadline, deferred, ignore, type Gate } from './waiting';
 
 /** The system's ssh did not believe the host key. It does not say why in a form to rely on. */
 export class HostKeyRefused extends Error {}
@@ -27,7 +29,7 @@ export interface SystemLogin {
   known: KnownKey[];
   prompts: Prompts;
   /** Set where logins must take turns, as at a security key. */
-  turns: Gate | null;
+  limit: LimitFunction | null;
   closing: AbortSignal;
 }
 
@@ -136,7 +138,7 @@ export async function logInWithSystemSsh(login: SystemLogin): Promise<Connection
       deadline.restart();
       await loggedIn.promise;
     };
-    await (login.turns ? deadline.excluding(login.turns.run(logIn)) : logIn());
+    await (login.limit ? deadline.excluding(login.limit(logIn)) : logIn());
     dialogue.password.accepted();
   } catch (error) {
     close();

@@ -2,9 +2,10 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { connect, isIP } from 'node:net';
 import { Duplex, PassThrough } from 'node:stream';
 import type { Connection } from './connection';
+import { Deadline } from './deadline';
+import { deferred, ignore } from './deferred';
 import { lastWords, networkFailure, noAnswer, unreachable } from './failures';
 import type { Route } from './types';
-import { Deadline, deferred, ignore } from './waiting';
 
 /** A running kernel answers TCP at once, however loaded its host is. This leaves room for one lost packet. */
 const TCP_LIMIT_MS = 3000;

@@ -1,11 +1,11 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { devNull, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { afterAll, expect, test } from 'vitest';
 import { knownHostsLine } from './known-hosts';
 import { Prompts } from './prompts';
 import { Trust, UnknownKey } from './trust';
-import { Gate } from './waiting';
 
 const folder = mkdtempSync(join(tmpdir(), 'trust-'));
 const file = join(folder, 'known_hosts');
@@ -21,7 +21,7 @@ const aRoute = (more = {}) => ({
   knownHostsFiles: [file],
   ...more,
 });
-const aTrust = () => new Trust(new Prompts(async () => 'yes'), new Gate(1), false);
+const aTrust = () => new Trust(new Prompts(async () => 'yes'), pLimit(1), false);
 
 function verdict(trust, route, key = KEY) {
   try {

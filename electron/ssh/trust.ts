@@ -1,11 +1,13 @@
+import type { LimitFunction } from 'p-limit';
 import { quote } from 'shlex';
+import { memo } from '../../shared/memo';
 import type { HostKey } from '../../shared/model/connection';
 import { countOf } from '../../shared/words';
+import { deferred, type Deferred } from './deferred';
 import { unreachable } from './failures';
 import { appendKnownHosts, fingerprint, keyType, KnownHosts, knownHostsLine, type KnownKey } from './known-hosts';
 import type { Prompts } from './prompts';
 import type { Route } from './types';
-import { deferred, remembered, type Deferred, type Gate } from './waiting';
 
 const BATCH_TICK_MS = 100;
 /** A batch waits for the hosts that are still connecting, but no longer than this after its latest key. */
@@ -44,7 +46,7 @@ export class Trust {
 
   constructor(
     private readonly prompts: Prompts,
-    private readonly handshakes: Gate,
+    private readonly handshakes: LimitFunction,
     private readonly acceptNew: boolean,
   ) {}
 
@@ -103,7 +105,7 @@ export class Trust {
     if (!this.batch) {
       const batch = (this.batch = { candidates: [], quietTicks: 0, answer: deferred<boolean>() });
       const timer = setInterval(() => {
-        if (++batch.quietTicks < (this.handshakes.idle ? 2 : BATCH_PATIENCE_TICKS)) return;
+        if (++batch.quietTicks < (this.handshakes.activeCount === 0 ? 2 : BATCH_PATIENCE_TICKS)) return;
         clearInterval(timer);
         this.batch = null;
         this.ask(batch.candidates).then(batch.answer.resolve, batch.answer.reject);
@@ -131,8 +133,8 @@ export class Trust {
     // Two names for one address may have raced here: the first key stands.
     const fresh = candidates.filter(({ route }) => !this.recorded(route).some(isPlain));
     for (const { route, key } of fresh) {
-      const ofFile = remembered(lines, route.knownHostsFiles[0] ?? '', () => new Map<string, string>());
-      remembered(ofFile, recordName(route), () => knownHostsLine(recordName(route), key, route.hashKnownHosts));
+      const ofFile = memo(lines, route.knownHostsFiles[0] ?? '', () => new Map<string, string>());
+      memo(ofFile, recordName(route), () => knownHostsLine(recordName(route), key, route.hashKnownHosts));
     }
     for (const [file, ofFile] of lines) {
       try {

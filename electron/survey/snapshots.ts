@@ -1,4 +1,5 @@
 import { toProblem } from '../../shared/errors';
+import { memo } from '../../shared/memo';
 import type { Assessment } from '../../shared/model/assessment';
 import { formatPlace, type Choices, type Place } from '../../shared/model/choices';
 import type { SnapshotReading } from '../../shared/model/snapshot';
@@ -16,22 +17,23 @@ import { supervisorOf } from '../supervisors';
 import { withRevision } from './backups';
 
 /** Each answer in the wizard makes a new plan, but a file is read whole only once for each diagnosis. */
-const memories = new WeakMap<Assessment, Map<string, Promise<unknown>>>();
+const readings = new WeakMap<Assessment, Map<string, Promise<unknown>>>();
 
-function once<T>(assessment: Assessment, key: unknown[], work: () => Promise<T>): Promise<T> {
-  const memory = memories.get(assessment) ?? new Map<string, Promise<unknown>>();
+/** A read that failed is tried again for the next plan. */
+function readOnce<T>(assessment: Assessment, key: unknown[], read: () => Promise<T>): Promise<T> {
+  const cache = memo(readings, assessment, () => new Map());
   const name = JSON.stringify(key);
-  if (!memory.has(name)) {
-    memories.set(assessment, memory.set(name, work()));
-    memory.get(name)?.catch(() => memory.delete(name));
-  }
-  return memory.get(name) as Promise<T>;
+  const reading = memo(cache, name, read) as Promise<T>;
+  reading.catch(() => cache.delete(name));
+  return reading;
 }
 
 /** Adds what a diagnosis has no time for: the chosen file verified, and the backups' revisions and key counts. */
 export async function withSnapshots(diagnosed: Assessment, choices: Choices, hosts: Hosts): Promise<Assessment> {
   const ranksCopies = !choices.snapshot && planRecovery(diagnosed, choices).sources.length > 0;
-  const seen = ranksCopies ? await once(diagnosed, ['unpacked'], () => withGzippedRead(diagnosed, hosts)) : diagnosed;
+  const seen = ranksCopies
+    ? await readOnce(diagnosed, ['unpacked'], () => withGzippedRead(diagnosed, hosts))
+    : diagnosed;
   const { sources, decisions } = planRecovery(seen, choices);
   if (choices.snapshot) {
     // A member's own database may be in use. What the survey read of it has to do.
@@ -70,7 +72,7 @@ async function withGzippedRead(seen: Assessment, hosts: Hosts): Promise<Assessme
 async function readChosen(seen: Assessment, place: Place, hosts: Hosts): Promise<SnapshotReading> {
   try {
     const facts = await withFile(place, hosts, (file) =>
-      once(seen, [formatPlace(place), file.storedBytes, file.modifiedAt], () => verifySnapshot(place, file)),
+      readOnce(seen, [formatPlace(place), file.storedBytes, file.modifiedAt], () => verifySnapshot(place, file)),
     );
     return { ...facts, keyCount: facts.file.isGzipped ? null : await keysIn(seen, place, facts, hosts) };
   } catch (error) {
@@ -92,5 +94,5 @@ async function keysIn(
   const member = instanceOn(seen, 'main', host);
   const isRunning = etcdsIn(seen, 'main').some((etcd) => etcd.host === host && etcd.process === 'running');
   const useTools = member && (isRunning || traitsOf(member).program) ? supervisorOf(member).useTools : sh``;
-  return once(seen, [host, path, facts.revision], () => countKeys(hosts.shell(host), path, useTools));
+  return readOnce(seen, [host, path, facts.revision], () => countKeys(hosts.shell(host), path, useTools));
 }

@@ -1,4 +1,5 @@
 import { RequorumError } from '../errors';
+import { memo } from '../memo';
 import type { Field, Leaf } from '../model/kubeadm';
 import { normalDuration } from './duration';
 import { EMPTY, equalsAbsent, isEntry, traceOfEmpty } from './empty';
@@ -96,9 +97,7 @@ function argumentsOf(value: Value[] | Mapping): [string, Value][] {
     // An item of any other shape is compared whole, by its place.
     const regular = textOf(name) !== '' && Object.keys(others).length === 0;
     const key = regular ? textOf(name) : String(index);
-    const values = byName.get(key) ?? [];
-    values.push(regular ? asArgument(argument) : { item });
-    byName.set(key, values);
+    memo(byName, key, () => []).push(regular ? asArgument(argument) : { item });
   });
   return [...byName].map(([name, values]) => [name, values.length > 1 ? values : (values[0] ?? '')]);
 }

@@ -1,3 +1,4 @@
+import { memo } from '../memo';
 import type { Leaf } from '../model/kubeadm';
 import { EMPTY } from './empty';
 
@@ -33,9 +34,6 @@ const concealed = new Map<string, string>();
 
 /** A stand-in that is equal for equal values within this process. Unlike a hash, it gives nothing to guess against. */
 export function conceal(value: Leaf): string {
-  const key = JSON.stringify(value);
   // The question mark keeps the stand-in from being shown as if it were the value.
-  const standIn = concealed.get(key) ?? `hidden?${concealed.size}`;
-  concealed.set(key, standIn);
-  return standIn;
+  return memo(concealed, JSON.stringify(value), () => `hidden?${concealed.size}`);
 }
