@@ -1,4 +1,5 @@
 /** The flags that kubeadm passes by itself. An extra argument that repeats one changes nothing. */
+import { withBrackets } from '../addresses';
 import type { Fields } from './fields';
 
 type Flags = Record<string, string | undefined>;
@@ -115,7 +116,7 @@ function etcdChecks({ cluster }: Inputs): Flags {
 function etcd(inputs: Inputs): Flags {
   const { cluster, node, pki, loopback } = inputs;
   const [name, address] = [node('nodeRegistration.name'), node('localAPIEndpoint.advertiseAddress')];
-  const host = address.includes(':') ? `[${address}]` : address;
+  const host = withBrackets(address);
   const [clientUrl, peerUrl] = [host && `https://${host}:2379`, host && `https://${host}:2380`];
   return {
     ...etcdChecks(inputs),

@@ -1,3 +1,5 @@
+import ipaddr from 'ipaddr.js';
+import { withoutLeadingZeros } from '../addresses';
 import type { Leaf } from '../model/kubeadm';
 import { certificatesDirOf, defaultArguments, isIpv6, textIn } from './arguments';
 import { EMPTY } from './empty';
@@ -59,11 +61,10 @@ function bootstrapTokens(fields: Fields): Defaults {
 
 /** The tenth address of the first subnet. */
 function dnsAddress(subnets: string): string | undefined {
-  const [, start, last, length] = /^(\d+\.\d+\.\d+)\.(\d+)\/(\d+)/.exec(subnets) ?? [];
-  if (!start) return /^[\da-f:]+::(?=\/)/.exec(subnets)?.[0].concat('a');
-  const whole = `${start}.${last}`.split('.').reduce((sum, byte) => sum * 256 + Number(byte), 0);
-  const address = whole - (whole % 2 ** (32 - Number(length))) + 10;
-  return [24, 16, 8, 0].map((shift) => (address >>> shift) & 255).join('.');
+  const subnet = withoutLeadingZeros(subnets.replace(/\s*,.*/s, '').trimEnd());
+  if (!ipaddr.IPv4.isValidCIDRFourPartDecimal(subnet)) return /^[\da-f:]+::(?=\/)/.exec(subnets)?.[0].concat('a');
+  const { octets } = ipaddr.IPv4.networkAddressFromCIDR(subnet);
+  return octets.map((octet, at) => (at === 3 ? octet + 10 : octet)).join('.');
 }
 
 function kubelet(fields: Fields, cluster: Fields): Defaults {

@@ -1,4 +1,4 @@
-import * as z from 'zod';
+import { isIpAddress, withoutLeadingZeros } from '../addresses';
 import type { Inventory, Source } from '../model/inventory';
 
 const MAX_LENGTH = 253;
@@ -30,10 +30,7 @@ export function normalSan(name: string): string {
 /** Whether kubeadm accepts it in `apiServer.certSANs`. IPv4 addresses pass as DNS names do. */
 export function isValidSan(written: string): boolean {
   const name = normalSan(written);
-  if (name.includes(':')) {
-    // Kubernetes lets every number in an address have leading zeros.
-    return /^[\da-f:.]+$/.test(name) && z.ipv6().safeParse(name.replace(/(?<=^|[:.])0+(?=[\da-f])/g, '')).success;
-  }
+  if (name.includes(':')) return /^[\da-f:.]+$/.test(name) && isIpAddress(withoutLeadingZeros(name));
   const labels = name.replace(/^\*\./, '').split('.');
   return name.length <= MAX_LENGTH && labels.every((label) => LABEL.test(label));
 }
