@@ -2,6 +2,7 @@ import { relative, resolve, sep } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { memo } from '../../shared/memo';
 import type { InventoryHost } from '../../shared/model/inventory';
+import { readAnsibleConfig } from './ansible-config';
 import { cannotCorrect, type Editor, type NewValue } from './correct/editor';
 import { IniEditor } from './correct/ini-editor';
 import { YamlEditor } from './correct/yaml-editor';
@@ -204,7 +205,8 @@ export async function correctInventory(
   vaultPasswordFile?: string,
 ): Promise<CorrectedFile[]> {
   const folder = baseFolder(resolve(path));
-  const texts = new Map(inventoryFiles(resolve(path), vaultPasswordFile).map((file) => [file, readText(file)]));
+  const files = inventoryFiles(resolve(path), readAnsibleConfig(folder), vaultPasswordFile);
+  const texts = new Map(files.map((file) => [file, readText(file)]));
   for (const [file, text] of texts) {
     if (isScript(text) || isEncrypted(text))
       throw cannotCorrect(file, isScript(text) ? 'it is a script' : 'it is encrypted');

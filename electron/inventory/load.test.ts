@@ -4,7 +4,8 @@ import { basename, join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, describe, expect, test, vi } from 'vitest';
 import { RequorumError } from '../../shared/errors';
-import { loadInventory, withoutSecrets } from './load';
+import { withoutSecrets } from './extra-vars';
+import { loadInventory } from './load';
 import { writeTree } from './testing';
 
 const scratch = writeTree({});

@@ -13,12 +13,10 @@ import { cleanEdit } from './hosts';
 import { addDynamicGroups } from './kubespray';
 import { Roster } from './roster';
 import { SETTINGS } from './settings';
-import { baseFolder, readGraph } from './sources';
+import { baseFolder, inventoryFiles, readGraph } from './sources';
 import { Targets } from './targets';
 import { VariableStore } from './variables';
 import { Vault } from './vault';
-
-export { withoutSecrets } from './extra-vars';
 
 export interface LoadedInventory {
   /** Its hosts are sorted by name, and are updated in place by `targetOf` and `discover`. */
@@ -64,7 +62,7 @@ export async function loadInventory(
   const passwordFile = options.vaultPasswordFile && resolve(options.vaultPasswordFile);
   if (passwordFile) await vault.readPasswordFile(passwordFile);
   else if (config.vaultPasswordFile) await vault.tryPasswordFile(config.vaultPasswordFile);
-  const graph = path ? await readGraph(path, vault, ask, passwordFile) : new Graph();
+  const graph = path ? await readGraph(path, inventoryFiles(path, config, passwordFile), vault, ask) : new Graph();
   addDynamicGroups(graph);
   const store = new VariableStore(graph, vault, folder, parseExtraVars(options.extraVars ?? []));
   const roster = new Roster(store, edits);
@@ -72,10 +70,10 @@ export async function loadInventory(
   const targets = new Targets(roster, options, config, ask);
 
   const controlPlane = roster.hosts.filter(({ roles }) => roles.includes('control-plane'));
-  const speakers = controlPlane.length > 0 ? controlPlane : roster.hosts.slice(0, 1);
+  const readFrom = controlPlane.length > 0 ? controlPlane : roster.hosts.slice(0, 1);
   const names = certificateNames(
     store,
-    speakers.flatMap(({ name }) => roster.get(name)?.host ?? []),
+    readFrom.flatMap(({ name }) => roster.get(name)?.host ?? []),
   );
   const name = folder ? clusterName(folder, names) : (edits[0]?.name ?? '');
   return {

@@ -1,7 +1,7 @@
 import { dirname, extname, join, resolve } from 'node:path';
 import { RequorumError } from '../../shared/errors';
 import type { Ask } from '../../shared/model/connection';
-import { readAnsibleConfig } from './ansible-config';
+import type { AnsibleConfig } from './ansible-config';
 import { Encrypted } from './entries';
 import { approveScript, inspect, isScript, listFolder, readText } from './files';
 import { Graph } from './graph';
@@ -22,8 +22,8 @@ export function baseFolder(path: string): string {
 }
 
 /** The vault's password files, `passwordFile` and that of ansible.cfg, are left out whatever their names. */
-export function inventoryFiles(path: string, passwordFile?: string): string[] {
-  const secret = [passwordFile && resolve(passwordFile), readAnsibleConfig(baseFolder(path)).vaultPasswordFile];
+export function inventoryFiles(path: string, config: AnsibleConfig, passwordFile?: string): string[] {
+  const secret = [passwordFile && resolve(passwordFile), config.vaultPasswordFile];
   return filesUnder(path).filter((file) => !secret.includes(file));
 }
 
@@ -62,22 +62,18 @@ export function parseInventory(text: string, file: string, graph: Graph): void {
   else parseIni(text, file, graph);
 }
 
-export async function readGraph(path: string, vault: Vault, ask: Ask, passwordFile?: string): Promise<Graph> {
+export async function readGraph(path: string, files: string[], vault: Vault, ask: Ask): Promise<Graph> {
   const graph = new Graph();
   // A folder may hold scripts that have nothing to do with its hosts.
   const skipDeclined = (error: unknown): void => {
     const declined = error instanceof RequorumError && error.kind === 'refused';
     if (!declined || !inspect(path).isDirectory()) throw error;
   };
-  for (const file of inventoryFiles(path, passwordFile)) {
+  for (const file of files) {
     const text = readText(file);
     if (isScript(text)) await runScript(file, text, graph, ask).catch(skipDeclined);
-    else
-      parseInventory(
-        isEncrypted(text) ? await vault.require(new Encrypted(text, { file, line: 1 })) : text,
-        file,
-        graph,
-      );
+    else if (!isEncrypted(text)) parseInventory(text, file, graph);
+    else parseInventory(await vault.require(new Encrypted(text, { file, line: 1 })), file, graph);
   }
   graph.validate();
   if (graph.hosts.size === 0) {
