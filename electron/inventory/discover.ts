@@ -1,8 +1,8 @@
-import { nameInCertificate } from '../../shared/queries/etcd';
 import { runningKey } from '../../shared/diagnosis/machines';
 import type { HostEdit } from '../../shared/model/connection';
 import type { HostFacts } from '../../shared/model/facts';
 import type { InventoryHost, Role } from '../../shared/model/inventory';
+import { nameInCertificate } from '../../shared/queries/etcd';
 import { meansThisMachine } from './hosts';
 import { ROLES } from './kubespray';
 import { leadsIn, type Lead } from './leads';
@@ -82,7 +82,7 @@ export class Discovery {
     }
     this.byAddress.set(address, host);
     if (role) addRoles(host, [role]);
-    host.memberName ??= memberName;
+    host.memberName ??= memberName ?? null;
     if (role === 'etcd' && address !== host.address) host.accessAddress ??= address;
   }
 

@@ -1,42 +1,41 @@
 import { isIP } from 'node:net';
 import { addressIn } from '../../shared/addresses';
-import { nameInCertificate } from '../../shared/queries/etcd';
 import { strangersCalling } from '../../shared/diagnosis/strangers';
 import type { HostFacts } from '../../shared/model/facts';
 import { parseInitialCluster } from '../../shared/model/instance';
 import type { Role } from '../../shared/model/inventory';
+import { nameInCertificate } from '../../shared/queries/etcd';
 import { meansThisMachine } from './hosts';
 import { SETTINGS } from './settings';
 
 /** A machine that some host knows of. */
 export interface Lead {
   address: string;
-  /** Null for a host that may have left the cluster. */
-  role: Role | null;
+  /** Missing for a host that may have left the cluster. */
+  role?: Role;
   /** Its name, where a Node or a certificate gives it. */
-  name: string | null;
-  memberName: string | null;
+  name?: string | null;
+  memberName?: string;
   /** The surveyed host that says it is this member. */
-  owner: string | null;
+  owner?: string;
 }
 
 const SERVICE_NAME = /^(localhost|etcd|etcd\.kube-system(\..*)?)$/;
 
-function memberLeads({ name: host, etcd }: HostFacts): Lead[] {
-  return etcd.flatMap(({ membership, settings }) => {
-    const configured = [...(settings['initial-cluster'] ?? '').matchAll(/([^,=]+)=([^,]+)/g)];
-    const members = membership
-      ? membership.members.map(({ id, name, peerUrls }) => ({
-          name,
-          url: peerUrls[0],
-          own: id === membership.memberId,
-        }))
-      : configured.map(([, name, url]) => ({ name, url, own: name === settings.name }));
-    return members.map(({ name, url = '', own }): Lead => {
-      const memberName = name?.replace(/-events$/, '') || null;
-      return { address: addressIn(url), role: 'etcd', name: null, memberName, owner: own ? host : null };
-    });
+function memberLeads(host: HostFacts): Lead[] {
+  const lead = (name: string, url: string | undefined, isOwn: boolean): Lead => ({
+    address: addressIn(url ?? ''),
+    role: 'etcd',
+    memberName: name.replace(/-events$/, '') || undefined,
+    owner: isOwn ? host.name : undefined,
   });
+  return host.etcd.flatMap(({ membership, settings }) =>
+    membership
+      ? membership.members.map(({ id, name, peerUrls }) => lead(name, peerUrls[0], id === membership.memberId))
+      : parseInitialCluster({ settings }).flatMap(({ name, peerUrls }) =>
+          peerUrls.map((url) => lead(name, url, name === settings.name)),
+        ),
+  );
 }
 
 function etcdServers({ kubernetes }: HostFacts): string[] {
@@ -56,21 +55,18 @@ function formerPeerLeads(host: HostFacts, members: Lead[]): Lead[] {
     ];
     const others = [...new Set(named)].filter((address) => !known.includes(address) && !meansThisMachine(address));
     const isOutnumbered = others.length >= (etcd.membership?.members.length ?? Infinity);
-    const leads = isOutnumbered || strangersCalling(host, etcd).length > 0 ? others : [];
-    return leads.map((address) => ({ address, role: null, name: null, memberName: null, owner: null }));
+    return isOutnumbered || strangersCalling(host, etcd).length > 0 ? others.map((address) => ({ address })) : [];
   });
 }
 
 function kubernetesLeads(host: HostFacts, withEtcd: boolean): Lead[] {
-  const unknown = { name: null, memberName: null, owner: null };
   const nodes = (host.kubernetes?.controlPlane?.stored?.nodes ?? []).map(({ name, address, isControlPlane }): Lead => ({
-    ...unknown,
     name,
     address,
     role: isControlPlane ? 'control-plane' : 'worker',
   }));
   const servers = withEtcd ? etcdServers(host) : [];
-  return [...servers.map((address): Lead => ({ ...unknown, address, role: 'etcd' })), ...nodes];
+  return [...servers.map((address): Lead => ({ address, role: 'etcd' })), ...nodes];
 }
 
 /**
@@ -113,5 +109,5 @@ export function leadsIn(hosts: HostFacts[]): Lead[] {
   for (const { address, name } of others) if (name && !names.get(address)) names.set(address, name);
   return [...members, ...others]
     .filter(({ address }) => SETTINGS.address.clean(address) === address && !meansThisMachine(address))
-    .map((lead) => ({ ...lead, name: names.get(lead.address) ?? null }));
+    .map((lead) => ({ ...lead, name: names.get(lead.address) }));
 }

@@ -86,6 +86,8 @@ export interface Reading {
   problem: string | null;
   /** Encrypted text that the value needs, or that could set it. */
   locked: Encrypted[];
+  /** Set on the problem of a host that has `ansible_connection=local` and no address of its own. */
+  local?: true;
 }
 
 export function readSetting(store: VariableStore, host: Host, name: SettingName): Reading {

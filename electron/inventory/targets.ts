@@ -8,7 +8,7 @@ import { expandHome } from '../home';
 import { UnreachableError, type SshTarget } from '../ssh/types';
 import type { AnsibleConfig } from './ansible-config';
 import type { Host } from './graph';
-import { applyEdit, describeHost, readAddress } from './hosts';
+import { applyEdit, describeHost, readValue } from './hosts';
 import type { Listing, Roster } from './roster';
 import { readSetting, SETTINGS, type Reading, type SettingName } from './settings';
 
@@ -74,9 +74,9 @@ export class Targets {
    * Asks for the vault password if the value cannot be had without it, or if an encrypted file could change
    * where or as whom to log in. Otherwise, an encrypted file is left shut.
    */
-  private async read(host: Host, name: SettingName): Promise<ReturnType<typeof readAddress>> {
+  private async read(host: Host, name: SettingName): Promise<Reading> {
     const { store } = this.roster;
-    const reading = name === 'address' ? readAddress(store, host) : readSetting(store, host, name);
+    const reading = readValue(store, host, name);
     const decisive = name === 'address' || (name === 'user' && (reading.text !== null || !this.options.user));
     const [encrypted] = reading.problem || decisive ? reading.locked : [];
     return encrypted && (await store.vault.unlock(encrypted)) !== null ? this.read(host, name) : reading;

@@ -5,7 +5,7 @@ export type NewValue = string | number | string[];
 
 /** Changes one file in memory, and leaves the rest of its text alone. Ranges are spelled out where one host differs. */
 export interface Editor {
-  lists(host: string, group?: string): boolean;
+  lists(host: string): boolean;
   /** Whether the group has a list of hosts here, even an empty one. */
   declares(group: string): boolean;
   remove(host: string): void;

@@ -30,8 +30,8 @@ export class IniEditor implements Editor {
     this.lines = classifyLines(original, file);
   }
 
-  lists(host: string, group?: string): boolean {
-    return this.listings(host, group).length > 0;
+  lists(host: string): boolean {
+    return this.listings(host).length > 0;
   }
 
   declares(group: string): boolean {

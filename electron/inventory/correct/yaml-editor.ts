@@ -206,17 +206,19 @@ export class YamlEditor implements Editor {
   }
 
   private group(name: string): Pair {
-    const found = this.groups().find((pair) => keyOf(pair) === name);
-    const pair = found ?? new Pair(word(name), null);
-    if (!found) this.mapping(new Pair(null, this.document.contents)).items.push(pair);
-    return pair;
+    return (
+      this.groups().find((pair) => keyOf(pair) === name) ?? this.addKey(new Pair(null, this.document.contents), name)
+    );
   }
 
   private child(parent: Pair, name: string): YAMLMap {
-    const [found] = this.named(parent, name);
-    const pair = found ?? new Pair(word(name), null);
-    if (!found) this.mapping(parent).items.push(pair);
-    return this.mapping(pair);
+    return this.mapping(this.named(parent, name)[0] ?? this.addKey(parent, name));
+  }
+
+  private addKey(parent: Pair, name: string): Pair {
+    const pair = new Pair(word(name), null);
+    this.mapping(parent).items.push(pair);
+    return pair;
   }
 
   private hostsOf(group: string, index = -1): YAMLMap {

@@ -118,14 +118,10 @@ export const GLOBALS = table({
   }),
 });
 
-const arithmetic =
-  (calculate: (a: number, b: number) => number): Callable =>
+const onNumbers =
+  (calculate: (a: number, b: number) => Value): Callable =>
   (a, b = null) =>
     calculate(numberOf(a), numberOf(b));
-const ordering =
-  (compare: (a: number, b: number) => boolean): Callable =>
-  (a, b = null) =>
-    compare(numberOf(a), numberOf(b));
 
 function equals(a: Value, b: Value = null): boolean {
   if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((item, index) => item === b[index]);
@@ -135,10 +131,10 @@ function equals(a: Value, b: Value = null): boolean {
 export const OPERATORS = table({
   '==': equals,
   '!=': (a, b) => !equals(a, b),
-  '<': ordering((a, b) => a < b),
-  '>': ordering((a, b) => a > b),
-  '<=': ordering((a, b) => a <= b),
-  '>=': ordering((a, b) => a >= b),
+  '<': onNumbers((a, b) => a < b),
+  '>': onNumbers((a, b) => a > b),
+  '<=': onNumbers((a, b) => a <= b),
+  '>=': onNumbers((a, b) => a >= b),
   in: (item, container = null) => contains(container, item),
   'not in': (item, container = null) => !contains(container, item),
   '~': (a, b = null) => join([a, b]),
@@ -146,10 +142,10 @@ export const OPERATORS = table({
     if (Array.isArray(a) && Array.isArray(b)) return bounded([...a, ...b]);
     return typeof a === 'string' && typeof b === 'string' ? join([a, b]) : numberOf(a) + numberOf(b);
   },
-  '-': arithmetic((a, b) => a - b),
-  '*': arithmetic((a, b) => a * b),
-  '//': arithmetic((a, b) => Math.floor(a / b)),
-  '%': arithmetic((a, b) => a - b * Math.floor(a / b)),
+  '-': onNumbers((a, b) => a - b),
+  '*': onNumbers((a, b) => a * b),
+  '//': onNumbers((a, b) => Math.floor(a / b)),
+  '%': onNumbers((a, b) => a - b * Math.floor(a / b)),
 });
 
 export function named(functions: Map<string, Callable>, kind: string, name: string): Callable {

@@ -4,6 +4,7 @@ import { bounded, isTrue, textOf } from './values';
 
 type Piece = { kind: 'text' | 'output' | 'statement'; text: string };
 
+const OPENER = /\{[{%#]/;
 const CLOSERS = new Map([
   ['{{', '}}'],
   ['{%', '%}'],
@@ -11,13 +12,13 @@ const CLOSERS = new Map([
 ]);
 
 export function isTemplate(text: string): boolean {
-  return /\{[{%#]/.test(text);
+  return OPENER.test(text);
 }
 
 function splitPieces(template: string): Piece[] {
   const pieces: Piece[] = [];
   let rest = template;
-  for (let start = rest.search(/\{[{%#]/); start >= 0; start = rest.search(/\{[{%#]/)) {
+  for (let start = rest.search(OPENER); start >= 0; start = rest.search(OPENER)) {
     const opener = rest.slice(start, start + 2);
     const end = rest.indexOf(CLOSERS.get(opener) ?? '', start + 2);
     if (end < 0) throw unsupported();
