@@ -1,5 +1,5 @@
 import { split } from 'shlex';
-import { badDirective, type Directive, parseDirective } from './config';
+import { badDirective, directive, parseDirective, type Directive, type DirectiveSource } from './config';
 
 const FLAGS_WITH_VALUE = 'BbcDEeFIiJLlmOoPpQRSWw';
 const KEYWORDS: Record<string, string> = {
@@ -10,10 +10,7 @@ const KEYWORDS: Record<string, string> = {
   p: 'port',
 };
 
-/** Where a directive comes from. */
-export type Source = Pick<Directive, 'origin' | 'fromInventory'>;
-
-export interface SshArguments {
+interface SshArguments {
   directives: Directive[];
   /** `-F` */
   configFile: string | null;
@@ -22,12 +19,8 @@ export interface SshArguments {
   operands: string[];
 }
 
-export function directive(keyword: string, value: string, { origin, fromInventory }: Source): Directive {
-  return { keyword, words: [value], text: value, origin, fromInventory };
-}
-
 /** Reads ssh's command line. Flags that do not bear on how to reach a host are passed over. */
-export function parseArguments(words: readonly string[], source: Source): SshArguments {
+export function parseArguments(words: readonly string[], source: DirectiveSource): SshArguments {
   const result: SshArguments = { directives: [], configFile: null, forwardTo: null, operands: [] };
   const rest = [...words];
   for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
@@ -36,7 +29,7 @@ export function parseArguments(words: readonly string[], source: Source): SshArg
     if (!flag) continue;
     const value = attached || rest.shift();
     if (!value) throw badDirective(source, `-${flag} has no value`);
-    if (flag === 'o') result.directives.push(parseDirective(value.trim(), source.origin, source.fromInventory));
+    if (flag === 'o') result.directives.push(parseDirective(value.trim(), source));
     else if (flag === 'F') result.configFile = value;
     else if (flag === 'W') result.forwardTo = value;
     else if (KEYWORDS[flag]) result.directives.push(directive(KEYWORDS[flag], value, source));
@@ -52,7 +45,7 @@ export interface Hop {
 }
 
 /** `[ssh://][user@]host[:port]` */
-export function parseHop(text: string, source: Source): Hop {
+export function parseHop(text: string, source: DirectiveSource): Hop {
   const [, user, alias, port] = /^(?:ssh:\/\/)?(?:(.+)@)?(\[.+\]|[^:]+)(?::(\d+))?$/.exec(text) ?? [];
   if (!alias) throw badDirective(source, `${text} is not of the form user@host:port`);
   const directives = Object.entries({ user, port }).flatMap(([key, value]) =>

@@ -1,6 +1,7 @@
 import {
   type AnyAuthMethod,
   BaseAgent,
+  type KeyboardInteractiveAuthMethod,
   type ParsedKey,
   type Prompt,
   type SignCallback,
@@ -41,7 +42,6 @@ class OneKeyAgent extends BaseAgent<ParsedKey> {
 export class Authentication {
   private readonly rejected = new Set<Identity>();
   private readonly remarks: Set<string>;
-  private readonly username: string;
   private password!: SecretAttempt;
   private offered: Identity | null = null;
   private signedWith: Identity | null = null;
@@ -55,7 +55,6 @@ export class Authentication {
     private readonly proven: Set<string>,
     private readonly prompts: Prompts,
   ) {
-    this.username = route.user;
     this.remarks = new Set(keys.remarks);
   }
 
@@ -83,7 +82,7 @@ export class Authentication {
 
   /** Throws when nothing is left to try. `fail` ends the login from within a dialogue. */
   async next(methods: string[] | null, deadline: Deadline, fail: (error: unknown) => void): Promise<AnyAuthMethod> {
-    const { username } = this;
+    const username = this.route.user;
     if (this.offered && this.offered !== this.signedWith) this.rejected.add(this.offered);
     this.offered = null;
     // ssh2 does not pass on what a host wants after a key that it accepted in part, so ask again.
@@ -99,13 +98,8 @@ export class Authentication {
 
     const passwordAllowed = this.methods.includes('password');
     if (this.methods.includes('keyboard-interactive') && this.dialogues++ < MOST_DIALOGUES) {
-      const prompt = (
-        _name: string,
-        _help: string,
-        _lang: string,
-        asked: Prompt[],
-        done: (all: string[]) => void,
-      ): void => void deadline.excluding(this.answer(asked)).then(done, fail);
+      const prompt: KeyboardInteractiveAuthMethod['prompt'] = (_name, _help, _lang, asked, done) =>
+        void deadline.excluding(this.answer(asked)).then(done, fail);
       return { type: 'keyboard-interactive', username, prompt };
     }
     const password = passwordAllowed ? await deadline.excluding(this.password.next()) : null;
@@ -139,7 +133,7 @@ export class Authentication {
         throw error;
       }
     });
-    return { type: 'agent', username: this.username, agent };
+    return { type: 'agent', username: this.route.user, agent };
   }
 
   private async answer(asked: Prompt[]): Promise<string[]> {

@@ -34,29 +34,22 @@ function watchSilence(transport: Duplex, dead: () => void): NodeJS.Timeout {
 }
 
 function connectionOf(route: Route, client: Client, close: () => void, closed: Promise<void>): Connection {
-  const whileOpen = <T>(work: Promise<T>): Promise<T> =>
-    Promise.race([work, closed.then(() => Promise.reject(connectionLost(route.name)))]);
+  const lost = (): Error => connectionLost(route.name);
   return {
     close,
     closed,
     open: (command, terminal) =>
-      whileOpen(
-        new Promise((resolve, reject) => {
-          const answer: Parameters<Client['exec']>[1] = (error, channel) => {
-            if (!error)
-              resolve({ stdin: channel, stdout: channel, stderr: channel.stderr, close: () => channel.close() });
-            else
-              reject(
-                /No response/.test(error.message) ? connectionLost(route.name) : new SessionRefused(error.message),
-              );
-          };
-          try {
-            client.exec(command, terminal ? { pty: { term: 'dumb' } } : {}, answer);
-          } catch {
-            reject(connectionLost(route.name));
-          }
-        }),
-      ),
+      new Promise((resolve, reject) => {
+        void closed.then(() => reject(lost()));
+        try {
+          client.exec(command, terminal ? { pty: { term: 'dumb' } } : {}, (error, channel) => {
+            if (error) return reject(/No response/.test(error.message) ? lost() : new SessionRefused(error.message));
+            resolve({ stdin: channel, stdout: channel, stderr: channel.stderr, close: () => channel.close() });
+          });
+        } catch {
+          reject(lost());
+        }
+      }),
     forward: (hostname, port, giveUp) =>
       new Promise((resolve, reject) => {
         client.forwardOut('127.0.0.1', 0, hostname, port, (error, channel) => {

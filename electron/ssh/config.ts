@@ -2,25 +2,32 @@ import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join, parse, resolve, sep } from 'node:path';
 import { RequorumError } from '../../shared/errors';
 import { expandHome } from '../home';
-import { readText, splitLines } from './files';
+import { readText, trimmedLines } from './files';
 import { matchesGlob } from './patterns';
 
 /** As in OpenSSH. */
 const DEEPEST_INCLUDE = 16;
 const MOST_FILES = 10_000;
 
+export interface DirectiveSource {
+  origin: string;
+  /** An inventory may come from anyone, so it is not trusted as the operator's own config is. */
+  fromInventory: boolean;
+}
+
 /** One line of an SSH config, or one option of a command line. */
-export interface Directive {
+export interface Directive extends DirectiveSource {
   /** In lower case. */
   keyword: string;
   words: string[];
   /** All that follows the keyword, as written. Commands are taken from here. */
   text: string;
-  origin: string;
-  /** An inventory may come from anyone, so it is not trusted as the operator's own config is. */
-  fromInventory: boolean;
   /** For Include: the directives of each file. */
   included?: Directive[][];
+}
+
+export function directive(keyword: string, value: string, { origin, fromInventory }: DirectiveSource): Directive {
+  return { keyword, words: [value], text: value, origin, fromInventory };
 }
 
 export function badDirective({ origin }: Pick<Directive, 'origin'>, problem: string): RequorumError {
@@ -43,7 +50,7 @@ function splitWords(text: string, origin: string): string[] {
   return words;
 }
 
-export function parseDirective(line: string, origin: string, fromInventory: boolean): Directive {
+export function parseDirective(line: string, { origin, fromInventory }: DirectiveSource): Directive {
   const [, name, text] = /^(\w+)(?:\s*=\s*|\s+|$)(.*)$/s.exec(line) ?? [];
   if (!name) throw badDirective({ origin }, 'expected a keyword and its value');
   const keyword = name.toLowerCase();
@@ -66,15 +73,14 @@ function glob(path: string): string[] {
 export function readConfig(file: string, folder: string, fromInventory: boolean): Directive[] {
   let files = 0;
   const read = (path: string, depth: number): Directive[] =>
-    splitLines(readText(path) ?? '').flatMap((line, index) => {
+    trimmedLines(readText(path) ?? '').flatMap((line, index) => {
       if (line === '' || line.startsWith('#')) return [];
-      const directive = parseDirective(line, `${path}, line ${index + 1}`, fromInventory);
-      if (directive.keyword !== 'include') return [directive];
-      const paths = directive.words.flatMap((word) => glob(resolve(folder, expandHome(word))));
+      const parsed = parseDirective(line, { origin: `${path}, line ${index + 1}`, fromInventory });
+      if (parsed.keyword !== 'include') return [parsed];
+      const paths = parsed.words.flatMap((word) => glob(resolve(folder, expandHome(word))));
       files += paths.length;
-      if (depth >= DEEPEST_INCLUDE || files > MOST_FILES)
-        throw badDirective(directive, 'Include goes round in a circle');
-      return [{ ...directive, included: paths.map((included) => read(included, depth + 1)) }];
+      if (depth >= DEEPEST_INCLUDE || files > MOST_FILES) throw badDirective(parsed, 'Include goes round in a circle');
+      return [{ ...parsed, included: paths.map((included) => read(included, depth + 1)) }];
     });
   return read(file, 0);
 }

@@ -28,6 +28,6 @@ export function readText(path: string): string | null {
   }
 }
 
-export function splitLines(text: string): string[] {
+export function trimmedLines(text: string): string[] {
   return text.split(/\r\n?|\n/).map((line) => line.trim());
 }

@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 import { RequorumError } from '../../shared/errors';
 import type { Ask, ConnectOptions } from '../../shared/model/connection';
+import type { Connection } from './connection';
 import { Connector } from './connector';
 import { ignore } from './deferred';
 import { ShellPool } from './pool';
@@ -70,13 +71,11 @@ export function createFleet(
       const fallback = options.askSudoPassword ? null : prompts.known(loginPassword(user, route.name, null));
       return sudoPassword(user, host, target.sudoPassword ?? fallback);
     };
-    const sudo = (): SecretAttempt => prompts.attempt(sudoNeed());
     if (options.askSudoPassword) await prompts.askAhead(sudoNeed());
-    const connect = (): ReturnType<Connector['connect']> => connector.connect(route);
-    return new ShellPool(
-      { host, user, becomeMethod: target.becomeMethod, connect, sudoPassword: sudo },
-      await connect(),
-    );
+    const connect = (): Promise<Connection> => connector.connect(route);
+    const sudo = (): SecretAttempt => prompts.attempt(sudoNeed());
+    const login = { host, user, becomeMethod: target.becomeMethod, connect, sudoPassword: sudo };
+    return new ShellPool(login, await connect());
   }
 
   function linkTo(host: string): Link {

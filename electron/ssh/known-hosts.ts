@@ -2,7 +2,7 @@ import { createHash, createHmac, randomBytes } from 'node:crypto';
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { memo } from '../../shared/memo';
-import { fileVersion, readText, splitLines } from './files';
+import { fileVersion, readText, trimmedLines } from './files';
 import { matchesList } from './patterns';
 
 export interface KnownKey {
@@ -39,7 +39,7 @@ class Index {
   constructor(private readonly file: string) {}
 
   extendTo(text: string): void {
-    const lines = splitLines(text.slice(this.text.length));
+    const lines = trimmedLines(text.slice(this.text.length));
     lines.forEach((line, at) => this.add(line, this.lines + at + 1));
     this.lines += lines.length - 1;
     this.text = text;

@@ -14,7 +14,7 @@ const KILL_WAIT_MS = 5000;
 const FIRST_REFUSAL_PAUSE_MS = 50;
 const LONGEST_REFUSAL_MS = 5000;
 
-export interface Login {
+interface Login {
   host: string;
   user: string;
   becomeMethod?: string | null;

@@ -8,7 +8,7 @@ import { matchesList } from './patterns';
 const ACCUMULATING = new Set(['identityfile', 'certificatefile']);
 
 /** Runs the command of a `Match exec`, and says whether it succeeded. */
-export type RunMatch = (directive: Directive, command: string, expanded: string) => Promise<boolean>;
+type RunMatch = (directive: Directive, command: string, expanded: string) => Promise<boolean>;
 
 function localUser(): string {
   return userInfo().username;

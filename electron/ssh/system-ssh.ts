@@ -1,4 +1,4 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams as Child, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
@@ -22,7 +22,7 @@ import type { Route } from './types';
 /** The system's ssh did not believe the host key. It does not say why in a form to rely on. */
 export class HostKeyRefused extends Error {}
 
-export interface SystemLogin {
+interface SystemLogin {
   route: Route;
   /** Opens a further stream to the host's SSH port. */
   dial(): Promise<Duplex>;
@@ -65,7 +65,7 @@ export async function logInWithSystemSsh(login: SystemLogin): Promise<Connection
   writeFileSync(askpass, ASKPASS, { mode: 0o700 });
   const control = ['-o', option('ControlPath', join(folder, 's'))];
   const options = optionsFor(route, login.known, folder);
-  const children = new Set<ChildProcessWithoutNullStreams>();
+  const children = new Set<Child>();
   const closed = deferred();
   const loggedIn = deferred();
   const remove = (path: string): void => rmSync(path, { recursive: true, force: true });
@@ -78,7 +78,7 @@ export async function logInWithSystemSsh(login: SystemLogin): Promise<Connection
   };
   closing.addEventListener('abort', close);
 
-  function start(flags: string[], command: string[] = []): ChildProcessWithoutNullStreams {
+  function start(flags: string[], command: string[] = []): Child {
     // With no terminal and some DISPLAY, older versions use the helper too.
     const env = { DISPLAY: 'none', ...process.env, LC_ALL: 'C', SSH_ASKPASS: askpass, SSH_ASKPASS_REQUIRE: 'force' };
     const args = ['-F', 'none', ...flags, '--', '127.0.0.1', ...command];
@@ -88,22 +88,14 @@ export async function logInWithSystemSsh(login: SystemLogin): Promise<Connection
     return child.on('error', ignore).on('close', () => children.delete(child));
   }
 
-  async function startOver(
-    transport: Duplex,
-    flags: string[],
-    command?: string[],
-  ): Promise<ChildProcessWithoutNullStreams> {
+  async function startOver(transport: Duplex, flags: string[], command?: string[]): Promise<Child> {
     void closed.promise.then(() => transport.destroy());
     const child = start([...options, '-p', await relay(transport), ...flags], command);
     return child.on('close', () => transport.destroy());
   }
 
   /** Resolves once the host has opened the channel. Only ssh's debug log tells when that is. */
-  async function startChannel(
-    flags: string[],
-    command?: string[],
-    giveUp?: AbortSignal,
-  ): Promise<ChildProcessWithoutNullStreams> {
+  async function startChannel(flags: string[], command?: string[], giveUp?: AbortSignal): Promise<Child> {
     // When the shared connection refuses, ssh would make one of its own: ProxyCommand forbids that.
     const shared = [...control, '-o', 'ProxyCommand=false', '-o', 'EscapeChar=none', ...flags];
     const child = CAN_SHARE ? start(shared, command) : await startOver(await login.dial(), flags, command);

@@ -56,7 +56,7 @@ export interface Fleet {
    * host passes here before it is kept or shown. A shell's failures have been through this already.
    */
   redact(text: string): string;
-  /** A declined question is not put again until this is called, as when the operator asks for a fresh look. */
+  /** A declined question is not put again until this is called, as when the operator checks the hosts again. */
   askAgain(): void;
   close(): Promise<void>;
 }
