@@ -4,7 +4,7 @@ import { parseStoredAlarm, type AlarmChange } from './alarms';
 import { Bolt, type ReadBlocks } from './bolt';
 import { parseMember } from './members';
 import { Unreadable } from './protobuf';
-import { blocks, cannotRead, type Session } from './session';
+import { cannotRead, printBlocks, type Session } from './session';
 
 interface DatabaseFacts {
   /** The last log entry that it has applied. */
@@ -20,6 +20,10 @@ export type DatabaseReading =
   | { state: 'damaged'; damage: string }
   /** `busy`: a running member rewrote the pages faster than they could be read. */
   | { state: 'missing' | 'busy' };
+
+export function appliedIndex(database: DatabaseReading): number {
+  return database.state === 'read' ? database.consistentIndex : 0;
+}
 
 const ATTEMPTS = 3;
 
@@ -62,7 +66,7 @@ function leadingNumber(bytes: Buffer | null | undefined): number {
 
 export function blocksOf(session: Session, path: string): ReadBlocks {
   return async (size, first, count) => {
-    const bytes = await session.output(blocks(path, size, first, count));
+    const bytes = await session.output(printBlocks(path, size, first, count));
     if (!bytes) throw new ReadFailure('The disk cannot read it.');
     return bytes;
   };

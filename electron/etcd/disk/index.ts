@@ -4,6 +4,7 @@ import type { DataPaths } from '../../../shared/model/instance';
 import { LIST_FOLDER } from '../../host/files';
 import { complaintOf, run, sh } from '../../host/script';
 import type { Shell } from '../../ssh/types';
+import { appliedIndex } from './database';
 import { encodeFrame, FrameReader, RecordType } from './frames';
 import { inspect, scanEnd } from './inspect';
 import { encode, Unreadable } from './protobuf';
@@ -26,18 +27,15 @@ interface DiskReading {
 
 /** Quick and read-only, on a running member too. It checks the newest segment and the pages that it needs, not all. */
 export async function readDisk(shell: Shell, paths: DataPaths): Promise<DiskReading> {
-  const { log, files, database, members, alarms, authEnabled, isLogDamaged, damage } = await inspect(
-    shell,
-    paths,
-    'newest',
-  );
+  const inspection = await inspect(shell, paths, 'newest');
+  const { log, files, database, members, alarms, authEnabled, isLogDamaged, damage } = inspection;
   const identity = log.identity ?? (damage ? await readIdentity(shell, paths) : null);
   const newest = files.segments.at(-1);
   return {
     membership: identity && members && { ...identity, members },
     lastEntry: log.last,
     revision: database.state === 'read' ? database.revision : null,
-    unappliedWrites: log.writesAfter(database.state === 'read' ? database.consistentIndex : 0),
+    unappliedWrites: log.writesAfter(appliedIndex(database)),
     committedIndex: log.state.commit,
     isLogDamaged,
     modifiedAt: newest ? new Date(newest.modifiedMs).toISOString() : null,
@@ -57,7 +55,7 @@ export async function findDamage(shell: Shell, paths: DataPaths): Promise<string
   return (await inspect(shell, paths, 'replay')).damage;
 }
 
-/** Every segment starts with the IDs. Null if there is no log, or none with a sound start. Throws if it cannot look. */
+/** Every segment starts with the IDs. Null if there is no log, or none with a sound start. Throws if it cannot check. */
 export async function readIdentity(shell: Shell, { walDir }: DataPaths): Promise<Identity | null> {
   const headBytes = 128;
   const script = sh`

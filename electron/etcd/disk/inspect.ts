@@ -2,7 +2,7 @@ import type { Alarm, LogPosition, Member } from '../../../shared/model/etcd';
 import { databasePath, type DataPaths } from '../../../shared/model/instance';
 import type { Shell } from '../../ssh/types';
 import { alarmsAfter } from './alarms';
-import { readDatabase, type DatabaseReading } from './database';
+import { appliedIndex, readDatabase, type DatabaseReading } from './database';
 import { listFiles, type Files } from './files';
 import { applyChanges } from './members';
 import type { RaftLog } from './raft-log';
@@ -46,7 +46,7 @@ export function inspect(shell: Shell, paths: DataPaths, depth: Depth): Promise<I
   });
 }
 
-/** Where the log ends, with no look at the database. */
+/** Where the log ends, without reading the database. */
 export function scanEnd(shell: Shell, paths: DataPaths): Promise<Scan> {
   return Session.use(shell, async (session) => {
     const files = await listFiles(session, paths);
@@ -117,10 +117,6 @@ function mayAuthenticate(log: RaftLog, database: DatabaseReading): boolean {
   const last = log.authSwitches.at(-1);
   const isPending = last !== undefined && last.isEnabled && last.index > appliedIndex(database);
   return isPending || (database.state === 'read' && database.authEnabled);
-}
-
-function appliedIndex(database: DatabaseReading): number {
-  return database.state === 'read' ? database.consistentIndex : 0;
 }
 
 function asSnapshot(database: DatabaseReading): Omit<RaftSnapshot, 'term'> | null {

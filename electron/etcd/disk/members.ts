@@ -6,7 +6,7 @@ export type MemberChange =
   { kind: 'add' | 'update' | 'publish'; member: Member } | { kind: 'remove' | 'promote'; member: Pick<Member, 'id'> };
 
 const ConfChange = { addVoter: 0, remove: 1, update: 2, addLearner: 3 } as const;
-/** Larger entries are never a member's announcement, so they are not looked into. */
+/** Larger entries are never a member's announcement, so they are not parsed. */
 const MAX_ANNOUNCEMENT_BYTES = 8192;
 
 const memberSchema = z.object({

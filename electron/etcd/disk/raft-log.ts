@@ -41,7 +41,7 @@ export class RaftLog {
   /** Entries that cannot raise the revision. They are far fewer than the writes. */
   private readonly nonWrites: { index: number }[] = [];
   /** The first entry of each term. */
-  private terms: LogPosition[] = [];
+  private readonly terms: LogPosition[] = [];
 
   /** `firstIndex` is the index in the name of the first segment that is read. */
   constructor(readonly firstIndex: number) {}
@@ -73,11 +73,8 @@ export class RaftLog {
   acceptReceived(): void {
     if (!this.received) return;
     this.last = this.received;
-    this.terms = [this.received];
-    this.changes.length = 0;
-    this.alarms.length = 0;
-    this.authSwitches.length = 0;
-    this.nonWrites.length = 0;
+    this.truncate(0);
+    this.terms.push(this.received);
     this.received = null;
   }
 
@@ -90,6 +87,13 @@ export class RaftLog {
   termAt(index: number): number | null {
     if (!this.last || index > this.last.index) return null;
     return this.terms.findLast((first) => first.index <= index)?.term ?? null;
+  }
+
+  /** Forgets the entries from this index on. */
+  private truncate(index: number): void {
+    for (const list of [this.terms, this.changes, this.alarms, this.authSwitches, this.nonWrites]) {
+      while ((list.at(-1)?.index ?? -1) >= index) list.pop();
+    }
   }
 
   private addIdentity(identity: Identity): void {
@@ -121,21 +125,21 @@ export class RaftLog {
       throw new Unreadable(`Entries ${this.last.index + 1} to ${index - 1} are missing.`);
     }
     // A new leader overwrites what the old one never committed.
-    for (const list of [this.terms, this.changes, this.alarms, this.authSwitches, this.nonWrites]) {
-      while ((list.at(-1)?.index ?? -1) >= index) list.pop();
-    }
+    this.truncate(index);
     if (this.terms.at(-1)?.term !== term) this.terms.push(position);
     this.last = position;
 
     const type = entry.number(1);
     if (type > EntryType.confChange) throw new Unreadable('An entry is of an unknown kind.');
     const data = entry.bytes(4);
-    if (type !== EntryType.normal || !WRITE_TAGS.includes(data[0] ?? 0)) this.nonWrites.push({ index });
-    const change = (type === EntryType.normal ? parseAnnouncement : parseConfChange)(data);
-    if (change) this.changes.push({ ...change, index });
-    const alarm = type === EntryType.normal && parseAlarmRequest(data);
+    if (type === EntryType.normal && WRITE_TAGS.includes(data[0] ?? 0)) return;
+    this.nonWrites.push({ index });
+    if (type === EntryType.confChange) return void this.changes.push({ ...parseConfChange(data), index });
+    const announcement = parseAnnouncement(data);
+    if (announcement) this.changes.push({ ...announcement, index });
+    const alarm = parseAlarmRequest(data);
     if (alarm) this.alarms.push({ ...alarm, index });
-    const isEnabled = type === EntryType.normal ? parseAuthSwitch(data) : null;
+    const isEnabled = parseAuthSwitch(data);
     if (isEnabled !== null) this.authSwitches.push({ isEnabled, index });
   }
 }

@@ -4,7 +4,7 @@ import type { FileInfo } from './files';
 import { checksum } from './frames';
 import { parseJson, parseMember } from './members';
 import { Message, Unreadable } from './protobuf';
-import { blocks, cannotRead, type Session } from './session';
+import { cannotRead, printBlocks, type Session } from './session';
 
 /** They are a few kilobytes, unless something still keeps data in etcd's v2 store. */
 const MAX_BYTES = 64 * 1024 * 1024;
@@ -25,7 +25,7 @@ const storeSchema = z.object({
 export async function readRaftSnapshot(session: Session, file: FileInfo & LogPosition): Promise<RaftSnapshot | null> {
   const position = { term: file.term, index: file.index };
   if (file.bytes > MAX_BYTES) return { ...position, members: null };
-  const bytes = file.bytes > 0 && (await session.output(blocks(file.path, file.bytes, 0, 1)));
+  const bytes = file.bytes > 0 && (await session.output(printBlocks(file.path, file.bytes, 0, 1)));
   // A running member may have purged it.
   if (bytes === null && (await session.has(file.path))) throw cannotRead(file.path);
   if (!bytes) return null;

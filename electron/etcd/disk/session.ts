@@ -5,7 +5,7 @@ import { Framing } from '../../host/frames';
 import { complaintOf, run, sh, type Script } from '../../host/script';
 import type { ExecOptions, Shell } from '../../ssh/types';
 
-type Deadline = Pick<ExecOptions, 'timeoutMs'>;
+type Timeout = Pick<ExecOptions, 'timeoutMs'>;
 
 interface Request {
   onData: (chunk: Buffer) => void;
@@ -20,7 +20,7 @@ export class Session {
   private readonly waiting: Request[] = [];
   private ended: Error | null = null;
 
-  private constructor(shell: Shell, options: Deadline) {
+  private constructor(shell: Shell, options: Timeout) {
     const loop = sh`
       set +e
       newline='
@@ -40,7 +40,7 @@ export class Session {
       });
   }
 
-  static async use<T>(shell: Shell, work: (session: Session) => Promise<T>, options: Deadline = {}): Promise<T> {
+  static async use<T>(shell: Shell, work: (session: Session) => Promise<T>, options: Timeout = {}): Promise<T> {
     const session = new Session(shell, options);
     try {
       return await work(session);
@@ -104,6 +104,6 @@ export function cannotRead(path: string): RequorumError {
 }
 
 /** Prints `count` blocks of a file, or as many as it has. */
-export function blocks(path: string, size: number, first: number, count: number | Script): Script {
+export function printBlocks(path: string, size: number, first: number, count: number | Script): Script {
   return sh`dd if=${path} bs=${size} skip=${first} count=${count} 2>/dev/null`;
 }

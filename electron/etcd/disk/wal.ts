@@ -4,7 +4,7 @@ import type { Segment } from './files';
 import { FrameReader } from './frames';
 import { Unreadable } from './protobuf';
 import { RaftLog } from './raft-log';
-import { blocks, cannotRead, type Session } from './session';
+import { cannotRead, printBlocks, type Session } from './session';
 
 const BLOCK_BYTES = 65_536;
 
@@ -21,16 +21,16 @@ const MOST_REMEMBERED = 32;
 
 /**
  * Reads consecutive segments up to the newest. On damage, `log` holds what came before it.
- * A rebuild looks at the log five times, and a segment has up to 64 MB, so the same bytes cross the link only once.
+ * A rebuild checks the log five times, and a segment has up to 64 MB, so the same bytes cross the link only once.
  */
 export async function scanSegments(session: Session, segments: readonly Segment[]): Promise<Scan> {
   const names = segments.map(({ name }) => name).join();
   const path = segments.at(-1)?.path;
-  const namesakes = scanned.filter((earlier) => earlier.names === names);
-  if (path && namesakes.length > 0) {
-    const used = lines(segments.map((segment) => usedBlocks(segment, 0)));
+  const sameNames = scanned.filter((earlier) => earlier.names === names);
+  if (path && sameNames.length > 0) {
+    const used = lines(segments.map((segment) => printUsedBlocks(segment, 0)));
     const sum = String(await session.output(sh`{\n${used}\n} | openssl dgst -sha256 -r`));
-    const known = namesakes.find(({ sha256 }) => sum.startsWith(sha256))?.scan;
+    const known = sameNames.find(({ sha256 }) => sum.startsWith(sha256))?.scan;
     if (known?.tail) return { log: known.log.copy(), tail: { ...known.tail, path }, damage: null };
   }
   const hash = createHash('sha256');
@@ -68,7 +68,7 @@ async function readSegment(session: Session, segment: Segment, reader: FrameRead
   let received = 0;
   while (!reader.end) {
     const before = received;
-    const status = await session.stream(usedBlocks(segment, received / BLOCK_BYTES), (chunk) => {
+    const status = await session.stream(printUsedBlocks(segment, received / BLOCK_BYTES), (chunk) => {
       received += chunk.length;
       hash.update(chunk);
       reader.push(chunk);
@@ -79,7 +79,7 @@ async function readSegment(session: Session, segment: Segment, reader: FrameRead
 }
 
 /** A segment is 64 MB of zeros from the start. This bisects for the first blank block, and prints up to there. */
-function usedBlocks({ path, bytes }: Segment, first: number): Script {
+function printUsedBlocks({ path, bytes }: Segment, first: number): Script {
   return sh`
     low=${first} high=${Math.ceil(bytes / BLOCK_BYTES)}
     while [ $((high - low)) -gt 1 ]; do
@@ -89,5 +89,5 @@ function usedBlocks({ path, bytes }: Segment, first: number): Script {
         *) high=$middle ;;
       esac
     done
-    ${blocks(path, BLOCK_BYTES, first, sh`$((low + 2 - ${first}))`)}`;
+    ${printBlocks(path, BLOCK_BYTES, first, sh`$((low + 2 - ${first}))`)}`;
 }
