@@ -3,11 +3,11 @@ import type { HostEdit } from '../../shared/model/connection';
 import type { HostFacts } from '../../shared/model/facts';
 import type { InventoryHost, Role } from '../../shared/model/inventory';
 import { nameInCertificate } from '../../shared/queries/etcd';
+import type { HostList } from './host-list';
 import { meansThisMachine } from './hosts';
 import { ROLES } from './kubespray';
-import { leadsIn, type Lead } from './leads';
+import { mentionedHosts, type MentionedHost } from './mentioned-hosts';
 import { isHostName } from './parse/patterns';
-import type { Roster } from './roster';
 
 const isUsable = (name: string | null | undefined): name is string =>
   Boolean(name && isHostName(name) && !meansThisMachine(name));
@@ -16,7 +16,7 @@ function addRoles(host: InventoryHost, roles: Role[]): void {
   host.roles = ROLES.filter((role) => roles.includes(role) || host.roles.includes(role));
 }
 
-/** Grows a roster from one node, by what each survey shows. */
+/** Grows the list of hosts from one node, by what each survey shows. */
 export class Discovery {
   /** Hosts whose name is a guess, until they answer. Each is renamed at most once, so discovery ends. */
   private readonly guessed = new Set<string>();
@@ -26,36 +26,37 @@ export class Discovery {
 
   /** The others are reached with the user and port of the `first` host. */
   constructor(
-    private readonly roster: Roster,
+    private readonly hostList: HostList,
     private readonly first: HostEdit,
   ) {
     this.guessed.add(first.name);
-    const given = roster.get(first.name);
+    const given = hostList.get(first.name);
     if (given) given.description.isGiven = true;
   }
 
   /** Returns the hosts that are new, or newly named. */
   discover(hosts: HostFacts[]): InventoryHost[] {
     this.found.clear();
-    for (const host of this.roster.hosts) if (!this.byAddress.has(host.address)) this.byAddress.set(host.address, host);
-    const leads = leadsIn(hosts);
-    const owned = leads.filter(({ owner }) => owner);
+    for (const host of this.hostList.hosts)
+      if (!this.byAddress.has(host.address)) this.byAddress.set(host.address, host);
+    const mentioned = mentionedHosts(hosts);
+    const owned = mentioned.filter(({ owner }) => owner);
     for (const facts of hosts) this.learnFrom(facts, owned);
-    for (const lead of leads) this.follow(lead);
-    this.roster.sort();
-    return this.roster.hosts.filter((host) => this.found.has(host));
+    for (const mention of mentioned) this.follow(mention);
+    this.hostList.sort();
+    return this.hostList.hosts.filter((host) => this.found.has(host));
   }
 
-  private learnFrom(facts: HostFacts, owned: Lead[]): void {
+  private learnFrom(facts: HostFacts, owned: MentionedHost[]): void {
     const { system, kubernetes, etcd } = facts;
-    let host = this.roster.get(facts.name)?.description;
+    let host = this.hostList.get(facts.name)?.description;
     if (!host || !system) return;
     const machine = runningKey(facts);
     const certified = nameInCertificate(facts);
     if (this.guessed.delete(host.name)) {
       const name = [certified, kubernetes?.nodeName, system.hostname.split('.')[0]].find(isUsable);
       // Machines cloned from one image share a hostname, so only a better name may join two entries.
-      const other = name && this.roster.get(name)?.description;
+      const other = name && this.hostList.get(name)?.description;
       const isFitting = name && (!other || name === certified || system.addresses.includes(other.address));
       host = this.rename(host, this.byMachine.get(machine) ?? (isFitting ? name : host.name));
     }
@@ -66,16 +67,16 @@ export class Discovery {
     if (kubernetes) addRoles(host, [kubernetes.isControlPlane ? 'control-plane' : 'worker']);
   }
 
-  private follow({ address, role, name, memberName }: Lead): void {
-    let host = this.byAddress.get(address) ?? (isUsable(name) ? this.roster.get(name)?.description : undefined);
+  private follow({ address, role, name, memberName }: MentionedHost): void {
+    let host = this.byAddress.get(address) ?? (isUsable(name) ? this.hostList.get(name)?.description : undefined);
     if (!host) {
-      const free = [name, memberName].filter(isUsable).find((candidate) => !this.roster.get(candidate)) ?? address;
+      const free = [name, memberName].filter(isUsable).find((candidate) => !this.hostList.get(candidate)) ?? address;
       host = this.add({ ...this.first, name: free, address });
       this.guessed.add(free);
     } else if (
       isUsable(name) &&
       [host.address, host.memberName].includes(host.name) &&
-      !this.roster.get(name) &&
+      !this.hostList.get(name) &&
       this.guessed.delete(host.name)
     ) {
       host = this.rename(host, name);
@@ -87,7 +88,7 @@ export class Discovery {
   }
 
   private add(edit: HostEdit): InventoryHost {
-    const host = this.roster.put(edit);
+    const host = this.hostList.put(edit);
     this.found.add(host);
     return host;
   }
@@ -96,8 +97,8 @@ export class Discovery {
   private rename(old: InventoryHost, name: string): InventoryHost {
     if (name === old.name) return old;
     const { address, port, user, roles, memberName, accessAddress } = old;
-    const host = this.roster.get(name)?.description ?? this.add({ name, address, port, user });
-    this.roster.remove(old.name);
+    const host = this.hostList.get(name)?.description ?? this.add({ name, address, port, user });
+    this.hostList.remove(old.name);
     addRoles(host, roles);
     host.memberName ??= memberName;
     host.accessAddress ??= accessAddress;

@@ -23,7 +23,7 @@ export function newHost(name: string, source: Source | null = null, port: number
   return { name, source, groups: new Set(), variables };
 }
 
-/** Hosts and groups, as Ansible holds them before it looks at group_vars and host_vars. */
+/** Hosts and groups, as Ansible holds them before it reads group_vars and host_vars. */
 export class Graph {
   readonly hosts = new Map<string, Host>();
   readonly groups = new Map<string, Group>();

@@ -9,12 +9,12 @@ import { certificateNames, clusterName } from './cluster';
 import { Discovery } from './discover';
 import { parseExtraVars } from './extra-vars';
 import { Graph } from './graph';
+import { HostList } from './host-list';
 import { cleanEdit } from './hosts';
 import { addDynamicGroups } from './kubespray';
-import { Roster } from './roster';
 import { SETTINGS } from './settings';
 import { baseFolder, inventoryFiles, readGraph } from './sources';
-import { Targets } from './targets';
+import { TargetResolver } from './targets';
 import { VariableStore } from './variables';
 import { Vault } from './vault';
 
@@ -65,19 +65,19 @@ export async function loadInventory(
   const graph = path ? await readGraph(path, inventoryFiles(path, config, passwordFile), vault, ask) : new Graph();
   addDynamicGroups(graph);
   const store = new VariableStore(graph, vault, folder, parseExtraVars(options.extraVars ?? []));
-  const roster = new Roster(store, edits);
-  const discovery = first && new Discovery(roster, first);
-  const targets = new Targets(roster, options, config, ask);
+  const hostList = new HostList(store, edits);
+  const discovery = first && new Discovery(hostList, first);
+  const targets = new TargetResolver(hostList, options, config, ask);
 
-  const controlPlane = roster.hosts.filter(({ roles }) => roles.includes('control-plane'));
-  const readFrom = controlPlane.length > 0 ? controlPlane : roster.hosts.slice(0, 1);
+  const controlPlane = hostList.hosts.filter(({ roles }) => roles.includes('control-plane'));
+  const readFrom = controlPlane.length > 0 ? controlPlane : hostList.hosts.slice(0, 1);
   const names = certificateNames(
     store,
-    readFrom.flatMap(({ name }) => roster.get(name)?.host ?? []),
+    readFrom.flatMap(({ name }) => hostList.get(name)?.host ?? []),
   );
   const name = folder ? clusterName(folder, names) : (edits[0]?.name ?? '');
   return {
-    inventory: { path, name, hosts: roster.hosts, certificateNames: names },
+    inventory: { path, name, hosts: hostList.hosts, certificateNames: names },
     targetOf: (host) => targets.of(host),
     secrets: () => [...vault.passwords, ...targets.secrets],
     askAgain: () => vault.askAgain(),

@@ -10,14 +10,14 @@ import { varsFolder, type Layer } from './vars-files';
 import type { Vault } from './vault';
 
 /** `Ansible_Host` means nothing to Ansible, but is plain enough where `ansible_host` is set nowhere. */
-function recase(layers: Layer[]): Variables {
-  const recased: Variables = new Map();
+function withLowerCaseNames(layers: Layer[]): Variables {
+  const lowerCased: Variables = new Map();
   for (const layer of layers) {
     for (const [name, entry] of layer instanceof Encrypted ? [] : layer) {
-      if (/[A-Z]/.test(name) && /^ansible_/i.test(name)) recased.set(name.toLowerCase(), entry);
+      if (/[A-Z]/.test(name) && /^ansible_/i.test(name)) lowerCased.set(name.toLowerCase(), entry);
     }
   }
-  return recased;
+  return lowerCased;
 }
 
 const isUsed = (layer: Layer): boolean => layer instanceof Encrypted || layer.size > 0;
@@ -33,7 +33,7 @@ export class VariableStore {
   private readonly groupVars: (group: string) => Layer[];
   private readonly hostVars: (host: string) => Layer[];
   private readonly stacks = new Map<Host, Stack>();
-  private readonly inherited = new Map<string, Stack & { recased: Variables }>();
+  private readonly inherited = new Map<string, Stack & { lowerCased: Variables }>();
   private readonly opened = new Map<Encrypted, Variables>();
   private readonly templates = new Map<string, Expression>();
   private readonly members = new Map<string, string[] | undefined>();
@@ -50,10 +50,10 @@ export class VariableStore {
 
   stackOf(host: Host): Stack {
     return memo(this.stacks, host, () => {
-      const { groups, layers, recased } = this.inheritedBy(host);
+      const { groups, layers, lowerCased } = this.inheritedBy(host);
       const own = [host.variables, ...this.hostVars(host.name), ...this.extra];
-      const fallback = recase(own);
-      return { groups, layers: own.reverse().concat(layers, fallback, recased).filter(isUsed) };
+      const fallback = withLowerCaseNames(own);
+      return { groups, layers: own.reverse().concat(layers, fallback, lowerCased).filter(isUsed) };
     });
   }
 
@@ -74,12 +74,16 @@ export class VariableStore {
   }
 
   /** Thousands of hosts share a few combinations of groups. */
-  private inheritedBy(host: Host): Stack & { recased: Variables } {
+  private inheritedBy(host: Host): Stack & { lowerCased: Variables } {
     return memo(this.inherited, JSON.stringify([...host.groups].map(({ name }) => name)), () => {
       const groups = this.graph.groupsOf(host);
       const all = [this.graph.all, ...groups];
       const layers = [...all.map(({ variables }) => variables), ...all.flatMap(({ name }) => this.groupVars(name))];
-      return { groups: groups.map(({ name }) => name).sort(), recased: recase(layers), layers: layers.reverse() };
+      return {
+        groups: groups.map(({ name }) => name).sort(),
+        lowerCased: withLowerCaseNames(layers),
+        layers: layers.reverse(),
+      };
     });
   }
 }
@@ -109,12 +113,12 @@ export class Evaluation {
     if (++this.depth > LIMITS.depth) throw new Unresolved('its variables refer to each other in a circle');
     this.results ??= new Map();
     const results = memo(this.results, host, () => new Map());
-    const value = memo(results, entry, () => this.work(host, entry));
+    const value = memo(results, entry, () => this.evaluate(host, entry));
     this.depth--;
     return value;
   }
 
-  private work(host: Host, { value }: Entry): Value {
+  private evaluate(host: Host, { value }: Entry): Value {
     if (value instanceof Verbatim) return value.text;
     if (value instanceof Encrypted) {
       const text = this.store.vault.open(value);

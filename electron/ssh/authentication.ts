@@ -11,7 +11,7 @@ import { toProblem } from '../../shared/errors';
 import { listOf } from '../../shared/words';
 import type { Deadline } from './deadline';
 import { loginDenied } from './failures';
-import type { Identity, Keys } from './keyring';
+import type { Identity, Keys } from './identities';
 import { answerHost, loginPassword, type Prompts, type SecretAttempt } from './prompts';
 import type { Route } from './types';
 

@@ -5,8 +5,8 @@ import { HungUp, KEEPALIVE, LOGIN_LIMIT_MS, SessionRefused, type Connection } fr
 import { Deadline } from './deadline';
 import { deferred, ignore } from './deferred';
 import { connectionLost, loginStalled } from './failures';
+import type { HostKeyChecker } from './host-keys';
 import { keyType } from './known-hosts';
-import type { Trust } from './trust';
 import type { Route } from './types';
 
 const HOST_KEY_ALGORITHMS: ServerHostKeyAlgorithm[] = [
@@ -20,8 +20,8 @@ const HOST_KEY_ALGORITHMS: ServerHostKeyAlgorithm[] = [
 ];
 
 /** A host has several keys: ask first for one that is on record. */
-function hostKeyAlgorithms(route: Route, trust: Trust): ServerHostKeyAlgorithm[] {
-  const types = trust.known(route).flatMap(({ marker, key }) => (marker === '' ? keyType(key) : []));
+function hostKeyAlgorithms(route: Route, hostKeys: HostKeyChecker): ServerHostKeyAlgorithm[] {
+  const types = hostKeys.known(route).flatMap(({ marker, key }) => (marker === '' ? keyType(key) : []));
   const rank = (algorithm: string): number => (types.includes(algorithm.replace(/^rsa-.*/, 'ssh-rsa')) ? 0 : 1);
   return [...HOST_KEY_ALGORITHMS].sort((a, b) => rank(a) - rank(b));
 }
@@ -65,7 +65,7 @@ function connectionOf(route: Route, client: Client, close: () => void, closed: P
 export async function logIn(
   route: Route,
   transport: Duplex,
-  trust: Trust,
+  hostKeys: HostKeyChecker,
   authentication: Authentication | null,
   closing: AbortSignal,
 ): Promise<Connection> {
@@ -97,10 +97,10 @@ export async function logIn(
       keepaliveInterval: KEEPALIVE.intervalMs,
       keepaliveCountMax: Infinity,
       // ssh2 already prefers Curve25519 and AES-GCM, the fastest that it has.
-      algorithms: { serverHostKey: hostKeyAlgorithms(route, trust) },
+      algorithms: { serverHostKey: hostKeyAlgorithms(route, hostKeys) },
       hostVerifier: (key: Buffer) => {
         try {
-          trust.verify(route, key.toString('base64'));
+          hostKeys.verify(route, key.toString('base64'));
           return authentication !== null;
         } catch (error) {
           ready.reject(error);

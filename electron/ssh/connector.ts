@@ -9,11 +9,11 @@ import { logIn } from './client';
 import { HungUp, type Connection } from './connection';
 import { ignore } from './deferred';
 import { bastionFailure, loginBroken } from './failures';
-import { Keyring, type Keys } from './keyring';
+import { HostKeyChecker, UnknownKey } from './host-keys';
+import { IdentityLoader, type Keys } from './identities';
 import type { Prompts } from './prompts';
 import { HostKeyRefused, logInWithSystemSsh } from './system-ssh';
 import { openTransport } from './transport';
-import { Trust, UnknownKey } from './trust';
 import { UnreachableError, type Route } from './types';
 
 const HANDSHAKES_AT_ONCE = 128;
@@ -30,21 +30,21 @@ export class Connector {
   private readonly tokenLogins = pLimit(1);
   private readonly bastions = new Map<string, Promise<Connection>>();
   private readonly closing = new AbortController();
-  private readonly keyring: Keyring;
-  private readonly trust: Trust;
+  private readonly identities: IdentityLoader;
+  private readonly hostKeys: HostKeyChecker;
 
   constructor(
     private readonly prompts: Prompts,
     acceptNewHostKeys: boolean,
   ) {
-    this.keyring = new Keyring(prompts);
-    this.trust = new Trust(prompts, this.handshakes, acceptNewHostKeys);
+    this.identities = new IdentityLoader(prompts);
+    this.hostKeys = new HostKeyChecker(prompts, this.handshakes, acceptNewHostKeys);
     setMaxListeners(0, this.closing.signal);
   }
 
   async connect(route: Route): Promise<Connection> {
-    const keys = await this.keyring.keysFor(route);
-    const authentication = new Authentication(route, keys, this.keyring.proven, this.prompts);
+    const keys = await this.identities.keysFor(route);
+    const authentication = new Authentication(route, keys, this.identities.proven, this.prompts);
     const pauses = [...RETRY_PAUSES_MS];
     for (;;) {
       const bastion = await this.bastionOf(route);
@@ -54,7 +54,7 @@ export class Connector {
       } catch (error) {
         this.closing.signal.throwIfAborted();
         // No connection is held open while the operator compares fingerprints: sshd would not wait.
-        if (error instanceof UnknownKey) await this.trust.confirm(route, error.key);
+        if (error instanceof UnknownKey) await this.hostKeys.confirm(route, error.key);
         else if (!(error instanceof HungUp)) throw error;
         else if (authentication.rejections > rejections) continue;
         else if (/authentication failures/i.test(error.message)) throw authentication.denied();
@@ -75,13 +75,13 @@ export class Connector {
     keys: Keys,
     authentication: Authentication,
   ): Promise<Connection> {
-    const { prompts, trust } = this;
+    const { prompts, hostKeys } = this;
     const closing = this.closing.signal;
     const dial = (): Promise<Duplex> => this.dial(route, bastion);
-    const known = trust.known(route);
+    const known = hostKeys.known(route);
     const hasCa = known.some(({ marker }) => marker === '@cert-authority');
     try {
-      if (!keys.needsSystemSsh && !hasCa) return await logIn(route, await dial(), trust, authentication, closing);
+      if (!keys.needsSystemSsh && !hasCa) return await logIn(route, await dial(), hostKeys, authentication, closing);
     } catch (error) {
       // A hardened host may offer only algorithms that ssh2 lacks.
       if (!(error instanceof HungUp && /no matching/i.test(error.message))) throw error;
@@ -97,7 +97,7 @@ export class Connector {
       });
     } catch (error) {
       // Only a check of the key itself tells whether it is new, changed or revoked.
-      if (error instanceof HostKeyRefused) return logIn(route, await dial(), trust, null, closing);
+      if (error instanceof HostKeyRefused) return logIn(route, await dial(), hostKeys, null, closing);
       throw error;
     }
   }

@@ -7,7 +7,7 @@ export function unreachable(host: string, cause: UnreachableCause, message: stri
 }
 
 /** The end of what a host or a program said, made fit to stand in a sentence. */
-export function lastWords(output: string): string {
+export function lastLines(output: string): string {
   const text = output.trim().split('\n').slice(-2).join(' ');
   return text
     .replace(/[\p{Cc}\s]+/gu, ' ')
@@ -39,10 +39,10 @@ export function networkFailure(route: Route, reason: string): UnreachableError {
     return fail('name-unknown', message, 'Check your VPN and DNS, or give the host its IP address.');
   }
   if (route.jump && !/no route|unreachable|timed out/i.test(reason)) {
-    const message = `The bastion ${route.jump.name} did not forward the connection to ${route.name}: ${lastWords(reason)}.`;
+    const message = `The bastion ${route.jump.name} did not forward the connection to ${route.name}: ${lastLines(reason)}.`;
     return fail('bastion', message, "Check AllowTcpForwarding and PermitOpen in the bastion's sshd_config.");
   }
-  const message = `There is no route to ${place(route)}: ${lastWords(reason)}.`;
+  const message = `There is no route to ${place(route)}: ${lastLines(reason)}.`;
   return fail('no-route', message, 'Check its power, its address and your VPN.');
 }
 
@@ -63,7 +63,7 @@ export function loginStalled(route: Route): UnreachableError {
 }
 
 export function loginBroken(route: Route, reason: string): UnreachableError {
-  const message = `The connection to ${place(route)} ended before the login: ${lastWords(reason)}.`;
+  const message = `The connection to ${place(route)} ended before the login: ${lastLines(reason)}.`;
   const advice = 'Check that this is its SSH port. After failed logins, sshd turns an address away for a while.';
   return unreachable(route.name, 'connection-lost', message, advice);
 }

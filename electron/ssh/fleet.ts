@@ -14,14 +14,14 @@ import { UnreachableError, type ExecOptions, type ExecResult, type Fleet, type S
 /** Past this many hosts, the one that has been idle longest is disconnected, to spare file descriptors. */
 const MOST_IDLE_HOSTS = 256;
 
-interface Link {
+interface HostPool {
   pool: Promise<ShellPool>;
   /** Set once connected. */
   open: ShellPool | null;
   running: number;
 }
 
-interface Known {
+interface KnownSecrets {
   /** From an earlier fleet for the same cluster. */
   kept?: KeptSecrets;
   /** Further secrets to redact, such as vault passwords. */
@@ -33,14 +33,14 @@ export function createFleet(
   resolveTarget: (host: string) => Promise<SshTarget>,
   options: ConnectOptions,
   ask: Ask,
-  { kept, otherSecrets }: Known = {},
+  { kept, otherSecrets }: KnownSecrets = {},
 ): Fleet {
   const prompts = new Prompts(ask, kept);
   const router = new Router(options, prompts);
   const connector = new Connector(prompts, options.acceptNewHostKeys ?? false);
-  const links = new Map<string, Link>();
+  const pools = new Map<string, HostPool>();
   /** Longest idle first. */
-  const idle = new Set<Link>();
+  const idle = new Set<HostPool>();
 
   const secrets = (): string[] => [...(otherSecrets?.() ?? []), ...prompts.secrets()];
 
@@ -78,20 +78,20 @@ export function createFleet(
     return new ShellPool(login, await connect());
   }
 
-  function linkTo(host: string): Link {
-    const existing = links.get(host);
+  function poolFor(host: string): HostPool {
+    const existing = pools.get(host);
     if (existing && !existing.open?.failure) return existing;
-    const link: Link = { pool: openPool(host), open: null, running: 0 };
-    link.pool.then(
-      (pool) => (link.open = pool),
-      () => links.delete(host),
+    const hostPool: HostPool = { pool: openPool(host), open: null, running: 0 };
+    hostPool.pool.then(
+      (pool) => (hostPool.open = pool),
+      () => pools.delete(host),
     );
-    links.set(host, link);
-    return link;
+    pools.set(host, hostPool);
+    return hostPool;
   }
 
-  function rest(link: Link): void {
-    if (link.open) idle.add(link);
+  function markIdle(hostPool: HostPool): void {
+    if (hostPool.open) idle.add(hostPool);
     const [oldest] = idle;
     if (!oldest || idle.size <= MOST_IDLE_HOSTS) return;
     idle.delete(oldest);
@@ -101,16 +101,16 @@ export function createFleet(
   async function exec(host: string, script: string, execOptions: ExecOptions): Promise<ExecResult> {
     // A source that fails while the script waits its turn is reported when that turn comes.
     const source = execOptions.stdin instanceof Readable ? execOptions.stdin.on('error', ignore) : null;
-    const link = linkTo(host);
-    link.running++;
-    idle.delete(link);
+    const hostPool = poolFor(host);
+    hostPool.running++;
+    idle.delete(hostPool);
     try {
-      return await (await link.pool).exec(script, execOptions);
+      return await (await hostPool.pool).exec(script, execOptions);
     } catch (error) {
       throw redacted(error);
     } finally {
       source?.destroy();
-      if (--link.running === 0) rest(link);
+      if (--hostPool.running === 0) markIdle(hostPool);
     }
   }
 

@@ -7,7 +7,7 @@ import { formatBytes, formatDuration } from '../../shared/words';
 import { LOGIN_LIMIT_MS, type Channel } from './connection';
 import { Deadline } from './deadline';
 import { deferred, ignore } from './deferred';
-import { connectionLost, lastWords, unreachable } from './failures';
+import { connectionLost, lastLines, unreachable } from './failures';
 import type { SecretAttempt } from './prompts';
 import { PASSWORD_PROMPT, READY, request, SERVE_LOOP } from './protocol';
 import { EndOfStream, MarkerReader } from './reader';
@@ -35,7 +35,7 @@ export class RootShell {
   private readonly output = new PassThrough();
   private readonly reader = new MarkerReader(this.output);
   /** The end of what was said outside any script, to explain a failure. */
-  private chatter = '';
+  private strayOutput = '';
   /** Fails the work in hand. It is `ignore` when there is none, and then late output is dropped. */
   private abort: (error: unknown) => void = ignore;
 
@@ -44,7 +44,7 @@ export class RootShell {
     private readonly channel: Channel,
   ) {
     channel.stdin.on('error', ignore);
-    channel.stderr.on('data', this.hear);
+    channel.stderr.on('data', this.keepStrayOutput);
     channel.stdout.once('end', () => (this.usable = false)).pipe(this.output);
   }
 
@@ -53,12 +53,12 @@ export class RootShell {
     const denied = (message: string, advice: string): Error => unreachable(this.host, 'sudo-denied', message, advice);
     const failed = (what: string): Error =>
       denied(
-        `${user} logged in to ${this.host}, but ${what}: ${lastWords(this.chatter) || 'nothing was printed'}.`,
+        `${user} logged in to ${this.host}, but ${what}: ${lastLines(this.strayOutput) || 'nothing was printed'}.`,
         `Log in as a user who may run any command with sudo, or as root. Try "sudo true" there.`,
       );
     const deadline = new Deadline(LOGIN_LIMIT_MS, () => this.abort(failed('sudo did not finish')));
     const answerSudo = async (): Promise<void> => {
-      while ((await this.reader.until([`${READY}\n`, PASSWORD_PROMPT], this.hear)) === PASSWORD_PROMPT) {
+      while ((await this.reader.until([`${READY}\n`, PASSWORD_PROMPT], this.keepStrayOutput)) === PASSWORD_PROMPT) {
         const answer = await deadline.excluding(password.next());
         if (answer === null) {
           const problem = password.tried ? 'rejected the password of' : 'needs a password for';
@@ -72,11 +72,11 @@ export class RootShell {
       await this.abortable(answerSudo(), deadline);
     } catch (error) {
       if (!(error instanceof EndOfStream)) throw error;
-      if (/must have a tty/.test(this.chatter)) throw new NeedsTerminal(lastWords(this.chatter));
-      throw this.chatter.trim() ? failed('could not become root') : connectionLost(this.host);
+      if (/must have a tty/.test(this.strayOutput)) throw new NeedsTerminal(lastLines(this.strayOutput));
+      throw this.strayOutput.trim() ? failed('could not become root') : connectionLost(this.host);
     }
     password.accepted();
-    this.chatter = '';
+    this.strayOutput = '';
     this.channel.stdin.write(SERVE_LOOP);
   }
 
@@ -110,8 +110,8 @@ export class RootShell {
     } catch (error) {
       if (!(error instanceof EndOfStream)) throw error;
       this.session = null;
-      if (!this.chatter.trim()) throw connectionLost(this.host);
-      throw new RequorumError('failed', `${this.host} cannot run commands: ${lastWords(this.chatter)}.`);
+      if (!this.strayOutput.trim()) throw connectionLost(this.host);
+      throw new RequorumError('failed', `${this.host} cannot run commands: ${lastLines(this.strayOutput)}.`);
     }
   }
 
@@ -125,8 +125,8 @@ export class RootShell {
     this.channel.close();
   }
 
-  private readonly hear = (chunk: Buffer): void => {
-    this.chatter = (this.chatter + chunk.toString()).slice(-2000);
+  private readonly keepStrayOutput = (chunk: Buffer): void => {
+    this.strayOutput = (this.strayOutput + chunk.toString()).slice(-2000);
   };
 
   private async abortable<T>(work: Promise<T>, deadline: Deadline): Promise<T> {
@@ -144,9 +144,11 @@ export class RootShell {
   }
 
   private async receive(token: string, take: (chunk: Buffer) => Promise<void>): Promise<Omit<ExecResult, 'stdout'>> {
-    this.session = this.reader.until([token], this.hear).then(async () => Number(await this.reader.text('\n', 20)));
+    this.session = this.reader
+      .until([token], this.keepStrayOutput)
+      .then(async () => Number(await this.reader.text('\n', 20)));
     await this.session;
-    this.chatter = '';
+    this.strayOutput = '';
     await this.reader.until([token], (chunk) => (this.abort === ignore ? undefined : take(chunk)));
     const ending = await this.reader.text(token, STDERR_LIMIT_BYTES);
     this.session = null;

@@ -11,7 +11,7 @@ import { stateFolder } from '../home';
 import { HungUp, LOGIN_LIMIT_MS, SessionRefused, type Channel, type Connection } from './connection';
 import { Deadline } from './deadline';
 import { deferred, ignore } from './deferred';
-import { connectionLost, lastWords, loginDenied, loginStalled, unreachable } from './failures';
+import { connectionLost, lastLines, loginDenied, loginStalled, unreachable } from './failures';
 import type { KnownKey } from './known-hosts';
 import type { Prompts } from './prompts';
 import { ASKPASS, Dialogue } from './system-dialogue';
@@ -45,13 +45,13 @@ async function relay(transport: Duplex): Promise<string> {
 }
 
 function failureOf(route: Route, said: string): Error {
-  if (/Host key verification failed/.test(said)) return new HostKeyRefused(lastWords(said));
+  if (/Host key verification failed/.test(said)) return new HostKeyRefused(lastLines(said));
   if (/ENOENT/.test(said)) {
     const message = `${route.name} can be reached only with the ssh command, which was not found.`;
     return unreachable(route.name, 'login-denied', message, 'Install OpenSSH, and put it on your PATH.');
   }
-  if (!/Permission denied|authentication failures/.test(said)) return new HungUp(lastWords(said));
-  return loginDenied(route, `ssh said: ${lastWords(said).replace('@127.0.0.1', '')}. A certificate may have expired.`);
+  if (!/Permission denied|authentication failures/.test(said)) return new HungUp(lastLines(said));
+  return loginDenied(route, `ssh said: ${lastLines(said).replace('@127.0.0.1', '')}. A certificate may have expired.`);
 }
 
 /** Reaches a host through the system's ssh, for certificates, FIDO keys and algorithms that ssh2 lacks. */

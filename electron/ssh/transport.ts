@@ -4,7 +4,7 @@ import { Duplex, PassThrough } from 'node:stream';
 import type { Connection } from './connection';
 import { Deadline } from './deadline';
 import { deferred, ignore } from './deferred';
-import { lastWords, networkFailure, noAnswer, unreachable } from './failures';
+import { lastLines, networkFailure, noAnswer, unreachable } from './failures';
 import type { Route } from './types';
 
 /** A running kernel answers TCP at once, however loaded its host is. This leaves room for one lost packet. */
@@ -49,7 +49,7 @@ export async function openTransport(route: Route, bastion: Connection | null, cl
     child.stdout.once('data', () => opened.resolve(stream));
     child.on('error', (error) => (said = error.message));
     child.on('close', (status) => {
-      const message = `The proxy command for ${route.name} failed: ${lastWords(said) || `status ${status}`}.`;
+      const message = `The proxy command for ${route.name} failed: ${lastLines(said) || `status ${status}`}.`;
       // The command is not quoted: it may hold a password.
       const advice = `Try it in a terminal. It comes from ${route.proxyOrigin}.`;
       opened.reject(unreachable(route.name, 'bastion', message, advice));

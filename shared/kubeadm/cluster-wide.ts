@@ -1,11 +1,11 @@
 import type { ClusterWideFacts } from '../model/kubeadm';
-import { clusterUnit, compareConfigurations, type Difference } from './compare';
+import { clusterResource, compareConfigurations, type Difference } from './compare';
 import { PLAIN_FILE, type Configuration } from './configuration';
 import { withDefaults } from './defaults';
 import { conceal, isShowable } from './secrets';
 
 export function clusterWideFacts(configuration: Configuration): ClusterWideFacts {
-  const fields = [...(clusterUnit(configuration).parts.get('ClusterConfiguration')?.fields ?? [])];
+  const fields = [...(clusterResource(configuration).sections.get('ClusterConfiguration')?.fields ?? [])];
   const shown = new Map(fields.filter(([path, { value }]) => isShowable(path, value)));
   const defaults = withDefaults('ClusterConfiguration', shown);
   // A stand-in would never equal a default, and a default is no secret.
@@ -21,10 +21,10 @@ export function compareClusterWide(left: ClusterWideFacts, right: ClusterWideFac
 
 function configurationOf(facts: ClusterWideFacts): Configuration {
   const kind = 'ClusterConfiguration' as const;
-  const parts = new Map([[kind, { prefix: kind, fields: new Map(facts), isStated: true }]]);
+  const sections = new Map([[kind, { prefix: kind, fields: new Map(facts), isStated: true }]]);
   return {
     origin: kind,
-    units: [{ kind: PLAIN_FILE, name: '', parts, leftOut: new Map() }],
+    resources: [{ kind: PLAIN_FILE, name: '', sections, uncompared: new Map() }],
     skipped: [],
     certSans: [],
   };

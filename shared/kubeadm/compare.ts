@@ -1,7 +1,7 @@
 import { RequorumError } from '../errors';
 import type { Field, Leaf } from '../model/kubeadm';
-import { PLAIN_FILE, type Configuration, type Part, type Unit } from './configuration';
-import { withDefaults, type PartKind } from './defaults';
+import { PLAIN_FILE, type Configuration, type Resource, type Section } from './configuration';
+import { withDefaults, type SectionKind } from './defaults';
 import { EMPTY } from './empty';
 import type { Fields } from './fields';
 import { isShowable } from './secrets';
@@ -16,7 +16,7 @@ export interface Difference {
 
 export interface Comparison {
   differences: Difference[];
-  /** The documents, parts and fields that were left out, and in which the two sides may differ. */
+  /** The documents, sections and fields that were left out, and in which the two sides may differ. */
   notCompared: string[];
 }
 
@@ -40,38 +40,40 @@ export function compareConfigurations(
 ): Comparison {
   const differences = new Map<string, Difference>();
   const notCompared = new Set([...left.skipped, ...right.skipped]);
-  const pairs = options.clusterWide ? [[clusterUnit(left), clusterUnit(right)]] : pairUnits(left.units, right.units);
+  const pairs = options.clusterWide
+    ? [[clusterResource(left), clusterResource(right)]]
+    : pairResources(left.resources, right.resources);
   const paired = new Set(pairs.flat());
-  for (const unit of [...left.units, ...right.units]) {
-    if (!paired.has(unit)) notCompared.add(unit.name ? `${unit.kind}/${unit.name}` : unit.kind);
+  for (const resource of [...left.resources, ...right.resources]) {
+    if (!paired.has(resource)) notCompared.add(resource.name ? `${resource.kind}/${resource.name}` : resource.kind);
   }
   for (const [a, b] of pairs) {
-    const unit = a ?? b;
-    const label = pairs.length > 1 && unit?.name ? `${unit.name}: ` : '';
+    const resource = a ?? b;
+    const label = pairs.length > 1 && resource?.name ? `${resource.name}: ` : '';
     const add = (found: Difference): unknown =>
       differences.set(label + found.path, { ...found, path: label + found.path });
     if (!a || !b) {
-      add(presence(unit?.kind ?? '', Boolean(a)));
+      add(presence(resource?.kind ?? '', Boolean(a)));
       continue;
     }
-    const kinds = [...new Set([...a.parts.keys(), ...b.parts.keys()])];
+    const kinds = [...new Set([...a.sections.keys(), ...b.sections.keys()])];
     const compared = kinds.filter((kind) => isCompared(kind, a, b, options));
     if (!compared.length) {
       const message = `${left.origin} and ${right.origin} have no part in common.`;
       throw new RequorumError('input', message, 'Give two files that describe the same thing.');
     }
     for (const kind of kinds) {
-      const [first, second] = [a.parts.get(kind), b.parts.get(kind)];
+      const [first, second] = [a.sections.get(kind), b.sections.get(kind)];
       if (!compared.includes(kind)) {
         if (first?.isStated || second?.isStated) notCompared.add(kind);
       } else if (first && second) {
-        const found = compareParts(kind, [a, b], [first, second], compared, options);
+        const found = compareSections(kind, [a, b], [first, second], compared, options);
         found.differences.forEach(add);
         for (const path of found.notCompared) notCompared.add(label + path);
       } else if (first?.isStated || second?.isStated) add(presence(kind, Boolean(first)));
     }
-    for (const path of [...a.leftOut.keys(), ...b.leftOut.keys()]) {
-      if (a.leftOut.get(path) !== b.leftOut.get(path)) notCompared.add(label + path);
+    for (const path of [...a.uncompared.keys(), ...b.uncompared.keys()]) {
+      if (a.uncompared.get(path) !== b.uncompared.get(path)) notCompared.add(label + path);
     }
   }
   return { differences: [...differences.values()], notCompared: [...notCompared] };
@@ -81,76 +83,84 @@ function presence(path: string, onLeft: boolean): Difference {
   return { path, left: onLeft ? 'present' : 'absent', right: onLeft ? 'absent' : 'present' };
 }
 
-export function clusterUnit({ units, origin }: Configuration): Unit {
-  const [unit, another] = units.filter(({ kind, parts }) => {
-    const part = parts.get('ClusterConfiguration');
-    return kind.startsWith('KubeadmConfig') ? part?.isStated : part;
+export function clusterResource({ resources, origin }: Configuration): Resource {
+  const [resource, another] = resources.filter(({ kind, sections }) => {
+    const section = sections.get('ClusterConfiguration');
+    return kind.startsWith('KubeadmConfig') ? section?.isStated : section;
   });
-  if (unit && !another) return unit;
-  const message = `${origin} holds ${unit ? 'more than one' : 'no'} ClusterConfiguration.`;
+  if (resource && !another) return resource;
+  const message = `${origin} holds ${resource ? 'more than one' : 'no'} ClusterConfiguration.`;
   throw new RequorumError('input', message, 'Give a file that holds one, or compare the whole files.');
 }
 
 /** Lone objects are compared whatever they are called. Names matter only among several of a kind. */
-function pairUnits(left: Unit[], right: Unit[]): (Unit | undefined)[][] {
+function pairResources(left: Resource[], right: Resource[]): (Resource | undefined)[][] {
   if (left.length === 1 && right.length === 1) return [[left[0], right[0]]];
   const repeated = new Set<string>();
-  for (const units of [left, right]) {
+  for (const resources of [left, right]) {
     const seen = new Set<string>();
-    for (const { kind } of units) (seen.has(kind) ? repeated : seen).add(kind);
+    for (const { kind } of resources) (seen.has(kind) ? repeated : seen).add(kind);
   }
   const sides = [left, right].map(
-    (units) => new Map(units.map((unit) => [repeated.has(unit.kind) ? `${unit.kind}/${unit.name}` : unit.kind, unit])),
+    (resources) =>
+      new Map(
+        resources.map((resource) => [
+          repeated.has(resource.kind) ? `${resource.kind}/${resource.name}` : resource.kind,
+          resource,
+        ]),
+      ),
   );
   return [...new Set(sides.flatMap((side) => [...side.keys()]))].map((key) => sides.map((side) => side.get(key)));
 }
 
 /** Things of different kinds are compared in what both can hold. */
-function isCompared(kind: PartKind, a: Unit, b: Unit, { clusterWide }: CompareOptions): boolean {
+function isCompared(kind: SectionKind, a: Resource, b: Resource, { clusterWide }: CompareOptions): boolean {
   if (!clusterWide && a.kind === b.kind) return true;
   if (clusterWide && kind !== 'ClusterConfiguration') return false;
-  return [a, b].every((unit) => {
-    if (unit.kind === 'ConfigMap') return kind === 'ClusterConfiguration';
+  return [a, b].every((resource) => {
+    if (resource.kind === 'ConfigMap') return kind === 'ClusterConfiguration';
     // One machine's KubeadmConfig either starts the cluster or joins it.
-    if (unit.kind === 'KubeadmConfig' && kind.endsWith('Configuration')) return unit.parts.get(kind)?.isStated;
-    return unit.parts.has(kind);
+    if (resource.kind === 'KubeadmConfig' && kind.endsWith('Configuration'))
+      return resource.sections.get(kind)?.isStated;
+    return resource.sections.has(kind);
   });
 }
 
-function compareParts(
-  kind: PartKind,
-  units: [Unit, Unit],
-  parts: [Part, Part],
-  compared: PartKind[],
+function compareSections(
+  kind: SectionKind,
+  resources: [Resource, Resource],
+  sections: [Section, Section],
+  compared: SectionKind[],
   options: CompareOptions,
 ): Comparison {
-  const mixed = units[0].kind !== units[1].kind;
-  const side = (unit: Unit, part: Part): { fields: Fields; isOpen: (path: string) => boolean } => {
-    const written = new Map(part.fields);
-    const version = unit.parts.get('KubeadmControlPlane')?.fields.get('version');
-    const bothHaveVersion = units.every(({ parts }) => parts.has('KubeadmControlPlane'));
+  const mixed = resources[0].kind !== resources[1].kind;
+  const side = (resource: Resource, section: Section): { fields: Fields; isOpen: (path: string) => boolean } => {
+    const written = new Map(section.fields);
+    const version = resource.sections.get('KubeadmControlPlane')?.fields.get('version');
+    const bothHaveVersion = resources.every(({ sections }) => sections.has('KubeadmControlPlane'));
     if (version && !bothHaveVersion && kind === 'ClusterConfiguration') written.set('kubernetesVersion', version);
-    const isClusterApi = unit.kind !== PLAIN_FILE && unit.kind !== 'ConfigMap';
+    const isClusterApi = resource.kind !== PLAIN_FILE && resource.kind !== 'ConfigMap';
     // A control plane's own replicas and version are its last word.
-    const isFinal = unit.kind === 'KubeadmControlPlane' && kind === 'KubeadmControlPlane';
-    const cluster = unit.parts.get('ClusterConfiguration')?.fields;
+    const isFinal = resource.kind === 'KubeadmControlPlane' && kind === 'KubeadmControlPlane';
+    const cluster = resource.sections.get('ClusterConfiguration')?.fields;
     // Only a whole kubeadm file is about one node.
-    const isOneNode = unit.kind === PLAIN_FILE && compared.includes('InitConfiguration');
-    const init = isOneNode ? unit.parts.get('InitConfiguration')?.fields : undefined;
+    const isOneNode = resource.kind === PLAIN_FILE && compared.includes('InitConfiguration');
+    const init = isOneNode ? resource.sections.get('InitConfiguration')?.fields : undefined;
     return {
       fields: withDefaults(kind, written, { cluster, init }),
       isOpen: (path) => mixed && isClusterApi && !isFinal && FILLED_LATER.test(path) && !written.has(path),
     };
   };
-  const [a, b] = [side(units[0], parts[0]), side(units[1], parts[1])];
+  const [a, b] = [side(resources[0], sections[0]), side(resources[1], sections[1])];
   const paths = [...new Set([...a.fields.keys(), ...b.fields.keys()])].sort();
   const [leftParents, rightParents] = [parentsIn(a.fields), parentsIn(b.fields)];
   const hasNodes = compared.includes('InitConfiguration') || compared.includes('JoinConfiguration');
   const found: Comparison = { differences: [], notCompared: [] };
   for (const path of paths) {
     const [left, right] = [a.fields.get(path), b.fields.get(path)];
-    // A value may have come from another part, but this part's own path says more.
-    const written = right?.written === `${parts[0].prefix}.${path}` ? right.written : (left?.written ?? right?.written);
+    // A value may have come from another section, but this section's own path says more.
+    const written =
+      right?.written === `${sections[0].prefix}.${path}` ? right.written : (left?.written ?? right?.written);
     // Two defaults differ only because of a field that is reported itself. So does a mapping that is empty on one side.
     if (!written) continue;
     if ((left?.value === EMPTY && rightParents.has(path)) || (right?.value === EMPTY && leftParents.has(path)))

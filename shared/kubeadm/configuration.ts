@@ -1,13 +1,13 @@
 import { RequorumError } from '../errors';
 import { listOf } from '../words';
-import type { PartKind } from './defaults';
+import type { SectionKind } from './defaults';
 import { fieldsOf, type Fields } from './fields';
-import { leftOutOf, nameOf } from './left-out';
+import { nameOf, uncomparedIn } from './uncompared';
 import { shareControlPlaneTimeout } from './versions';
 import { isMapping, mappingOf, parseDocuments, textOf, type Mapping, type Value } from './yaml';
 
 /** One kubeadm document, wherever it was embedded, without defaults. */
-export interface Part {
+export interface Section {
   /** The path to it in the file. */
   prefix: string;
   fields: Fields;
@@ -16,18 +16,18 @@ export interface Part {
 }
 
 /** What belongs together: a file's kubeadm documents, the ConfigMap, or one Cluster API object. */
-export interface Unit {
+export interface Resource {
   kind: string;
   name: string;
-  parts: Map<PartKind, Part>;
+  sections: Map<SectionKind, Section>;
   /** What else the object holds, as JSON by path. */
-  leftOut: Map<string, string>;
+  uncompared: Map<string, string>;
 }
 
 /** It holds the file's secrets, so only its differences may leave the privileged side. */
 export interface Configuration {
   origin: string;
-  units: Unit[];
+  resources: Resource[];
   /** Documents that are no kubeadm configuration, as `Kind/name`. */
   skipped: string[];
   /** `apiServer.certSANs`, as written. */
@@ -55,7 +55,7 @@ const API_VERSIONS = new Map(
 );
 
 /** `kubeadm init` takes the defaults for whichever of these is missing. */
-const INIT_PARTS = [
+const INIT_SECTIONS = [
   'ClusterConfiguration',
   'InitConfiguration',
   'KubeletConfiguration',
@@ -63,7 +63,7 @@ const INIT_PARTS = [
 ] as const;
 const NAMESPACE = 'machineTemplate.infrastructureRef.namespace';
 
-type Sources = Map<PartKind, { prefix: string; document: Value | undefined }>;
+type Sources = Map<SectionKind, { prefix: string; document: Value | undefined }>;
 
 /** `origin` names the file in errors: "n1:/etc/kubernetes/kubeadm-config.yaml". */
 export function parseConfiguration(text: string, origin: string): Configuration {
@@ -99,7 +99,9 @@ export function parseConfiguration(text: string, origin: string): Configuration 
   const cluster = mappingOf(found[0]?.sources.get('ClusterConfiguration')?.document);
   return {
     origin,
-    units: found.map(({ kind, name, sources, object }) => unitOf(kind, name, partsOf(sources, origin, object), object)),
+    resources: found.map(({ kind, name, sources, object }) =>
+      resourceOf(kind, name, sectionsOf(sources, origin, object), object),
+    ),
     skipped,
     certSans: [mappingOf(cluster.apiServer).certSANs ?? []].flat().map(textOf),
   };
@@ -138,12 +140,12 @@ function documentsIn(text: string, origin: string): Mapping[] {
 function plainSources(documents: Mapping[], origin: string): Sources {
   const sources: Sources = new Map();
   for (const document of documents) {
-    const kind = document.kind as PartKind;
+    const kind = document.kind as SectionKind;
     if (sources.has(kind)) throw new RequorumError('input', `${origin} holds ${kind} twice.`, 'Keep one of them.');
     sources.set(kind, { prefix: kind, document });
   }
   if (sources.has('ClusterConfiguration') || sources.has('InitConfiguration')) {
-    for (const kind of INIT_PARTS) sources.set(kind, sources.get(kind) ?? { prefix: kind, document: {} });
+    for (const kind of INIT_SECTIONS) sources.set(kind, sources.get(kind) ?? { prefix: kind, document: {} });
   }
   return sources;
 }
@@ -180,30 +182,30 @@ function clusterApiSources(kind: string, object: Mapping, origin: string): Sourc
   return sources;
 }
 
-function partsOf(sources: Sources, origin: string, object?: Mapping): Map<PartKind, Part> {
-  const parts = new Map<PartKind, Part>();
-  for (const [partKind, { prefix, document }] of sources) {
+function sectionsOf(sources: Sources, origin: string, object?: Mapping): Map<SectionKind, Section> {
+  const sections = new Map<SectionKind, Section>();
+  for (const [sectionKind, { prefix, document }] of sources) {
     const { kind, apiVersion, ...content } = mappingOf(document);
     const fields = fieldsOf(content, prefix, origin, textOf(apiVersion));
     // Even an empty `controlPlane` makes the node one.
-    if (partKind === 'JoinConfiguration' && isMapping(content.controlPlane)) {
+    if (sectionKind === 'JoinConfiguration' && isMapping(content.controlPlane)) {
       fields.set('controlPlane', { value: true, written: `${prefix}.controlPlane` });
     }
-    parts.set(partKind, { prefix, fields, isStated: kind === prefix || fields.size > 0 });
+    sections.set(sectionKind, { prefix, fields, isStated: kind === prefix || fields.size > 0 });
   }
   const { apiVersion = object?.apiVersion } = mappingOf(sources.get('ClusterConfiguration')?.document);
-  shareControlPlaneTimeout(parts, textOf(apiVersion));
-  return parts;
+  shareControlPlaneTimeout(sections, textOf(apiVersion));
+  return sections;
 }
 
-function unitOf(kind: string, name: string, parts: Map<PartKind, Part>, object: Mapping = {}): Unit {
-  const leftOut = leftOutOf(object);
+function resourceOf(kind: string, name: string, sections: Map<SectionKind, Section>, object: Mapping = {}): Resource {
+  const uncompared = uncomparedIn(object);
   // Cluster API fills in the object's own namespace, and allows no other.
-  const controlPlane = parts.get('KubeadmControlPlane')?.fields;
+  const controlPlane = sections.get('KubeadmControlPlane')?.fields;
   const namespace = controlPlane?.get(NAMESPACE);
   if (namespace?.written && namespace.value !== mappingOf(object.metadata).namespace) {
-    leftOut.set(namespace.written, String(namespace.value));
+    uncompared.set(namespace.written, String(namespace.value));
   }
   controlPlane?.delete(NAMESPACE);
-  return { kind, name, parts, leftOut };
+  return { kind, name, sections, uncompared };
 }

@@ -7,7 +7,7 @@ import type { Fields } from './fields';
 
 type Defaults = Record<string, Leaf | undefined>;
 
-/** The parts beside one, from which some of its defaults follow. */
+/** The sections beside one, from which some of its defaults follow. */
 export interface Context {
   cluster?: Fields;
   init?: Fields;
@@ -94,7 +94,7 @@ function kubeProxy(cluster: Fields, init?: Fields): Defaults {
   };
 }
 
-/** What kubeadm and Cluster API fill in without looking at a host, for each part of a configuration. */
+/** What kubeadm and Cluster API fill in without checking a host, for each section of a configuration. */
 const DEFAULTS = {
   ClusterConfiguration: (fields: Fields) => ({
     kubernetesVersion: 'stable-1',
@@ -145,10 +145,10 @@ const DEFAULTS = {
   }),
 } satisfies Record<string, (fields: Fields, context: Context) => Defaults>;
 
-export type PartKind = keyof typeof DEFAULTS;
+export type SectionKind = keyof typeof DEFAULTS;
 
 /** `context` is as written. */
-export function withDefaults(kind: PartKind, written: Fields, context: Context = {}): Fields {
+export function withDefaults(kind: SectionKind, written: Fields, context: Context = {}): Fields {
   const cluster = context.cluster && withDefaults('ClusterConfiguration', context.cluster);
   const init = context.init && withDefaults('InitConfiguration', context.init);
   const fields = filled(written, DEFAULTS[kind](written, { cluster, init }));

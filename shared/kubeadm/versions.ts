@@ -20,15 +20,15 @@ export function isForeign(path: string, apiVersion: string): boolean {
 
 /** v1beta4 moved it from the cluster to each node. An older cluster keeps it too, to be compared without its nodes. */
 export function shareControlPlaneTimeout(
-  parts: ReadonlyMap<string, { fields: Map<string, Field> }>,
+  sections: ReadonlyMap<string, { fields: Map<string, Field> }>,
   apiVersion: string,
 ): void {
-  const cluster = parts.get('ClusterConfiguration')?.fields;
+  const cluster = sections.get('ClusterConfiguration')?.fields;
   if (!/\/v1beta[13]$/.test(apiVersion) && !cluster?.has(CONTROL_PLANE_TIMEOUT)) return;
   const timeout = cluster?.get(CONTROL_PLANE_TIMEOUT) ?? { value: DEFAULT_TIMEOUT, written: null };
   cluster?.set(CONTROL_PLANE_TIMEOUT, timeout);
   if (timeout.value === DEFAULT_TIMEOUT) return;
-  parts.get('InitConfiguration')?.fields.set(HEALTH_CHECK_TIMEOUT, timeout);
-  const join = parts.get('JoinConfiguration')?.fields;
+  sections.get('InitConfiguration')?.fields.set(HEALTH_CHECK_TIMEOUT, timeout);
+  const join = sections.get('JoinConfiguration')?.fields;
   if (!join?.has(HEALTH_CHECK_TIMEOUT)) join?.set(HEALTH_CHECK_TIMEOUT, timeout);
 }

@@ -82,7 +82,7 @@ function agentIdentity(path: string, publicKey: ParsedKey): Identity {
 }
 
 /** The operator's keys, from files and agents. */
-export class Keyring {
+export class IdentityLoader {
   private readonly unlocked = new Map<string, Promise<ParsedKey | null>>();
   private readonly listings = new Map<string, Promise<Buffer[]>>();
   /** Keys that have opened some host. They go first, so that the search through a full agent happens once. */

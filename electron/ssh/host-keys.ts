@@ -38,7 +38,7 @@ function describe({ route, key }: Candidate): HostKey {
 }
 
 /** Decides which host keys to believe. */
-export class Trust {
+export class HostKeyChecker {
   private readonly files = new KnownHosts();
   /** Accepted keys that no file holds, because it is read-only or the null device. */
   private readonly unsaved = new Map<string, KnownKey>();

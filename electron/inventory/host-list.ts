@@ -4,7 +4,7 @@ import { newHost, type Host } from './graph';
 import { applyEdit, describeHost } from './hosts';
 import type { VariableStore } from './variables';
 
-export interface Listing {
+export interface ListedHost {
   host: Host;
   edit: HostEdit | undefined;
   /** What everyone else sees. It is updated in place as more becomes known. */
@@ -12,9 +12,9 @@ export interface Listing {
 }
 
 /** The hosts of an inventory, together with those that the operator added or that were discovered. */
-export class Roster {
+export class HostList {
   readonly hosts: InventoryHost[] = [];
-  private readonly listings = new Map<string, Listing>();
+  private readonly byName = new Map<string, ListedHost>();
 
   constructor(
     readonly store: VariableStore,
@@ -25,8 +25,8 @@ export class Roster {
     this.sort();
   }
 
-  get(name: string): Listing | undefined {
-    return this.listings.get(name);
+  get(name: string): ListedHost | undefined {
+    return this.byName.get(name);
   }
 
   /** Adds a host, or corrects the one of that name. A new one gets the variables of the group `all`. */
@@ -39,9 +39,9 @@ export class Roster {
   }
 
   remove(name: string): void {
-    const listing = this.get(name);
-    if (listing) this.hosts.splice(this.hosts.indexOf(listing.description), 1);
-    this.listings.delete(name);
+    const listed = this.get(name);
+    if (listed) this.hosts.splice(this.hosts.indexOf(listed.description), 1);
+    this.byName.delete(name);
   }
 
   private list(host: Host, edit: HostEdit | undefined): InventoryHost {
@@ -49,7 +49,7 @@ export class Roster {
     const fresh = applyEdit(describeHost(this.store, host), edit);
     const description = known ? Object.assign(known, fresh) : fresh;
     if (!known) this.hosts.push(description);
-    this.listings.set(host.name, { host, edit, description });
+    this.byName.set(host.name, { host, edit, description });
     return description;
   }
 }

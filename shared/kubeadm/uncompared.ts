@@ -7,7 +7,7 @@ export function nameOf({ kind, metadata }: Mapping): string {
 }
 
 /** As JSON, by path. The rest of the metadata says which object it is, and nothing about a cluster. */
-export function leftOutOf(object: Mapping): Map<string, string> {
+export function uncomparedIn(object: Mapping): Map<string, string> {
   const { kind, apiVersion, metadata, spec, data, ...rest } = object;
   const { labels, annotations } = mappingOf(metadata);
   const { ClusterConfiguration, ...otherData } = mappingOf(data);

@@ -3,9 +3,9 @@ import { devNull, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { afterAll, expect, test } from 'vitest';
+import { HostKeyChecker, UnknownKey } from './host-keys';
 import { knownHostsLine } from './known-hosts';
 import { Prompts } from './prompts';
-import { Trust, UnknownKey } from './trust';
 
 const folder = mkdtempSync(join(tmpdir(), 'trust-'));
 const file = join(folder, 'known_hosts');
@@ -21,11 +21,11 @@ const aRoute = (more = {}) => ({
   knownHostsFiles: [file],
   ...more,
 });
-const aTrust = () => new Trust(new Prompts(async () => 'yes'), pLimit(1), false);
+const aChecker = () => new HostKeyChecker(new Prompts(async () => 'yes'), pLimit(1), false);
 
-function verdict(trust, route, key = KEY) {
+function verdict(hostKeys, route, key = KEY) {
   try {
-    trust.verify(route, key);
+    hostKeys.verify(route, key);
     return 'known';
   } catch (error) {
     return error instanceof UnknownKey ? 'new' : /changed|revoked/.exec(error.message)[0];
@@ -48,13 +48,13 @@ test.each([
   [`[node1]:2 ssh-ed25519 ${KEY}\n@revoked node1 ssh-ed25519 ${KEY}`, 2, 'revoked'],
 ])('%j on port %d: %s', (text, port, expected) => {
   writeFileSync(file, text);
-  expect(verdict(aTrust(), aRoute({ port }))).toBe(expected);
+  expect(verdict(aChecker(), aRoute({ port }))).toBe(expected);
 });
 
 test.each([file, devNull])('the first key that is accepted into %s stands', async (into) => {
   writeFileSync(file, '');
-  const [trust, route] = [aTrust(), aRoute({ knownHostsFiles: [into] })];
-  await Promise.all([trust.confirm(route, KEY), trust.confirm(route, OTHER)]);
-  expect([verdict(trust, route), verdict(trust, route, OTHER)]).toEqual(['known', 'changed']);
+  const [hostKeys, route] = [aChecker(), aRoute({ knownHostsFiles: [into] })];
+  await Promise.all([hostKeys.confirm(route, KEY), hostKeys.confirm(route, OTHER)]);
+  expect([verdict(hostKeys, route), verdict(hostKeys, route, OTHER)]).toEqual(['known', 'changed']);
   expect(readFileSync(file, 'utf8')).toBe(into === file ? `node1 ssh-ed25519 ${KEY}\n` : '');
 });

@@ -9,7 +9,7 @@ import { meansThisMachine } from './hosts';
 import { SETTINGS } from './settings';
 
 /** A machine that some host knows of. */
-export interface Lead {
+export interface MentionedHost {
   address: string;
   /** Missing for a host that may have left the cluster. */
   role?: Role;
@@ -22,8 +22,8 @@ export interface Lead {
 
 const SERVICE_NAME = /^(localhost|etcd|etcd\.kube-system(\..*)?)$/;
 
-function memberLeads(host: HostFacts): Lead[] {
-  const lead = (name: string, url: string | undefined, isOwn: boolean): Lead => ({
+function etcdMembers(host: HostFacts): MentionedHost[] {
+  const mention = (name: string, url: string | undefined, isOwn: boolean): MentionedHost => ({
     address: addressIn(url ?? ''),
     role: 'etcd',
     memberName: name.replace(/-events$/, '') || undefined,
@@ -31,9 +31,9 @@ function memberLeads(host: HostFacts): Lead[] {
   });
   return host.etcd.flatMap(({ membership, settings }) =>
     membership
-      ? membership.members.map(({ id, name, peerUrls }) => lead(name, peerUrls[0], id === membership.memberId))
+      ? membership.members.map(({ id, name, peerUrls }) => mention(name, peerUrls[0], id === membership.memberId))
       : parseInitialCluster({ settings }).flatMap(({ name, peerUrls }) =>
-          peerUrls.map((url) => lead(name, url, name === settings.name)),
+          peerUrls.map((url) => mention(name, url, name === settings.name)),
         ),
   );
 }
@@ -44,7 +44,7 @@ function etcdServers({ kubernetes }: HostFacts): string[] {
 }
 
 /** A member that started again alone lists nobody else. Its files still name its peers, though they may be stale. */
-function formerPeerLeads(host: HostFacts, members: Lead[]): Lead[] {
+function formerPeers(host: HostFacts, members: MentionedHost[]): MentionedHost[] {
   const known = [...members.map(({ address }) => address), ...(host.system?.addresses ?? [])];
   return host.etcd.flatMap((etcd) => {
     const certificate = host.certificates.find(({ path }) => path === etcd.settings['peer-cert-file']);
@@ -59,21 +59,23 @@ function formerPeerLeads(host: HostFacts, members: Lead[]): Lead[] {
   });
 }
 
-function kubernetesLeads(host: HostFacts, withEtcd: boolean): Lead[] {
-  const nodes = (host.kubernetes?.controlPlane?.stored?.nodes ?? []).map(({ name, address, isControlPlane }): Lead => ({
-    name,
-    address,
-    role: isControlPlane ? 'control-plane' : 'worker',
-  }));
+function kubernetesHosts(host: HostFacts, withEtcd: boolean): MentionedHost[] {
+  const nodes = (host.kubernetes?.controlPlane?.stored?.nodes ?? []).map(
+    ({ name, address, isControlPlane }): MentionedHost => ({
+      name,
+      address,
+      role: isControlPlane ? 'control-plane' : 'worker',
+    }),
+  );
   const servers = withEtcd ? etcdServers(host) : [];
-  return [...servers.map((address): Lead => ({ address, role: 'etcd' })), ...nodes];
+  return [...servers.map((address): MentionedHost => ({ address, role: 'etcd' })), ...nodes];
 }
 
 /**
  * Kubespray's certificates list the etcd hosts' names, and then their addresses in the same order. That names even
  * a host that is off. A certificate counts only if the lists line up and agree with every host that answered.
  */
-function namesByAddress(hosts: HostFacts[], members: Lead[]): Map<string, string | null> {
+function namesByAddress(hosts: HostFacts[], members: MentionedHost[]): Map<string, string | null> {
   const proven = members.flatMap(({ address, owner }) => {
     const facts = hosts.find(({ name }) => name === owner);
     const name = facts && nameInCertificate(facts);
@@ -97,17 +99,17 @@ function namesByAddress(hosts: HostFacts[], members: Lead[]): Map<string, string
 }
 
 /** A loopback address means the host that spoke. From here it would mean the operator's machine, so it is dropped. */
-export function leadsIn(hosts: HostFacts[]): Lead[] {
+export function mentionedHosts(hosts: HostFacts[]): MentionedHost[] {
   const listed = hosts.filter(({ etcd }) => etcd.some(({ membership }) => membership));
   // Configuration files go stale, so they count only while no member list is known.
-  const members = (listed.length > 0 ? listed : hosts).flatMap(memberLeads);
+  const members = (listed.length > 0 ? listed : hosts).flatMap(etcdMembers);
   const others = [
-    ...hosts.flatMap((host) => kubernetesLeads(host, listed.length === 0)),
-    ...listed.flatMap((host) => formerPeerLeads(host, members)),
+    ...hosts.flatMap((host) => kubernetesHosts(host, listed.length === 0)),
+    ...listed.flatMap((host) => formerPeers(host, members)),
   ];
   const names = namesByAddress(hosts, members);
   for (const { address, name } of others) if (name && !names.get(address)) names.set(address, name);
   return [...members, ...others]
     .filter(({ address }) => SETTINGS.address.clean(address) === address && !meansThisMachine(address))
-    .map((lead) => ({ ...lead, name: names.get(lead.address) }));
+    .map((mention) => ({ ...mention, name: names.get(mention.address) }));
 }
