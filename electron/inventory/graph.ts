@@ -99,21 +99,20 @@ export class Graph {
   }
 
   private depthOf(group: Group, path: Group[] = []): number {
-    let depth = this.depths.get(group);
-    if (depth !== undefined) return depth;
-    if (path.includes(group) || (group === this.all && group.parents.size > 0)) {
-      const names = [...path.slice(path.indexOf(group)), group].map(({ name }) => name).reverse();
-      const source = group.source ?? [...group.parents][0]?.source ?? null;
-      throw badInput(source, `a group contains itself: ${names.join(' > ')}.`, 'Remove one of these children.');
-    }
-    depth = group === this.all ? 0 : 1;
-    if (path.length <= LIMITS.depth) {
-      for (const parent of group.parents) depth = Math.max(depth, this.depthOf(parent, [...path, group]) + 1);
-    }
-    if (Math.max(depth, path.length) > LIMITS.depth) {
-      throw badInput(group.source, `groups nest more than ${LIMITS.depth} deep.`, 'Flatten the groups.');
-    }
-    this.depths.set(group, depth);
-    return depth;
+    return memo(this.depths, group, () => {
+      if (path.includes(group) || (group === this.all && group.parents.size > 0)) {
+        const names = [...path.slice(path.indexOf(group)), group].map(({ name }) => name).reverse();
+        const source = group.source ?? [...group.parents][0]?.source ?? null;
+        throw badInput(source, `a group contains itself: ${names.join(' > ')}.`, 'Remove one of these children.');
+      }
+      let depth = group === this.all ? 0 : 1;
+      if (path.length <= LIMITS.depth) {
+        for (const parent of group.parents) depth = Math.max(depth, this.depthOf(parent, [...path, group]) + 1);
+      }
+      if (Math.max(depth, path.length) > LIMITS.depth) {
+        throw badInput(group.source, `groups nest more than ${LIMITS.depth} deep.`, 'Flatten the groups.');
+      }
+      return depth;
+    });
   }
 }

@@ -60,13 +60,10 @@ function formerPeers(host: HostFacts, members: MentionedHost[]): MentionedHost[]
 }
 
 function kubernetesHosts(host: HostFacts, withEtcd: boolean): MentionedHost[] {
-  const nodes = (host.kubernetes?.controlPlane?.stored?.nodes ?? []).map(
-    ({ name, address, isControlPlane }): MentionedHost => ({
-      name,
-      address,
-      role: isControlPlane ? 'control-plane' : 'worker',
-    }),
-  );
+  const stored = host.kubernetes?.controlPlane?.stored?.nodes ?? [];
+  const nodes = stored.map(({ name, address, isControlPlane }): MentionedHost => {
+    return { name, address, role: isControlPlane ? 'control-plane' : 'worker' };
+  });
   const servers = withEtcd ? etcdServers(host) : [];
   return [...servers.map((address): MentionedHost => ({ address, role: 'etcd' })), ...nodes];
 }

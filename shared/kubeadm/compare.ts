@@ -101,15 +101,8 @@ function pairResources(left: Resource[], right: Resource[]): (Resource | undefin
     const seen = new Set<string>();
     for (const { kind } of resources) (seen.has(kind) ? repeated : seen).add(kind);
   }
-  const sides = [left, right].map(
-    (resources) =>
-      new Map(
-        resources.map((resource) => [
-          repeated.has(resource.kind) ? `${resource.kind}/${resource.name}` : resource.kind,
-          resource,
-        ]),
-      ),
-  );
+  const keyOf = ({ kind, name }: Resource): string => (repeated.has(kind) ? `${kind}/${name}` : kind);
+  const sides = [left, right].map((resources) => new Map(resources.map((resource) => [keyOf(resource), resource])));
   return [...new Set(sides.flatMap((side) => [...side.keys()]))].map((key) => sides.map((side) => side.get(key)));
 }
 
@@ -118,11 +111,10 @@ function isCompared(kind: SectionKind, a: Resource, b: Resource, { clusterWide }
   if (!clusterWide && a.kind === b.kind) return true;
   if (clusterWide && kind !== 'ClusterConfiguration') return false;
   return [a, b].every((resource) => {
+    const section = resource.sections.get(kind);
     if (resource.kind === 'ConfigMap') return kind === 'ClusterConfiguration';
     // One machine's KubeadmConfig either starts the cluster or joins it.
-    if (resource.kind === 'KubeadmConfig' && kind.endsWith('Configuration'))
-      return resource.sections.get(kind)?.isStated;
-    return resource.sections.has(kind);
+    return resource.kind === 'KubeadmConfig' && kind.endsWith('Configuration') ? section?.isStated : section;
   });
 }
 
@@ -165,12 +157,7 @@ function compareSections(
     if (!written) continue;
     if ((left?.value === EMPTY && rightParents.has(path)) || (right?.value === EMPTY && leftParents.has(path)))
       continue;
-    const isEqual = (hostNames: string[]): boolean => {
-      const [first, second] = [left, right].map(
-        (field) => field && JSON.stringify(withoutHosts(field.value, hostNames)),
-      );
-      return first === second;
-    };
+    const isEqual = (hostNames: string[]): boolean => comparable(left, hostNames) === comparable(right, hostNames);
     const isOpen = a.isOpen(path) || b.isOpen(path);
     const isPerHost = kind === 'ClusterConfiguration' && PER_HOST.test(path);
     if (!isOpen && isEqual([])) continue;
@@ -192,6 +179,10 @@ function parentsIn(fields: Fields): Set<string> {
     for (const { index } of path.matchAll(/[.[]/g)) parents.add(path.slice(0, index));
   }
   return parents;
+}
+
+function comparable(field: Field | undefined, hostNames: string[]): string | undefined {
+  return field && JSON.stringify(withoutHosts(field.value, hostNames));
 }
 
 function withoutHosts(value: Leaf, hostNames: string[]): Leaf {

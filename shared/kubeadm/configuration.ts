@@ -65,10 +65,18 @@ const NAMESPACE = 'machineTemplate.infrastructureRef.namespace';
 
 type Sources = Map<SectionKind, { prefix: string; document: Value | undefined }>;
 
+/** A resource whose documents are located, but not yet read into fields. */
+interface Found {
+  kind: string;
+  name: string;
+  sources: Sources;
+  object?: Mapping;
+}
+
 /** `origin` names the file in errors: "n1:/etc/kubernetes/kubeadm-config.yaml". */
 export function parseConfiguration(text: string, origin: string): Configuration {
   const documents = documentsIn(text, origin);
-  const found: { kind: string; name: string; sources: Sources; object?: Mapping }[] = [];
+  const found: Found[] = [];
   const isPlain = ({ kind }: Mapping): boolean =>
     API_VERSIONS.has(textOf(kind)) && textOf(kind).endsWith('Configuration');
   const plain = documents.filter(isPlain);
@@ -99,9 +107,7 @@ export function parseConfiguration(text: string, origin: string): Configuration 
   const cluster = mappingOf(found[0]?.sources.get('ClusterConfiguration')?.document);
   return {
     origin,
-    resources: found.map(({ kind, name, sources, object }) =>
-      resourceOf(kind, name, sectionsOf(sources, origin, object), object),
-    ),
+    resources: found.map((one) => resourceOf(one, origin)),
     skipped,
     certSans: [mappingOf(cluster.apiServer).certSANs ?? []].flat().map(textOf),
   };
@@ -182,7 +188,7 @@ function clusterApiSources(kind: string, object: Mapping, origin: string): Sourc
   return sources;
 }
 
-function sectionsOf(sources: Sources, origin: string, object?: Mapping): Map<SectionKind, Section> {
+function sectionsOf(sources: Sources, origin: string, object: Mapping): Map<SectionKind, Section> {
   const sections = new Map<SectionKind, Section>();
   for (const [sectionKind, { prefix, document }] of sources) {
     const { kind, apiVersion, ...content } = mappingOf(document);
@@ -193,12 +199,13 @@ function sectionsOf(sources: Sources, origin: string, object?: Mapping): Map<Sec
     }
     sections.set(sectionKind, { prefix, fields, isStated: kind === prefix || fields.size > 0 });
   }
-  const { apiVersion = object?.apiVersion } = mappingOf(sources.get('ClusterConfiguration')?.document);
+  const { apiVersion = object.apiVersion } = mappingOf(sources.get('ClusterConfiguration')?.document);
   shareControlPlaneTimeout(sections, textOf(apiVersion));
   return sections;
 }
 
-function resourceOf(kind: string, name: string, sections: Map<SectionKind, Section>, object: Mapping = {}): Resource {
+function resourceOf({ kind, name, sources, object = {} }: Found, origin: string): Resource {
+  const sections = sectionsOf(sources, origin, object);
   const uncompared = uncomparedIn(object);
   // Cluster API fills in the object's own namespace, and allows no other.
   const controlPlane = sections.get('KubeadmControlPlane')?.fields;

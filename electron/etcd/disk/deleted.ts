@@ -22,7 +22,7 @@ export function printDeleted(pids: Script, paths?: DataPaths): Script {
     while read -r open name deleted; do ${isInPlace} || [ ! -e "$open" ] || echo "$open $name"; done`;
 }
 
-/** Undefined if all that the member has open is where its next start will look. */
+/** Undefined if all that the member has open is where its next start will read it. */
 export function readDeleted(shell: Shell, pids: Script, paths: DataPaths): Promise<DeletedFacts | undefined> {
   return Session.use(shell, async (session) => {
     const open = [...(await session.text(printDeleted(pids, paths))).matchAll(/^(\/proc\/\S+) (\S+)$/gm)];
