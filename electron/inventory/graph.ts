@@ -36,11 +36,13 @@ export class Graph {
 
   /** A reference to a group that must be declared somewhere, possibly further on. */
   mention(name: string, source: Source | null): Group {
-    return memo(this.groups, name, () => {
-      const group: Group = { name, source, parents: new Set(), variables: new Map() };
+    let group = this.groups.get(name);
+    if (!group) {
+      group = { name, source, parents: new Set(), variables: new Map() };
+      this.groups.set(name, group);
       this.undeclared.add(group);
-      return group;
-    });
+    }
+    return group;
   }
 
   declare(name: string, source: Source | null): Group {
@@ -54,7 +56,8 @@ export class Graph {
     this.assignments += names.length * (1 + variables.size);
     for (const name of names) {
       // As in Ansible, a port after the name counts only where the host first appears.
-      const host = memo(this.hosts, name, () => newHost(name, source, port));
+      const host = this.hosts.get(name) ?? newHost(name, source, port);
+      this.hosts.set(name, host);
       if (this.hosts.size > LIMITS.hosts || this.assignments > LIMITS.values) {
         throw badInput(source, 'the inventory grows far beyond any real cluster.', 'Check its ranges.');
       }
@@ -66,7 +69,7 @@ export class Graph {
   join(host: Host, group: Group): void {
     if (group === this.all || group === this.ungrouped) return;
     host.groups.add(group);
-    memo(this.members, group, () => new Set()).add(host);
+    this.members.set(group, (this.members.get(group) ?? new Set<Host>()).add(host));
   }
 
   /** Call once everything is read. */
