@@ -6,7 +6,7 @@ import { placeOf } from './entries';
 import type { Host } from './graph';
 import { isBrokenGroup, rolesOf } from './kubespray';
 import { isHostName } from './parse/patterns';
-import { readSetting, SETTINGS, type Reading, type SettingName } from './settings';
+import { readSetting, SETTINGS, type Reading } from './settings';
 import type { VariableStore } from './variables';
 
 const thisMachine = new BlockList();
@@ -22,7 +22,7 @@ export function meansThisMachine(address: string): boolean {
 }
 
 /** With `ansible_connection=local`, Ansible ran on the node itself. Here, only an address of its own can stand for it. */
-function readAddress(store: VariableStore, host: Host): Reading {
+export function readAddress(store: VariableStore, host: Host): Reading {
   const address = readSetting(store, host, 'address');
   const connection = readSetting(store, host, 'connection');
   if (!connection.problem && !/(^|\.)local$/i.test(connection.text ?? '')) return address;
@@ -35,16 +35,12 @@ function readAddress(store: VariableStore, host: Host): Reading {
   return { ...address, text: null, source: connection.source, problem, local: true };
 }
 
-export function readValue(store: VariableStore, host: Host, name: SettingName): Reading {
-  return name === 'address' ? readAddress(store, host) : readSetting(store, host, name);
-}
-
 export function describeHost(store: VariableStore, host: Host): InventoryHost {
   const { groups } = store.stackOf(host);
   const sources: InventoryHost['sources'] = host.source ? { name: host.source } : {};
   const unresolved: InventoryHost['unresolved'] = {};
   function read(name: HostValue): string | null {
-    const { text, source, problem } = readValue(store, host, name);
+    const { text, source, problem } = name === 'address' ? readAddress(store, host) : readSetting(store, host, name);
     if (source) sources[name] = source;
     if (problem) unresolved[name] = problem;
     return text;

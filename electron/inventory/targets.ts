@@ -9,7 +9,7 @@ import { UnreachableError, type SshTarget } from '../ssh/types';
 import type { AnsibleConfig } from './ansible-config';
 import type { Host } from './graph';
 import type { HostList, ListedHost } from './host-list';
-import { applyEdit, describeHost, readValue } from './hosts';
+import { applyEdit, describeHost, readAddress } from './hosts';
 import { readSetting, SETTINGS, type Reading, type SettingName } from './settings';
 
 const OWN_PROXY = /^(-J|(-o\s*)?Proxy(Command|Jump)\b)/i;
@@ -76,7 +76,7 @@ export class TargetResolver {
    */
   private async read(host: Host, name: SettingName): Promise<Reading> {
     const { store } = this.hostList;
-    const reading = readValue(store, host, name);
+    const reading = name === 'address' ? readAddress(store, host) : readSetting(store, host, name);
     const decisive = name === 'address' || (name === 'user' && (reading.text !== null || !this.options.user));
     const [encrypted] = reading.problem || decisive ? reading.locked : [];
     return encrypted && (await store.vault.unlock(encrypted)) !== null ? this.read(host, name) : reading;
