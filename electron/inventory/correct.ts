@@ -1,6 +1,8 @@
 import { relative, resolve, sep } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { memo } from '../../shared/memo';
 import type { InventoryHost } from '../../shared/model/inventory';
+import { readAnsibleConfig } from './ansible-config';
 import { cannotCorrect, type Editor, type NewValue } from './correct/editor';
 import { IniEditor } from './correct/ini-editor';
 import { YamlEditor } from './correct/yaml-editor';
@@ -125,14 +127,11 @@ class Correction {
   }
 
   private editorOf(file: string): Editor {
-    const text = this.texts.get(file);
-    const editor =
-      this.editors.get(file) ??
-      (text === undefined || isStructured(text)
-        ? new YamlEditor(text ?? readText(file), file)
-        : new IniEditor(text, file));
-    this.editors.set(file, editor);
-    return editor;
+    return memo(this.editors, file, () => {
+      const text = this.texts.get(file);
+      if (text === undefined) return new YamlEditor(readText(file), file);
+      return isStructured(text) ? new YamlEditor(text, file) : new IniEditor(text, file);
+    });
   }
 
   private editorFor(group: string): Editor {
@@ -206,7 +205,8 @@ export async function correctInventory(
   vaultPasswordFile?: string,
 ): Promise<CorrectedFile[]> {
   const folder = baseFolder(resolve(path));
-  const texts = new Map(inventoryFiles(resolve(path), vaultPasswordFile).map((file) => [file, readText(file)]));
+  const files = inventoryFiles(resolve(path), readAnsibleConfig(folder), vaultPasswordFile);
+  const texts = new Map(files.map((file) => [file, readText(file)]));
   for (const [file, text] of texts) {
     if (isScript(text) || isEncrypted(text))
       throw cannotCorrect(file, isScript(text) ? 'it is a script' : 'it is encrypted');

@@ -1,3 +1,4 @@
+import { memo } from '../../shared/memo';
 import type { Source } from '../../shared/model/inventory';
 import { badInput, LIMITS, type Variables } from './entries';
 import { expandPattern } from './parse/patterns';
@@ -17,7 +18,12 @@ export interface Host {
   variables: Variables;
 }
 
-/** Hosts and groups, as Ansible holds them before it looks at group_vars and host_vars. */
+export function newHost(name: string, source: Source | null = null, port: number | null = null): Host {
+  const variables: Variables = new Map(port ? [['ansible_port', { value: port, source }]] : []);
+  return { name, source, groups: new Set(), variables };
+}
+
+/** Hosts and groups, as Ansible holds them before it reads group_vars and host_vars. */
 export class Graph {
   readonly hosts = new Map<string, Host>();
   readonly groups = new Map<string, Group>();
@@ -49,17 +55,9 @@ export class Graph {
     const { names, port } = expandPattern(pattern, source);
     this.assignments += names.length * (1 + variables.size);
     for (const name of names) {
-      let host = this.hosts.get(name);
-      if (!host) {
-        // As in Ansible, a port after the name counts only where the host first appears.
-        host = {
-          name,
-          source,
-          groups: new Set(),
-          variables: new Map(port ? [['ansible_port', { value: port, source }]] : []),
-        };
-        this.hosts.set(name, host);
-      }
+      // As in Ansible, a port after the name counts only where the host first appears.
+      const host = this.hosts.get(name) ?? newHost(name, source, port);
+      this.hosts.set(name, host);
       if (this.hosts.size > LIMITS.hosts || this.assignments > LIMITS.values) {
         throw badInput(source, 'the inventory grows far beyond any real cluster.', 'Check its ranges.');
       }
@@ -104,21 +102,20 @@ export class Graph {
   }
 
   private depthOf(group: Group, path: Group[] = []): number {
-    let depth = this.depths.get(group);
-    if (depth !== undefined) return depth;
-    if (path.includes(group) || (group === this.all && group.parents.size > 0)) {
-      const names = [...path.slice(path.indexOf(group)), group].map(({ name }) => name).reverse();
-      const source = group.source ?? [...group.parents][0]?.source ?? null;
-      throw badInput(source, `a group contains itself: ${names.join(' > ')}.`, 'Remove one of these children.');
-    }
-    depth = group === this.all ? 0 : 1;
-    if (path.length <= LIMITS.depth) {
-      for (const parent of group.parents) depth = Math.max(depth, this.depthOf(parent, [...path, group]) + 1);
-    }
-    if (Math.max(depth, path.length) > LIMITS.depth) {
-      throw badInput(group.source, `groups nest more than ${LIMITS.depth} deep.`, 'Flatten the groups.');
-    }
-    this.depths.set(group, depth);
-    return depth;
+    return memo(this.depths, group, () => {
+      if (path.includes(group) || (group === this.all && group.parents.size > 0)) {
+        const names = [...path.slice(path.indexOf(group)), group].map(({ name }) => name).reverse();
+        const source = group.source ?? [...group.parents][0]?.source ?? null;
+        throw badInput(source, `a group contains itself: ${names.join(' > ')}.`, 'Remove one of these children.');
+      }
+      let depth = group === this.all ? 0 : 1;
+      if (path.length <= LIMITS.depth) {
+        for (const parent of group.parents) depth = Math.max(depth, this.depthOf(parent, [...path, group]) + 1);
+      }
+      if (Math.max(depth, path.length) > LIMITS.depth) {
+        throw badInput(group.source, `groups nest more than ${LIMITS.depth} deep.`, 'Flatten the groups.');
+      }
+      return depth;
+    });
   }
 }

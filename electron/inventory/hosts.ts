@@ -22,7 +22,7 @@ export function meansThisMachine(address: string): boolean {
 }
 
 /** With `ansible_connection=local`, Ansible ran on the node itself. Here, only an address of its own can stand for it. */
-export function readAddress(store: VariableStore, host: Host): Reading & { local?: true } {
+export function readAddress(store: VariableStore, host: Host): Reading {
   const address = readSetting(store, host, 'address');
   const connection = readSetting(store, host, 'connection');
   if (!connection.problem && !/(^|\.)local$/i.test(connection.text ?? '')) return address;

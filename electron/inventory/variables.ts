@@ -1,8 +1,8 @@
 import { join } from 'node:path';
+import { memo } from '../../shared/memo';
 import { Encrypted, LIMITS, placeOf, Verbatim, type Entry, type Variables } from './entries';
 import type { Graph, Host } from './graph';
 import { parseVariables } from './parse/yaml';
-import { remember } from './remember';
 import type { Expression } from './template/expression';
 import { compileTemplate, isTemplate } from './template/template';
 import { Mapping, Missing, Unresolved, type Value } from './template/values';
@@ -10,14 +10,14 @@ import { varsFolder, type Layer } from './vars-files';
 import type { Vault } from './vault';
 
 /** `Ansible_Host` means nothing to Ansible, but is plain enough where `ansible_host` is set nowhere. */
-function recase(layers: Layer[]): Variables {
-  const recased: Variables = new Map();
+function withLowerCaseNames(layers: Layer[]): Variables {
+  const lowerCased: Variables = new Map();
   for (const layer of layers) {
     for (const [name, entry] of layer instanceof Encrypted ? [] : layer) {
-      if (/[A-Z]/.test(name) && /^ansible_/i.test(name)) recased.set(name.toLowerCase(), entry);
+      if (/[A-Z]/.test(name) && /^ansible_/i.test(name)) lowerCased.set(name.toLowerCase(), entry);
     }
   }
-  return recased;
+  return lowerCased;
 }
 
 const isUsed = (layer: Layer): boolean => layer instanceof Encrypted || layer.size > 0;
@@ -33,7 +33,7 @@ export class VariableStore {
   private readonly groupVars: (group: string) => Layer[];
   private readonly hostVars: (host: string) => Layer[];
   private readonly stacks = new Map<Host, Stack>();
-  private readonly inherited = new Map<string, Stack & { recased: Variables }>();
+  private readonly inherited = new Map<string, Stack & { lowerCased: Variables }>();
   private readonly opened = new Map<Encrypted, Variables>();
   private readonly templates = new Map<string, Expression>();
   private readonly members = new Map<string, string[] | undefined>();
@@ -49,11 +49,11 @@ export class VariableStore {
   }
 
   stackOf(host: Host): Stack {
-    return remember(this.stacks, host, () => {
-      const { groups, layers, recased } = this.inheritedBy(host);
+    return memo(this.stacks, host, () => {
+      const { groups, layers, lowerCased } = this.inheritedBy(host);
       const own = [host.variables, ...this.hostVars(host.name), ...this.extra];
-      const fallback = recase(own);
-      return { groups, layers: own.reverse().concat(layers, fallback, recased).filter(isUsed) };
+      const fallback = withLowerCaseNames(own);
+      return { groups, layers: own.reverse().concat(layers, fallback, lowerCased).filter(isUsed) };
     });
   }
 
@@ -61,25 +61,29 @@ export class VariableStore {
   open(layer: Layer): Variables | null {
     if (!(layer instanceof Encrypted)) return layer;
     const text = this.vault.open(layer);
-    return text === null ? null : remember(this.opened, layer, () => parseVariables(text, layer.source?.file ?? null));
+    return text === null ? null : memo(this.opened, layer, () => parseVariables(text, layer.source?.file ?? null));
   }
 
   template(text: string): Expression {
-    return remember(this.templates, text, () => compileTemplate(text));
+    return memo(this.templates, text, () => compileTemplate(text));
   }
 
   hostsOf(name: string): string[] | undefined {
     const group = this.graph.groups.get(name);
-    return remember(this.members, name, () => group && this.graph.hostsOf(group));
+    return memo(this.members, name, () => group && this.graph.hostsOf(group));
   }
 
   /** Thousands of hosts share a few combinations of groups. */
-  private inheritedBy(host: Host): Stack & { recased: Variables } {
-    return remember(this.inherited, JSON.stringify([...host.groups].map(({ name }) => name)), () => {
+  private inheritedBy(host: Host): Stack & { lowerCased: Variables } {
+    return memo(this.inherited, JSON.stringify([...host.groups].map(({ name }) => name)), () => {
       const groups = this.graph.groupsOf(host);
       const all = [this.graph.all, ...groups];
       const layers = [...all.map(({ variables }) => variables), ...all.flatMap(({ name }) => this.groupVars(name))];
-      return { groups: groups.map(({ name }) => name).sort(), recased: recase(layers), layers: layers.reverse() };
+      return {
+        groups: groups.map(({ name }) => name).sort(),
+        lowerCased: withLowerCaseNames(layers),
+        layers: layers.reverse(),
+      };
     });
   }
 }
@@ -107,13 +111,14 @@ export class Evaluation {
   resolve(host: Host, entry: Entry): Value {
     if (typeof entry.value === 'string' && !isTemplate(entry.value)) return entry.value;
     if (++this.depth > LIMITS.depth) throw new Unresolved('its variables refer to each other in a circle');
-    const results = remember((this.results ??= new Map()), host, () => new Map<Entry, Value>());
-    const value = remember(results, entry, () => this.work(host, entry));
+    this.results ??= new Map();
+    const results = memo(this.results, host, () => new Map());
+    const value = memo(results, entry, () => this.evaluate(host, entry));
     this.depth--;
     return value;
   }
 
-  private work(host: Host, { value }: Entry): Value {
+  private evaluate(host: Host, { value }: Entry): Value {
     if (value instanceof Verbatim) return value.text;
     if (value instanceof Encrypted) {
       const text = this.store.vault.open(value);

@@ -2,11 +2,12 @@ import type { Duplex } from 'node:stream';
 import { Client, type ServerHostKeyAlgorithm } from 'ssh2';
 import type { Authentication } from './authentication';
 import { HungUp, KEEPALIVE, LOGIN_LIMIT_MS, SessionRefused, type Connection } from './connection';
+import { Deadline } from './deadline';
+import { deferred, ignore } from './deferred';
 import { connectionLost, loginStalled } from './failures';
+import type { HostKeyChecker } from './host-keys';
 import { keyType } from './known-hosts';
-import type { Trust } from './trust';
 import type { Route } from './types';
-import { Deadline, deferred, ignore } from './waiting';
 
 const HOST_KEY_ALGORITHMS: ServerHostKeyAlgorithm[] = [
   'ssh-ed25519',
@@ -19,8 +20,8 @@ const HOST_KEY_ALGORITHMS: ServerHostKeyAlgorithm[] = [
 ];
 
 /** A host has several keys: ask first for one that is on record. */
-function hostKeyAlgorithms(route: Route, trust: Trust): ServerHostKeyAlgorithm[] {
-  const types = trust.known(route).flatMap(({ marker, key }) => (marker === '' ? keyType(key) : []));
+function hostKeyAlgorithms(route: Route, hostKeys: HostKeyChecker): ServerHostKeyAlgorithm[] {
+  const types = hostKeys.known(route).flatMap(({ marker, key }) => (marker === '' ? keyType(key) : []));
   const rank = (algorithm: string): number => (types.includes(algorithm.replace(/^rsa-.*/, 'ssh-rsa')) ? 0 : 1);
   return [...HOST_KEY_ALGORITHMS].sort((a, b) => rank(a) - rank(b));
 }
@@ -33,29 +34,22 @@ function watchSilence(transport: Duplex, dead: () => void): NodeJS.Timeout {
 }
 
 function connectionOf(route: Route, client: Client, close: () => void, closed: Promise<void>): Connection {
-  const whileOpen = <T>(work: Promise<T>): Promise<T> =>
-    Promise.race([work, closed.then(() => Promise.reject(connectionLost(route.name)))]);
+  const lost = (): Error => connectionLost(route.name);
   return {
     close,
     closed,
     open: (command, terminal) =>
-      whileOpen(
-        new Promise((resolve, reject) => {
-          const answer: Parameters<Client['exec']>[1] = (error, channel) => {
-            if (!error)
-              resolve({ stdin: channel, stdout: channel, stderr: channel.stderr, close: () => channel.close() });
-            else
-              reject(
-                /No response/.test(error.message) ? connectionLost(route.name) : new SessionRefused(error.message),
-              );
-          };
-          try {
-            client.exec(command, terminal ? { pty: { term: 'dumb' } } : {}, answer);
-          } catch {
-            reject(connectionLost(route.name));
-          }
-        }),
-      ),
+      new Promise((resolve, reject) => {
+        void closed.then(() => reject(lost()));
+        try {
+          client.exec(command, terminal ? { pty: { term: 'dumb' } } : {}, (error, channel) => {
+            if (error) return reject(/No response/.test(error.message) ? lost() : new SessionRefused(error.message));
+            resolve({ stdin: channel, stdout: channel, stderr: channel.stderr, close: () => channel.close() });
+          });
+        } catch {
+          reject(lost());
+        }
+      }),
     forward: (hostname, port, giveUp) =>
       new Promise((resolve, reject) => {
         client.forwardOut('127.0.0.1', 0, hostname, port, (error, channel) => {
@@ -71,7 +65,7 @@ function connectionOf(route: Route, client: Client, close: () => void, closed: P
 export async function logIn(
   route: Route,
   transport: Duplex,
-  trust: Trust,
+  hostKeys: HostKeyChecker,
   authentication: Authentication | null,
   closing: AbortSignal,
 ): Promise<Connection> {
@@ -103,10 +97,10 @@ export async function logIn(
       keepaliveInterval: KEEPALIVE.intervalMs,
       keepaliveCountMax: Infinity,
       // ssh2 already prefers Curve25519 and AES-GCM, the fastest that it has.
-      algorithms: { serverHostKey: hostKeyAlgorithms(route, trust) },
+      algorithms: { serverHostKey: hostKeyAlgorithms(route, hostKeys) },
       hostVerifier: (key: Buffer) => {
         try {
-          trust.verify(route, key.toString('base64'));
+          hostKeys.verify(route, key.toString('base64'));
           return authentication !== null;
         } catch (error) {
           ready.reject(error);

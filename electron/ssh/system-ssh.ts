@@ -1,33 +1,35 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams as Child, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Duplex, PassThrough, pipeline } from 'node:stream';
+import type { LimitFunction } from 'p-limit';
 import { toProblem } from '../../shared/errors';
 import { stateFolder } from '../home';
 import { HungUp, LOGIN_LIMIT_MS, SessionRefused, type Channel, type Connection } from './connection';
-import { connectionLost, lastWords, loginDenied, loginStalled, unreachable } from './failures';
+import { Deadline } from './deadline';
+import { deferred, ignore } from './deferred';
+import { connectionLost, lastLines, loginDenied, loginStalled, unreachable } from './failures';
 import type { KnownKey } from './known-hosts';
 import type { Prompts } from './prompts';
 import { ASKPASS, Dialogue } from './system-dialogue';
 import { CAN_SHARE, option, optionsFor } from './system-options';
 import { processStream } from './transport';
 import type { Route } from './types';
-import { Deadline, deferred, ignore, type Gate } from './waiting';
 
 /** The system's ssh did not believe the host key. It does not say why in a form to rely on. */
 export class HostKeyRefused extends Error {}
 
-export interface SystemLogin {
+interface SystemLogin {
   route: Route;
   /** Opens a further stream to the host's SSH port. */
   dial(): Promise<Duplex>;
   known: KnownKey[];
   prompts: Prompts;
   /** Set where logins must take turns, as at a security key. */
-  turns: Gate | null;
+  limit: LimitFunction | null;
   closing: AbortSignal;
 }
 
@@ -43,13 +45,13 @@ async function relay(transport: Duplex): Promise<string> {
 }
 
 function failureOf(route: Route, said: string): Error {
-  if (/Host key verification failed/.test(said)) return new HostKeyRefused(lastWords(said));
+  if (/Host key verification failed/.test(said)) return new HostKeyRefused(lastLines(said));
   if (/ENOENT/.test(said)) {
     const message = `${route.name} can be reached only with the ssh command, which was not found.`;
     return unreachable(route.name, 'login-denied', message, 'Install OpenSSH, and put it on your PATH.');
   }
-  if (!/Permission denied|authentication failures/.test(said)) return new HungUp(lastWords(said));
-  return loginDenied(route, `ssh said: ${lastWords(said).replace('@127.0.0.1', '')}. A certificate may have expired.`);
+  if (!/Permission denied|authentication failures/.test(said)) return new HungUp(lastLines(said));
+  return loginDenied(route, `ssh said: ${lastLines(said).replace('@127.0.0.1', '')}. A certificate may have expired.`);
 }
 
 /** Reaches a host through the system's ssh, for certificates, FIDO keys and algorithms that ssh2 lacks. */
@@ -63,7 +65,7 @@ export async function logInWithSystemSsh(login: SystemLogin): Promise<Connection
   writeFileSync(askpass, ASKPASS, { mode: 0o700 });
   const control = ['-o', option('ControlPath', join(folder, 's'))];
   const options = optionsFor(route, login.known, folder);
-  const children = new Set<ChildProcessWithoutNullStreams>();
+  const children = new Set<Child>();
   const closed = deferred();
   const loggedIn = deferred();
   const remove = (path: string): void => rmSync(path, { recursive: true, force: true });
@@ -76,7 +78,7 @@ export async function logInWithSystemSsh(login: SystemLogin): Promise<Connection
   };
   closing.addEventListener('abort', close);
 
-  function start(flags: string[], command: string[] = []): ChildProcessWithoutNullStreams {
+  function start(flags: string[], command: string[] = []): Child {
     // With no terminal and some DISPLAY, older versions use the helper too.
     const env = { DISPLAY: 'none', ...process.env, LC_ALL: 'C', SSH_ASKPASS: askpass, SSH_ASKPASS_REQUIRE: 'force' };
     const args = ['-F', 'none', ...flags, '--', '127.0.0.1', ...command];
@@ -86,22 +88,14 @@ export async function logInWithSystemSsh(login: SystemLogin): Promise<Connection
     return child.on('error', ignore).on('close', () => children.delete(child));
   }
 
-  async function startOver(
-    transport: Duplex,
-    flags: string[],
-    command?: string[],
-  ): Promise<ChildProcessWithoutNullStreams> {
+  async function startOver(transport: Duplex, flags: string[], command?: string[]): Promise<Child> {
     void closed.promise.then(() => transport.destroy());
     const child = start([...options, '-p', await relay(transport), ...flags], command);
     return child.on('close', () => transport.destroy());
   }
 
   /** Resolves once the host has opened the channel. Only ssh's debug log tells when that is. */
-  async function startChannel(
-    flags: string[],
-    command?: string[],
-    giveUp?: AbortSignal,
-  ): Promise<ChildProcessWithoutNullStreams> {
+  async function startChannel(flags: string[], command?: string[], giveUp?: AbortSignal): Promise<Child> {
     // When the shared connection refuses, ssh would make one of its own: ProxyCommand forbids that.
     const shared = [...control, '-o', 'ProxyCommand=false', '-o', 'EscapeChar=none', ...flags];
     const child = CAN_SHARE ? start(shared, command) : await startOver(await login.dial(), flags, command);
@@ -136,7 +130,7 @@ export async function logInWithSystemSsh(login: SystemLogin): Promise<Connection
       deadline.restart();
       await loggedIn.promise;
     };
-    await (login.turns ? deadline.excluding(login.turns.run(logIn)) : logIn());
+    await (login.limit ? deadline.excluding(login.limit(logIn)) : logIn());
     dialogue.password.accepted();
   } catch (error) {
     close();

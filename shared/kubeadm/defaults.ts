@@ -1,3 +1,5 @@
+import ipaddr from 'ipaddr.js';
+import { withoutLeadingZeros } from '../addresses';
 import type { Leaf } from '../model/kubeadm';
 import { certificatesDirOf, defaultArguments, isIpv6, textIn } from './arguments';
 import { EMPTY } from './empty';
@@ -5,7 +7,7 @@ import type { Fields } from './fields';
 
 type Defaults = Record<string, Leaf | undefined>;
 
-/** The parts beside one, from which some of its defaults follow. */
+/** The sections beside one, from which some of its defaults follow. */
 export interface Context {
   cluster?: Fields;
   init?: Fields;
@@ -59,11 +61,10 @@ function bootstrapTokens(fields: Fields): Defaults {
 
 /** The tenth address of the first subnet. */
 function dnsAddress(subnets: string): string | undefined {
-  const [, start, last, length] = /^(\d+\.\d+\.\d+)\.(\d+)\/(\d+)/.exec(subnets) ?? [];
-  if (!start) return /^[\da-f:]+::(?=\/)/.exec(subnets)?.[0].concat('a');
-  const whole = `${start}.${last}`.split('.').reduce((sum, byte) => sum * 256 + Number(byte), 0);
-  const address = whole - (whole % 2 ** (32 - Number(length))) + 10;
-  return [24, 16, 8, 0].map((shift) => (address >>> shift) & 255).join('.');
+  const subnet = withoutLeadingZeros(subnets.replace(/\s*,.*/s, '').trimEnd());
+  if (!ipaddr.IPv4.isValidCIDRFourPartDecimal(subnet)) return /^[\da-f:]+::(?=\/)/.exec(subnets)?.[0].concat('a');
+  const { octets } = ipaddr.IPv4.networkAddressFromCIDR(subnet);
+  return octets.map((octet, at) => (at === 3 ? octet + 10 : octet)).join('.');
 }
 
 function kubelet(fields: Fields, cluster: Fields): Defaults {
@@ -93,7 +94,7 @@ function kubeProxy(cluster: Fields, init?: Fields): Defaults {
   };
 }
 
-/** What kubeadm and Cluster API fill in without looking at a host, for each part of a configuration. */
+/** What kubeadm and Cluster API fill in without checking a host, for each section of a configuration. */
 const DEFAULTS = {
   ClusterConfiguration: (fields: Fields) => ({
     kubernetesVersion: 'stable-1',
@@ -144,10 +145,10 @@ const DEFAULTS = {
   }),
 } satisfies Record<string, (fields: Fields, context: Context) => Defaults>;
 
-export type PartKind = keyof typeof DEFAULTS;
+export type SectionKind = keyof typeof DEFAULTS;
 
 /** `context` is as written. */
-export function withDefaults(kind: PartKind, written: Fields, context: Context = {}): Fields {
+export function withDefaults(kind: SectionKind, written: Fields, context: Context = {}): Fields {
   const cluster = context.cluster && withDefaults('ClusterConfiguration', context.cluster);
   const init = context.init && withDefaults('InitConfiguration', context.init);
   const fields = filled(written, DEFAULTS[kind](written, { cluster, init }));
