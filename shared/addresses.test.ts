@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { canonicalAddress, isIpAddress } from './addresses';
+import { canonicalAddress, isIpAddress, isLoopback } from './addresses';
 
 test.each(['192.0.2.1', '::', '2001:DB8::1', '::ffff:192.0.2.1', 'fe80::1%br-0'])('%s is an IP address', (text) => {
   expect(isIpAddress(text)).toBe(true);
@@ -16,4 +16,8 @@ test.each([
   ['N1.Example', 'n1.example'],
 ])('%s is spelled %s', (text, expected) => {
   expect(canonicalAddress(text)).toBe(expected);
+});
+
+test('a name is not loopback for starting with 127', () => {
+  expect(['127.0.1.1', '127.example.com'].map(isLoopback)).toEqual([true, false]);
 });

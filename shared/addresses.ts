@@ -17,7 +17,7 @@ export function withAddress(url: string, address: string): string {
 }
 
 export function isLoopback(address: string): boolean {
-  return address === 'localhost' || address === '::1' || address.startsWith('127.');
+  return address === 'localhost' || address === '::1' || (address.startsWith('127.') && isIpAddress(address));
 }
 
 export function isWildcard(address: string): boolean {

@@ -28,8 +28,6 @@ export interface StepState {
   touched: boolean;
   followUps: FollowUp[];
   attempts: Attempt[];
-  /** Rises with every change, since the object stays the same. */
-  revision: number;
 }
 
 interface Pass {
@@ -106,7 +104,6 @@ function notStarted(step: Step): StepState {
     touched: false,
     followUps: [],
     attempts: [],
-    revision: 0,
   };
 }
 
@@ -121,7 +118,6 @@ export function applyEvent(state: RunState, event: JournalEvent): void {
       state.outcome = state.problem = state.paused = null;
       for (const step of state.steps.values()) {
         if (step.status === 'running') Object.assign(step, { status: 'failed', reason: 'It was interrupted.' });
-        step.revision++;
       }
       break;
     case 'pass-ended':
@@ -161,7 +157,6 @@ function applyStepEvent(state: RunState, event: StepEvent): void {
   const step = state.steps.get(event.step);
   if (!step) throw new RequorumError('input', `The journal mentions step "${event.step}", which its plan lacks.`);
   const pass = state.passes.at(-1)?.kind ?? 'recover';
-  step.revision++;
   switch (event.type) {
     case 'step-started':
       step.attempts.push({ pass, startedAt: event.at, endedAt: null, result: null, reason: null, log: [] });

@@ -64,6 +64,8 @@ function dnsAddress(subnets: string): string | undefined {
   const subnet = withoutLeadingZeros(subnets.replace(/\s*,.*/s, '').trimEnd());
   if (!ipaddr.IPv4.isValidCIDRFourPartDecimal(subnet)) return /^[\da-f:]+::(?=\/)/.exec(subnets)?.[0].concat('a');
   const { octets } = ipaddr.IPv4.networkAddressFromCIDR(subnet);
+  // kubeadm takes the tenth address, and refuses a subnet that is too small for it.
+  if (ipaddr.IPv4.parseCIDR(subnet)[1] > 28) return undefined;
   return octets.map((octet, at) => (at === 3 ? octet + 10 : octet)).join('.');
 }
 

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { withBrackets } from '../addresses';
 import { RequorumError } from '../errors';
 
 /** A file, and the machine that it is on. `host` is null for the operator's own. */
@@ -19,7 +20,7 @@ export function parsePlace(text: string): Place {
 }
 
 export function formatPlace({ host, path }: Place): string {
-  return `${host?.includes(':') ? `[${host}]` : (host ?? 'local')}:${path}`;
+  return `${withBrackets(host ?? 'local')}:${path}`;
 }
 
 /** What only the operator can know. */

@@ -1,4 +1,4 @@
-import { addressIn, isLoopback, withAddress } from '../../addresses';
+import { addressIn, isLoopback, withAddress, withBrackets } from '../../addresses';
 import type { AddressHolder, Move, Moves } from '../../model/kubernetes';
 import type { FileDiff } from '../../model/plan';
 
@@ -19,7 +19,7 @@ const UPSTREAM = new RegExp(String.raw`^(\s*server\s+(?:[\w.-]+\s+)?)(${ADDRESS}
 const URL = /https?:\/\/[^,;]+/g;
 
 export function withPort(address: string, port: string): string {
-  return `${address.includes(':') ? `[${address}]` : address}:${port}`;
+  return `${withBrackets(address)}:${port}`;
 }
 
 export function portIn(url: string): string {
