@@ -3,6 +3,7 @@ import { changeThirdsEncryptionKey, expireAndRebootNodes } from './kubeadm/certi
 import { kubernetes } from './kubeadm/drill';
 import { addBadCertificateNames, leaveStaleUpstream, lose, removeAnonymousAccess } from './kubeadm/faults';
 import { kubespray } from './kubespray/drill';
+import { plainEtcd } from './plain/drill';
 import type { Scenario } from './scenario';
 import * as certificates from './kubespray/certificate-faults';
 import * as faults from './kubespray/faults';
@@ -43,6 +44,8 @@ export const SCENARIOS = {
   'address-mismatch': kubespray('n3 has a new address, and its etcd cannot start', {}, certificates.moveThird),
   'name-missing': kubespray("n3's certificate lacks its address", {}, certificates.dropThirdsName),
   'ca-mismatch': kubespray('n3 has another certificate authority than the rest', {}, certificates.giveThirdAnotherCa),
+  'plain-healthy': plainEtcd('etcd with a YAML --config-file: three healthy members, and two spares'),
+  'plain-quorum-lost': plainEtcd('etcd with a YAML --config-file: n2 and n3 are powered off', 'n2', 'n3'),
   'kubeadm-cert-expired': kubernetes('Kubernetes under kubeadm: its certificates and two kubelets\' have expired, and the hosts have rebooted', 'stacked', expireAndRebootNodes),
   'encryption-key-mismatch': kubernetes('Kubernetes under Kubespray: n3 has another key for Secrets', 'kubespray', changeThirdsEncryptionKey),
   'duplicate-manifest': kubernetes("Kubernetes under kubeadm: a copy of etcd's manifest lies beside it on n2", 'stacked', incidents.copyManifest('n2')),

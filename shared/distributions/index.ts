@@ -3,8 +3,9 @@ import { knownSettings, type Instance } from '../model/instance';
 import type { Configuration, Distribution, Launch } from './distribution';
 import { kubeadm } from './kubeadm';
 import { kubespray } from './kubespray';
+import { plain } from './plain';
 
-export const DISTRIBUTIONS: readonly Distribution[] = [kubespray, kubeadm];
+export const DISTRIBUTIONS: readonly Distribution[] = [kubespray, kubeadm, plain];
 
 export function distributionOf({ install }: Pick<Instance, 'install'>): Distribution {
   const known = DISTRIBUTIONS.find(({ name }) => name === install.distribution);
