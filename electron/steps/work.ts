@@ -68,22 +68,28 @@ interface WorkScripts {
   apply: Script;
   options?: ExecOptions;
   onOutput?: (output: string) => void;
+  /** What the plan shows, if not all of `apply`. */
+  commands?: Script[];
+  /** What it leaves on the host, for the report. */
+  keeps?: [path: string, what: string];
 }
 
 const ALREADY_DONE = 'Already done.';
 
 /** Work that is one script: it checks, does and verifies in a single round trip. */
-export function scriptWork(scope: Scope, host: string, { done, apply, options, onOutput }: WorkScripts): Work {
+export function scriptWork(scope: Scope, host: string, scripts: WorkScripts): Work {
+  const { done, apply, options, onOutput, commands = [apply], keeps } = scripts;
   const script = sh`
     is_done() { ${done}; }
     if is_done; then echo ${ALREADY_DONE}; exit; fi
     ${apply}
     is_done || { echo 'The change did not take effect.' >&2; exit 1; }`;
   return {
-    commands: [apply],
+    commands,
     async apply() {
       const output = await scope.run(host, script, options);
       onOutput?.(output);
+      if (keeps) scope.backup(host, ...keeps);
       return output.trim() === ALREADY_DONE ? 'unchanged' : undefined;
     },
   };

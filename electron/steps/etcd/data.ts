@@ -50,6 +50,7 @@ export function replaceData(scope: Scope, member: Instance, thenStaged: boolean)
     done: sh`[ -e ${thenStaged ? movedIn : movedOut} ]`,
     apply: lines([onlyWhileHeld(member), listLinks, ...moves]),
     options: LONG,
+    keeps: [original.dataDir, "etcd's data as it was found"],
     onOutput(output) {
       for (const path of new Set(output.match(/(?<=^Linked: ).+/gm))) {
         scope.backup(host, path, "Part of etcd's old data, which lay behind a link");
@@ -63,11 +64,7 @@ export function replaceData(scope: Scope, member: Instance, thenStaged: boolean)
   return {
     commands: [movesOf(live, original), ...(thenStaged ? [movesOf(staged, live)] : [])],
     preflight: () => refuseMountsInData(scope, member),
-    async apply() {
-      const result = await apply();
-      scope.backup(host, original.dataDir, "etcd's data as it was found");
-      return result;
-    },
+    apply,
     async undo() {
       // A move that was cut short is finished first, so that there is one state to come back from.
       const script = lines([

@@ -30,7 +30,7 @@ export const rescue: Executor<'rescue'> = ({ member }, scope) => {
   const part = `${folder}.part`;
   const copy = sh`echo "$open" | while read -r descriptor name; do cp --sparse=always "$descriptor" ${part}/"$name"; done`;
   const pause = sh`trap 'kill -CONT $paused' EXIT; kill -STOP $paused`;
-  const work = scriptWork(scope, member.host, {
+  return scriptWork(scope, member.host, {
     done: sh`[ -d ${folder} ]`,
     apply: sh`
       rm -rf ${part}; ${makeFolder(part)}
@@ -45,13 +45,7 @@ export const rescue: Executor<'rescue'> = ({ member }, scope) => {
       )
       sync -f ${part}; mv -T ${part} ${folder}; sync ${memberFolder(scope, member)}`,
     options: LONG,
-  });
-  return {
     commands: [pause, copy],
-    async apply() {
-      const result = await work.apply();
-      scope.backup(member.host, folder, 'The deleted files that etcd still had open');
-      return result;
-    },
-  };
+    keeps: [folder, 'The deleted files that etcd still had open'],
+  });
 };

@@ -10,7 +10,7 @@ export const snapshot: Executor<'snapshot'> = ({ member }, scope) => {
   const folder = memberFolder(scope, member);
   const file = `${folder}/snapshot.db`;
   const save = sh`timeout 1500 env ${etcdctl(member)} snapshot save ${file}.new`;
-  const work = scriptWork(scope, member.host, {
+  return scriptWork(scope, member.host, {
     done: sh`[ -e ${file} ]`,
     apply: sh`
       ${supervisorOf(member).useTools}
@@ -20,13 +20,7 @@ export const snapshot: Executor<'snapshot'> = ({ member }, scope) => {
       [ "$sum" = "$(tail -c 32 ${file}.new | od -v -An -tx1 | tr -d ' \\n')" ] || { echo 'Its checksum is wrong.' >&2; exit 1; }
       mv ${file}.new ${file}`,
     options: LONG,
-  });
-  return {
     commands: [save],
-    async apply() {
-      const result = await work.apply();
-      scope.backup(member.host, file, 'A snapshot from before the first change');
-      return result;
-    },
-  };
+    keeps: [file, 'A snapshot from before the first change'],
+  });
 };

@@ -18,8 +18,8 @@ export const stopControlPlane: Executor<'stop-control-plane'> = ({ host }, scope
   ...scriptWork(scope, host, {
     done: sh`${COMPONENTS.map((name) => sh`[ ! -e ${manifestOf(name)} ] && ! ${podRuns(name)} &&`)} ${isParked('kube-apiserver')}`,
     apply: STOP,
+    commands: STOPPING,
   }),
-  commands: STOPPING,
   undo: async () => void (await scope.run(host, START)),
 });
 
