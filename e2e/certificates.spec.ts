@@ -2,7 +2,7 @@ import { X509Certificate } from 'node:crypto';
 import { kubeadmCa } from '../electron/drill/kubeadm/certificate-faults';
 import { ENCRYPTION_FILE } from '../electron/drill/kubeadm/kubespray';
 import { redate } from '../electron/drill/redate';
-import { sh } from '../electron/host/script';
+import { sh } from '../electron/host';
 import { expect, expectHealthy, expectOutcome, membersOf, test, YES } from './support/fixtures';
 import { expectControlPlane, KUBERNETES_TIMEOUT } from './support/kubernetes';
 

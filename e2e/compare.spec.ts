@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { connectFlags } from '../electron/drill/scenario';
-import { sh } from '../electron/host/script';
+import { sh } from '../electron/host';
 import { expect, test } from './support/fixtures';
 
 const HEAD = 'apiVersion: kubeadm.k8s.io/v1beta4\nkind:';

@@ -1,5 +1,5 @@
 // Stopping, retrying, skipping, locking and undoing, with the engine in this process so that its pace can be steered.
-import { sh } from '../electron/host/script';
+import { sh } from '../electron/host';
 import { expect, expectHealthy, expectOutcome, keysOn, membersOf, test, YES } from './support/fixtures';
 import { steer } from './support/steer';
 

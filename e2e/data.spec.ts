@@ -1,5 +1,5 @@
 // No copy of the data is passed over, changed or dropped in silence.
-import { sh } from '../electron/host/script';
+import { sh } from '../electron/host';
 import { expect, expectHealthy, expectOutcome, keysOn, statusOf, test, YES } from './support/fixtures';
 import { steer } from './support/steer';
 

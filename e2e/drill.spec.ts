@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { split } from 'shlex';
 import { buildLabOf, Lab } from '../electron/drill/lab';
 import { machine, until } from '../electron/drill/machine';
-import { run, sh } from '../electron/host/script';
+import { run, sh } from '../electron/host';
 import { expect, expectHealthy, fingerprint, keysOn, membersOf, test } from './support/fixtures';
 
 test.describe('drill scenarios @long', () => {

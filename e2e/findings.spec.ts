@@ -1,7 +1,7 @@
 import * as incidents from '../electron/drill/incidents';
 import { FILLER, SMALL_QUOTA, stopAll } from '../electron/drill/kubespray/faults';
 import { until } from '../electron/drill/machine';
-import { sh } from '../electron/host/script';
+import { sh } from '../electron/host';
 import { expect, expectHealthy, expectOutcome, fingerprint, keysOn, membersOf, test, YES } from './support/fixtures';
 import { expectControlPlane, KUBERNETES_TIMEOUT } from './support/kubernetes';
 

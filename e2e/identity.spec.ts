@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { etcdLayer } from '../electron/drill/images';
 import { installEtcd } from '../electron/drill/kubespray/cluster';
 import { connectFlags, writeInventory } from '../electron/drill/scenario';
-import { sh } from '../electron/host/script';
+import { sh } from '../electron/host';
 import { BUILT_COMMAND } from './support/cli';
 import { expect, expectHealthy, expectOutcome, fingerprint, keysOn, statusOf, test, YES } from './support/fixtures';
 import { steer } from './support/steer';

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { sh } from '../electron/host/script';
+import { sh } from '../electron/host';
 import { expect, test } from './support/app';
 import { expectOutcome, membersOf, statusOf, YES } from './support/fixtures';
 import {

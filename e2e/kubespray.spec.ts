@@ -2,8 +2,8 @@ import { X509Certificate } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { addBadCertificateNames, lose, removeAnonymousAccess } from '../electron/drill/kubeadm/faults';
 import { CLIENT_FILE } from '../electron/drill/kubeadm/kubespray';
-import { sh } from '../electron/host/script';
-import { DISCOVERY_FILE, KUBEADM_FILE, KUBELET_KUBECONFIG } from '../shared/model/kubernetes';
+import { sh } from '../electron/host';
+import { DISCOVERY_FILE, KUBEADM_FILE, KUBELET_KUBECONFIG } from '../shared/model';
 import { expect, expectOutcome, statusOf, test, YES } from './support/fixtures';
 import { configurationOf, expectControlPlane, expectForgotten, KUBERNETES_TIMEOUT } from './support/kubernetes';
 

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import type { LabHost } from '../electron/drill/host';
 import { Lab } from '../electron/drill/lab';
 import { machine } from '../electron/drill/machine';
-import { run, sh, succeeds } from '../electron/host/script';
+import { run, sh, succeeds } from '../electron/host';
 import { expect, test } from './support/fixtures';
 
 const ssh = (lab: Lab, host: LabHost, command: string) =>

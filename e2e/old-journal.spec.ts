@@ -4,11 +4,11 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { Lab } from '../electron/drill/lab';
-import { sh } from '../electron/host/script';
+import { sh } from '../electron/host';
 import { createEngine } from '../electron/run/create-engine';
 import { parseJournal } from '../electron/run/journal';
 import { foldJournal } from '../shared/journal/fold';
-import { test as base, expect, expectHealthy, keysOn, membersOf, YES } from './support/fixtures';
+import { expect, expectHealthy, keysOn, membersOf, test as base, YES } from './support/fixtures';
 
 const KILLED = join(__dirname, '../shared/journal/fixtures/v1/killed.jsonl.gz');
 

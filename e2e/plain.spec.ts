@@ -1,5 +1,5 @@
 import { CONFIG_FILE } from '../electron/drill/plain/drill';
-import { sh } from '../electron/host/script';
+import { sh } from '../electron/host';
 import { expect, expectHealthy, expectOutcome, test, YES } from './support/fixtures';
 
 const REPLACE_TWO = ['--replace', 'n2=n4', '--replace', 'n3=n5', '--confirm-off'];

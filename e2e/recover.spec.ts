@@ -1,5 +1,5 @@
 import { connectFlags } from '../electron/drill/scenario';
-import { sh } from '../electron/host/script';
+import { sh } from '../electron/host';
 import { expect, expectHealthy, expectOutcome, fingerprint, membersOf, statusOf, test, YES } from './support/fixtures';
 import { quorumLostWithLog } from './support/long-log';
 

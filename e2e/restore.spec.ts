@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { machine } from '../electron/drill/machine';
-import { run, sh } from '../electron/host/script';
+import { run, sh } from '../electron/host';
 import { expect, expectHealthy, expectOutcome, fingerprint, keysOn, membersOf, test } from './support/fixtures';
 import { expectControlPlane, KUBERNETES_TIMEOUT } from './support/kubernetes';
 

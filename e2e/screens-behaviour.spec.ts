@@ -1,5 +1,5 @@
 // What the page asks of the privileged side, and when it must not ask.
-import type { Plan } from '../shared/model/plan';
+import type { Plan } from '../shared/model';
 import { healthy, journal, journalUntil, outage, planRebuild, withWorkers, workerSteps } from './screens/incidents';
 import { LARGE } from './screens/large';
 import { expect, test } from './screens/stage';

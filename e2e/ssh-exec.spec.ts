@@ -1,8 +1,8 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { PassThrough, Readable } from 'node:stream';
 import { until } from '../electron/drill/machine';
+import { run, sh, succeeds } from '../electron/host';
 import { request } from '../electron/ssh/protocol';
-import { run, sh, succeeds } from '../electron/host/script';
 import type { Shell } from '../electron/ssh/types';
 import { expect, test } from './support/fixtures';
 import { failureOf, sharedLab, whoAmI } from './support/ssh';

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { machine, until } from '../electron/drill/machine';
-import { run, sh } from '../electron/host/script';
+import { run, sh } from '../electron/host';
 import type { Fleet } from '../electron/ssh/types';
 import { expect, test } from './support/fixtures';
 import { loginTools } from './support/login-tools';

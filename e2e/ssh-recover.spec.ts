@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { LabHost } from '../electron/drill/host';
 import { machine, together } from '../electron/drill/machine';
 import { connectFlags } from '../electron/drill/scenario';
-import { run, sh } from '../electron/host/script';
+import { run, sh } from '../electron/host';
 import { BUILT_COMMAND } from './support/cli';
 import { expect, expectHealthy, expectOutcome, test } from './support/fixtures';
 import { makeKey } from './support/ssh';

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { LabHost } from '../electron/drill/host';
-import { Script, sh } from '../electron/host/script';
+import { Script, sh } from '../electron/host';
 import { expect, expectHealthy, expectOutcome, fingerprint, test, YES } from './support/fixtures';
 import { KUBERNETES_TIMEOUT } from './support/kubernetes';
 

@@ -1,4 +1,4 @@
-import { sh } from '../electron/host/script';
+import { sh } from '../electron/host';
 import { expect, fingerprint, test } from './support/fixtures';
 
 test("a host with k3s's folder is named and refused, and nothing changes @long", async ({ startDrill }) => {

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { ConnectOptions } from '../shared/model/connection';
+import type { ConnectOptions } from '../shared/model';
 
 /** Where runs and settings are kept. */
 export function stateFolder(): string {

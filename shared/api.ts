@@ -3,13 +3,18 @@ import * as z from 'zod';
 import type { Problem } from './errors';
 import type { JournalEvent } from './journal/events';
 import type { RunSummary } from './journal/fold';
-import type { Assessment } from './model/assessment';
-import { choicesSchema, type Choices } from './model/choices';
-import { connectOptionsSchema, type ConnectOptions, type Question } from './model/connection';
-import { runCommandSchema } from './model/control';
-import type { HostFacts } from './model/facts';
-import type { Inventory } from './model/inventory';
-import type { Plan } from './model/plan';
+import {
+  choicesSchema,
+  connectOptionsSchema,
+  runCommandSchema,
+  type Assessment,
+  type Choices,
+  type ConnectOptions,
+  type HostFacts,
+  type Inventory,
+  type Plan,
+  type Question,
+} from './model';
 
 /** Stands for the recorded sample wherever a run is read or exported. */
 export const SAMPLE_RUN = 'sample';

@@ -1,5 +1,5 @@
 import { SCENARIOS } from '../../electron/drill/scenarios';
-import { sh } from '../../electron/host/script';
+import { sh } from '../../electron/host';
 import { test } from '../support/fixtures';
 import { expectControlPlane } from '../support/kubernetes';
 import { measure, onDrill, seconds } from './measure';

@@ -1,7 +1,7 @@
 import { copyFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { SCENARIOS } from '../../electron/drill/scenarios';
-import { sh } from '../../electron/host/script';
+import { sh } from '../../electron/host';
 import { expectHealthy, test } from '../support/fixtures';
 import { measure, onDrill } from './measure';
 import { timedRecovery } from './timed';

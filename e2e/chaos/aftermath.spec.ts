@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { LabHost } from '../../electron/drill/host';
 import { WITNESS } from '../../electron/drill/kubeadm/install';
-import { sh } from '../../electron/host/script';
+import { sh } from '../../electron/host';
 import { expect, expectHealthy, expectOutcome, statusOf, test, YES } from '../support/fixtures';
 import { KUBERNETES_TIMEOUT } from '../support/kubernetes';
 

@@ -1,6 +1,6 @@
 import type { LabHost } from '../../electron/drill/host';
 import { until } from '../../electron/drill/machine';
-import { sh } from '../../electron/host/script';
+import { sh } from '../../electron/host';
 import { expect, expectHealthy, test } from '../support/fixtures';
 import { draw, pick, SEED } from './seed';
 

@@ -1,4 +1,4 @@
-import { sh } from '../../electron/host/script';
+import { sh } from '../../electron/host';
 import { expect, expectHealthy, test } from '../support/fixtures';
 import { expectControlPlane } from '../support/kubernetes';
 import { momentsOf, recoverUnderFire } from './interrupt';

@@ -1,9 +1,15 @@
 // Invented incidents, for drawing. Nothing ever connects to their addresses.
 import type { JournalEvent } from '../../shared/journal/events';
-import type { Assessment } from '../../shared/model/assessment';
-import type { Choices } from '../../shared/model/choices';
-import type { CertificateFacts, HostFacts } from '../../shared/model/facts';
-import type { DataSource, Decision, Plan, Step } from '../../shared/model/plan';
+import type {
+  Assessment,
+  CertificateFacts,
+  Choices,
+  DataSource,
+  Decision,
+  HostFacts,
+  Plan,
+  Step,
+} from '../../shared/model';
 import { lostQuorum, lostQuorumJournal } from '../../shared/testing/lost-quorum';
 import {
   aCluster,

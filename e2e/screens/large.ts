@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { assess } from '../../shared/diagnosis/assess';
 import type { EventBody, JournalEvent } from '../../shared/journal/events';
 import { foldJournal, summarize } from '../../shared/journal/fold';
-import type { Choices } from '../../shared/model/choices';
+import type { Choices } from '../../shared/model';
 import { lostQuorum } from '../../shared/testing/lost-quorum';
 import { anUnreachableHost } from '../../shared/testing/scenario';
 import { journal, journalUntil, planRebuild, withWorkers, workerSteps } from './incidents';

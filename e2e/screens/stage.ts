@@ -10,7 +10,7 @@ import { PageFiles } from '../../electron/api/page-files';
 import { SessionFeed } from '../../electron/api/session-feed';
 import type { Api, Session } from '../../shared/api';
 import type { JournalEvent } from '../../shared/journal/events';
-import type { Assessment } from '../../shared/model/assessment';
+import type { Assessment } from '../../shared/model';
 import { ROOT } from '../support/electron-runtime';
 import { WizardPage } from '../support/wizard';
 

@@ -2,7 +2,7 @@
 import { RequorumError } from '../../shared/errors';
 import type { EventBody, JournalEvent } from '../../shared/journal/events';
 import { foldJournal, summarize } from '../../shared/journal/fold';
-import type { Question } from '../../shared/model/connection';
+import type { Question } from '../../shared/model';
 import { aPlan, secondsIn } from '../../shared/testing/scenario';
 import { blank, misaddressed } from './doubts';
 import { blocked, healthy, journal, journalUntil, nothingToDo, outage, planRebuild, planRestore } from './incidents';

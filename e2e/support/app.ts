@@ -5,10 +5,10 @@ import { once } from 'node:events';
 import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { launchEnvironment } from '../../electron/api/launch';
-import type { ConnectOptions } from '../../shared/model/connection';
+import type { ConnectOptions } from '../../shared/model';
 import { BUILT_COMMAND } from './cli';
 import { electronFolder, ROOT } from './electron-runtime';
-import { test as base, expect } from './fixtures';
+import { expect, test as base } from './fixtures';
 
 export { expect };
 

@@ -1,6 +1,6 @@
 import type { LabHost } from '../../electron/drill/host';
 import { machine } from '../../electron/drill/machine';
-import { run, sh } from '../../electron/host/script';
+import { run, sh } from '../../electron/host';
 
 /** Logging in changes these. */
 const LOGS = /^var\/(log|lib\/(systemd|sudo|wtmpdb|lastlog))\b/;

@@ -2,7 +2,7 @@ import { expect } from '@playwright/test';
 import type { LabHost } from '../../electron/drill/host';
 import type { KubernetesDrill } from '../../electron/drill/kubeadm/drill';
 import { WITNESS } from '../../electron/drill/kubeadm/install';
-import { sh } from '../../electron/host/script';
+import { sh } from '../../electron/host';
 import { expectHealthy } from './cluster';
 
 /** The first use of a topology installs it, which takes minutes. */

@@ -1,6 +1,6 @@
 import { scriptedImage, unpackPackages } from '../../electron/drill/images';
 import { machine } from '../../electron/drill/machine';
-import { run, sh } from '../../electron/host/script';
+import { run, sh } from '../../electron/host';
 
 /** A layer with a PAM module for one-time codes, and OpenSSH's software FIDO token for this machine's ssh. */
 export async function loginTools() {

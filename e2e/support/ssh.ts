@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import type { LabHost } from '../../electron/drill/host';
 import { Lab } from '../../electron/drill/lab';
 import { machine } from '../../electron/drill/machine';
+import { run, sh } from '../../electron/host';
 import { createFleet } from '../../electron/ssh/fleet';
-import { run, sh } from '../../electron/host/script';
-import { type Fleet, type Shell, type SshTarget, UnreachableError } from '../../electron/ssh/types';
-import type { ConnectOptions, Question } from '../../shared/model/connection';
+import { UnreachableError, type Fleet, type Shell, type SshTarget } from '../../electron/ssh/types';
+import type { ConnectOptions, Question } from '../../shared/model';
 import { test } from './fixtures';
 import { loginTools } from './login-tools';
 

@@ -3,7 +3,7 @@ import { emptySession, SAMPLE_RUN, type Activity, type Api, type Exported } from
 import { RequorumError, toProblem } from '../../shared/errors';
 import type { JournalEvent } from '../../shared/journal/events';
 import { foldJournal, summarize, type RunState, type RunSummary } from '../../shared/journal/fold';
-import type { ConnectOptions } from '../../shared/model/connection';
+import type { ConnectOptions } from '../../shared/model';
 import { withAbsolutePaths } from '../home';
 import { withoutSecrets } from '../inventory/extra-vars';
 import { cleanEdit } from '../inventory/hosts';

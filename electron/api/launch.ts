@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { connectOptionsSchema } from '../../shared/model/connection';
+import { connectOptionsSchema } from '../../shared/model';
 
 /** What the command line asked the wizard to open on. `drill` names the scenario, if that is a practice cluster. */
 const launchSchema = z.object({ connect: connectOptionsSchema, drill: z.string().optional() });

@@ -1,4 +1,4 @@
-import type { Question } from '../../shared/model/connection';
+import type { Question } from '../../shared/model';
 import type { SessionFeed } from './session-feed';
 
 /** Hosts ask side by side; the operator sees one question at a time. */

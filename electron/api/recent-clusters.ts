@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import * as z from 'zod';
 import type { RecentCluster } from '../../shared/api';
-import { connectOptionsSchema, type ConnectOptions, type HostEdit } from '../../shared/model/connection';
+import { connectOptionsSchema, type ConnectOptions, type HostEdit } from '../../shared/model';
 import { withoutSecrets } from '../inventory/extra-vars';
 import { SettingsFile } from './settings-file';
 

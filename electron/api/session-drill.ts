@@ -1,6 +1,6 @@
 import type { DrillCatalog } from '../../shared/api';
 import { RequorumError } from '../../shared/errors';
-import type { ConnectOptions } from '../../shared/model/connection';
+import type { ConnectOptions } from '../../shared/model';
 import type { SessionFeed } from './session-feed';
 
 export interface Drills {

@@ -1,6 +1,6 @@
 import { emptySession, type MenuAction, type Notice, type Session } from '../../shared/api';
 import type { JournalEvent } from '../../shared/journal/events';
-import type { HostFacts } from '../../shared/model/facts';
+import type { HostFacts } from '../../shared/model';
 
 /** A burst of events costs the page one render. Drawing more often would take the processor from the run. */
 const BATCH_MS = 100;

@@ -1,7 +1,7 @@
 import type { X509Certificate } from 'node:crypto';
 import { RequorumError } from '../../shared/errors';
-import { KUBECONFIGS } from '../../shared/model/kubernetes';
-import { lines, run, sh, type Script } from '../host/script';
+import { KUBECONFIGS } from '../../shared/model';
+import { lines, run, sh, type Script } from '../host';
 import type { Shell } from '../ssh/types';
 import { certificatesIn, printCertificates, printKubeconfigCertificates } from './read';
 

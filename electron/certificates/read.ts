@@ -1,7 +1,7 @@
 import { createHash, X509Certificate } from 'node:crypto';
 import { canonicalAddress } from '../../shared/addresses';
-import type { CertificateFacts } from '../../shared/model/facts';
-import { sh, type Script } from '../host/script';
+import type { CertificateFacts } from '../../shared/model';
+import { sh, type Script } from '../host';
 
 /** A key in the same file never leaves the host. */
 const ONLY_CERTIFICATES =

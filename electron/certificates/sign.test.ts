@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { run, sh } from '../host/script';
+import { run, sh } from '../host';
 import type { ExecOptions } from '../ssh/types';
 import { asInput, readCertificates, withCertificate } from './files';
 import { certificatesIn, parseCertificates, printCertificates, printKubeconfigCertificates } from './read';

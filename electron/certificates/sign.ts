@@ -1,8 +1,8 @@
 import { randomBytes, X509Certificate } from 'node:crypto';
 import { isIpAddress } from '../../shared/addresses';
 import { refusal, RequorumError } from '../../shared/errors';
-import type { Renewal } from '../../shared/model/certificates';
-import { lines, remarked, run, sh, type Script } from '../host/script';
+import type { Renewal } from '../../shared/model';
+import { lines, remarked, run, sh, type Script } from '../host';
 import type { Shell } from '../ssh/types';
 import { certificatesIn, printCertificates } from './read';
 

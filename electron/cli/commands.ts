@@ -2,7 +2,7 @@ import { verdictOf } from '../../shared/diagnosis/verdict';
 import { RequorumError, toProblem } from '../../shared/errors';
 import type { JournalEvent, Outcome } from '../../shared/journal/events';
 import { foldJournal, stepsLeft, type RunState, type RunSummary } from '../../shared/journal/fold';
-import { canRun, choicesNeeded, type Plan, type Step } from '../../shared/model/plan';
+import { canRun, choicesNeeded, type Plan, type Step } from '../../shared/model';
 import { renderDiagnosis, renderReport, renderRunbook, type ReportFormat } from '../../shared/report';
 import { stepLabel } from '../../shared/words';
 import { createEngine } from '../run/create-engine';

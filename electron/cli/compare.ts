@@ -1,9 +1,8 @@
 import { RequorumError, toProblem } from '../../shared/errors';
 import { compareConfigurations, parseConfiguration, type Comparison, type Configuration } from '../../shared/kubeadm';
-import { formatPlace, parsePlace, type Place } from '../../shared/model/choices';
-import type { ConnectOptions } from '../../shared/model/connection';
+import { formatPlace, parsePlace, type ConnectOptions, type Place } from '../../shared/model';
 import { countOf, listOf } from '../../shared/words';
-import { readPlace } from '../host/place';
+import { readPlace } from '../host';
 import { loadInventory, type LoadedInventory } from '../inventory/load';
 import { createFleet } from '../ssh/fleet';
 import { toConnectOptions, type ConnectFlags } from './options';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { join } from 'shlex';
 import { RequorumError } from '../../shared/errors';
-import type { ConnectOptions } from '../../shared/model/connection';
+import type { ConnectOptions } from '../../shared/model';
 import type { Launch } from '../api/launch';
 import type { LabOptions } from '../drill/lab';
 import { ENDING_SIGNALS, print, say, table } from './terminal';

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { RequorumError } from '../../shared/errors';
-import { parsePlace, type Choices } from '../../shared/model/choices';
-import type { ConnectOptions } from '../../shared/model/connection';
+import { parsePlace, type Choices, type ConnectOptions } from '../../shared/model';
 import { absolutePath, withAbsolutePaths } from '../home';
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];

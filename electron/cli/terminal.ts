@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import pLimit from 'p-limit';
-import type { Ask, Question } from '../../shared/model/connection';
+import type { Ask, Question } from '../../shared/model';
 import { printable, printableJson } from '../../shared/report/printable';
 
 /** Results go to standard output, and all else to standard error. Text from hosts cannot steer the terminal. */

@@ -1,10 +1,15 @@
 import { openFollowUps, type RunState } from '../../shared/journal/fold';
 import { lossInWords, lossOf } from '../../shared/journal/loss';
-import type { Assessment, Finding } from '../../shared/model/assessment';
-import { formatPlace } from '../../shared/model/choices';
-import { formatPosition } from '../../shared/model/instance';
-import type { Inventory } from '../../shared/model/inventory';
-import { choicesNeeded, type Plan, type Step } from '../../shared/model/plan';
+import {
+  choicesNeeded,
+  formatPlace,
+  formatPosition,
+  type Assessment,
+  type Finding,
+  type Inventory,
+  type Plan,
+  type Step,
+} from '../../shared/model';
 import { nameOfCluster } from '../../shared/queries/etcd';
 import { quorumInWords } from '../../shared/queries/quorum';
 import { countOf, formatDuration, stepLabel } from '../../shared/words';

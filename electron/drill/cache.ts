@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
-import { run, sh } from '../host/script';
+import { run, sh } from '../host';
 import { machine, requireLinuxRoot, SLOW } from './machine';
 
 /** Images and running labs. Only root may enter: images hold set-uid programs, and labs hold keys. */

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { sh, succeeds } from '../host/script';
+import { sh, succeeds } from '../host';
 import { machine, until } from './machine';
 
 /** Each host needs a cgroup of its own: in a shared one, stopping a unit on one host stops it on all. */

@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { chmod, chown, mkdir, open, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { RequorumError } from '../../shared/errors';
-import { lines, run, sh, type Script } from '../host/script';
+import { lines, run, sh, type Script } from '../host';
 import type { ExecOptions, ExecResult, Shell } from '../ssh/types';
 import { cgroupsOf, emptyCgroups } from './cgroups';
 import { OPERATOR } from './images';

@@ -1,4 +1,4 @@
-import { run, sh, type Script } from '../host/script';
+import { run, sh, type Script } from '../host';
 import { cached } from './cache';
 import { installPackages, machine, quiet, SLOW, type Progress } from './machine';
 

@@ -1,6 +1,5 @@
-import type { Alarm } from '../../shared/model/etcd';
-import { MANIFESTS } from '../../shared/model/kubernetes';
-import { sh, type Script } from '../host/script';
+import { MANIFESTS, type Alarm } from '../../shared/model';
+import { sh, type Script } from '../host';
 import { endPods } from '../kubernetes/static-pods';
 import type { LabHost } from './host';
 import { until } from './machine';

@@ -6,7 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RequorumError } from '../../shared/errors';
 import { listOf } from '../../shared/words';
-import { run, sh, succeeds } from '../host/script';
+import { run, sh, succeeds } from '../host';
 import type { ExecOptions, ExecResult, Shell } from '../ssh/types';
 
 export type Progress = (text: string) => void;

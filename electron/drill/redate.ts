@@ -1,4 +1,4 @@
-import { sh } from '../host/script';
+import { sh } from '../host';
 import type { LabHost } from './host';
 
 export interface Ca {

@@ -1,7 +1,5 @@
-import type { CopyFacts } from '../../shared/model/etcd';
-import { peerUrls, type Instance } from '../../shared/model/instance';
-import { CURL } from '../host/curl';
-import { run, sh, type Script } from '../host/script';
+import { peerUrls, type CopyFacts, type Instance } from '../../shared/model';
+import { CURL, run, sh, type Script } from '../host';
 import type { Shell } from '../ssh/types';
 import { Gateway, tlsOptions } from './gateway';
 

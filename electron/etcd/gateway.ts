@@ -1,9 +1,7 @@
 import { addressIn, isLoopback, isWildcard, withAddress } from '../../shared/addresses';
 import { RequorumError } from '../../shared/errors';
-import type { Membership, MemberStatus } from '../../shared/model/etcd';
-import { urlsOf, type Instance } from '../../shared/model/instance';
-import { CURL } from '../host/curl';
-import { run, sh, type Script } from '../host/script';
+import { urlsOf, type Instance, type Membership, type MemberStatus } from '../../shared/model';
+import { CURL, run, sh, type Script } from '../host';
 import type { Shell } from '../ssh/types';
 
 /** A member that can answer does so in milliseconds. One that cannot never does. */

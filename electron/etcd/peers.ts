@@ -1,8 +1,6 @@
 import { RequorumError } from '../../shared/errors';
-import type { PeerProbe } from '../../shared/model/etcd';
-import type { Instance } from '../../shared/model/instance';
-import { CURL } from '../host/curl';
-import { lines, run, sh } from '../host/script';
+import type { Instance, PeerProbe } from '../../shared/model';
+import { CURL, lines, run, sh } from '../host';
 import type { Shell } from '../ssh/types';
 import { tlsOptions } from './gateway';
 

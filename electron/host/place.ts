@@ -4,7 +4,7 @@ import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { RequorumError, toProblem } from '../../shared/errors';
 import { MAX_FILE_BYTES, tooLarge } from '../../shared/kubeadm/yaml';
-import { formatPlace, type Place } from '../../shared/model/choices';
+import { formatPlace, type Place } from '../../shared/model';
 import { absolutePath } from '../home';
 import type { Fleet } from '../ssh/types';
 import { sh } from './script';

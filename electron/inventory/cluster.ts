@@ -1,5 +1,5 @@
 import { basename, dirname } from 'node:path';
-import type { Sourced } from '../../shared/model/inventory';
+import type { Sourced } from '../../shared/model';
 import type { Entry } from './entries';
 import type { Host } from './graph';
 import { defined, itemOf, textOf, Unresolved } from './template/values';

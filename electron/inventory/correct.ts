@@ -1,7 +1,7 @@
 import { relative, resolve, sep } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { memo } from '../../shared/memo';
-import type { InventoryHost } from '../../shared/model/inventory';
+import type { InventoryHost } from '../../shared/model';
 import { readAnsibleConfig } from './ansible-config';
 import { cannotCorrect, type Editor, type NewValue } from './correct/editor';
 import { IniEditor } from './correct/ini-editor';

@@ -1,7 +1,5 @@
 import { runningKey } from '../../shared/diagnosis/machines';
-import type { HostEdit } from '../../shared/model/connection';
-import type { HostFacts } from '../../shared/model/facts';
-import type { InventoryHost, Role } from '../../shared/model/inventory';
+import type { HostEdit, HostFacts, InventoryHost, Role } from '../../shared/model';
 import { nameInCertificate } from '../../shared/queries/etcd';
 import type { HostList } from './host-list';
 import { meansThisMachine } from './hosts';

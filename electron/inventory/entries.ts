@@ -1,5 +1,5 @@
 import { RequorumError } from '../../shared/errors';
-import type { Source } from '../../shared/model/inventory';
+import type { Source } from '../../shared/model';
 
 /** Text that Ansible Vault encrypted: a whole file, or one value. */
 export class Encrypted {

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { ConnectOptions } from '../../shared/model/connection';
+import type { ConnectOptions } from '../../shared/model';
 import { badInput, toJson, type Entry, type Variables } from './entries';
 import { parseVariables } from './parse/yaml';
 import { readLayers, type Layer } from './vars-files';

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync, statSync, type Stats } from 'node:fs';
 import { promisify } from 'node:util';
 import { RequorumError, toProblem } from '../../shared/errors';
-import type { Ask } from '../../shared/model/connection';
+import type { Ask } from '../../shared/model';
 import { formatBytes } from '../../shared/words';
 import { badInput, LIMITS } from './entries';
 

@@ -1,5 +1,5 @@
 import { memo } from '../../shared/memo';
-import type { Source } from '../../shared/model/inventory';
+import type { Source } from '../../shared/model';
 import { badInput, LIMITS, type Variables } from './entries';
 import { expandPattern } from './parse/patterns';
 

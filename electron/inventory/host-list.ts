@@ -1,5 +1,4 @@
-import type { HostEdit } from '../../shared/model/connection';
-import type { InventoryHost } from '../../shared/model/inventory';
+import type { HostEdit, InventoryHost } from '../../shared/model';
 import { newHost, type Host } from './graph';
 import { applyEdit, describeHost } from './hosts';
 import type { VariableStore } from './variables';

@@ -1,7 +1,6 @@
 import { BlockList, isIP } from 'node:net';
 import { RequorumError } from '../../shared/errors';
-import type { HostEdit } from '../../shared/model/connection';
-import type { HostValue, InventoryHost } from '../../shared/model/inventory';
+import type { HostEdit, HostValue, InventoryHost } from '../../shared/model';
 import { placeOf } from './entries';
 import type { Host } from './graph';
 import { isBrokenGroup, rolesOf } from './kubespray';

@@ -1,4 +1,4 @@
-import type { Role } from '../../shared/model/inventory';
+import type { Role } from '../../shared/model';
 import type { Graph } from './graph';
 
 const ROLE_GROUPS: [Role, string][] = [

@@ -1,8 +1,6 @@
 import { resolve } from 'node:path';
 import { RequorumError } from '../../shared/errors';
-import type { Ask, ConnectOptions, HostEdit } from '../../shared/model/connection';
-import type { HostFacts } from '../../shared/model/facts';
-import type { Inventory, InventoryHost } from '../../shared/model/inventory';
+import type { Ask, ConnectOptions, HostEdit, HostFacts, Inventory, InventoryHost } from '../../shared/model';
 import type { SshTarget } from '../ssh/types';
 import { readAnsibleConfig } from './ansible-config';
 import { certificateNames, clusterName } from './cluster';

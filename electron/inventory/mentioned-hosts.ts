@@ -1,9 +1,7 @@
 import { isIP } from 'node:net';
 import { addressIn } from '../../shared/addresses';
 import { foreignPeersCalling } from '../../shared/diagnosis/foreign-peers';
-import type { HostFacts } from '../../shared/model/facts';
-import { parseInitialCluster } from '../../shared/model/instance';
-import type { Role } from '../../shared/model/inventory';
+import { parseInitialCluster, type HostFacts, type Role } from '../../shared/model';
 import { nameInCertificate } from '../../shared/queries/etcd';
 import { meansThisMachine } from './hosts';
 import { SETTINGS } from './settings';

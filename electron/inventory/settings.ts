@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import { split } from 'shlex';
-import type { Source } from '../../shared/model/inventory';
+import type { Source } from '../../shared/model';
 import { placeOf, type Encrypted } from './entries';
 import type { Host } from './graph';
 import { isHostName } from './parse/patterns';

@@ -1,6 +1,6 @@
 import { dirname, extname, join, resolve } from 'node:path';
 import { RequorumError } from '../../shared/errors';
-import type { Ask } from '../../shared/model/connection';
+import type { Ask } from '../../shared/model';
 import type { AnsibleConfig } from './ansible-config';
 import { Encrypted } from './entries';
 import { approveScript, inspect, isScript, listFolder, readText } from './files';

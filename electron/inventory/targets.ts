@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { split } from 'shlex';
 import { RequorumError } from '../../shared/errors';
 import { memo } from '../../shared/memo';
-import type { Ask, ConnectOptions } from '../../shared/model/connection';
+import type { Ask, ConnectOptions } from '../../shared/model';
 import { expandHome } from '../home';
 import { UnreachableError, type SshTarget } from '../ssh/types';
 import type { AnsibleConfig } from './ansible-config';

@@ -2,7 +2,7 @@ import { createDecipheriv, createHmac, pbkdf2Sync } from 'node:crypto';
 import pLimit from 'p-limit';
 import { RequorumError } from '../../shared/errors';
 import { memo } from '../../shared/memo';
-import type { Ask } from '../../shared/model/connection';
+import type { Ask } from '../../shared/model';
 import { badInput, placeOf, type Encrypted } from './entries';
 import { approveScript, isScript, readText } from './files';
 

@@ -1,17 +1,10 @@
 import { RequorumError } from '../../shared/errors';
 import { onHost, parseManifest } from '../../shared/formats/pod-manifest';
 import { textOf, type Mapping } from '../../shared/kubeadm/yaml';
-import {
-  KUBERNETES_FOLDER,
-  type ApiServer,
-  type ClusterNode,
-  type ControlPlaneFacts,
-} from '../../shared/model/kubernetes';
+import { KUBERNETES_FOLDER, type ApiServer, type ClusterNode, type ControlPlaneFacts } from '../../shared/model';
 import { folderOf } from '../../shared/paths';
 import { withPort } from '../../shared/queries/kubernetes/addresses';
-import { CURL } from '../host/curl';
-import type { Hosts } from '../host/place';
-import { lines, run, sh, type Script } from '../host/script';
+import { CURL, lines, run, sh, type Hosts, type Script } from '../host';
 import { loadKubeconfig } from './kubeconfig';
 import { manifestOf } from './static-pods';
 

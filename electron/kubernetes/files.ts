@@ -5,10 +5,9 @@ import {
   KUBERNETES_FOLDER,
   MANIFESTS,
   type AddressHolder,
-} from '../../shared/model/kubernetes';
+} from '../../shared/model';
 import { toHolder } from '../../shared/queries/kubernetes/addresses';
-import { parseFiles, SEND_AS } from '../host/files';
-import { sh } from '../host/script';
+import { parseFiles, SEND_AS, sh } from '../host';
 import { manifestOf, printManifest } from './static-pods';
 
 export const JOIN_FILES = ['kubeadm-client.conf', 'kubeadm-controlplane.yaml'].map(

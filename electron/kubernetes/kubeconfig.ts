@@ -1,8 +1,8 @@
 import { RequorumError } from '../../shared/errors';
 import { selectContext } from '../../shared/kubeadm';
 import { textOf, type Mapping } from '../../shared/kubeadm/yaml';
-import { formatPlace, type Place } from '../../shared/model/choices';
-import { placeBeside, readPlace, type Hosts } from '../host/place';
+import { formatPlace, type Place } from '../../shared/model';
+import { placeBeside, readPlace, type Hosts } from '../host';
 
 /** One context, which refers to no file. It holds credentials. */
 interface Context {

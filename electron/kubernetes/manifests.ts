@@ -1,5 +1,5 @@
-import type { ManifestFacts } from '../../shared/model/facts';
-import { sh, shellFunction, type Script } from '../host/script';
+import type { ManifestFacts } from '../../shared/model';
+import { sh, shellFunction, type Script } from '../host';
 
 const LIST_MANIFESTS = shellFunction('manifests.sh', 'list_manifests');
 

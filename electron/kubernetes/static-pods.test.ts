@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { hostname, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
-import { KUBELET_CERTIFICATE } from '../../shared/model/kubernetes';
+import { KUBELET_CERTIFICATE } from '../../shared/model';
 import { copiesOf, pidsOf, podLog } from './static-pods';
 
 it("takes a file for a copy by its pod's name, not by its label", () => {

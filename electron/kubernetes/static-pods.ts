@@ -1,6 +1,6 @@
-import { KUBERNETES_FOLDER, MANIFESTS } from '../../shared/model/kubernetes';
+import { KUBERNETES_FOLDER, MANIFESTS } from '../../shared/model';
 import { fileNameOf, folderOf } from '../../shared/paths';
-import { run, sh, shellFunction, type Script } from '../host/script';
+import { run, sh, shellFunction, type Script } from '../host';
 import type { Shell } from '../ssh/types';
 import { printManifests } from './manifests';
 

@@ -1,12 +1,15 @@
 import type { JournalEvent } from '../../shared/journal/events';
 import type { RunState, RunSummary } from '../../shared/journal/fold';
-import type { Assessment } from '../../shared/model/assessment';
-import type { Choices } from '../../shared/model/choices';
-import type { Ask, ConnectOptions } from '../../shared/model/connection';
-import type { RunCommand } from '../../shared/model/control';
-import type { HostFacts } from '../../shared/model/facts';
-import type { Inventory } from '../../shared/model/inventory';
-import type { Plan } from '../../shared/model/plan';
+import type {
+  Ask,
+  Assessment,
+  Choices,
+  ConnectOptions,
+  HostFacts,
+  Inventory,
+  Plan,
+  RunCommand,
+} from '../../shared/model';
 
 /** The person at the window or the terminal. */
 export interface Operator {

@@ -1,6 +1,5 @@
 import { isSameMachine, resembles, sameMachine } from '../../shared/diagnosis/machines';
-import type { ReachFailure } from '../../shared/model/connection';
-import type { HostFacts, Machine, SystemFacts } from '../../shared/model/facts';
+import type { HostFacts, Machine, ReachFailure, SystemFacts } from '../../shared/model';
 
 const machineOf = ({ system, foreign }: HostFacts): Machine | null => system ?? foreign?.machine ?? null;
 

@@ -1,8 +1,14 @@
 import { tally } from '../../shared/diagnosis/clusters';
 import type { RunState } from '../../shared/journal/fold';
-import type { EtcdCluster, MemberState, MemberView } from '../../shared/model/assessment';
-import type { Membership } from '../../shared/model/etcd';
-import { peerUrls, shareUrl, type Instance } from '../../shared/model/instance';
+import {
+  peerUrls,
+  shareUrl,
+  type EtcdCluster,
+  type Instance,
+  type Membership,
+  type MemberState,
+  type MemberView,
+} from '../../shared/model';
 
 function withMembers(
   state: RunState,

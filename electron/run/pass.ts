@@ -1,13 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RequorumError, toProblem } from '../../shared/errors';
 import { stepsLeft, type RunState } from '../../shared/journal/fold';
-import type { EtcdCluster } from '../../shared/model/assessment';
-import type { PeerProbe } from '../../shared/model/etcd';
-import type { Instance } from '../../shared/model/instance';
-import type { Step } from '../../shared/model/plan';
+import type { EtcdCluster, Instance, PeerProbe, Step } from '../../shared/model';
 import { formatDuration } from '../../shared/words';
 import { probePeers } from '../etcd/peers';
-import type { Script } from '../host/script';
+import type { Script } from '../host';
 import { UnreachableError, type ExecOptions, type Fleet } from '../ssh/types';
 import { workOf } from '../steps';
 import type { Scope } from '../steps/work';

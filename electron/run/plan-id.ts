@@ -1,10 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { RunState } from '../../shared/journal/fold';
-import type { Assessment } from '../../shared/model/assessment';
-import type { Choices } from '../../shared/model/choices';
-import { canRun, type Plan } from '../../shared/model/plan';
+import { canRun, type Assessment, type Choices, type Plan } from '../../shared/model';
 import { planRecovery } from '../../shared/planner/plan';
-import { ASIDE_ROOT } from '../host/aside';
+import { ASIDE_ROOT } from '../host';
 import { workOf } from '../steps';
 import type { Scope } from '../steps/work';
 

@@ -2,11 +2,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { buildClusters } from '../../shared/diagnosis/clusters';
 import { refusal } from '../../shared/errors';
 import { hasTouched, type RunState } from '../../shared/journal/fold';
-import type { Assessment } from '../../shared/model/assessment';
-import type { PeerProbe } from '../../shared/model/etcd';
-import type { HostFacts } from '../../shared/model/facts';
-import { peerUrls, shareUrl, type Instance } from '../../shared/model/instance';
-import { choicesNeeded } from '../../shared/model/plan';
+import {
+  choicesNeeded,
+  peerUrls,
+  shareUrl,
+  type Assessment,
+  type HostFacts,
+  type Instance,
+  type PeerProbe,
+} from '../../shared/model';
 import { planRecovery } from '../../shared/planner/plan';
 import { etcdsIn, factsOf, labelOf } from '../../shared/queries/etcd';
 import type { Fleet } from '../ssh/types';

@@ -1,6 +1,6 @@
 import { refusal, type Problem } from '../../shared/errors';
 import { hasTouched, type RunState } from '../../shared/journal/fold';
-import { choicesNeeded, type Plan } from '../../shared/model/plan';
+import { choicesNeeded, type Plan } from '../../shared/model';
 
 export function whyNotRun(plan: Plan, approvedId: string): Problem | null {
   const open = choicesNeeded(plan);

@@ -1,8 +1,7 @@
 import { RequorumError, toProblem, type Problem } from '../../shared/errors';
 import type { Outcome, StepResult } from '../../shared/journal/events';
 import { hasTouched } from '../../shared/journal/fold';
-import type { RunCommand } from '../../shared/model/control';
-import type { Step } from '../../shared/model/plan';
+import type { RunCommand, Step } from '../../shared/model';
 import { UnreachableError } from '../ssh/types';
 import { workOf } from '../steps';
 import { enforce } from '../steps/guards';

@@ -1,4 +1,4 @@
-import type { UnreachableCause } from '../../shared/model/connection';
+import type { UnreachableCause } from '../../shared/model';
 import { formatDuration } from '../../shared/words';
 import { UnreachableError, type Route } from './types';
 

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { RequorumError } from '../../shared/errors';
-import type { Ask, ConnectOptions } from '../../shared/model/connection';
+import type { Ask, ConnectOptions } from '../../shared/model';
 import type { Connection } from './connection';
 import { Connector } from './connector';
 import { ignore } from './deferred';

@@ -1,7 +1,7 @@
 import type { LimitFunction } from 'p-limit';
 import { quote } from 'shlex';
 import { memo } from '../../shared/memo';
-import type { HostKey } from '../../shared/model/connection';
+import type { HostKey } from '../../shared/model';
 import { countOf } from '../../shared/words';
 import { deferred, type Deferred } from './deferred';
 import { unreachable } from './failures';

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { memo } from '../../shared/memo';
-import type { Ask, Question } from '../../shared/model/connection';
+import type { Ask, Question } from '../../shared/model';
 import { deferred } from './deferred';
 
 const MOST_TRIES = 3;

@@ -5,7 +5,7 @@ import { devNull, homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { RequorumError } from '../../shared/errors';
 import { memo } from '../../shared/memo';
-import type { ConnectOptions } from '../../shared/model/connection';
+import type { ConnectOptions } from '../../shared/model';
 import { expandHome } from '../home';
 import { hopOfCommand, parseArguments, parseHop, type Hop } from './arguments';
 import { badDirective, directive, readConfig, type Directive } from './config';

@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { RequorumError } from '../../shared/errors';
-import type { ReachFailure } from '../../shared/model/connection';
+import type { ReachFailure } from '../../shared/model';
 
 /** How the inventory says to reach a host. It may hold secrets, so it never leaves the privileged side. */
 export interface SshTarget {

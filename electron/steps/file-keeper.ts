@@ -1,5 +1,4 @@
-import { readText } from '../host/files';
-import { run, sh, shellFunction, type Script } from '../host/script';
+import { readText, run, sh, shellFunction, type Script } from '../host';
 import { presentPath } from '../kubernetes/static-pods';
 import type { Scope } from './work';
 

@@ -1,7 +1,6 @@
 import { distributionOf } from '../../shared/distributions';
 import { withoutForceFlag } from '../../shared/formats/force-flag';
-import { lines, remarked, run, sh } from '../host/script';
-import { outputOf } from '../host/streams';
+import { lines, outputOf, remarked, run, sh } from '../host';
 import { supervisorOf } from '../supervisors';
 import { FileKeeper } from './file-keeper';
 import { scriptWork, type Executor } from './work';

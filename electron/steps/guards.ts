@@ -1,12 +1,10 @@
 import { isAlive } from '../../shared/diagnosis/clusters';
 import { refusal } from '../../shared/errors';
-import type { Guard } from '../../shared/model/actions';
-import type { Member } from '../../shared/model/etcd';
-import { comparePositions, dataPaths, formatPosition } from '../../shared/model/instance';
+import { comparePositions, dataPaths, formatPosition, type Guard, type Member } from '../../shared/model';
 import { project } from '../../shared/queries/quorum';
 import { readLogEnd } from '../etcd/disk';
 import { probePeers } from '../etcd/peers';
-import { sh, succeeds } from '../host/script';
+import { sh, succeeds } from '../host';
 import { enforceClocks } from './certificates/checks';
 import { asideData } from './etcd/aside';
 import { gatewayOf } from './etcd/member';

@@ -1,4 +1,4 @@
-import type { Action } from '../../shared/model/actions';
+import type { Action } from '../../shared/model';
 import { checkServed } from './certificates/checks';
 import { issueCertificates } from './certificates/issue';
 import { copyCertificates, renewCertificates } from './certificates/renew';

@@ -1,16 +1,16 @@
-import type { KubernetesAction } from '../../shared/model/kubernetes';
-import type { Executor } from './work';
-import { sparingOtherClusters } from './kubernetes/own-cluster';
+import type { KubernetesAction } from '../../shared/model';
 import { setFileSans, setStoredSans } from './kubeadm/cert-sans';
 import { writeDiscovery } from './kubeadm/discovery';
+import { joinControlPlane } from './kubeadm/join';
 import { exportInventory } from './kubernetes/export-inventory';
 import { findAddresses, findStoredAddresses } from './kubernetes/find-addresses';
-import { joinControlPlane } from './kubeadm/join';
 import { awaitNodes, deleteNode } from './kubernetes/nodes';
+import { sparingOtherClusters } from './kubernetes/own-cluster';
 import { proveKubernetes } from './kubernetes/prove';
 import { catchUpNode, readdressConfigMaps, readdressFiles } from './kubernetes/readdress';
 import { restartControlPlane, restartKubelet, startControlPlane, stopControlPlane } from './kubernetes/restart';
 import { retireControlPlane } from './kubernetes/retire';
+import type { Executor } from './work';
 
 /** For a step that changes its host, and not only objects in the cluster. */
 function onNode<Kind extends KubernetesAction['kind']>(executor: Executor<Kind>): Executor<Kind> {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { sideEffectOf } from '../../shared/model/plan';
-import { aSurvey, assessSurvey } from '../../shared/testing/survey';
+import { sideEffectOf } from '../../shared/model';
+import { assessSurvey, aSurvey } from '../../shared/testing/survey';
 import { makePlan } from '../run/plan-id';
 import { nextRevision } from './etcd/staged';
 

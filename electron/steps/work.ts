@@ -1,10 +1,17 @@
-import type { Action } from '../../shared/model/actions';
-import type { Assessment, MemberState } from '../../shared/model/assessment';
-import type { ConnectOptions } from '../../shared/model/connection';
-import type { Membership, PeerProbe } from '../../shared/model/etcd';
-import type { Instance } from '../../shared/model/instance';
-import type { FileDiff, FollowUp, Plan, Step } from '../../shared/model/plan';
-import { Script, sh } from '../host/script';
+import type {
+  Action,
+  Assessment,
+  ConnectOptions,
+  FileDiff,
+  FollowUp,
+  Instance,
+  Membership,
+  MemberState,
+  PeerProbe,
+  Plan,
+  Step,
+} from '../../shared/model';
+import { Script, sh } from '../host';
 import type { ExecOptions, Shell } from '../ssh/types';
 
 /** What a step may use. While a plan is only being shown, the data can be read and the rest throws. */

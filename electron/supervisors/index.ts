@@ -1,5 +1,4 @@
-import type { EtcdService } from '../../shared/model/etcd';
-import type { Instance } from '../../shared/model/instance';
+import type { EtcdService, Instance } from '../../shared/model';
 import type { Shell } from '../ssh/types';
 import { staticPod } from './static-pod';
 import { detectStaticPod } from './static-pod-detect';

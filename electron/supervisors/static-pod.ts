@@ -1,6 +1,5 @@
-import type { EtcdService } from '../../shared/model/etcd';
-import { ASIDE_ROOT } from '../host/aside';
-import { lines, sh, shellFunction, type Script } from '../host/script';
+import type { EtcdService } from '../../shared/model';
+import { ASIDE_ROOT, lines, sh, shellFunction, type Script } from '../host';
 import { endPods, isParked, park, pidsOf, podLog, podRuns, RESTART_KUBELET, unpark } from '../kubernetes/static-pods';
 import type { Supervisor } from './supervisor';
 

@@ -1,5 +1,5 @@
-import type { EtcdFacts } from '../../shared/model/etcd';
-import type { Script } from '../host/script';
+import type { EtcdFacts } from '../../shared/model';
+import type { Script } from '../host';
 import type { Shell } from '../ssh/types';
 
 /** What runs one etcd. It only writes scripts, so a plan can show what will run. */

@@ -1,6 +1,6 @@
-import type { EtcdService } from '../../shared/model/etcd';
+import type { EtcdService } from '../../shared/model';
 import { folderOf } from '../../shared/paths';
-import { lines, sh, type Script } from '../host/script';
+import { lines, sh, type Script } from '../host';
 import type { Supervisor } from './supervisor';
 
 export function holdFile(unit: string): string {

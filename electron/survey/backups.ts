@@ -1,10 +1,9 @@
-import type { BackupFacts } from '../../shared/model/snapshot';
+import type { BackupFacts } from '../../shared/model';
 import { Bolt, type ReadBlocks } from '../etcd/disk/bolt';
 import { blocksOf, databaseFacts } from '../etcd/disk/database';
 import { Unreadable } from '../etcd/disk/protobuf';
 import { Session } from '../etcd/disk/session';
-import { ASIDE_ROOT } from '../host/aside';
-import { run, sh, type Script } from '../host/script';
+import { ASIDE_ROOT, run, sh, type Script } from '../host';
 import type { Shell } from '../ssh/types';
 
 /** Where Kubespray, `kubeadm upgrade`, Requorum and the usual cron jobs leave them. */

@@ -1,12 +1,10 @@
 import { RequorumError } from '../../shared/errors';
 import { textOf } from '../../shared/kubeadm/yaml';
-import type { Assessment } from '../../shared/model/assessment';
-import { formatPlace, type Choices } from '../../shared/model/choices';
-import { ADMIN_KUBECONFIG } from '../../shared/model/kubernetes';
+import { ADMIN_KUBECONFIG, formatPlace, type Assessment, type Choices } from '../../shared/model';
 import { factsOf } from '../../shared/queries/etcd';
 import { controlPlanesIn } from '../../shared/queries/kubernetes/nodes';
 import { parseCertificates } from '../certificates/read';
-import type { Hosts } from '../host/place';
+import type { Hosts } from '../host';
 import { loadKubeconfig } from '../kubernetes/kubeconfig';
 
 /** A kubeconfig or context that the operator chose must be there, and be this cluster's, before any plan is made. */

@@ -3,22 +3,30 @@ import { onHost, parseManifest } from '../../shared/formats/pod-manifest';
 import { parseConfiguration, selectContext } from '../../shared/kubeadm';
 import { clusterWideFacts } from '../../shared/kubeadm/cluster-wide';
 import type { Mapping } from '../../shared/kubeadm/yaml';
-import type { CertificateFacts } from '../../shared/model/facts';
 import {
   ADMIN_KUBECONFIG,
   COMPONENTS,
   CONFIG_MAPS,
   KUBEADM_FILE,
+  type CertificateFacts,
   type ConfigurationFacts,
   type ControlPlaneFacts,
   type StoredFacts,
-} from '../../shared/model/kubernetes';
+} from '../../shared/model';
 import { configuredEndpoint, portIn, toHolder, withPort } from '../../shared/queries/kubernetes/addresses';
-import { CURL } from '../host/curl';
-import { printFile } from '../host/files';
-import { Framing } from '../host/frames';
-import { lines, redactedBy, run, sh, type Script } from '../host/script';
-import { linesOf, onlyIf, type Check } from '../host/sections';
+import {
+  CURL,
+  Framing,
+  lines,
+  linesOf,
+  onlyIf,
+  printFile,
+  redactedBy,
+  run,
+  sh,
+  type Check,
+  type Script,
+} from '../host';
 import { complaintIn, configMapPath, kubeFunction, locateServer, NODE_TABLE, parseNodeTable } from '../kubernetes/api';
 import { isParked, manifestOf, podRuns } from '../kubernetes/static-pods';
 import type { Shell } from '../ssh/types';

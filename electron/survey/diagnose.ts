@@ -1,7 +1,6 @@
 import { assess } from '../../shared/diagnosis/assess';
 import { withoutForeignHosts } from '../../shared/diagnosis/foreign-hosts';
-import type { Assessment } from '../../shared/model/assessment';
-import type { HostFacts } from '../../shared/model/facts';
+import type { Assessment, HostFacts } from '../../shared/model';
 import type { LoadedInventory } from '../inventory/load';
 import type { Fleet } from '../ssh/types';
 import { examine } from './examine';

@@ -1,8 +1,6 @@
-import type { FileSystemFacts, MemberStatus } from '../../shared/model/etcd';
-import { dataPaths, type Instance } from '../../shared/model/instance';
+import { dataPaths, type FileSystemFacts, type Instance, type MemberStatus } from '../../shared/model';
 import { isFull, lacksRoomForCopy } from '../../shared/queries/space';
-import { run, sh, type Script } from '../host/script';
-import { PROBE_TIMEOUT_MS, readSections } from '../host/sections';
+import { PROBE_TIMEOUT_MS, readSections, run, sh, type Script } from '../host';
 import type { Shell } from '../ssh/types';
 import { logLines, printLog } from './log';
 

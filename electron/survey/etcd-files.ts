@@ -1,12 +1,8 @@
-import type { FileSystemFacts } from '../../shared/model/etcd';
-import type { CertificateFacts } from '../../shared/model/facts';
-import { dataPaths, type Instance } from '../../shared/model/instance';
+import { dataPaths, type CertificateFacts, type FileSystemFacts, type Instance } from '../../shared/model';
 import { folderOf } from '../../shared/paths';
 import { parseCertificates, printCertificates } from '../certificates/read';
 import { printDeleted } from '../etcd/disk/deleted';
-import { EXISTS, LIST_FOLDER } from '../host/files';
-import { sh } from '../host/script';
-import { checkSections, linesOf, trySections, type Check } from '../host/sections';
+import { checkSections, EXISTS, linesOf, LIST_FOLDER, sh, trySections, type Check } from '../host';
 import type { Shell } from '../ssh/types';
 import { supervisorOf } from '../supervisors';
 import { parseFileSystems, printFileSystems } from './disk';

@@ -1,13 +1,22 @@
 import { toProblem } from '../../shared/errors';
-import type { DiskFacts, EtcdFacts, Membership, PeerProbe } from '../../shared/model/etcd';
-import type { CertificateFacts } from '../../shared/model/facts';
-import { dataPaths, instanceOf, parseInitialCluster, peerUrls, type Instance } from '../../shared/model/instance';
+import {
+  dataPaths,
+  instanceOf,
+  parseInitialCluster,
+  peerUrls,
+  type CertificateFacts,
+  type DiskFacts,
+  type EtcdFacts,
+  type Instance,
+  type Membership,
+  type PeerProbe,
+} from '../../shared/model';
 import { majorityOf } from '../../shared/queries/quorum';
 import { readDisk } from '../etcd/disk';
 import { readDeleted } from '../etcd/disk/deleted';
 import { Gateway } from '../etcd/gateway';
 import { probePeers } from '../etcd/peers';
-import type { Check } from '../host/sections';
+import type { Check } from '../host';
 import type { Shell } from '../ssh/types';
 import { supervisorOf } from '../supervisors';
 import type { Installed } from '../supervisors/supervisor';

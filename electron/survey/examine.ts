@@ -1,8 +1,14 @@
 import { assess } from '../../shared/diagnosis/assess';
 import { toProblem } from '../../shared/errors';
-import type { Assessment, EtcdCluster } from '../../shared/model/assessment';
-import type { EtcdFacts, SyncFacts } from '../../shared/model/etcd';
-import { dataPaths, instanceOf, type Instance } from '../../shared/model/instance';
+import {
+  dataPaths,
+  instanceOf,
+  type Assessment,
+  type EtcdCluster,
+  type EtcdFacts,
+  type Instance,
+  type SyncFacts,
+} from '../../shared/model';
 import { copiesOf, HASH_LIMIT_BYTES } from '../../shared/queries/copies';
 import { alarmed, etcdOn, factsOf, memberEtcds, membersIn, votersAmong } from '../../shared/queries/etcd';
 import { splitOf } from '../../shared/queries/sides';
@@ -10,8 +16,7 @@ import { formatBytes } from '../../shared/words';
 import { compareCopies } from '../etcd/copies';
 import { readDisk } from '../etcd/disk';
 import { localClientUrl, tlsOptions } from '../etcd/gateway';
-import { CURL } from '../host/curl';
-import { run, sh } from '../host/script';
+import { CURL, run, sh } from '../host';
 import type { Fleet, Shell } from '../ssh/types';
 import type { Watch } from './host';
 import { refresh } from './survey';

@@ -1,8 +1,7 @@
 import { toProblem } from '../../shared/errors';
-import type { HostFacts } from '../../shared/model/facts';
+import type { HostFacts } from '../../shared/model';
 import { withoutRepeats } from '../certificates/read';
-import { batching } from '../host/batch';
-import type { Check } from '../host/sections';
+import { batching, type Check } from '../host';
 import { UnreachableError, type Fleet, type Shell } from '../ssh/types';
 import { detectEtcd } from '../supervisors';
 import { findBackups } from './backups';

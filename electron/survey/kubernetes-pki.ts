@@ -1,13 +1,7 @@
-import {
-  KUBECONFIGS,
-  KUBELET_CERTIFICATE,
-  KUBERNETES_FOLDER,
-  type ControlPlaneFacts,
-} from '../../shared/model/kubernetes';
+import { KUBECONFIGS, KUBELET_CERTIFICATE, KUBERNETES_FOLDER, type ControlPlaneFacts } from '../../shared/model';
 import { folderOf } from '../../shared/paths';
 import { printCertificates, printKubeconfigCertificates } from '../certificates/read';
-import { sh, shellFunction } from '../host/script';
-import { linesOf } from '../host/sections';
+import { linesOf, sh, shellFunction } from '../host';
 import { printManifest } from '../kubernetes/static-pods';
 
 /** Sets `$pki`. Under Kubespray "pki" is a link to "ssl". */

@@ -1,5 +1,4 @@
-import type { EtcdFacts } from '../../shared/model/etcd';
-import { dataPaths, type Instance } from '../../shared/model/instance';
+import { dataPaths, type EtcdFacts, type Instance } from '../../shared/model';
 import { readDisk } from '../etcd/disk';
 import { Gateway } from '../etcd/gateway';
 import type { Shell } from '../ssh/types';

@@ -1,6 +1,5 @@
-import type { Instance } from '../../shared/model/instance';
-import { redactedBy, sh, type Script } from '../host/script';
-import { linesOf } from '../host/sections';
+import type { Instance } from '../../shared/model';
+import { linesOf, redactedBy, sh, type Script } from '../host';
 import type { Shell } from '../ssh/types';
 import { supervisorOf } from '../supervisors';
 

@@ -1,5 +1,4 @@
 import { X509Certificate } from 'node:crypto';
-import type { CertificateFacts, HostFacts } from '../../shared/model/facts';
 import {
   ADMIN_KUBECONFIG,
   DISCOVERY_FILE,
@@ -7,13 +6,25 @@ import {
   KUBELET_CERTIFICATE,
   KUBELET_KUBECONFIG,
   KUBERNETES_FOLDER,
+  type CertificateFacts,
+  type HostFacts,
   type KubernetesFacts,
   type NodeSoftware,
-} from '../../shared/model/kubernetes';
+} from '../../shared/model';
 import { parseCertificates } from '../certificates/read';
-import { EXISTS, parseFiles, printFile, SEND_AS } from '../host/files';
-import { sh } from '../host/script';
-import { checkSections, linesOf, onlyIf, trySections, wholeText, type Check } from '../host/sections';
+import {
+  checkSections,
+  EXISTS,
+  linesOf,
+  onlyIf,
+  parseFiles,
+  printFile,
+  SEND_AS,
+  sh,
+  trySections,
+  wholeText,
+  type Check,
+} from '../host';
 import { JOIN_FILES, parseHolders, PRINT_HOLDERS } from '../kubernetes/files';
 import { HELD, manifestOf } from '../kubernetes/static-pods';
 import type { Shell } from '../ssh/types';

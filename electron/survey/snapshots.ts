@@ -1,8 +1,6 @@
 import { toProblem } from '../../shared/errors';
 import { memo } from '../../shared/memo';
-import type { Assessment } from '../../shared/model/assessment';
-import { formatPlace, type Choices, type Place } from '../../shared/model/choices';
-import type { SnapshotReading } from '../../shared/model/snapshot';
+import { formatPlace, type Assessment, type Choices, type Place, type SnapshotReading } from '../../shared/model';
 import { planRecovery } from '../../shared/planner/plan';
 import { backupsIn, holdsData, isUnranked } from '../../shared/queries/data-sources';
 import { etcdsIn, instanceOn } from '../../shared/queries/etcd';
@@ -11,8 +9,7 @@ import { Unreadable } from '../etcd/disk/protobuf';
 import { withFile } from '../etcd/snapshots/stored-file';
 import { countKeys } from '../etcd/snapshots/tool';
 import { cannotRestore, verifySnapshot } from '../etcd/snapshots/verify';
-import type { Hosts } from '../host/place';
-import { sh } from '../host/script';
+import { sh, type Hosts } from '../host';
 import { supervisorOf } from '../supervisors';
 import { withRevision } from './backups';
 

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { assess } from '../../shared/diagnosis/assess';
-import type { Assessment } from '../../shared/model/assessment';
-import type { HostFacts } from '../../shared/model/facts';
+import type { Assessment, HostFacts } from '../../shared/model';
 import { etcdOn, etcdsIn, membersIn, votersAmong } from '../../shared/queries/etcd';
 import type { Fleet } from '../ssh/types';
 import { surveyHost, type Watch } from './host';

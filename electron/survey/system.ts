@@ -1,12 +1,9 @@
 import { createHash } from 'node:crypto';
 import { DISTRIBUTIONS } from '../../shared/distributions';
-import type { SystemFacts } from '../../shared/model/facts';
-import { USUAL_DATA_DIRS } from '../../shared/model/instance';
-import { MANIFESTS } from '../../shared/model/kubernetes';
+import { MANIFESTS, USUAL_DATA_DIRS, type SystemFacts } from '../../shared/model';
 import { REQUIRED_TOOLS } from '../../shared/queries/tools';
 import { parseCertificates, printCertificates } from '../certificates/read';
-import { sh } from '../host/script';
-import { linesOf, readSections } from '../host/sections';
+import { linesOf, readSections, sh } from '../host';
 import { parseManifests, printManifests } from '../kubernetes/manifests';
 import type { Shell } from '../ssh/types';
 

@@ -1,7 +1,7 @@
 import './choose.css';
 import { ArrowRight, ShieldAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { choicesNeeded, type Plan } from '../../shared/model/plan';
+import { choicesNeeded, type Plan } from '../../shared/model';
 import { countOf } from '../../shared/words';
 import { Button } from '../components/Button';
 import { Callout, ProblemCallout } from '../components/Callout';

@@ -1,7 +1,6 @@
 import { CircleCheck, CircleHelp } from 'lucide-react';
 import { useId, type ReactNode } from 'react';
-import type { Choices } from '../../shared/model/choices';
-import type { Decision } from '../../shared/model/plan';
+import type { Choices, Decision } from '../../shared/model';
 import { agree, listOf } from '../../shared/words';
 import { Badge } from '../components/Status';
 import { Option } from '../components/fields';

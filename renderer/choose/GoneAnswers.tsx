@@ -1,6 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import type { Choices } from '../../shared/model/choices';
-import type { Decision } from '../../shared/model/plan';
+import type { Choices, Decision } from '../../shared/model';
 import { Button } from '../components/Button';
 import { Option, SearchField } from '../components/fields';
 import { openDialog } from '../state/actions';

@@ -1,6 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import type { Choices } from '../../shared/model/choices';
-import type { Decision } from '../../shared/model/plan';
+import type { Choices, Decision } from '../../shared/model';
 import { backupsIn } from '../../shared/queries/data-sources';
 import { Disclosure } from '../components/Disclosure';
 import { Section } from '../components/layout';

@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
-import { formatPlace, type Place } from '../../shared/model/choices';
-import type { DataSource } from '../../shared/model/plan';
+import { formatPlace, type DataSource, type Place } from '../../shared/model';
 import { figure } from '../../shared/report/wording';
 import { countOf } from '../../shared/words';
 import { Option } from '../components/fields';

@@ -1,10 +1,9 @@
 import type { ReactNode } from 'react';
-import { formatPlace } from '../../shared/model/choices';
-import type { DataSource } from '../../shared/model/plan';
+import { formatPlace, type DataSource } from '../../shared/model';
 import { figure, NONE, position } from '../../shared/report/wording';
 import { countOf } from '../../shared/words';
-import { Table } from '../components/layout';
 import { Badge } from '../components/Status';
+import { Table } from '../components/layout';
 import { Age } from '../components/time';
 
 /** Survivors, freshest first, and then backups, in one table so that they can be compared. */

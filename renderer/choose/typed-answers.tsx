@@ -1,6 +1,6 @@
 /** Typed answers count once they are sent, so that no plan is made from half a path. */
 import { useState, type ReactNode } from 'react';
-import { formatPlace, type Place } from '../../shared/model/choices';
+import { formatPlace, type Place } from '../../shared/model';
 import { Button } from '../components/Button';
 import { Badge } from '../components/Status';
 import { LinesField, linesOf, SelectField, TextField } from '../components/fields';

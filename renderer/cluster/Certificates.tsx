@@ -1,6 +1,6 @@
 import { CircleCheck, CircleX, Clock } from 'lucide-react';
 import { useMemo, useState, type ReactNode } from 'react';
-import type { CertificateFacts, HostFacts } from '../../shared/model/facts';
+import type { CertificateFacts, HostFacts } from '../../shared/model';
 import { formatDuration } from '../../shared/words';
 import { Status, type Indicator } from '../components/Status';
 import { VirtualList } from '../components/VirtualList';

@@ -1,7 +1,7 @@
 import './cluster.css';
 import { ChevronDown, ChevronUp, Crown, RefreshCw, Unlink } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { EtcdCluster } from '../../shared/model/assessment';
+import type { EtcdCluster } from '../../shared/model';
 import { observedAt } from '../../shared/report/diagnosis';
 import { byName, CLUSTER_NAMES, dateTime, figure, nameOf } from '../../shared/report/wording';
 import { countOf } from '../../shared/words';

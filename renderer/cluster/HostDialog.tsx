@@ -1,7 +1,6 @@
 import { Pencil } from 'lucide-react';
 import { useMemo, useState, type ReactNode } from 'react';
-import type { HostFacts } from '../../shared/model/facts';
-import type { HostValue, InventoryHost, Source } from '../../shared/model/inventory';
+import type { HostFacts, HostValue, InventoryHost, Source } from '../../shared/model';
 import { NONE } from '../../shared/report/wording';
 import { Button } from '../components/Button';
 import { Dialog } from '../components/Dialog';

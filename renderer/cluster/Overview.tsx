@@ -1,7 +1,5 @@
 import type { ReactNode } from 'react';
-import type { EtcdFacts } from '../../shared/model/etcd';
-import type { HostFacts } from '../../shared/model/facts';
-import type { KubernetesFacts } from '../../shared/model/kubernetes';
+import type { EtcdFacts, HostFacts, KubernetesFacts } from '../../shared/model';
 import { traitsOf } from '../../shared/queries/supervisors';
 import { CLUSTER_NAMES, figure, position } from '../../shared/report/wording';
 import { formatBytes, formatDuration } from '../../shared/words';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { EtcdCluster } from '../../shared/model/assessment';
+import type { EtcdCluster } from '../../shared/model';
 import { votersText } from '../../shared/report/wording';
 import { Status } from '../components/Status';
 import { quorumIndicators } from '../components/indicators';

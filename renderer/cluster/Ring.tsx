@@ -1,6 +1,6 @@
 import { Crown } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { EtcdCluster, MemberState } from '../../shared/model/assessment';
+import type { EtcdCluster, MemberState } from '../../shared/model';
 import { byName, nameOf } from '../../shared/report/wording';
 import { memberIndicator } from '../components/indicators';
 

@@ -1,7 +1,5 @@
 import { useMemo } from 'react';
-import type { Assessment, EtcdCluster } from '../../shared/model/assessment';
-import type { HostFacts } from '../../shared/model/facts';
-import type { Inventory, InventoryHost } from '../../shared/model/inventory';
+import type { Assessment, EtcdCluster, HostFacts, Inventory, InventoryHost } from '../../shared/model';
 import type { Indicator } from '../components/Status';
 import { hostIndicators } from '../components/indicators';
 import { shownRun, useWizard } from '../state/store';

@@ -20,7 +20,7 @@ import {
   Unplug,
   type LucideIcon,
 } from 'lucide-react';
-import type { MemberView } from '../../shared/model/assessment';
+import type { MemberView } from '../../shared/model';
 import type { Status } from '../../shared/report/document';
 import type { Indicator } from './Status';
 import * as wording from '../../shared/report/wording';

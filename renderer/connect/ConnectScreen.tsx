@@ -2,7 +2,7 @@ import './connect.css';
 import { FileText, FlaskConical, FolderOpen, Server, SquarePlay, type LucideIcon } from 'lucide-react';
 import { useState, type DragEvent, type ReactNode } from 'react';
 import { SAMPLE_RUN } from '../../shared/api';
-import type { ConnectOptions } from '../../shared/model/connection';
+import type { ConnectOptions } from '../../shared/model';
 import { isDesktop, pathOfDropped } from '../api';
 import { Button } from '../components/Button';
 import { Disclosure } from '../components/Disclosure';

@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import type { ConnectOptions } from '../../shared/model/connection';
+import type { ConnectOptions } from '../../shared/model';
 import { Dialog } from '../components/Dialog';
 import { Disclosure } from '../components/Disclosure';
 import { Checkbox, LinesField, linesOf, TextField } from '../components/fields';

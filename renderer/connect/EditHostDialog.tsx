@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import { toProblem, type Problem } from '../../shared/errors';
-import { hostEditSchema, type HostEdit } from '../../shared/model/connection';
+import { hostEditSchema, type HostEdit } from '../../shared/model';
 import { api } from '../api';
 import { Button } from '../components/Button';
 import { ProblemCallout } from '../components/Callout';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Finding } from '../../shared/model/assessment';
+import type { Finding } from '../../shared/model';
 import { countOf } from '../../shared/words';
 import { Code } from '../components/Code';
 import { Disclosure } from '../components/Disclosure';

@@ -1,5 +1,5 @@
 import { useId, type ReactNode } from 'react';
-import type { Choices } from '../../shared/model/choices';
+import type { Choices } from '../../shared/model';
 import { choiceBlocks } from '../../shared/report/plan';
 import { Button } from '../components/Button';
 import { Section } from '../components/layout';

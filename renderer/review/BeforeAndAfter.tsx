@@ -1,7 +1,6 @@
 import { ArrowRight, CircleCheck, CircleMinus, CirclePlus, Database, RefreshCw, RotateCw } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { EtcdCluster } from '../../shared/model/assessment';
-import type { Plan, PlannedMember } from '../../shared/model/plan';
+import type { EtcdCluster, Plan, PlannedMember } from '../../shared/model';
 import { byName, CLUSTER_NAMES, nameOf } from '../../shared/report/wording';
 import { countOf } from '../../shared/words';
 import { Status, type Indicator } from '../components/Status';

@@ -1,5 +1,5 @@
 import type { CSSProperties, ReactNode } from 'react';
-import { sideEffectOf, type Step } from '../../shared/model/plan';
+import { sideEffectOf, type Step } from '../../shared/model';
 import { countOf } from '../../shared/words';
 import { Code, Diff } from '../components/Code';
 import { Disclosure } from '../components/Disclosure';

@@ -1,9 +1,7 @@
 import './review.css';
 import { Download, Play } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { Assessment } from '../../shared/model/assessment';
-import type { Choices } from '../../shared/model/choices';
-import type { Plan } from '../../shared/model/plan';
+import type { Assessment, Choices, Plan } from '../../shared/model';
 import { countOf } from '../../shared/words';
 import { api } from '../api';
 import { ChooseScreen } from '../choose/ChooseScreen';

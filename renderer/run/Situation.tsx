@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { openFollowUps, type RunState } from '../../shared/journal/fold';
-import type { FollowUp } from '../../shared/model/plan';
+import type { FollowUp } from '../../shared/model';
 import { countOf } from '../../shared/words';
 import { Callout } from '../components/Callout';
 import { someOf } from '../components/ShowMoreList';

@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import { stepsLeft, type RunState, type StepState } from '../../shared/journal/fold';
-import type { Step } from '../../shared/model/plan';
+import type { Step } from '../../shared/model';
 import { stepLabel } from '../../shared/words';
 import { api } from '../api';
 import { Dialog } from '../components/Dialog';

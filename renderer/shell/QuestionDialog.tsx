@@ -1,11 +1,11 @@
 import { useState, type ReactNode } from 'react';
-import type { Question } from '../../shared/model/connection';
+import type { Question } from '../../shared/model';
 import { agree } from '../../shared/words';
 import { api } from '../api';
 import { Code } from '../components/Code';
 import { Dialog } from '../components/Dialog';
-import { TextField } from '../components/fields';
 import { VirtualList } from '../components/VirtualList';
+import { TextField } from '../components/fields';
 import { attempt } from '../state/actions';
 
 export function QuestionDialog({ question }: { question: Question & { id: number } }): ReactNode {

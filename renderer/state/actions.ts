@@ -2,8 +2,7 @@
 import type { ExportRequest } from '../../shared/api';
 import { toProblem } from '../../shared/errors';
 import { foldJournal, type RunState } from '../../shared/journal/fold';
-import type { ConnectOptions } from '../../shared/model/connection';
-import type { RunCommand } from '../../shared/model/control';
+import type { ConnectOptions, RunCommand } from '../../shared/model';
 import { api, exportDocument, isDesktop } from '../api';
 import { blankDraft, useWizard, type OpenDialog, type View } from './store';
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import type { Decision } from '../../shared/model/plan';
+import type { Decision } from '../../shared/model';
 import { anAssessment, aPlan } from '../../shared/testing/scenario';
 import { preselect, withGone, withoutOutdatedConsent } from './answers';
 

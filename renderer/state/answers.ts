@@ -1,7 +1,5 @@
 /** The rules for what the window may answer, or keep answered, on the operator's behalf. */
-import type { Choices } from '../../shared/model/choices';
-import type { Inventory } from '../../shared/model/inventory';
-import type { Plan } from '../../shared/model/plan';
+import type { Choices, Inventory, Plan } from '../../shared/model';
 
 /** Only a host that the inventory marks as broken starts out as gone, and only if there is a host to replace it. */
 export function preselect(plan: Plan, inventory: Inventory): Choices['gone'] {

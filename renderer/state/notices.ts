@@ -2,7 +2,7 @@
 import type { Notice, Session } from '../../shared/api';
 import type { JournalEvent } from '../../shared/journal/events';
 import { applyEvent, foldJournal } from '../../shared/journal/fold';
-import type { HostFacts } from '../../shared/model/facts';
+import type { HostFacts } from '../../shared/model';
 import { blankDraft, recordedIn, type View, type Wizard } from './store';
 
 export function receive(state: Wizard, notice: Notice): Wizard {

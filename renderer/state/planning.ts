@@ -1,6 +1,5 @@
 import { toProblem } from '../../shared/errors';
-import type { Choices } from '../../shared/model/choices';
-import { canRun, type Plan } from '../../shared/model/plan';
+import { canRun, type Choices, type Plan } from '../../shared/model';
 import { api } from '../api';
 import { preselect, withoutOutdatedConsent } from './answers';
 import { useWizard, type Draft, type Wizard } from './store';

@@ -2,10 +2,7 @@ import { create } from 'zustand';
 import { emptySession, type Session } from '../../shared/api';
 import type { Problem } from '../../shared/errors';
 import type { RunState } from '../../shared/journal/fold';
-import type { Choices } from '../../shared/model/choices';
-import type { ConnectOptions } from '../../shared/model/connection';
-import type { HostFacts } from '../../shared/model/facts';
-import type { Plan } from '../../shared/model/plan';
+import type { Choices, ConnectOptions, HostFacts, Plan } from '../../shared/model';
 
 /** A past run, or the sample. `id` is what the API knows it by. */
 export interface Recorded {

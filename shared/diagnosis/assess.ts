@@ -1,6 +1,4 @@
-import type { Assessment, Finding, HostState, Observation } from '../model/assessment';
-import type { HostFacts } from '../model/facts';
-import type { Inventory } from '../model/inventory';
+import type { Assessment, Finding, HostFacts, HostState, Inventory, Observation } from '../model';
 import { copiesOf } from '../queries/copies';
 import { allMembers, disksMakeQuorum, labelOf, memberEtcds, membersIn } from '../queries/etcd';
 import { quorumInWords } from '../queries/quorum';

@@ -1,6 +1,13 @@
-import type { EtcdCluster, MemberState, MemberView, Observation } from '../model/assessment';
-import type { ClusterKey, Member, PeerProbe } from '../model/etcd';
-import { parseInitialCluster } from '../model/instance';
+import {
+  parseInitialCluster,
+  type ClusterKey,
+  type EtcdCluster,
+  type Member,
+  type MemberState,
+  type MemberView,
+  type Observation,
+  type PeerProbe,
+} from '../model';
 import { etcdsIn, factsOf, membersIn, revisionOf, votersAmong, type EtcdOnHost } from '../queries/etcd';
 import { majorityOf } from '../queries/quorum';
 import { hostsOn, isForeignTo, sidesOf } from '../queries/sides';

@@ -1,8 +1,13 @@
 import { addressIn, canonicalAddress, isLoopback } from '../addresses';
-import type { EtcdFacts } from '../model/etcd';
-import type { HostFacts } from '../model/facts';
-import { dataPaths, parseInitialCluster, peerUrls } from '../model/instance';
-import type { Inventory, InventoryHost } from '../model/inventory';
+import {
+  dataPaths,
+  parseInitialCluster,
+  peerUrls,
+  type EtcdFacts,
+  type HostFacts,
+  type Inventory,
+  type InventoryHost,
+} from '../model';
 import { linkedGroups } from '../queries/groups';
 import { asUnreached } from './machines';
 

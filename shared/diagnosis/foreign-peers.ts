@@ -1,5 +1,4 @@
-import type { EtcdFacts } from '../model/etcd';
-import type { HostFacts } from '../model/facts';
+import type { EtcdFacts, HostFacts } from '../model';
 
 /** A member that is turned away tries again at once, so an older line is from a matter that has been settled. */
 const RECENT_MS = 60_000;

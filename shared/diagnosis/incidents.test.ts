@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { canRun, choicesNeeded } from '../model/plan';
+import { canRun, choicesNeeded } from '../model';
 import { planRecovery } from '../planner/plan';
 import { secondsIn } from '../testing/scenario';
 import { assessSurvey, aSurvey } from '../testing/survey';

@@ -1,6 +1,4 @@
-import type { ReachFailure } from '../model/connection';
-import type { HostFacts, Machine } from '../model/facts';
-import type { Inventory, InventoryHost } from '../model/inventory';
+import type { HostFacts, Inventory, InventoryHost, Machine, ReachFailure } from '../model';
 import { nameInCertificate } from '../queries/etcd';
 
 /** Whether two hosts that were read in one survey are one machine. Copies of a running one are at least renamed. */

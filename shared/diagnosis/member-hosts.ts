@@ -1,8 +1,5 @@
 import { addressIn } from '../addresses';
-import type { Observation } from '../model/assessment';
-import type { Member } from '../model/etcd';
-import { peerUrls, shareUrl } from '../model/instance';
-import type { InventoryHost } from '../model/inventory';
+import { peerUrls, shareUrl, type InventoryHost, type Member, type Observation } from '../model';
 import type { EtcdOnHost } from '../queries/etcd';
 
 /** Which host each member lives on, by member ID. Stronger evidence is tried first, and a host is given out once. */

@@ -1,4 +1,4 @@
-import type { EtcdCluster, Evidence, Finding, MemberView, Observation } from '../model/assessment';
+import type { EtcdCluster, Evidence, Finding, MemberView, Observation } from '../model';
 
 /** Evidence as a rule gives it. The time is that at which its host was read. */
 export type Sign = Omit<Evidence, 'observedAt'>;

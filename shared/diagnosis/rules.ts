@@ -1,4 +1,4 @@
-import type { Finding } from '../model/assessment';
+import type { Finding } from '../model';
 import type { Rule } from './rule';
 import { addressMismatch } from './rules/address-mismatch';
 import { authEnabled } from './rules/auth-enabled';

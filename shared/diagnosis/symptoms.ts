@@ -1,4 +1,4 @@
-import type { Observation } from '../model/assessment';
+import type { Observation } from '../model';
 import { membersIn, votersAmong } from '../queries/etcd';
 import type { Match } from './rule';
 import { controlPlaneDown } from './rules/control-plane-down';

@@ -1,6 +1,4 @@
-import type { Assessment, Finding, Observation, Verdict } from '../model/assessment';
-import type { HostFacts } from '../model/facts';
-import { KUBEADM_FILE } from '../model/kubernetes';
+import { KUBEADM_FILE, type Assessment, type Finding, type HostFacts, type Observation, type Verdict } from '../model';
 import { HASH_LIMIT_BYTES } from '../queries/copies';
 import { etcdsIn, hostsOf } from '../queries/etcd';
 import { ruleOf } from './rules';

@@ -1,8 +1,5 @@
 import type { ConfigFormat } from '../formats/format';
-import type { CertificateRequest } from '../model/certificates';
-import type { ClusterKey, EtcdService, EtcdSettings } from '../model/etcd';
-import type { HostFacts } from '../model/facts';
-import type { Instance } from '../model/instance';
+import type { CertificateRequest, ClusterKey, EtcdService, EtcdSettings, HostFacts, Instance } from '../model';
 
 /** How a supervisor starts an etcd. */
 export interface Launch {

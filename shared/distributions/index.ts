@@ -1,5 +1,5 @@
 import { RequorumError } from '../errors';
-import { knownSettings, type Instance } from '../model/instance';
+import { knownSettings, type Instance } from '../model';
 import type { Configuration, Distribution, Launch } from './distribution';
 import { kubeadm } from './kubeadm';
 import { kubespray } from './kubespray';

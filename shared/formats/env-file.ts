@@ -1,5 +1,4 @@
-import type { SettingChanges } from '../model/actions';
-import type { EtcdSettings } from '../model/etcd';
+import type { EtcdSettings, SettingChanges } from '../model';
 import { withoutForceFlag } from './force-flag';
 import type { ConfigFormat } from './format';
 

@@ -1,4 +1,4 @@
-import type { SettingChanges } from '../model/actions';
+import type { SettingChanges } from '../model';
 
 /** A way of writing etcd's settings into a file. Each edit leaves all else in the text as it was. */
 export interface ConfigFormat {

@@ -1,6 +1,6 @@
 import { isScalar, isSeq, parseAllDocuments, type Document } from 'yaml';
 import * as z from 'zod';
-import type { SettingChanges } from '../model/actions';
+import type { SettingChanges } from '../model';
 import { FLAG, parseFlags } from './flags';
 import { withoutForceFlag } from './force-flag';
 import type { ConfigFormat } from './format';

@@ -1,9 +1,5 @@
 import type { Problem } from '../errors';
-import type { Assessment, EtcdCluster } from '../model/assessment';
-import type { Choices } from '../model/choices';
-import type { ConnectOptions } from '../model/connection';
-import type { ClusterKey } from '../model/etcd';
-import type { FollowUp, Plan } from '../model/plan';
+import type { Assessment, Choices, ClusterKey, ConnectOptions, EtcdCluster, FollowUp, Plan } from '../model';
 
 export const JOURNAL_VERSION = 2;
 

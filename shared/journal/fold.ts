@@ -1,8 +1,5 @@
 import { RequorumError, type Problem } from '../errors';
-import type { Assessment, EtcdCluster } from '../model/assessment';
-import type { Choices } from '../model/choices';
-import type { ConnectOptions } from '../model/connection';
-import type { FollowUp, Plan, Step } from '../model/plan';
+import type { Assessment, Choices, ConnectOptions, EtcdCluster, FollowUp, Plan, Step } from '../model';
 import type { JournalEvent, Outcome, PassKind, StepResult } from './events';
 
 type EventOf<Type> = Extract<JournalEvent, { type: Type }>;

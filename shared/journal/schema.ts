@@ -1,8 +1,6 @@
 // The stored format. It repeats the model on purpose: a change to either stops the build. See docs/journal.md.
 import * as z from 'zod';
-import type { Finding } from '../model/assessment';
-import { choicesSchema } from '../model/choices';
-import { connectOptionsSchema } from '../model/connection';
+import { choicesSchema, connectOptionsSchema, type Finding } from '../model';
 import type { JournalEvent } from './events';
 
 type Fields = Record<string, z.ZodType>;

@@ -1,4 +1,4 @@
-import type { ClusterWideFacts } from '../model/kubeadm';
+import type { ClusterWideFacts } from '../model';
 import { clusterResource, compareConfigurations, type Difference } from './compare';
 import { PLAIN_FILE, type Configuration } from './configuration';
 import { withDefaults } from './defaults';

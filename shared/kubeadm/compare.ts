@@ -1,5 +1,5 @@
 import { RequorumError } from '../errors';
-import type { Field, Leaf } from '../model/kubeadm';
+import type { Field, Leaf } from '../model';
 import { PLAIN_FILE, type Configuration, type Resource, type Section } from './configuration';
 import { withDefaults, type SectionKind } from './defaults';
 import { EMPTY } from './empty';

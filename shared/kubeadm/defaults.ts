@@ -1,6 +1,6 @@
 import ipaddr from 'ipaddr.js';
 import { withoutLeadingZeros } from '../addresses';
-import type { Leaf } from '../model/kubeadm';
+import type { Leaf } from '../model';
 import { certificatesDirOf, defaultArguments, isIpv6, textIn } from './arguments';
 import { EMPTY } from './empty';
 import type { Fields } from './fields';

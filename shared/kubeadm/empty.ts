@@ -1,5 +1,5 @@
 /** Which empty values Go can tell from an absent field: those behind a pointer, and the entries of lists and maps. */
-import type { Leaf } from '../model/kubeadm';
+import type { Leaf } from '../model';
 
 /** Stands for an item or a mapping that is there, but sets nothing. */
 export const EMPTY = '{}';

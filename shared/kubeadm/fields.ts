@@ -1,6 +1,6 @@
 import { RequorumError } from '../errors';
 import { memo } from '../memo';
-import type { Field, Leaf } from '../model/kubeadm';
+import type { Field, Leaf } from '../model';
 import { normalDuration } from './duration';
 import { EMPTY, equalsAbsent, isEntry, traceOfEmpty } from './empty';
 import { normalSan } from './san';

@@ -1,5 +1,5 @@
 import { isIpAddress, withoutLeadingZeros } from '../addresses';
-import type { Inventory, Source } from '../model/inventory';
+import type { Inventory, Source } from '../model';
 
 const MAX_LENGTH = 253;
 const LABEL = /^[a-z\d]([-a-z\d]*[a-z\d])?$/;

@@ -1,5 +1,5 @@
 import { memo } from '../memo';
-import type { Leaf } from '../model/kubeadm';
+import type { Leaf } from '../model';
 import { EMPTY } from './empty';
 
 const HARMLESS_FIELDS = `

@@ -1,4 +1,4 @@
-import type { Field } from '../model/kubeadm';
+import type { Field } from '../model';
 
 /** Where kubeadm's v1beta3 and v1beta4 differ by more than a field's name. */
 

@@ -1,8 +1,6 @@
 import { dataDiverged } from '../diagnosis/rules/data-diverged';
 import { quotaExceeded } from '../diagnosis/rules/quota-exceeded';
-import type { EtcdCluster } from '../model/assessment';
-import type { Alarm } from '../model/etcd';
-import type { Instance } from '../model/instance';
+import type { Alarm, EtcdCluster, Instance } from '../model';
 import { etcdOn } from '../queries/etcd';
 import type { Draft, Recovery } from './draft';
 

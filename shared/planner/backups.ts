@@ -1,6 +1,5 @@
 import { dataDeleted } from '../diagnosis/rules/data-deleted';
-import type { MemberView } from '../model/assessment';
-import { instanceOf, type Instance } from '../model/instance';
+import { instanceOf, type Instance, type MemberView } from '../model';
 import { etcdOn, etcdsIn, hostsOf, nameOfCluster } from '../queries/etcd';
 import { roomAside } from '../queries/space';
 import { traitsOf } from '../queries/supervisors';

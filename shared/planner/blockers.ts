@@ -3,7 +3,7 @@ import { peerBlocked } from '../diagnosis/rules/peer-blocked';
 import { quotaExceeded } from '../diagnosis/rules/quota-exceeded';
 import { serviceMissing } from '../diagnosis/rules/service-missing';
 import { everyProblem } from '../diagnosis/verdict';
-import type { Finding } from '../model/assessment';
+import type { Finding } from '../model';
 import { etcdOn, factsOf, labelOf, membersIn, votersAmong } from '../queries/etcd';
 import { fullFileSystems } from '../queries/space';
 import { missingTools } from '../queries/tools';

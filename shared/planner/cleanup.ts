@@ -1,5 +1,5 @@
 import { distributionOf } from '../distributions';
-import { formatInitialCluster, type Instance, type Peer } from '../model/instance';
+import { formatInitialCluster, type Instance, type Peer } from '../model';
 import { fileNameOf } from '../paths';
 import { etcdOn, factsOf, labelOf } from '../queries/etcd';
 import { controlPlanesIn } from '../queries/kubernetes/nodes';

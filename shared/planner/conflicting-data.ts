@@ -1,7 +1,6 @@
 import { dataDiverged } from '../diagnosis/rules/data-diverged';
 import { splitCluster } from '../diagnosis/rules/split-cluster';
-import type { EtcdCluster } from '../model/assessment';
-import { instanceOf } from '../model/instance';
+import { instanceOf, type EtcdCluster } from '../model';
 import { describeCopy, type Copy } from '../queries/copies';
 import { etcdOn, labelOf, nameOfCluster } from '../queries/etcd';
 import { hasStackedEtcd } from '../queries/kubernetes/nodes';

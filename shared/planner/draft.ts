@@ -1,11 +1,17 @@
 import { asList, type Detection, type DetectionOf, type Rule, type RuleAbout } from '../diagnosis/rule';
 import type { FindingId } from '../diagnosis/rules';
-import type { Assessment, EtcdCluster, MemberView } from '../model/assessment';
-import type { Choices } from '../model/choices';
-import type { Alarm } from '../model/etcd';
-import type { Instance } from '../model/instance';
-import type { Decision, Plan, Step } from '../model/plan';
-import type { RestoreSource } from '../model/snapshot';
+import type {
+  Alarm,
+  Assessment,
+  Choices,
+  Decision,
+  EtcdCluster,
+  Instance,
+  MemberView,
+  Plan,
+  RestoreSource,
+  Step,
+} from '../model';
 import type { UsedCertificate } from '../queries/certificates/in-use';
 
 export type StepInput = Pick<Step, 'id' | 'host' | 'title' | 'why' | 'after' | 'action'> &

@@ -1,6 +1,5 @@
 import { duplicateManifest } from '../diagnosis/rules/duplicate-manifest';
-import { peerUrls } from '../model/instance';
-import { COMPONENTS } from '../model/kubernetes';
+import { COMPONENTS, peerUrls } from '../model';
 import { fileNameOf } from '../paths';
 import { controlPlanesIn } from '../queries/kubernetes/nodes';
 import { quorumGuard } from '../queries/quorum';

@@ -1,5 +1,5 @@
 import { forceFlagLeft } from '../diagnosis/rules/force-flag-left';
-import { instanceOf } from '../model/instance';
+import { instanceOf } from '../model';
 import { traitsOf } from '../queries/supervisors';
 import { repairEach, type Phase } from './draft';
 import { awaitServing } from './member-steps';

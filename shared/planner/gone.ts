@@ -1,7 +1,5 @@
 import { addressIn } from '../addresses';
-import type { EtcdCluster, MemberView } from '../model/assessment';
-import { parseInitialCluster } from '../model/instance';
-import type { Decision } from '../model/plan';
+import { parseInitialCluster, type Decision, type EtcdCluster, type MemberView } from '../model';
 import { etcdsIn, factsOf, instanceOn, isAbandoned, labelOf, membersIn, votersAmong } from '../queries/etcd';
 import { agree, listOf } from '../words';
 import type { Draft, Recovery } from './draft';

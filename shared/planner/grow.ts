@@ -1,6 +1,13 @@
 import { distributionOf } from '../distributions';
-import { formatInitialCluster, memberName, peerOf, peerUrls, type Instance, type Peer } from '../model/instance';
-import type { PlannedMember } from '../model/plan';
+import {
+  formatInitialCluster,
+  memberName,
+  peerOf,
+  peerUrls,
+  type Instance,
+  type Peer,
+  type PlannedMember,
+} from '../model';
 import { etcdOn } from '../queries/etcd';
 import { quorumGuard } from '../queries/quorum';
 import { planCleanup } from './cleanup';

@@ -1,6 +1,6 @@
 import { addressIn } from '../addresses';
 import { distributionOf } from '../distributions';
-import { dataPaths, USUAL_DATA_DIRS } from '../model/instance';
+import { dataPaths, USUAL_DATA_DIRS } from '../model';
 import { folderOf } from '../paths';
 import { etcdOn, factsOf, labelOf } from '../queries/etcd';
 import { traitsOf } from '../queries/supervisors';

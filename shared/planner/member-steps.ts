@@ -1,6 +1,4 @@
-import type { Guard, SettingChanges } from '../model/actions';
-import type { MemberView } from '../model/assessment';
-import type { Instance } from '../model/instance';
+import type { Guard, Instance, MemberView, SettingChanges } from '../model';
 import { labelOf } from '../queries/etcd';
 import { quorumGuard } from '../queries/quorum';
 import { listOf } from '../words';

@@ -1,10 +1,7 @@
 import { addressIn, isIpAddress, isLoopback, isWildcard, withAddress } from '../addresses';
 import { distributionOf } from '../distributions';
 import type { HostSetUp } from '../distributions/distribution';
-import type { MemberView } from '../model/assessment';
-import type { EtcdSettings } from '../model/etcd';
-import { urlsOf, type Instance } from '../model/instance';
-import type { InventoryHost } from '../model/inventory';
+import { urlsOf, type EtcdSettings, type Instance, type InventoryHost, type MemberView } from '../model';
 import { factsOf } from '../queries/etcd';
 import { reachableIn, type Draft, type ReachableMember, type Recovery } from './draft';
 

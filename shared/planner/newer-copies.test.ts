@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { canRun, choicesNeeded } from '../model/plan';
+import { canRun, choicesNeeded } from '../model';
 import { aMember, secondsIn } from '../testing/scenario';
-import { aSurvey, assessSurvey } from '../testing/survey';
+import { assessSurvey, aSurvey } from '../testing/survey';
 import { planRecovery } from './plan';
 
 const planFor = (hosts, choices = {}) => planRecovery(assessSurvey(hosts), { gone: [], ...choices });

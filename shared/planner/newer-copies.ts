@@ -1,8 +1,13 @@
 // Going on from a log while a newer copy of the data is known, or cannot be ruled out, is a loss.
-import type { Assessment, EtcdCluster, MemberView } from '../model/assessment';
-import { formatPlace } from '../model/choices';
-import { comparePositions, formatPosition } from '../model/instance';
-import type { DataSource } from '../model/plan';
+import {
+  comparePositions,
+  formatPlace,
+  formatPosition,
+  type Assessment,
+  type DataSource,
+  type EtcdCluster,
+  type MemberView,
+} from '../model';
 import { rivalsOf, unsearchedHosts, type KeptLogs } from '../queries/data-sources';
 import { etcdOn, labelOf, membersIn, revisionOf, votersAmong } from '../queries/etcd';
 import { splitOf } from '../queries/sides';

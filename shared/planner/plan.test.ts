@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { canRun, choicesNeeded } from '../model/plan';
+import { canRun, choicesNeeded } from '../model';
 import { anUnreachableHost } from '../testing/scenario';
-import { aSurvey, assessSurvey, type Condition } from '../testing/survey';
+import { assessSurvey, aSurvey, type Condition } from '../testing/survey';
 import { planRecovery } from './plan';
 
 const planFor = (conditions, choices = {}, lastIndex = {}) =>

@@ -1,8 +1,6 @@
 import { assess } from '../diagnosis/assess';
 import { verdictOf } from '../diagnosis/verdict';
-import type { Assessment } from '../model/assessment';
-import type { Choices } from '../model/choices';
-import { canRun, type Plan } from '../model/plan';
+import { canRun, type Assessment, type Choices, type Plan } from '../model';
 import { nameOfCluster, votersAmong } from '../queries/etcd';
 import { refuseRestartOnDeleted, takeBackups } from './backups';
 import { refuseWhileInDoubt } from './blockers';

@@ -1,6 +1,5 @@
 import { serviceMissing } from '../diagnosis/rules/service-missing';
-import type { Guard } from '../model/actions';
-import { comparePositions, dataPaths, formatPosition } from '../model/instance';
+import { comparePositions, dataPaths, formatPosition, type Guard } from '../model';
 import { etcdOn, instanceOn, labelOf } from '../queries/etcd';
 import { liftAlarms } from './alarms';
 import { reachableIn, type Draft, type ReachableMember, type Recovery } from './draft';

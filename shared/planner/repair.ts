@@ -1,4 +1,4 @@
-import type { Instance } from '../model/instance';
+import type { Instance } from '../model';
 import { labelOf, nameOfCluster } from '../queries/etcd';
 import { quorumInWords } from '../queries/quorum';
 import { listOf } from '../words';

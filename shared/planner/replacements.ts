@@ -1,6 +1,4 @@
-import type { MemberView } from '../model/assessment';
-import type { HostFacts } from '../model/facts';
-import { dataPaths } from '../model/instance';
+import { dataPaths, type HostFacts, type MemberView } from '../model';
 import { etcdOn, factsOf, hostsOf, labelOf } from '../queries/etcd';
 import { missingTools } from '../queries/tools';
 import { formatBytes, listOf } from '../words';

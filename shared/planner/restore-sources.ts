@@ -1,7 +1,4 @@
-import type { Assessment, EtcdCluster } from '../model/assessment';
-import { formatPlace } from '../model/choices';
-import type { DataSource } from '../model/plan';
-import type { SnapshotFacts } from '../model/snapshot';
+import { formatPlace, type Assessment, type DataSource, type EtcdCluster, type SnapshotFacts } from '../model';
 import { databasesOn, holdsData, listsOtherCluster, ranked, revisionsBetween } from '../queries/data-sources';
 import { nameOfCluster } from '../queries/etcd';
 import { countOf, formatDuration, listOf } from '../words';

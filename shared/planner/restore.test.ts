@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { canRun, choicesNeeded } from '../model/plan';
+import { canRun, choicesNeeded } from '../model';
 import { aMember, secondsIn } from '../testing/scenario';
-import { aSurvey, assessSurvey } from '../testing/survey';
+import { assessSurvey, aSurvey } from '../testing/survey';
 import { planRecovery } from './plan';
 
 const WIPED = { n1: 'wiped', n2: 'wiped', n3: 'wiped' };

@@ -1,7 +1,4 @@
-import { formatPlace, type Place } from '../model/choices';
-import { instanceOf, peerOf } from '../model/instance';
-import type { DataSource } from '../model/plan';
-import { isUsableOn, type SnapshotFile } from '../model/snapshot';
+import { formatPlace, instanceOf, isUsableOn, peerOf, type DataSource, type Place, type SnapshotFile } from '../model';
 import { backupsIn, databasesOn, holdsData, isAt, isUnranked, ranked, unsearchedHosts } from '../queries/data-sources';
 import { etcdsIn, hostsOf } from '../queries/etcd';
 import { roomAside } from '../queries/space';

@@ -1,5 +1,5 @@
 import { everyProblem } from '../diagnosis/verdict';
-import { canRun } from '../model/plan';
+import { canRun } from '../model';
 import { etcdOn, factsOf, labelOf } from '../queries/etcd';
 import { roomAside } from '../queries/space';
 import { missingTools } from '../queries/tools';

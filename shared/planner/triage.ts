@@ -1,4 +1,4 @@
-import type { EtcdCluster } from '../model/assessment';
+import type { EtcdCluster } from '../model';
 import { disksMakeQuorum, etcdOn, instanceOn, isAbandoned, labelOf, membersIn, nameOfCluster } from '../queries/etcd';
 import { listOf } from '../words';
 import { alarmsIn } from './alarms';

@@ -1,5 +1,4 @@
-import type { Observation } from '../model/assessment';
-import type { CertificateFacts, HostFacts } from '../model/facts';
+import type { CertificateFacts, HostFacts, Observation } from '../model';
 
 export const DAY_MS = 86_400_000;
 /** Well above the error of a reading over SSH, and short enough for a new certificate to become valid in a wait. */

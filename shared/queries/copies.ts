@@ -1,5 +1,4 @@
-import type { EtcdCluster, MemberView, Observation } from '../model/assessment';
-import type { CopyFacts } from '../model/etcd';
+import type { CopyFacts, EtcdCluster, MemberView, Observation } from '../model';
 import { etcdOn, membersIn } from './etcd';
 
 /** Hashing reads the whole database, and holds up its member's writes meanwhile. */

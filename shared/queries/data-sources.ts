@@ -1,8 +1,15 @@
-import type { Assessment, EtcdCluster, MemberView } from '../model/assessment';
-import { formatPlace, type Place } from '../model/choices';
-import { databasePath, dataPaths, shareUrl } from '../model/instance';
-import type { DataSource } from '../model/plan';
-import type { BackupFacts } from '../model/snapshot';
+import {
+  databasePath,
+  dataPaths,
+  formatPlace,
+  shareUrl,
+  type Assessment,
+  type BackupFacts,
+  type DataSource,
+  type EtcdCluster,
+  type MemberView,
+  type Place,
+} from '../model';
 import { etcdOn, etcdsIn, factsOf, revisionOf } from './etcd';
 import { EMPTY_REVISION } from './sides';
 

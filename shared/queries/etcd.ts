@@ -1,8 +1,16 @@
 import { hostInFileName } from '../distributions/kubespray/pki';
-import type { EtcdCluster, MemberView, Observation } from '../model/assessment';
-import type { Alarm, ClusterKey, EtcdFacts } from '../model/etcd';
-import type { HostFacts } from '../model/facts';
-import { comparePositions, instanceOf, type Instance } from '../model/instance';
+import {
+  comparePositions,
+  instanceOf,
+  type Alarm,
+  type ClusterKey,
+  type EtcdCluster,
+  type EtcdFacts,
+  type HostFacts,
+  type Instance,
+  type MemberView,
+  type Observation,
+} from '../model';
 
 type Hosts = Pick<Observation, 'hosts'>;
 

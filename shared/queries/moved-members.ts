@@ -1,7 +1,5 @@
 import { addressIn, canonicalAddress, isIpAddress, isLoopback, isWildcard, withAddress } from '../addresses';
-import type { MemberView, Observation } from '../model/assessment';
-import type { ClusterKey, EtcdSettings } from '../model/etcd';
-import { peerUrls, urlsOf } from '../model/instance';
+import { peerUrls, urlsOf, type ClusterKey, type EtcdSettings, type MemberView, type Observation } from '../model';
 import { etcdOn, factsOf } from './etcd';
 
 /** A member whose host no longer has the address that the member was set up with. */

@@ -1,7 +1,4 @@
-import type { Guard, MembershipChange } from '../model/actions';
-import type { EtcdCluster } from '../model/assessment';
-import type { Member } from '../model/etcd';
-import { shareUrl, type Instance } from '../model/instance';
+import { shareUrl, type EtcdCluster, type Guard, type Instance, type Member, type MembershipChange } from '../model';
 
 export function majorityOf(voters: number): number {
   return Math.floor(voters / 2) + 1;

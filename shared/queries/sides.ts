@@ -1,6 +1,4 @@
-import type { Observation } from '../model/assessment';
-import type { ClusterKey, Membership } from '../model/etcd';
-import { comparePositions, peerUrls, shareUrl } from '../model/instance';
+import { comparePositions, peerUrls, shareUrl, type ClusterKey, type Membership, type Observation } from '../model';
 import { countOf, listOf } from '../words';
 import { etcdsIn, revisionOf, type EtcdOnHost } from './etcd';
 import { linkedGroups } from './groups';

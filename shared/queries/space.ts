@@ -1,5 +1,4 @@
-import type { Observation } from '../model/assessment';
-import type { EtcdFacts, FileSystemFacts } from '../model/etcd';
+import type { EtcdFacts, FileSystemFacts, Observation } from '../model';
 import { formatBytes } from '../words';
 import { factsOf, hasAlarm } from './etcd';
 

@@ -1,4 +1,4 @@
-import type { Instance } from '../model/instance';
+import type { Instance } from '../model';
 
 /** What rules and plans need to know of whatever runs a member. */
 interface Traits {

@@ -1,4 +1,4 @@
-import type { HostFacts } from '../model/facts';
+import type { HostFacts } from '../model';
 
 /** What every host that is changed must have. */
 export const REQUIRED_TOOLS = ['curl', 'openssl', 'tar', 'sha256sum', 'flock', 'timeout', 'systemctl'];

@@ -1,5 +1,5 @@
 import { verdictOf } from '../diagnosis/verdict';
-import type { Assessment, EtcdCluster, Finding, MemberView } from '../model/assessment';
+import type { Assessment, EtcdCluster, Finding, MemberView } from '../model';
 import { formatBytes, listOf } from '../words';
 import { code, facts, group, list, paragraph, table, type Block, type Document, type Span } from './document';
 import {

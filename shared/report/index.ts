@@ -1,7 +1,5 @@
 import type { RunState } from '../journal/fold';
-import type { Assessment } from '../model/assessment';
-import type { Choices } from '../model/choices';
-import type { Plan } from '../model/plan';
+import type { Assessment, Choices, Plan } from '../model';
 import { diagnosisDocument } from './diagnosis';
 import { toHtml } from './html';
 import { diagnosisJson, runJson } from './json';

@@ -1,7 +1,7 @@
 import { verdictOf } from '../diagnosis/verdict';
 import { openFollowUps, type RunState, type StepState } from '../journal/fold';
 import { lossOf } from '../journal/loss';
-import type { Assessment } from '../model/assessment';
+import type { Assessment } from '../model';
 import { outageOf } from './timeline';
 
 /** Scripts know five statuses and five outcomes. Work that has not ended must never read as a success. */

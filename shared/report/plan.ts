@@ -1,11 +1,30 @@
-import type { Assessment, EtcdCluster } from '../model/assessment';
-import { formatPlace, type Choices } from '../model/choices';
-import { canRun, choicesNeeded, type FollowUp, type Plan, type PlannedMember, type Step } from '../model/plan';
+import {
+  canRun,
+  choicesNeeded,
+  formatPlace,
+  type Assessment,
+  type Choices,
+  type EtcdCluster,
+  type FollowUp,
+  type Plan,
+  type PlannedMember,
+  type Step,
+} from '../model';
 import { countOf, listOf, stepLabel } from '../words';
 import { findingBlocks, memberText, observedAt, quorumText } from './diagnosis';
-import { code, facts, group, list, paragraph, table } from './document';
-import type { Block, Document, Span, Text } from './document';
-import { CLUSTER_NAMES, NONE, byName, dateTime, figure, nameOf, position } from './wording';
+import {
+  code,
+  facts,
+  group,
+  list,
+  paragraph,
+  table,
+  type Block,
+  type Document,
+  type Span,
+  type Text,
+} from './document';
+import { byName, CLUSTER_NAMES, dateTime, figure, nameOf, NONE, position } from './wording';
 
 const FATES: Record<PlannedMember['fate'], string> = {
   kept: 'Kept',

@@ -1,6 +1,6 @@
 import type { PassKind } from '../journal/events';
 import type { Attempt, RunState } from '../journal/fold';
-import type { Step } from '../model/plan';
+import type { Step } from '../model';
 import { formatDuration, stepLabel } from '../words';
 import { observedAt } from './diagnosis';
 import { group, type Block, type Status } from './document';

@@ -1,7 +1,15 @@
 import type { Outcome } from '../journal/events';
 import type { StepState } from '../journal/fold';
-import type { EtcdCluster, Finding, HostState, MemberState, MemberView, Verdict } from '../model/assessment';
-import type { ClusterKey, LogPosition } from '../model/etcd';
+import type {
+  ClusterKey,
+  EtcdCluster,
+  Finding,
+  HostState,
+  LogPosition,
+  MemberState,
+  MemberView,
+  Verdict,
+} from '../model';
 import { countOf } from '../words';
 import type { Status } from './document';
 

@@ -1,18 +1,18 @@
 import { assess } from '../diagnosis/assess';
 import { parseConfiguration } from '../kubeadm';
 import { clusterWideFacts } from '../kubeadm/cluster-wide';
-import type { Assessment } from '../model/assessment';
-import type { HostFacts } from '../model/facts';
-import type { Role } from '../model/inventory';
 import {
   ADMIN_KUBECONFIG,
   COMPONENTS,
   CONFIG_MAPS,
   KUBELET_KUBECONFIG,
   MANIFESTS,
+  type Assessment,
   type ConfigurationFacts,
+  type HostFacts,
   type KubernetesFacts,
-} from '../model/kubernetes';
+  type Role,
+} from '../model';
 import { toHolder } from '../queries/kubernetes/addresses';
 import { addressOf, anInventoryHost } from './scenario';
 import { aSurvey, type Condition } from './survey';

@@ -1,7 +1,5 @@
 import { JOURNAL_VERSION, type EventBody, type JournalEvent, type StepResult } from '../journal/events';
-import type { Assessment } from '../model/assessment';
-import type { Choices } from '../model/choices';
-import type { Plan, Step } from '../model/plan';
+import type { Assessment, Choices, Plan, Step } from '../model';
 import { aCluster, aFinding, anAssessment, aPlan, aStep, secondsIn } from './scenario';
 
 // An invented incident: n1 and n3 are gone, n2 survives, and n4 and n5 take their places.

@@ -1,7 +1,15 @@
-import type { Assessment, EtcdCluster, Finding, HostState, MemberState, MemberView } from '../model/assessment';
-import type { HostFacts } from '../model/facts';
-import type { InventoryHost } from '../model/inventory';
-import type { Plan, Step } from '../model/plan';
+import type {
+  Assessment,
+  EtcdCluster,
+  Finding,
+  HostFacts,
+  HostState,
+  InventoryHost,
+  MemberState,
+  MemberView,
+  Plan,
+  Step,
+} from '../model';
 import { majorityOf } from '../queries/quorum';
 
 // Builders for tests and fixtures. Each gives a plain, healthy value, with the given fields replaced.

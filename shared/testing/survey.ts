@@ -1,8 +1,14 @@
 import { assess } from '../diagnosis/assess';
-import type { Assessment, MemberState } from '../model/assessment';
-import type { EtcdFacts, Member, PeerProbe } from '../model/etcd';
-import type { HostFacts, SystemFacts } from '../model/facts';
-import { formatInitialCluster } from '../model/instance';
+import {
+  formatInitialCluster,
+  type Assessment,
+  type EtcdFacts,
+  type HostFacts,
+  type Member,
+  type MemberState,
+  type PeerProbe,
+  type SystemFacts,
+} from '../model';
 import { majorityOf } from '../queries/quorum';
 import { REQUIRED_TOOLS } from '../queries/tools';
 import { addressOf, aHost, aMember, anInventoryHost, anUnreachableHost, secondsIn } from './scenario';

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { KUBELET_CERTIFICATE, KUBERNETES_FOLDER } from '../../../shared/model/kubernetes';
-import { sh } from '../../host/script';
+import { KUBELET_CERTIFICATE, KUBERNETES_FOLDER } from '../../../shared/model';
+import { sh } from '../../host';
 import type { LabHost } from '../host';
 import { together } from '../machine';
 import { redate, type Ca } from '../redate';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { run, sh } from '../../host/script';
+import { run, sh } from '../../host';
 import { cached } from '../cache';
 import type { LabHost } from '../host';
 import { buildLabOf, Lab } from '../lab';

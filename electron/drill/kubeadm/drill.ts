@@ -1,5 +1,5 @@
-import { ADMIN_KUBECONFIG } from '../../../shared/model/kubernetes';
-import { sh, type Script } from '../../host/script';
+import { ADMIN_KUBECONFIG } from '../../../shared/model';
+import { sh, type Script } from '../../host';
 import type { Entry } from '../gateway';
 import type { LabHost } from '../host';
 import { adminTls, KubesprayEtcd } from '../kubespray/cluster';

@@ -1,5 +1,5 @@
-import { ADMIN_KUBECONFIG, DISCOVERY_FILE, KUBEADM_FILE } from '../../../shared/model/kubernetes';
-import { sh } from '../../host/script';
+import { ADMIN_KUBECONFIG, DISCOVERY_FILE, KUBEADM_FILE } from '../../../shared/model';
+import { sh } from '../../host';
 import { together } from '../machine';
 import type { Fault } from './drill';
 import { CLIENT_FILE, clientConfiguration, SPENT_TOKEN } from './kubespray';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { RequorumError } from '../../../shared/errors';
-import { COMPONENTS } from '../../../shared/model/kubernetes';
-import { lines, run, sh, succeeds, type Script } from '../../host/script';
+import { COMPONENTS } from '../../../shared/model';
+import { lines, run, sh, succeeds, type Script } from '../../host';
 import { cached } from '../cache';
 import { baseImage, etcdLayer, scriptedImage, unpackPackages } from '../images';
 import { machine, quiet, SLOW } from '../machine';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { stringify } from 'yaml';
-import { ADMIN_KUBECONFIG } from '../../../shared/model/kubernetes';
-import { sh, succeeds, type Script } from '../../host/script';
+import { ADMIN_KUBECONFIG } from '../../../shared/model';
+import { sh, succeeds, type Script } from '../../host';
 import type { LabHost } from '../host';
 import { SLOW, until } from '../machine';
 import { KUBELET_CONFIGURATION, KUBERNETES_VERSION } from './host-files';

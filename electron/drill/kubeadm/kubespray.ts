@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { stringify } from 'yaml';
-import { KUBEADM_FILE } from '../../../shared/model/kubernetes';
-import { sh } from '../../host/script';
+import { KUBEADM_FILE } from '../../../shared/model';
+import { sh } from '../../host';
 import type { LabHost } from '../host';
 import { CERTIFICATES } from '../kubespray/certificates';
 import { certify, KubesprayEtcd } from '../kubespray/cluster';

@@ -1,4 +1,4 @@
-import { sh } from '../../host/script';
+import { sh } from '../../host';
 import { Gateway } from '../gateway';
 import type { LabHost } from '../host';
 import type { DrillEtcd } from '../scenario';

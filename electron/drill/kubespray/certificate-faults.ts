@@ -1,4 +1,4 @@
-import { sh } from '../../host/script';
+import { sh } from '../../host';
 import type { LabHost } from '../host';
 import { together, until } from '../machine';
 import { redate, type Ca } from '../redate';

@@ -1,4 +1,4 @@
-import { lines, sh } from '../../host/script';
+import { lines, sh } from '../../host';
 import type { LabHost } from '../host';
 import { scriptedImage } from '../images';
 

@@ -1,15 +1,24 @@
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { RequorumError } from '../../../shared/errors';
-import { run, sh } from '../../host/script';
+import { run, sh } from '../../host';
 import { Gateway, type ClientTls, type Entry } from '../gateway';
 import type { LabHost } from '../host';
 import type { EtcdVersion } from '../images';
 import { machine, together } from '../machine';
 import type { DrillEtcd } from '../scenario';
 import { CERTIFICATES, certificatesFor } from './certificates';
-import { adminFiles, environmentFile, etcdctlScript, EVENTS, MAIN, settingsOf, unitFile } from './files';
-import type { Service, Settings } from './files';
+import {
+  adminFiles,
+  environmentFile,
+  etcdctlScript,
+  EVENTS,
+  MAIN,
+  settingsOf,
+  unitFile,
+  type Service,
+  type Settings,
+} from './files';
 import { largeSnapshot, restore } from './large-database';
 
 export interface EtcdOptions {

@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { run, sh, type Script } from '../../host/script';
+import { run, sh, type Script } from '../../host';
 import type { LabHost } from '../host';
 import { installPackages, machine, quiet, together, until } from '../machine';
 import type { Fault } from './drill';

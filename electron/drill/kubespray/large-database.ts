@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { sh } from '../../host/script';
+import { sh } from '../../host';
 import { cached } from '../cache';
 import { Gateway, MAX_BATCH, type ClientTls, type Entry } from '../gateway';
 import type { LabHost } from '../host';

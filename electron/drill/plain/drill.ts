@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import { sh } from '../../host/script';
+import { sh } from '../../host';
 import { Gateway, type Entry } from '../gateway';
 import type { LabHost } from '../host';
 import { baseImage, etcdLayer } from '../images';

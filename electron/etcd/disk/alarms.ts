@@ -1,4 +1,4 @@
-import type { Alarm } from '../../../shared/model/etcd';
+import type { Alarm } from '../../../shared/model';
 import { Message } from './protobuf';
 
 /** etcd keeps an alarm for each member that raised it, until that very one is lifted. */

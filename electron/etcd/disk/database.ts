@@ -1,5 +1,5 @@
-import type { Member } from '../../../shared/model/etcd';
-import { sh } from '../../host/script';
+import type { Member } from '../../../shared/model';
+import { sh } from '../../host';
 import { parseStoredAlarm, type AlarmChange } from './alarms';
 import { Bolt, type ReadBlocks } from './bolt';
 import { parseMember } from './members';

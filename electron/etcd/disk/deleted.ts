@@ -1,6 +1,5 @@
-import type { DeletedFacts } from '../../../shared/model/etcd';
-import { databasePath, type DataPaths } from '../../../shared/model/instance';
-import { sh, type Script } from '../../host/script';
+import { databasePath, type DataPaths, type DeletedFacts } from '../../../shared/model';
+import { sh, type Script } from '../../host';
 import type { Shell } from '../../ssh/types';
 import { readDatabase } from './database';
 import { Session } from './session';

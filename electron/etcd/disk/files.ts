@@ -1,7 +1,5 @@
-import type { LogPosition } from '../../../shared/model/etcd';
-import type { DataPaths } from '../../../shared/model/instance';
-import { LIST_FOLDER } from '../../host/files';
-import { sh } from '../../host/script';
+import type { DataPaths, LogPosition } from '../../../shared/model';
+import { LIST_FOLDER, sh } from '../../host';
 import type { Session } from './session';
 
 export interface FileInfo {

@@ -1,8 +1,6 @@
 import { RequorumError } from '../../../shared/errors';
-import type { Alarm, LogPosition, Membership } from '../../../shared/model/etcd';
-import type { DataPaths } from '../../../shared/model/instance';
-import { LIST_FOLDER } from '../../host/files';
-import { complaintOf, run, sh } from '../../host/script';
+import type { Alarm, DataPaths, LogPosition, Membership } from '../../../shared/model';
+import { complaintOf, LIST_FOLDER, run, sh } from '../../host';
 import type { Shell } from '../../ssh/types';
 import { appliedIndex } from './database';
 import { encodeFrame, FrameReader, RecordType } from './frames';

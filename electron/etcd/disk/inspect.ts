@@ -1,5 +1,4 @@
-import type { Alarm, LogPosition, Member } from '../../../shared/model/etcd';
-import { databasePath, type DataPaths } from '../../../shared/model/instance';
+import { databasePath, type Alarm, type DataPaths, type LogPosition, type Member } from '../../../shared/model';
 import type { Shell } from '../../ssh/types';
 import { alarmsAfter } from './alarms';
 import { appliedIndex, readDatabase, type DatabaseReading } from './database';

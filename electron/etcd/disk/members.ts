@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Member } from '../../../shared/model/etcd';
+import type { Member } from '../../../shared/model';
 import { Message, Unreadable } from './protobuf';
 
 export type MemberChange =

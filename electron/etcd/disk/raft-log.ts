@@ -1,4 +1,4 @@
-import type { LogPosition } from '../../../shared/model/etcd';
+import type { LogPosition } from '../../../shared/model';
 import { parseAlarmRequest, type AlarmChange } from './alarms';
 import { parseAuthSwitch } from './auth';
 import { RecordType } from './frames';

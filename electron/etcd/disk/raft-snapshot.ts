@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { LogPosition, Member } from '../../../shared/model/etcd';
+import type { LogPosition, Member } from '../../../shared/model';
 import type { FileInfo } from './files';
 import { checksum } from './frames';
 import { parseJson, parseMember } from './members';

@@ -1,4 +1,4 @@
-import { lines, run, sh } from '../../host/script';
+import { lines, run, sh } from '../../host';
 import type { Shell } from '../../ssh/types';
 import { Bolt } from './bolt';
 import { blocksOf } from './database';

@@ -1,8 +1,6 @@
 import { PassThrough } from 'node:stream';
 import { RequorumError } from '../../../shared/errors';
-import { EXISTS } from '../../host/files';
-import { Framing } from '../../host/frames';
-import { complaintOf, run, sh, type Script } from '../../host/script';
+import { complaintOf, EXISTS, Framing, run, sh, type Script } from '../../host';
 import type { ExecOptions, Shell } from '../../ssh/types';
 
 type Timeout = Pick<ExecOptions, 'timeoutMs'>;

@@ -1,7 +1,6 @@
 // Writes data directories for tests, from the formats alone.
 import { mkdirSync, truncateSync, writeFileSync } from 'node:fs';
-import type { LogPosition } from '../../../shared/model/etcd';
-import type { DataPaths } from '../../../shared/model/instance';
+import type { DataPaths, LogPosition } from '../../../shared/model';
 import { checksum, encodeFrame, RecordType } from './frames';
 import { encode } from './protobuf';
 

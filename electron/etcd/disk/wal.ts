@@ -1,5 +1,5 @@
 import { createHash, type Hash } from 'node:crypto';
-import { lines, sh, type Script } from '../../host/script';
+import { lines, sh, type Script } from '../../host';
 import type { Segment } from './files';
 import { FrameReader } from './frames';
 import { Unreadable } from './protobuf';

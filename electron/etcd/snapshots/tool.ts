@@ -1,5 +1,5 @@
 import { RequorumError } from '../../../shared/errors';
-import { run, sh, type Script } from '../../host/script';
+import { run, sh, type Script } from '../../host';
 import type { Shell } from '../../ssh/types';
 
 /** Sets $utl to the tool that handles snapshots: etcd 3.4 has no etcdutl, and 3.6's etcdctl cannot restore. */

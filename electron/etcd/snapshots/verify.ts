@@ -1,6 +1,5 @@
 import { RequorumError } from '../../../shared/errors';
-import { formatPlace, type Place } from '../../../shared/model/choices';
-import type { SnapshotFacts } from '../../../shared/model/snapshot';
+import { formatPlace, type Place, type SnapshotFacts } from '../../../shared/model';
 import { Bolt } from '../disk/bolt';
 import { databaseFacts } from '../disk/database';
 import { Unreadable } from '../disk/protobuf';

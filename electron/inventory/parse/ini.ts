@@ -1,4 +1,4 @@
-import type { Source } from '../../../shared/model/inventory';
+import type { Source } from '../../../shared/model';
 import { badInput, type Entry, type Variables } from '../entries';
 import { splitLines } from '../files';
 import type { Graph } from '../graph';

@@ -1,4 +1,4 @@
-import type { Source } from '../../../shared/model/inventory';
+import type { Source } from '../../../shared/model';
 import { badInput, LIMITS } from '../entries';
 
 const LETTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ';

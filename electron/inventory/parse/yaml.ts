@@ -1,5 +1,5 @@
 import { FAILSAFE_SCHEMA, load, Type, YAMLException, type EventType, type State } from 'js-yaml';
-import type { Source } from '../../../shared/model/inventory';
+import type { Source } from '../../../shared/model';
 import { badInput, Encrypted, LIMITS, Verbatim, type Entry, type Scalar, type Variables } from '../entries';
 
 // js-yaml descends from PyYAML, which Ansible uses, and so accepts the same loosely indented lists and strings.

@@ -1,10 +1,10 @@
 import { X509Certificate } from 'node:crypto';
 import { refusal } from '../../../shared/errors';
-import type { Listener } from '../../../shared/model/certificates';
+import type { Listener } from '../../../shared/model';
 import { SET_CLOCK, SKEW_MS } from '../../../shared/queries/clock';
 import { formatDuration } from '../../../shared/words';
 import { readCertificates } from '../../certificates/files';
-import { run, sh, type Script } from '../../host/script';
+import { run, sh, type Script } from '../../host';
 import type { Executor, Scope } from '../work';
 
 /** A server shows its certificate before it asks for the client's, so the handshake may fail after that. */

@@ -1,6 +1,6 @@
 import { certificatesIn } from '../../certificates/read';
 import { selfSigned, sign, signCommands } from '../../certificates/sign';
-import { lines, run, sh } from '../../host/script';
+import { lines, run, sh } from '../../host';
 import { FileKeeper } from '../file-keeper';
 import type { Executor } from '../work';
 import { signFor } from './renew';

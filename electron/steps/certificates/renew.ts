@@ -1,6 +1,6 @@
 import type { X509Certificate } from 'node:crypto';
 import { refusal } from '../../../shared/errors';
-import type { Renewal } from '../../../shared/model/certificates';
+import type { Renewal } from '../../../shared/model';
 import { covers } from '../../../shared/queries/certificates/in-use';
 import { dateInWords } from '../../../shared/queries/certificates/words';
 import { clusterOffset, SKEW_MS, validityOf } from '../../../shared/queries/clock';
@@ -8,7 +8,7 @@ import { hostsOf } from '../../../shared/queries/etcd';
 import { asInput, putCertificate, readCertificates, replaceFile } from '../../certificates/files';
 import { describeCertificate } from '../../certificates/read';
 import { sign, signAgain, signCommands, type Held } from '../../certificates/sign';
-import { lines, run, sh } from '../../host/script';
+import { lines, run, sh } from '../../host';
 import { RESTART_KUBELET } from '../../kubernetes/static-pods';
 import { FileKeeper } from '../file-keeper';
 import { sparingOtherClusters } from '../kubernetes/own-cluster';

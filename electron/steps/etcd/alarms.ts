@@ -1,11 +1,10 @@
 import { refusal } from '../../../shared/errors';
-import { dataPaths, type Instance } from '../../../shared/model/instance';
+import { dataPaths, type Instance } from '../../../shared/model';
 import { quotaOf } from '../../../shared/queries/space';
 import { formatBytes, listOf } from '../../../shared/words';
 import { compareCopies } from '../../etcd/copies';
 import { parseReply, request } from '../../etcd/gateway';
-import { NEED_ROOM } from '../../host/aside';
-import { remarked, sh, type Script } from '../../host/script';
+import { NEED_ROOM, remarked, sh, type Script } from '../../host';
 import { LONG, type Executor, type Scope } from '../work';
 import { gatewayOf, membersLedBy, waitForMember } from './member';
 

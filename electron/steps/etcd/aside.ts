@@ -1,6 +1,5 @@
-import { dataPaths, type DataPaths, type Instance } from '../../../shared/model/instance';
-import { makeFolder, MOVE } from '../../host/aside';
-import { sh, type Script } from '../../host/script';
+import { dataPaths, type DataPaths, type Instance } from '../../../shared/model';
+import { makeFolder, MOVE, sh, type Script } from '../../host';
 import type { Scope } from '../work';
 
 /** The run's folder for one etcd on a host. */

@@ -1,7 +1,7 @@
 import { refusal } from '../../../shared/errors';
-import { dataPaths, type Instance } from '../../../shared/model/instance';
+import { dataPaths, type Instance } from '../../../shared/model';
 import { requests } from '../../etcd/gateway';
-import { remarked, sh, succeeds, type Script } from '../../host/script';
+import { remarked, sh, succeeds, type Script } from '../../host';
 import { supervisorOf } from '../../supervisors';
 import type { Executor } from '../work';
 import { isSafeToKill } from './grace';

@@ -1,7 +1,6 @@
 import { refusal } from '../../../shared/errors';
-import { dataPaths, type Instance } from '../../../shared/model/instance';
-import { lines, run, sh, type Script } from '../../host/script';
-import { linesOf } from '../../host/sections';
+import { dataPaths, type Instance } from '../../../shared/model';
+import { lines, linesOf, run, sh, type Script } from '../../host';
 import { supervisorOf } from '../../supervisors';
 import { LONG, scriptWork, type Executor, type Scope, type Work } from '../work';
 import { asideData, dataFolders, moveData, movesOf } from './aside';

@@ -1,11 +1,8 @@
 import { Readable } from 'node:stream';
-import { formatPlace } from '../../../shared/model/choices';
-import type { Instance } from '../../../shared/model/instance';
+import { formatPlace, type Instance } from '../../../shared/model';
 import { folderOf } from '../../../shared/paths';
 import { formatBytes } from '../../../shared/words';
-import { makeFolder, NEED_ROOM } from '../../host/aside';
-import { streamPlace } from '../../host/place';
-import { sh } from '../../host/script';
+import { makeFolder, NEED_ROOM, sh, streamPlace } from '../../host';
 import { LONG, type Executor, type Scope } from '../work';
 import { memberFolder } from './aside';
 

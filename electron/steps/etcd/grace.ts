@@ -1,5 +1,5 @@
 // How long etcd is given to stop by itself, in seconds, before it is killed.
-import type { Instance } from '../../../shared/model/instance';
+import type { Instance } from '../../../shared/model';
 import { etcdOn, etcdsIn } from '../../../shared/queries/etcd';
 import { survivesKill } from '../../../shared/queries/etcd-bugs';
 import type { Scope } from '../work';

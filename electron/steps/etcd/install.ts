@@ -1,9 +1,8 @@
 import { distributionOf } from '../../../shared/distributions';
-import { memberName } from '../../../shared/model/instance';
+import { memberName } from '../../../shared/model';
 import { folderOf } from '../../../shared/paths';
 import { traitsOf } from '../../../shared/queries/supervisors';
-import { parseFiles, SEND_AS } from '../../host/files';
-import { run, sh } from '../../host/script';
+import { parseFiles, run, SEND_AS, sh } from '../../host';
 import { supervisorOf } from '../../supervisors';
 import { FileKeeper } from '../file-keeper';
 import type { Executor } from '../work';

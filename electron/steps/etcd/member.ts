@@ -1,5 +1,4 @@
-import type { Membership } from '../../../shared/model/etcd';
-import type { Instance } from '../../../shared/model/instance';
+import type { Instance, Membership } from '../../../shared/model';
 import { Gateway } from '../../etcd/gateway';
 import { supervisorOf } from '../../supervisors';
 import type { Scope } from '../work';

@@ -1,8 +1,7 @@
 import { refusal, toProblem } from '../../../shared/errors';
-import type { Member } from '../../../shared/model/etcd';
-import { peerUrls, shareUrl, type Instance } from '../../../shared/model/instance';
+import { peerUrls, shareUrl, type Instance, type Member } from '../../../shared/model';
 import { parseMembership, requests } from '../../etcd/gateway';
-import { run, type Script } from '../../host/script';
+import { run, type Script } from '../../host';
 import type { Executor, Scope } from '../work';
 import { gatewayOf } from './member';
 

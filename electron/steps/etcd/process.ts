@@ -1,7 +1,6 @@
-import { dataPaths, peerUrls, shareUrl, type Instance } from '../../../shared/model/instance';
+import { dataPaths, peerUrls, shareUrl, type Instance } from '../../../shared/model';
 import { parseReply, requests } from '../../etcd/gateway';
-import { makeFolder } from '../../host/aside';
-import { lines, remarked, sh } from '../../host/script';
+import { lines, makeFolder, remarked, sh } from '../../host';
 import { supervisorOf } from '../../supervisors';
 import { LONG, scriptWork, type Executor, type Scope, type Work } from '../work';
 import { asideData, memberFolder, moveData } from './aside';

@@ -1,7 +1,7 @@
-import type { Instance } from '../../../shared/model/instance';
+import type { Instance } from '../../../shared/model';
 import { listOf } from '../../../shared/words';
 import { etcdctl, parseReply, requests } from '../../etcd/gateway';
-import { remarked, run, sh, type Script } from '../../host/script';
+import { remarked, run, sh, type Script } from '../../host';
 import { supervisorOf } from '../../supervisors';
 import { LONG, type Executor, type Scope } from '../work';
 import { revisionLedger } from './aside';

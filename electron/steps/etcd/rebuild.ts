@@ -1,18 +1,16 @@
 import { refusal, toProblem } from '../../../shared/errors';
-import { formatPlace } from '../../../shared/model/choices';
 import {
   comparePositions,
   databasePath,
   dataPaths,
+  formatPlace,
   formatPosition,
   type Instance,
-} from '../../../shared/model/instance';
+} from '../../../shared/model';
 import { rivalsOf } from '../../../shared/queries/data-sources';
 import { commitTail, findDamage, readLogEnd } from '../../etcd/disk';
 import { parseMembership, parseReply, requests } from '../../etcd/gateway';
-import { makeFolder, NEED_ROOM } from '../../host/aside';
-import { run, sh } from '../../host/script';
-import { linesOf } from '../../host/sections';
+import { linesOf, makeFolder, NEED_ROOM, run, sh } from '../../host';
 import { LONG, type Executor, type Scope } from '../work';
 import { asideData, dataFolders, isWalApart, revisionLedger } from './aside';
 import { revisionToReach, trialOf } from './staged';

@@ -1,10 +1,9 @@
-import { databasePath, dataPaths, type Instance } from '../../../shared/model/instance';
+import { databasePath, dataPaths, type Instance } from '../../../shared/model';
 import { etcdOn } from '../../../shared/queries/etcd';
 import { readDatabase } from '../../etcd/disk/database';
 import { printDeleted } from '../../etcd/disk/deleted';
 import { Session } from '../../etcd/disk/session';
-import { makeFolder, NEED_ROOM } from '../../host/aside';
-import { sh } from '../../host/script';
+import { makeFolder, NEED_ROOM, sh } from '../../host';
 import { supervisorOf } from '../../supervisors';
 import { LONG, scriptWork, type Executor, type Scope } from '../work';
 import { memberFolder } from './aside';

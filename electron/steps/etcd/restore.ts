@@ -1,19 +1,20 @@
-import { formatPlace } from '../../../shared/model/choices';
 import {
   databasePath,
   dataPaths,
   formatInitialCluster,
+  formatPlace,
+  isUsableOn,
   memberName,
   peerOf,
   peerUrls,
   type DataPaths,
   type Instance,
-} from '../../../shared/model/instance';
-import { isUsableOn, type RestoreSource, type SnapshotFile } from '../../../shared/model/snapshot';
+  type RestoreSource,
+  type SnapshotFile,
+} from '../../../shared/model';
 import { fileNameOf } from '../../../shared/paths';
 import { SNAPSHOT_TOOL } from '../../etcd/snapshots/tool';
-import { ASIDE_ROOT, makeFolder, NEED_ROOM } from '../../host/aside';
-import { lines, run, sh, type Script } from '../../host/script';
+import { ASIDE_ROOT, lines, makeFolder, NEED_ROOM, run, sh, type Script } from '../../host';
 import { supervisorOf } from '../../supervisors';
 import { LONG, type Executor, type Scope } from '../work';
 import { asideData, hasOwnWal, memberFolder, revisionLedger } from './aside';

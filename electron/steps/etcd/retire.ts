@@ -1,4 +1,3 @@
-import type { Member, Membership } from '../../../shared/model/etcd';
 import {
   dataPaths,
   instanceOf,
@@ -6,11 +5,12 @@ import {
   peerUrls,
   shareUrl,
   type Instance,
-} from '../../../shared/model/instance';
+  type Member,
+  type Membership,
+} from '../../../shared/model';
 import { etcdOn } from '../../../shared/queries/etcd';
 import { readDisk, readIdentity } from '../../etcd/disk';
-import { makeFolder } from '../../host/aside';
-import { run, sh, type Script } from '../../host/script';
+import { makeFolder, run, sh, type Script } from '../../host';
 import { detectEtcd, supervisorOf } from '../../supervisors';
 import type { Executor, Scope } from '../work';
 import { memberFolder } from './aside';

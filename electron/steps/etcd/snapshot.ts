@@ -1,7 +1,6 @@
-import { databasePath, dataPaths } from '../../../shared/model/instance';
+import { databasePath, dataPaths } from '../../../shared/model';
 import { etcdctl } from '../../etcd/gateway';
-import { makeFolder, NEED_ROOM } from '../../host/aside';
-import { sh } from '../../host/script';
+import { makeFolder, NEED_ROOM, sh } from '../../host';
 import { supervisorOf } from '../../supervisors';
 import { LONG, scriptWork, type Executor } from '../work';
 import { memberFolder } from './aside';

@@ -1,13 +1,12 @@
 // Makes staged data ready to be served, where it is older than what clients may have seen.
 import { refusal } from '../../../shared/errors';
-import { databasePath, type Instance } from '../../../shared/model/instance';
+import { databasePath, type Instance } from '../../../shared/model';
 import { etcdsIn } from '../../../shared/queries/etcd';
 import { quotaOf } from '../../../shared/queries/space';
 import { formatBytes } from '../../../shared/words';
 import { raiseRevision } from '../../etcd/disk/revision';
 import { etcdctl, parseReply, requests } from '../../etcd/gateway';
-import { sh, type Script } from '../../host/script';
-import { linesOf } from '../../host/sections';
+import { linesOf, sh, type Script } from '../../host';
 import { LONG, type Scope } from '../work';
 import { asideData } from './aside';
 import { trialEtcdOf } from './trial-etcd';

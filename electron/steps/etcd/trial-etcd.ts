@@ -1,9 +1,8 @@
 import { createHash } from 'node:crypto';
-import type { EtcdSettings } from '../../../shared/model/etcd';
-import type { DataPaths, Instance } from '../../../shared/model/instance';
+import type { DataPaths, EtcdSettings, Instance } from '../../../shared/model';
 import { selfSigned } from '../../certificates/sign';
 import { requests } from '../../etcd/gateway';
-import { sh, type Script } from '../../host/script';
+import { sh, type Script } from '../../host';
 import { supervisorOf } from '../../supervisors';
 import { hasOwnWal } from './aside';
 

@@ -1,10 +1,9 @@
 // Keeps an undo from dropping writes that the cluster has accepted since its data was swapped.
 import { refusal, toProblem } from '../../../shared/errors';
-import { dataPaths, type Instance } from '../../../shared/model/instance';
+import { dataPaths, type Instance } from '../../../shared/model';
 import { countOf } from '../../../shared/words';
 import { readDisk } from '../../etcd/disk';
-import { makeFolder } from '../../host/aside';
-import { run, sh, type Script } from '../../host/script';
+import { makeFolder, run, sh, type Script } from '../../host';
 import { supervisorOf } from '../../supervisors';
 import type { Scope, Work } from '../work';
 import { asideData, memberFolder, revisionLedger } from './aside';

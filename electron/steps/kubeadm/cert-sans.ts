@@ -1,11 +1,11 @@
 import { isSeq, parseAllDocuments } from 'yaml';
 import { isValidSan, parseConfiguration } from '../../../shared/kubeadm';
-import { CONFIG_MAPS, KUBEADM_FILE } from '../../../shared/model/kubernetes';
-import { sh } from '../../host/script';
-import { FileKeeper } from '../file-keeper';
-import type { Executor } from '../work';
+import { CONFIG_MAPS, KUBEADM_FILE } from '../../../shared/model';
+import { sh } from '../../host';
 import { Api, configMapPath, requests } from '../../kubernetes/api';
+import { FileKeeper } from '../file-keeper';
 import { editConfigMap, restoreConfigMaps } from '../kubernetes/stored';
+import type { Executor } from '../work';
 
 /** Replaces `apiServer.certSANs` if kubeadm would reject it. The rest of the text stays, byte for byte. */
 export function withSans(text: string, origin: string, names: string[]): string {

@@ -1,5 +1,5 @@
-import { CONFIG_MAPS } from '../../../shared/model/kubernetes';
-import { remarked, run, sh } from '../../host/script';
+import { CONFIG_MAPS } from '../../../shared/model';
+import { remarked, run, sh } from '../../host';
 import { Api, configMapPath, requests } from '../../kubernetes/api';
 import { FileKeeper } from '../file-keeper';
 import type { Executor } from '../work';

@@ -1,12 +1,9 @@
 import { RequorumError } from '../../../shared/errors';
 import { onHost, parseManifest, type Manifest } from '../../../shared/formats/pod-manifest';
-import { COMPONENTS, KUBERNETES_FOLDER, MANIFESTS, type ApiServer } from '../../../shared/model/kubernetes';
-import type { FileDiff } from '../../../shared/model/plan';
+import { COMPONENTS, KUBERNETES_FOLDER, MANIFESTS, type ApiServer, type FileDiff } from '../../../shared/model';
 import { fileNameOf, folderOf } from '../../../shared/paths';
 import { listOf } from '../../../shared/words';
-import { printFile } from '../../host/files';
-import { lines, run, sh } from '../../host/script';
-import { linesOf, readWholeSections } from '../../host/sections';
+import { lines, linesOf, printFile, readWholeSections, run, sh } from '../../host';
 import { manifestOf, printManifest } from '../../kubernetes/static-pods';
 import { copyFiles } from '../files';
 import type { Scope } from '../work';

@@ -8,12 +8,11 @@ import {
   MANIFESTS,
   type ApiServer,
   type Joiner,
-} from '../../../shared/model/kubernetes';
+} from '../../../shared/model';
 import { portIn, withPort } from '../../../shared/queries/kubernetes/addresses';
 import { listOf } from '../../../shared/words';
 import { probePeers } from '../../etcd/peers';
-import { makeFolder } from '../../host/aside';
-import { remarked, sh, succeeds } from '../../host/script';
+import { makeFolder, remarked, sh, succeeds } from '../../host';
 import { Api } from '../../kubernetes/api';
 import { gatewayOf } from '../etcd/member';
 import { FileKeeper } from '../file-keeper';

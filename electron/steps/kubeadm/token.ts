@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { run, sh, type Script } from '../../host/script';
-import type { Scope } from '../work';
+import { run, sh, type Script } from '../../host';
 import { requests, type Api } from '../../kubernetes/api';
+import type { Scope } from '../work';
 
 const SECRETS = '/api/v1/namespaces/kube-system/secrets';
 /** Should the run die, the cluster itself ends the token after this long. */

@@ -1,11 +1,18 @@
 import { refusal } from '../../../shared/errors';
-import { dataPaths, peerUrls, shareUrl, type Instance } from '../../../shared/model/instance';
-import { COMPONENTS, KUBERNETES_FOLDER, type ApiServer, type Joiner } from '../../../shared/model/kubernetes';
+import {
+  COMPONENTS,
+  dataPaths,
+  KUBERNETES_FOLDER,
+  peerUrls,
+  shareUrl,
+  type ApiServer,
+  type Instance,
+  type Joiner,
+} from '../../../shared/model';
 import { factsOf } from '../../../shared/queries/etcd';
 import { quorumGuard } from '../../../shared/queries/quorum';
 import { readIdentity } from '../../etcd/disk';
-import { makeFolder, MOVE } from '../../host/aside';
-import { sh, type Script } from '../../host/script';
+import { makeFolder, MOVE, sh, type Script } from '../../host';
 import type { Api } from '../../kubernetes/api';
 import { endPods, HELD, manifestOf } from '../../kubernetes/static-pods';
 import { gatewayOf } from '../etcd/member';

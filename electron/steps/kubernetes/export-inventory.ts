@@ -4,9 +4,9 @@ import { toProblem } from '../../../shared/errors';
 import { fileNameOf } from '../../../shared/paths';
 import { listOf } from '../../../shared/words';
 import { stateFolder } from '../../home';
+import { sh } from '../../host';
 import { correctInventory } from '../../inventory/correct';
 import { baseFolder } from '../../inventory/sources';
-import { sh } from '../../host/script';
 import type { Executor } from '../work';
 
 /** Writes the files that must change into the state folder. The operator's own are never touched. */

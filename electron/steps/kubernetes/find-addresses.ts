@@ -1,10 +1,9 @@
+import { CONFIG_MAPS, KUBERNETES_FOLDER } from '../../../shared/model';
 import { mentions } from '../../../shared/queries/kubernetes/addresses';
-import { CONFIG_MAPS, KUBERNETES_FOLDER } from '../../../shared/model/kubernetes';
 import { listOf } from '../../../shared/words';
-import { sh } from '../../host/script';
-import type { Executor } from '../work';
-import { linesOf } from '../../host/sections';
+import { linesOf, sh } from '../../host';
 import { Api, requests, type ConfigMap } from '../../kubernetes/api';
+import type { Executor } from '../work';
 
 const SEARCHED = [
   ...[KUBERNETES_FOLDER, '/etc/hosts', '/etc/cni', '/etc/calico', '/etc/nginx', '/etc/haproxy', '/etc/keepalived'],

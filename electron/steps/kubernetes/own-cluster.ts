@@ -1,10 +1,9 @@
 import { refusal } from '../../../shared/errors';
-import type { CertificateFacts } from '../../../shared/model/facts';
-import { KUBELET_KUBECONFIG, KUBERNETES_FOLDER, type ApiServer } from '../../../shared/model/kubernetes';
+import { KUBELET_KUBECONFIG, KUBERNETES_FOLDER, type ApiServer, type CertificateFacts } from '../../../shared/model';
 import { factsOf } from '../../../shared/queries/etcd';
 import { controlPlanesIn } from '../../../shared/queries/kubernetes/nodes';
 import { parseCertificates } from '../../certificates/read';
-import { run, sh } from '../../host/script';
+import { run, sh } from '../../host';
 import type { Scope, Work } from '../work';
 
 /** The CA that the kubelet trusts. An earlier cluster's file may still lie there, so files count only without it. */

@@ -1,6 +1,5 @@
-import { MANIFESTS } from '../../../shared/model/kubernetes';
-import { lines, run, sh, type Script } from '../../host/script';
-import { linesOf } from '../../host/sections';
+import { MANIFESTS } from '../../../shared/model';
+import { lines, linesOf, run, sh, type Script } from '../../host';
 import type { Api } from '../../kubernetes/api';
 import { PROXIES } from '../../kubernetes/files';
 import { endPods, pidsOf, podLog, RESTART_KUBELET } from '../../kubernetes/static-pods';

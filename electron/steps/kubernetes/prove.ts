@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { folderOf } from '../../../shared/paths';
 import { listOf } from '../../../shared/words';
-import { succeeds } from '../../host/script';
+import { succeeds } from '../../host';
 import { answerAs, Api, configMapPath, requests, type ConfigMap, type KubeObject } from '../../kubernetes/api';
 import { podRuns } from '../../kubernetes/static-pods';
 import type { Executor, Scope } from '../work';

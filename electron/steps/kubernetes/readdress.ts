@@ -1,11 +1,10 @@
-import { COMPONENTS, CONFIG_MAPS, KUBELET_KUBECONFIG, type Moves } from '../../../shared/model/kubernetes';
-import type { FileDiff } from '../../../shared/model/plan';
+import { COMPONENTS, CONFIG_MAPS, KUBELET_KUBECONFIG, type FileDiff, type Moves } from '../../../shared/model';
 import { fileNameOf } from '../../../shared/paths';
 import { factsOf } from '../../../shared/queries/etcd';
 import { diffsFor, readdress } from '../../../shared/queries/kubernetes/addresses';
 import { componentsReading, isProxyFile } from '../../../shared/queries/kubernetes/readers';
 import { listOf } from '../../../shared/words';
-import { remarked, run, sh, succeeds } from '../../host/script';
+import { remarked, run, sh, succeeds } from '../../host';
 import { Api, configMapPath, locateServer, requests } from '../../kubernetes/api';
 import { parseHolders, PRINT_HOLDERS, PROXIES } from '../../kubernetes/files';
 import { HELD, manifestOf, printManifest } from '../../kubernetes/static-pods';

@@ -1,5 +1,5 @@
-import { COMPONENTS, type ApiServer } from '../../../shared/model/kubernetes';
-import { lines, sh, succeeds, type Script } from '../../host/script';
+import { COMPONENTS, type ApiServer } from '../../../shared/model';
+import { lines, sh, succeeds, type Script } from '../../host';
 import { Api } from '../../kubernetes/api';
 import { PROXIES } from '../../kubernetes/files';
 import { endPods, isParked, manifestOf, park, podRuns, RESTART_KUBELET, unpark } from '../../kubernetes/static-pods';

@@ -1,6 +1,6 @@
 import { refusal } from '../../../shared/errors';
-import { COMPONENTS, KUBELET_KUBECONFIG } from '../../../shared/model/kubernetes';
-import { lines, remarked, sh } from '../../host/script';
+import { COMPONENTS, KUBELET_KUBECONFIG } from '../../../shared/model';
+import { lines, remarked, sh } from '../../host';
 import { Api } from '../../kubernetes/api';
 import { HELD } from '../../kubernetes/static-pods';
 import { FileKeeper } from '../file-keeper';

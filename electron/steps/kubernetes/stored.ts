@@ -1,6 +1,5 @@
-import type { ApiServer } from '../../../shared/model/kubernetes';
-import { makeFolder } from '../../host/aside';
-import { run, sh, succeeds } from '../../host/script';
+import type { ApiServer } from '../../../shared/model';
+import { makeFolder, run, sh, succeeds } from '../../host';
 import { Api, configMapPath, type ConfigMap } from '../../kubernetes/api';
 import type { Scope } from '../work';
 

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type AddressInfo } from 'node:net';
 import { expect, test, vi } from 'vitest';
 import { machine } from '../../drill/machine';
-import { run } from '../../host/script';
+import { run } from '../../host';
 import { Api } from '../../kubernetes/api';
 import { findAddresses } from './find-addresses';
 import { deleteNode } from './nodes';

@@ -1,4 +1,4 @@
-import type { EtcdFacts } from '../../model/etcd';
+import type { EtcdFacts } from '../../model';
 import { hostsOf, memberEtcds, nameOfCluster } from '../../queries/etcd';
 import { perCluster, type Rule } from '../rule';
 

@@ -1,5 +1,5 @@
 import { quote } from 'shlex';
-import type { Observation } from '../../model/assessment';
+import type { Observation } from '../../model';
 import { factsOf, hostsOf, memberEtcds, nameOfCluster } from '../../queries/etcd';
 import { controlPlanesIn } from '../../queries/kubernetes/nodes';
 import { agree, listOf } from '../../words';

@@ -1,4 +1,4 @@
-import type { Observation } from '../../model/assessment';
+import type { Observation } from '../../model';
 import { certificatesInUse, isInvalid, type UsedCertificate } from '../../queries/certificates/in-use';
 import { obstacleTo, usersOf } from '../../queries/certificates/words';
 import { etcdsIn, hostsOf } from '../../queries/etcd';

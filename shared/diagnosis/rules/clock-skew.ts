@@ -1,5 +1,4 @@
-import type { Observation } from '../../model/assessment';
-import type { HostFacts } from '../../model/facts';
+import type { HostFacts, Observation } from '../../model';
 import { certificatesInUse } from '../../queries/certificates/in-use';
 import { someOf } from '../../queries/certificates/words';
 import { clusterOffset, DAY_MS, isCore, offsetOf, SET_CLOCK, SKEW_MS, validityOf } from '../../queries/clock';

@@ -1,4 +1,4 @@
-import { COMPONENTS } from '../../model/kubernetes';
+import { COMPONENTS } from '../../model';
 import { controlPlanesIn, hasStackedEtcd, isWell } from '../../queries/kubernetes/nodes';
 import { agree, listOf } from '../../words';
 import type { Rule } from '../rule';

@@ -1,4 +1,4 @@
-import type { EtcdCluster } from '../../model/assessment';
+import type { EtcdCluster } from '../../model';
 import { disksMakeQuorum, etcdOn, labelOf, membersIn, nameOfCluster, votersAmong } from '../../queries/etcd';
 import { perMember, type Rule } from '../rule';
 

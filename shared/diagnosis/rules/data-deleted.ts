@@ -1,5 +1,4 @@
-import type { EtcdFacts } from '../../model/etcd';
-import { dataPaths } from '../../model/instance';
+import { dataPaths, type EtcdFacts } from '../../model';
 import { memberEtcds, nameOfCluster, type EtcdOnHost } from '../../queries/etcd';
 import { traitsOf } from '../../queries/supervisors';
 import { agree, listOf } from '../../words';

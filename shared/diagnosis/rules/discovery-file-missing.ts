@@ -1,4 +1,4 @@
-import { DISCOVERY_FILE } from '../../model/kubernetes';
+import { DISCOVERY_FILE } from '../../model';
 import { nodesIn, storedIn } from '../../queries/kubernetes/nodes';
 import { agree, countOf, listOf } from '../../words';
 import type { RuleAbout } from '../rule';

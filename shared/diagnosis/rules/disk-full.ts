@@ -1,5 +1,5 @@
 import { quote } from 'shlex';
-import type { FileSystemFacts } from '../../model/etcd';
+import type { FileSystemFacts } from '../../model';
 import { memberEtcds, type EtcdOnHost } from '../../queries/etcd';
 import { fullFileSystems, isFull, lacksRoomForCopy } from '../../queries/space';
 import { countOf, formatBytes } from '../../words';

@@ -1,5 +1,5 @@
 import { quote } from 'shlex';
-import { dataPaths } from '../../model/instance';
+import { dataPaths } from '../../model';
 import { memberEtcds } from '../../queries/etcd';
 import { countOf } from '../../words';
 import { perCluster, type Rule } from '../rule';

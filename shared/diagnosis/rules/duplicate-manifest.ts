@@ -1,4 +1,4 @@
-import type { HostFacts, ManifestFacts } from '../../model/facts';
+import type { HostFacts, ManifestFacts } from '../../model';
 import { fileNameOf } from '../../paths';
 import { agree, listOf } from '../../words';
 import type { RuleAbout } from '../rule';

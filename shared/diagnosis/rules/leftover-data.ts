@@ -1,5 +1,4 @@
-import type { EtcdCluster } from '../../model/assessment';
-import { dataPaths } from '../../model/instance';
+import { dataPaths, type EtcdCluster } from '../../model';
 import { nameOfCluster, revisionOf } from '../../queries/etcd';
 import { hostsOn, sidesOf, splitOf, type EtcdWithMembers, type Side } from '../../queries/sides';
 import { perCluster, type Detection, type Rule } from '../rule';

@@ -1,4 +1,4 @@
-import { dataPaths } from '../../model/instance';
+import { dataPaths } from '../../model';
 import { dataWithoutService, etcdOn, labelOf, nameOfCluster } from '../../queries/etcd';
 import { perMember, type Rule } from '../rule';
 

@@ -1,8 +1,6 @@
 import { addressIn } from '../../addresses';
 import { hostInFileName } from '../../distributions/kubespray/pki';
-import type { EtcdCluster, Observation } from '../../model/assessment';
-import type { EtcdFacts } from '../../model/etcd';
-import { parseInitialCluster, shareUrl } from '../../model/instance';
+import { parseInitialCluster, shareUrl, type EtcdCluster, type EtcdFacts, type Observation } from '../../model';
 import { etcdsIn, hostsOf, labelOf, nameInCertificate, nameOfCluster } from '../../queries/etcd';
 import { sidesOf } from '../../queries/sides';
 import { traitsOf } from '../../queries/supervisors';

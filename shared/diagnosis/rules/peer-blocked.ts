@@ -1,6 +1,5 @@
 import { quote } from 'shlex';
-import type { EtcdCluster, Observation } from '../../model/assessment';
-import type { PeerProbe } from '../../model/etcd';
+import type { EtcdCluster, Observation, PeerProbe } from '../../model';
 import { etcdOn, nameOfCluster } from '../../queries/etcd';
 import { portIn } from '../../queries/kubernetes/addresses';
 import { moveOf } from '../../queries/moved-members';

@@ -1,5 +1,4 @@
-import type { MemberView } from '../../model/assessment';
-import { formatPosition } from '../../model/instance';
+import { formatPosition, type MemberView } from '../../model';
 import { disksMakeQuorum, labelOf, membersIn, nameOfCluster } from '../../queries/etcd';
 import { quorumInWords } from '../../queries/quorum';
 import { listOf } from '../../words';

@@ -1,4 +1,4 @@
-import type { MemberView } from '../../model/assessment';
+import type { MemberView } from '../../model';
 import { dataWithoutService, labelOf, nameOfCluster } from '../../queries/etcd';
 import { perMember, type RuleAbout } from '../rule';
 

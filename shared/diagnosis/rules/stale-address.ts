@@ -1,6 +1,5 @@
 import { isIpAddress, isLoopback } from '../../addresses';
-import type { Observation } from '../../model/assessment';
-import type { ControlPlaneFacts } from '../../model/kubernetes';
+import type { ControlPlaneFacts, Observation } from '../../model';
 import { allMembers, factsOf, hostsOf, labelOf } from '../../queries/etcd';
 import { addressesIn, heldBy, withPort, type Purpose } from '../../queries/kubernetes/addresses';
 import { directoryOf } from '../../queries/kubernetes/directory';

@@ -1,4 +1,4 @@
-import type { MemberView } from '../../model/assessment';
+import type { MemberView } from '../../model';
 import { factsOf, isAbandoned, labelOf, nameOfCluster } from '../../queries/etcd';
 import { perMember, type Rule } from '../rule';
 import { isSameMember } from '../symptoms';

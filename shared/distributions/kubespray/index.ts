@@ -1,5 +1,5 @@
 import { envFile } from '../../formats/env-file';
-import { knownSettings } from '../../model/instance';
+import { knownSettings } from '../../model';
 import type { Distribution } from '../distribution';
 import { certificatePaths, newCertificates, renameCertificates } from './pki';
 

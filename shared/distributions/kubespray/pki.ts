@@ -1,5 +1,4 @@
-import type { CertificateRequest } from '../../model/certificates';
-import type { Instance } from '../../model/instance';
+import type { CertificateRequest, Instance } from '../../model';
 import { fileNameOf, folderOf } from '../../paths';
 import type { HostSetUp } from '../distribution';
 

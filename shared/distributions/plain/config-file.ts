@@ -1,7 +1,6 @@
 import { isMap, isScalar, parseDocument, type Document, type Pair, type YAMLMap } from 'yaml';
 import type { ConfigFormat } from '../../formats/format';
-import type { SettingChanges } from '../../model/actions';
-import type { EtcdSettings } from '../../model/etcd';
+import type { EtcdSettings, SettingChanges } from '../../model';
 
 /** The flag's prefix for each section. etcd reads these settings there and nowhere else. */
 const SECTIONS = { 'client-transport-security': '', 'peer-transport-security': 'peer-' };

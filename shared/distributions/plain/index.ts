@@ -1,4 +1,4 @@
-import { knownSettings } from '../../model/instance';
+import { knownSettings } from '../../model';
 import type { Distribution } from '../distribution';
 import { configFile, settingsInYaml } from './config-file';
 import { ownCertificates, renamePaths } from './pki';

@@ -1,5 +1,4 @@
-import type { CertificateRequest } from '../../model/certificates';
-import { memberName, type Instance } from '../../model/instance';
+import { memberName, type CertificateRequest, type Instance } from '../../model';
 import { fileNameOf, folderOf } from '../../paths';
 import type { HostSetUp } from '../distribution';
 

@@ -2,9 +2,13 @@ import { describe, expect, test } from 'vitest';
 import { assess } from '../../diagnosis/assess';
 import { outliersAmong } from '../../diagnosis/outliers';
 import { problemsIn } from '../../diagnosis/verdict';
-import type { Assessment } from '../../model/assessment';
-import type { CertificateFacts, HostFacts } from '../../model/facts';
-import { ADMIN_KUBECONFIG, KUBELET_CERTIFICATE } from '../../model/kubernetes';
+import {
+  ADMIN_KUBECONFIG,
+  KUBELET_CERTIFICATE,
+  type Assessment,
+  type CertificateFacts,
+  type HostFacts,
+} from '../../model';
 import { DAY_MS } from '../../queries/clock';
 import { aKubernetesCluster } from '../../testing/kubernetes';
 import { addressOf, secondsIn } from '../../testing/scenario';

@@ -1,6 +1,5 @@
 import { clockSkew } from '../../diagnosis/rules/clock-skew';
-import type { Action } from '../../model/actions';
-import type { HostFacts } from '../../model/facts';
+import type { Action, HostFacts } from '../../model';
 import { isCore, SET_CLOCK } from '../../queries/clock';
 import type { Draft } from '../draft';
 

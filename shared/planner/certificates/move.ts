@@ -1,4 +1,4 @@
-import { peerUrls } from '../../model/instance';
+import { peerUrls } from '../../model';
 import { votersAmong } from '../../queries/etcd';
 import { controlPlanesIn } from '../../queries/kubernetes/nodes';
 import { movedSettings, moveOf, type MovedMember } from '../../queries/moved-members';

@@ -1,7 +1,5 @@
 import { problemsIn } from '../../diagnosis/verdict';
-import type { Guard } from '../../model/actions';
-import type { Renewal } from '../../model/certificates';
-import { COMPONENTS, type Component } from '../../model/kubernetes';
+import { COMPONENTS, type Component, type Guard, type Renewal } from '../../model';
 import { fileNameOf } from '../../paths';
 import { certificatesInUse, isInvalid, type UsedCertificate } from '../../queries/certificates/in-use';
 import { obstacleTo, usersOf } from '../../queries/certificates/words';

@@ -1,7 +1,6 @@
 import { isValidSan } from '../../kubeadm';
 import { correctedSans } from '../../kubeadm/san';
-import { CONFIG_MAPS, KUBEADM_FILE, type ApiServer } from '../../model/kubernetes';
-import type { FileDiff } from '../../model/plan';
+import { CONFIG_MAPS, KUBEADM_FILE, type ApiServer, type FileDiff } from '../../model';
 import { badSansIn, configurationsIn } from '../../queries/kubernetes/sans';
 import { agree, listOf } from '../../words';
 import type { Draft } from '../draft';

@@ -1,5 +1,5 @@
 import { discoveryFileMissing, type MissingDiscovery } from '../../diagnosis/rules/discovery-file-missing';
-import type { ApiServer } from '../../model/kubernetes';
+import type { ApiServer } from '../../model';
 import type { Draft, StepInput } from '../draft';
 import { waitsAmong, type Topology } from './topology';
 

@@ -1,4 +1,4 @@
-import type { ApiServer } from '../../model/kubernetes';
+import type { ApiServer } from '../../model';
 import { factsOf } from '../../queries/etcd';
 import { storedIn } from '../../queries/kubernetes/nodes';
 import type { Draft } from '../draft';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { ADMIN_KUBECONFIG } from '../../model/kubernetes';
+import { ADMIN_KUBECONFIG } from '../../model';
 import { configuredEndpoint, mentions, toHolder } from '../../queries/kubernetes/addresses';
 import { aKubernetesCluster } from '../../testing/kubernetes';
 import { Draft } from '../draft';

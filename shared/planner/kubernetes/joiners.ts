@@ -1,7 +1,6 @@
 import { join } from 'shlex';
 import { addressIn } from '../../addresses';
-import type { HostFacts } from '../../model/facts';
-import { DISCOVERY_FILE, type ApiServer, type Joiner } from '../../model/kubernetes';
+import { DISCOVERY_FILE, type ApiServer, type HostFacts, type Joiner } from '../../model';
 import { factsOf, instanceOn } from '../../queries/etcd';
 import { hasStackedEtcd, type ControlPlane } from '../../queries/kubernetes/nodes';
 import { listOf } from '../../words';

@@ -1,7 +1,6 @@
 import { addressIn, isIpAddress, isLoopback } from '../../addresses';
 import { staleAddress, type StaleAddress } from '../../diagnosis/rules/stale-address';
-import { urlsOf } from '../../model/instance';
-import type { Move, Moves } from '../../model/kubernetes';
+import { urlsOf, type Move, type Moves } from '../../model';
 import { covers } from '../../queries/certificates/in-use';
 import { labelOf } from '../../queries/etcd';
 import { heldBy, portIn, withoutPort, withPort } from '../../queries/kubernetes/addresses';

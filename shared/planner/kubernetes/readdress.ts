@@ -1,4 +1,4 @@
-import { ADMIN_KUBECONFIG, CONFIG_MAPS, type AddressHolder, type ApiServer, type Moves } from '../../model/kubernetes';
+import { ADMIN_KUBECONFIG, CONFIG_MAPS, type AddressHolder, type ApiServer, type Moves } from '../../model';
 import { diffsFor, withPort } from '../../queries/kubernetes/addresses';
 import { storedIn, type ControlPlane, type NodeOnHost } from '../../queries/kubernetes/nodes';
 import type { Draft } from '../draft';

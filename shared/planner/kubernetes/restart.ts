@@ -1,5 +1,5 @@
 import { toolMissing } from '../../diagnosis/rules/tool-missing';
-import { COMPONENTS, KUBELET_KUBECONFIG, type Moves } from '../../model/kubernetes';
+import { COMPONENTS, KUBELET_KUBECONFIG, type Moves } from '../../model';
 import { controlPlanesIn, hasStackedEtcd, isWell, type ControlPlane } from '../../queries/kubernetes/nodes';
 import { componentsReading, isProxyFile } from '../../queries/kubernetes/readers';
 import { listOf } from '../../words';

@@ -1,5 +1,4 @@
-import { ADMIN_KUBECONFIG } from '../../model/kubernetes';
-import { canRun } from '../../model/plan';
+import { ADMIN_KUBECONFIG, canRun } from '../../model';
 import type { Draft } from '../draft';
 import type { Topology } from './topology';
 

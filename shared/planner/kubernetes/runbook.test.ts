@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { canRun, choicesNeeded } from '../../model/plan';
+import { canRun, choicesNeeded } from '../../model';
 import { aConfiguration, aKubernetesCluster } from '../../testing/kubernetes';
 import { addressOf } from '../../testing/scenario';
 import { planRecovery } from '../plan';

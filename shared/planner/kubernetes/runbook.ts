@@ -1,5 +1,5 @@
 import { isIpAddress } from '../../addresses';
-import type { ApiServer, Joiner } from '../../model/kubernetes';
+import type { ApiServer, Joiner } from '../../model';
 import { portIn, withPort } from '../../queries/kubernetes/addresses';
 import { controlPlanesIn } from '../../queries/kubernetes/nodes';
 import type { Draft, Phase } from '../draft';

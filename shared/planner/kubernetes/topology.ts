@@ -1,4 +1,4 @@
-import { ADMIN_KUBECONFIG, type ApiServer } from '../../model/kubernetes';
+import { ADMIN_KUBECONFIG, type ApiServer } from '../../model';
 import { allMembers, labelOf } from '../../queries/etcd';
 import { directoryOf } from '../../queries/kubernetes/directory';
 import {

@@ -1,18 +1,20 @@
 import { addressIn, canonicalAddress, isLoopback, isWildcard, withAddress } from '../../addresses';
 import { hostInFileName } from '../../distributions/kubespray/pki';
-import type { Observation } from '../../model/assessment';
-import type { Listener, Signer } from '../../model/certificates';
-import type { EtcdFacts } from '../../model/etcd';
-import type { CertificateFacts, HostFacts } from '../../model/facts';
-import { urlsOf } from '../../model/instance';
 import {
   ADMIN_KUBECONFIG,
   KUBELET_CERTIFICATE,
   KUBELET_KUBECONFIG,
   KUBERNETES_FOLDER,
   ROOT_KUBECONFIG,
+  urlsOf,
+  type CertificateFacts,
   type Component,
-} from '../../model/kubernetes';
+  type EtcdFacts,
+  type HostFacts,
+  type Listener,
+  type Observation,
+  type Signer,
+} from '../../model';
 import { fileNameOf } from '../../paths';
 import { clusterOffset, DAY_MS, isCore, validityOf, WARNING_DAYS, type Validity } from '../clock';
 import { allMembers, hostsOf, nameInCertificate } from '../etcd';

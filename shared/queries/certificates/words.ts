@@ -1,4 +1,4 @@
-import type { CertificateFacts } from '../../model/facts';
+import type { CertificateFacts } from '../../model';
 import { countOf, formatDuration, listOf } from '../../words';
 import { hostsOf } from '../etcd';
 import type { Role, UsedCertificate } from './in-use';

@@ -1,6 +1,5 @@
 import { addressIn, isLoopback, withAddress, withBrackets } from '../../addresses';
-import type { AddressHolder, Move, Moves } from '../../model/kubernetes';
-import type { FileDiff } from '../../model/plan';
+import type { AddressHolder, FileDiff, Move, Moves } from '../../model';
 
 export type Purpose = 'endpoint' | 'etcd' | 'apiServers';
 

@@ -1,5 +1,5 @@
 import { addressIn, isLoopback } from '../../addresses';
-import type { Observation } from '../../model/assessment';
+import type { Observation } from '../../model';
 import { allMembers, labelOf } from '../etcd';
 import { isStacked, storedIn } from './nodes';
 

@@ -1,12 +1,12 @@
 import { isLoopback } from '../../addresses';
-import type { Observation } from '../../model/assessment';
 import {
   COMPONENTS,
   type AddressHolder,
   type ControlPlaneFacts,
   type KubernetesFacts,
+  type Observation,
   type StoredFacts,
-} from '../../model/kubernetes';
+} from '../../model';
 import { factsOf } from '../etcd';
 import { traitsOf } from '../supervisors';
 

@@ -1,4 +1,4 @@
-import { COMPONENTS, type Component } from '../../model/kubernetes';
+import { COMPONENTS, type Component } from '../../model';
 import { fileNameOf } from '../../paths';
 
 const READ_AT_START: Record<Component, string[]> = {

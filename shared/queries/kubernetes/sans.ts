@@ -1,6 +1,5 @@
 import { findBadSans, inventorySans, type BadSan } from '../../kubeadm';
-import type { Observation } from '../../model/assessment';
-import { CONFIG_MAPS, KUBEADM_FILE, type ConfigurationFacts } from '../../model/kubernetes';
+import { CONFIG_MAPS, KUBEADM_FILE, type ConfigurationFacts, type Observation } from '../../model';
 import { factsOf } from '../etcd';
 import { controlPlanesIn, storedIn } from './nodes';
 
