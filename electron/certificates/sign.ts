@@ -55,6 +55,9 @@ function signScript({ renewal, certificate }: Held): Script {
     ${signCommand(renewal)} -in request -extfile extensions -set_serial 0x${randomBytes(16).toString('hex')}`;
 }
 
+const mismatch = ({ signer, path }: Renewal): RequorumError =>
+  new RequorumError('failed', `What ${signer.host} signed does not match ${path}.`);
+
 /** Has the CAs on one host sign certificates like these, for the same subjects and keys. Only public text travels. */
 export async function sign(shell: Shell, models: readonly Held[]): Promise<Held[]> {
   const script = sh`
@@ -66,7 +69,7 @@ export async function sign(shell: Shell, models: readonly Held[]): Promise<Held[
     const certificate = signed[at]?.certificate;
     if (certificate?.subject === model.subject && certificate.publicKey.equals(model.publicKey))
       return { renewal, certificate };
-    throw new RequorumError('failed', `What ${renewal.signer.host} signed does not match ${renewal.path}.`);
+    throw mismatch(renewal);
   });
 }
 
@@ -82,7 +85,10 @@ export async function signAgain(shell: Shell, olds: readonly Held[]): Promise<He
     const { path, signer } = foreign;
     throw refusal(`${path} is not one that ${signer.certFile} on ${signer.host} issued, so it is not signed again.`);
   }
-  return sign(shell, olds);
+  const signed = await sign(shell, olds);
+  const unfit = signed.find((one) => !isIssued(one))?.renewal;
+  if (unfit) throw mismatch(unfit);
+  return signed;
 }
 
 /** Makes a key, and a certificate for it that lasts a day and that nobody trusts. `newKey` are openssl's options. */

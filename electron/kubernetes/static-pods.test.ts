@@ -4,6 +4,7 @@ import { hostname, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { KUBELET_CERTIFICATE } from '../../shared/model';
+import { sh } from '../host';
 import { copiesOf, pidsOf, podLog } from './static-pods';
 
 it("takes a file for a copy by its pod's name, not by its label", () => {
@@ -58,4 +59,10 @@ it.each([
   ['its manifest gives it another name', 'n1', 'scheduler', 'scheduler-n1'],
 ])("still finds a static pod's process when %s", (_, node, own, pod) => {
   expect(aNode(node, own, { 11: { pod } })(pidsOf('kube-scheduler'))).toBe('11\n');
+});
+
+it('spares a pod that the plan names, and that the host was not found to have', () => {
+  const onNode = aNode('n1', 'kube-scheduler', { 11: { pod: 'kube-scheduler-n1' } });
+  const among = (pods) => onNode(sh`only_pods=${pods}; ${pidsOf('haproxy', 'kube-scheduler')}`);
+  expect(['', 'haproxy', 'haproxy kube-scheduler'].map(among)).toEqual(['', '', '11\n']);
 });

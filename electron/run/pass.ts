@@ -18,7 +18,7 @@ const WAIT_MS = 90_000;
 const PROBE_FRESH_MS = 5000;
 const OUTPUT_LIMIT = 64 * 1024;
 
-/** What the steps of one sitting share: the hosts, the journal and the latest probes. */
+/** What the steps of one pass share: the hosts, the journal and the latest probes. */
 export class Pass {
   private readonly probes = new Map<string, { at: number; result: Promise<PeerProbe> }>();
 
@@ -79,7 +79,7 @@ export class Pass {
     await preflights;
   }
 
-  /** Silence takes 1.5 s to tell, so the probes that guards will ask for begin with the sitting. */
+  /** Silence takes 1.5 s to tell, so the probes that guards will ask for begin with the pass. */
   private probeAhead(): void {
     for (const { step, status } of this.state.steps.values()) {
       for (const guard of status === 'not-started' ? step.guards : []) {

@@ -17,9 +17,10 @@ is_another_pod() {
   [ "$own" != "$pod" ] && [ "$own" != "$1" ] && ! print_manifest "$1" | grep -qE "name: .?$own([^a-z0-9.-]|\$)"
 }
 
-# Prints the processes of these static pods' containers.
+# Prints the processes of these static pods' containers. If $only_pods is set, those that it does not name are left out.
 pids_of() {
   for container; do
+    case " ${only_pods-$container} " in *" $container "*) ;; *) continue ;; esac
     # The kernel keeps 15 letters of a program's name. Kubespray's nginx-proxy runs nginx.
     program=$(printf %.15s "$container"); [ "$container" != nginx-proxy ] || program=nginx
     { grep -lsx "$program" /proc/[0-9]*/comm || :; } | while read -r comm; do

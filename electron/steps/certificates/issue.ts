@@ -14,16 +14,17 @@ const USAGES = 'extendedKeyUsage=clientAuth,serverAuth';
 export const issueCertificates: Executor<'issue-certificates'> = ({ host, requests, names }, scope) => {
   const files = new FileKeeper(scope, host);
   const orders = requests.map(({ certFile, keyFile, commonName, signer }, at) => {
-    const [model, key] = [sh`"$incoming"/${at}.crt`, sh`"$incoming"/${at}.key`];
+    const [model, key] = [sh`"$incoming"/${at}.crt`, sh`"$aside"/${at}.key`];
     return {
       renewal: { path: certFile, ca: signer.certFile, signer, addNames: names, days: VALID_DAYS },
+      putKey: sh`put ${key} ${keyFile}`,
       start: sh`{ ${selfSigned(model, key, `/CN=${commonName}`, USAGES, sh`rsa:2048`)}; } & job${at}=$!`,
-      finish: sh`wait "$job${at}"; chmod 600 ${key}; put ${key} ${keyFile}; echo file ${certFile}; cat ${model}`,
+      finish: sh`wait "$job${at}"; chmod 600 ${key}; echo file ${certFile}; cat ${model}`,
     };
   });
   const makeKeys = lines([...orders.map(({ start }) => start), ...orders.map(({ finish }) => finish)]);
   return {
-    commands: [makeKeys, ...signCommands(orders.map(({ renewal }) => renewal))],
+    commands: [makeKeys, ...signCommands(orders.map(({ renewal }) => renewal)), ...orders.map(({ putKey }) => putKey)],
     async apply() {
       scope.ran(host, makeKeys);
       const made = certificatesIn(await run(scope.shell(host), lines([files.functions, makeKeys])));
@@ -34,12 +35,13 @@ export const issueCertificates: Executor<'issue-certificates'> = ({ host, reques
         throw new Error(`${host} made no fitting key for ${renewal.path}.`);
       });
       const signed = await signFor(scope, host, models, sign);
+      // Only now are the keys put in place, so that none lies beside another key's certificate.
       const puts = signed.map(
         ({ renewal, certificate }) => sh`
           printf %s ${certificate.toString()} >"$incoming/file"; chmod 644 "$incoming/file"
           put "$incoming/file" ${renewal.path}`,
       );
-      await run(scope.shell(host), lines([files.functions, ...puts]));
+      await scope.run(host, lines([files.functions, ...orders.map(({ putKey }) => putKey), ...puts]));
     },
     undo: () => files.undo(),
   };

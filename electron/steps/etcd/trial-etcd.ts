@@ -49,13 +49,13 @@ export function trialEtcdOf(member: Instance, data: DataPaths, extra: EtcdSettin
     ${supervisorOf(member).useTools}
     ${selfSigned(certificate, key, '/O=requorum-trial', 'subjectAltName=IP:127.0.0.1', EC_KEY)}
     ${command} >${log} 2>&1 &
-    one_shot=$!; trap 'kill $one_shot 2>/dev/null' EXIT
+    trial=$!; trap 'kill $trial 2>/dev/null' EXIT
     until answer=$(${requests.read(instance)} 2>/dev/null) && [ -z "\${answer##*revision*}" ]; do
-      kill -0 $one_shot 2>/dev/null || { tail -n 5 ${log} >&2; exit 1; }
+      kill -0 $trial 2>/dev/null || { tail -n 5 ${log} >&2; exit 1; }
       sleep 0.02
     done
     echo "$answer"; ${work}
-    trap - EXIT; kill $one_shot; wait $one_shot || true
+    trap - EXIT; kill $trial; wait $trial || true
     rm ${certificate} ${certificate}.cnf ${key}`;
   return { instance, command, around };
 }

@@ -67,7 +67,8 @@ export async function restartPods(
   pods: readonly string[],
   planned = pods,
 ): Promise<boolean> {
-  const output = await scope.run(host, restartUnlessStopped(planned), { timeoutMs: 120_000 });
+  const script = sh`only_pods=${pods.join(' ')}\n${restartUnlessStopped(planned)}`;
+  const output = await scope.run(host, script, { timeoutMs: 120_000 });
   if (output.includes(LEFT_STOPPED)) {
     const text = `The kubelet on ${host} is stopped, and was left so. Once you start it, restart its static pods too.`;
     scope.followUp({ host, text, command: 'systemctl start kubelet', urgent: false });

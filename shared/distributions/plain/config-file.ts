@@ -29,6 +29,7 @@ export function settingsInYaml(text: string): EtcdSettings {
   return Object.fromEntries(scalars.map(([setting, value]) => [setting, String(value)]));
 }
 
+/** Writes strings, as all that a plan changes are names, paths and URLs. */
 function edit(text: string, changes: SettingChanges): string {
   const [document, before] = [parse(text), settingsInYaml(text)];
   const changed = Object.entries(changes).filter(([setting, value]) => (before[setting] ?? null) !== value);
