@@ -6,10 +6,7 @@ import type { Shell } from '../ssh/types';
 import { certificatesIn, printCertificates, printKubeconfigCertificates } from './read';
 
 /** Reads files and kubeconfigs in one round trip. The result gives the first certificate in each. */
-export async function readCertificates(
-  shell: Shell,
-  paths: readonly string[],
-): Promise<(path: string) => X509Certificate> {
+export async function readCertificates(shell: Shell, paths: string[]): Promise<(path: string) => X509Certificate> {
   const kubeconfigs = paths.filter((path) => KUBECONFIGS.includes(path));
   const files = paths.filter((path) => !kubeconfigs.includes(path));
   const script = lines([printCertificates(sh`${files}`), printKubeconfigCertificates(kubeconfigs)]);

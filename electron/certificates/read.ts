@@ -27,7 +27,9 @@ export function printKubeconfigCertificates(paths: readonly string[]): Script {
     done`;
 }
 
-export function certificatesIn(output: string): { path: string; certificate: X509Certificate }[] {
+export type CertificateFile = { path: string; certificate: X509Certificate };
+
+export function certificatesIn(output: string): CertificateFile[] {
   return [...output.matchAll(/^file (.+)\n(-----BEGIN[^-]+-----[^-]+-----END CERTIFICATE-----)/gm)].flatMap(
     ([, path = '', pem = '']) => {
       try {

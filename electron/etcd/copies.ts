@@ -1,5 +1,5 @@
 import { peerUrls, type CopyFacts, type Instance } from '../../shared/model';
-import { CURL, run, sh, type Script } from '../host';
+import { CURL, run, sh, type Hosts, type Script } from '../host';
 import type { Shell } from '../ssh/types';
 import { Gateway, tlsOptions } from './gateway';
 
@@ -32,17 +32,15 @@ interface Compared {
   revision: number;
 }
 
+type Comparison = { copy: CopyFacts; reached: number; compacted?: number };
+
 /** `hashSeconds` of 0 compares the revisions alone. */
-async function compareOnce(
-  shellOf: (host: string) => Shell,
-  members: readonly Compared[],
-  hashSeconds: number,
-): Promise<{ copy: CopyFacts; reached: number; compacted?: number }[]> {
+async function compareOnce(hosts: Hosts, members: Compared[], hashSeconds: number): Promise<Comparison[]> {
   const revisions = members.map(({ revision }) => revision);
   const [revision, newest] = [Math.min(...revisions), Math.max(...revisions)];
   return Promise.all(
     members.map(async ({ member }) => {
-      const shell = shellOf(member.host);
+      const shell = hosts.shell(member.host);
       const [reached, hashed] = await Promise.all([
         // After a linearizable read, a member has every revision that any other had before.
         new Gateway(shell, member).revision().catch(() => null),
@@ -58,23 +56,18 @@ async function compareOnce(
   );
 }
 
-const QUICK_SECONDS = 10;
-const THOROUGH_SECONDS = 300;
+const HASH_SECONDS = { small: 10, large: 0, suspect: 300 };
+type Size = keyof typeof HASH_SECONDS;
 
 /** Compares the members' data at one revision. A `large` database is hashed only if its revisions already disagree. */
-export async function compareCopies(
-  shellOf: (host: string) => Shell,
-  members: readonly Compared[],
-  size: 'small' | 'large' | 'suspect',
-): Promise<CopyFacts[]> {
-  const seconds = { small: QUICK_SECONDS, large: 0, suspect: THOROUGH_SECONDS }[size];
-  const first = await compareOnce(shellOf, members, seconds);
+export async function compareCopies(hosts: Hosts, members: Compared[], size: Size): Promise<CopyFacts[]> {
+  const first = await compareOnce(hosts, members, HASH_SECONDS[size]);
   const differs = first.some(({ copy }) => copy.isBehind || copy.hash !== first[0]?.copy.hash);
   if (!differs) return first.map(({ copy }) => copy);
 
   // A compaction in between also makes hashes differ, so only a difference that stays is believed.
   const later = members.map(({ member }, at) => ({ member, revision: first[at]?.reached ?? 0 }));
-  const second = await compareOnce(shellOf, later, size === 'small' ? QUICK_SECONDS : THOROUGH_SECONDS);
+  const second = await compareOnce(hosts, later, HASH_SECONDS[size] || HASH_SECONDS.suspect);
   const areComparable = new Set(second.flatMap(({ compacted }) => compacted ?? [])).size <= 1;
   return second.map(({ copy }) => (areComparable ? copy : { ...copy, hash: null }));
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { closeSync, fdatasync, ftruncateSync, mkdirSync, openSync, readFileSync, writeFileSync } from 'node:fs';
+import { closeSync, fdatasync, mkdirSync, openSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -70,9 +70,7 @@ export class Journal {
     const bytes = readFileSync(fileOf(run));
     const events = parseJournal(bytes.toString(), fileOf(run), true);
     const state = foldJournal(events);
-    const whole = openSync(fileOf(run), 'r+');
-    ftruncateSync(whole, bytes.lastIndexOf('\n') + 1);
-    closeSync(whole);
+    truncateSync(fileOf(run), bytes.lastIndexOf('\n') + 1);
     events.forEach((event) => onEvent(event));
     const isOlder = events.some((event) => event.type === 'run-created' && event.version < JOURNAL_VERSION);
     return new Journal(openSync(fileOf(run), 'a'), state, onEvent, isOlder ? { version: JOURNAL_VERSION } : undefined);

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { tally } from '../../shared/diagnosis/clusters';
 import { RequorumError, toProblem } from '../../shared/errors';
 import { stepsLeft, type RunState } from '../../shared/journal/fold';
 import type { EtcdCluster, Instance, PeerProbe, Step } from '../../shared/model';
@@ -7,7 +8,7 @@ import { probePeers } from '../etcd/peers';
 import type { Script } from '../host';
 import { UnreachableError, type ExecOptions, type Fleet } from '../ssh/types';
 import { workOf } from '../steps';
-import type { Scope } from '../steps/work';
+import type { Scope, Wait } from '../steps/work';
 import type { Journal } from './journal';
 import type { HostLock } from './lock';
 import { afterMembership, afterState } from './observe';
@@ -54,15 +55,16 @@ export class Pass {
       run: (host, script, options) => this.run(step, host, script, options),
       ran: (host, script) => this.log(step, host, 'command', script.text),
       info: (text) => this.log(step, step.host, 'info', text),
-      waitFor: (what, attempt, timeoutMs = WAIT_MS) => waitFor(what, attempt, timeoutMs, () => progress(what, null)),
+      waitFor: (what, ...rest) => waitFor(() => progress(what, null), what, ...rest),
       progress,
       backup: (host, path, what) => journal.append({ type: 'backup', step: step.id, host, path, what }),
-      followUp: (followUp) => journal.append({ type: 'follow-up', step: step.id, followUp }),
+      followUp: (host, text, { command = null, urgent = false } = {}) =>
+        journal.append({ type: 'follow-up', step: step.id, followUp: { host, text, command, urgent } }),
       serviceRestored: () => journal.append({ type: 'service-restored' }),
       sawRevision: ({ host, cluster }, of, revision) =>
         journal.append({ type: 'revision', host, cluster, of, revision }),
-      sawState: (member, seen) => this.observe(afterState(state, member, seen)),
-      sawMembers: (via, membership, leaderId) => this.observe(afterMembership(state, via, membership, leaderId)),
+      sawState: (member, seen) => this.observe(member, (cluster) => afterState(cluster, member.host, seen)),
+      sawMembers: (via, ...seen) => this.observe(via, (cluster) => afterMembership(cluster, state.plan, ...seen)),
       probe: (witness, url) => this.probe(witness, url),
       recheck: () => this.lockAndRecheck(),
     };
@@ -105,7 +107,8 @@ export class Pass {
     throw new RequorumError('failed', `On ${host}: ${lastWords || `a command ended with status ${code}.`}`);
   }
 
-  private observe(clusters: EtcdCluster[]): void {
+  private observe(member: Instance, change: (cluster: EtcdCluster) => EtcdCluster): void {
+    const clusters = this.state.clusters.map((one) => (one.key === member.cluster ? tally(change(one)) : one));
     if (JSON.stringify(clusters) === JSON.stringify(this.state.clusters)) return;
     this.journal.append({ type: 'observed', clusters });
   }
@@ -120,12 +123,7 @@ export class Pass {
   }
 }
 
-async function waitFor<T>(
-  what: string,
-  attempt: () => Promise<T | false | null | undefined>,
-  timeoutMs: number,
-  onWait: () => void,
-): Promise<T> {
+async function waitFor<T>(onWait: () => void, ...[what, attempt, timeoutMs = WAIT_MS]: Wait<T>): Promise<T> {
   const began = Date.now();
   const announce = setTimeout(onWait, 200);
   let lastError = '';

@@ -2,18 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { buildClusters } from '../../shared/diagnosis/clusters';
 import { refusal } from '../../shared/errors';
 import { hasTouched, type RunState } from '../../shared/journal/fold';
-import {
-  choicesNeeded,
-  peerUrls,
-  shareUrl,
-  type Assessment,
-  type HostFacts,
-  type Instance,
-  type PeerProbe,
-} from '../../shared/model';
+import { choicesNeeded, peerUrls, shareUrl, type Assessment, type HostFacts } from '../../shared/model';
 import { planRecovery } from '../../shared/planner/plan';
 import { etcdsIn, factsOf, labelOf } from '../../shared/queries/etcd';
 import type { Fleet } from '../ssh/types';
+import type { Scope } from '../steps/work';
 import type { Prober } from '../survey/etcd';
 import { examine, isDisputed } from '../survey/examine';
 import { awaitElection, refresh, surveyHosts } from '../survey/survey';
@@ -31,11 +24,7 @@ export function requiredHosts({ plan, assessment }: RunState): string[] {
 }
 
 /** Reads the hosts again, and refuses unless they still fit the plan. */
-export async function recheck(
-  fleet: Fleet,
-  state: RunState,
-  probe: (witness: Instance, url: string) => Promise<PeerProbe>,
-): Promise<void> {
+export async function recheck(fleet: Fleet, state: RunState, probe: Scope['probe']): Promise<void> {
   const { assessment: before, choices } = state;
   const missing = before.clusters.flatMap(({ members }) => members.filter(({ state }) => state === 'unreachable'));
   const prober: Prober = (witness, urls) =>
@@ -56,7 +45,8 @@ export async function recheck(
   const booted = missing.filter(
     ({ peerUrls: urls }) => answersOf(now, urls).includes('refused') && !answersOf(before, urls).includes('refused'),
   );
-  now = await refresh(fleet, now, [...new Set(booted.flatMap(({ host }) => host ?? []))], watch);
+  const bootedHosts = booted.flatMap(({ host }) => host ?? []);
+  now = await refresh(fleet, now, bootedHosts, watch);
   if (before.clusters.every(({ quorum }) => quorum === 'held')) now = await awaitElection(fleet, now, watch);
   if (isDisputed(before) || isDisputed(now)) now = await examine(fleet, now, watch);
 

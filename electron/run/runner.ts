@@ -1,4 +1,4 @@
-import { RequorumError, toProblem, type Problem } from '../../shared/errors';
+import { refusal, RequorumError, toProblem, type Problem } from '../../shared/errors';
 import type { Outcome, StepResult } from '../../shared/journal/events';
 import { hasTouched } from '../../shared/journal/fold';
 import type { RunCommand, Step } from '../../shared/model';
@@ -161,11 +161,7 @@ export class Runner {
       return { outcome: nothingChanged ? 'refused' : 'failed', problem };
     }
     if (this.waiting.size > 0) {
-      const stopped: Problem = {
-        kind: 'refused',
-        message: 'The operator stopped the run.',
-        advice: 'Resume it to go on.',
-      };
+      const stopped = toProblem(refusal('The operator stopped the run.', 'Resume it to go on.'));
       return { outcome: hasTouched(this.pass.state) ? 'partial' : 'refused', problem: stopped };
     }
     const isWhole = failures.length === 0 && !this.pass.state.plan.incomplete;

@@ -44,19 +44,13 @@ export const removeForceFlag: Executor<'remove-force-flag'> = ({ member, paths }
 export const setAsideFiles: Executor<'set-aside-files'> = ({ host, paths }, scope) => {
   const files = new FileKeeper(scope, host);
   const setAside = sh`for path in ${paths}; do set_aside "$path"; done`;
-  const work = scriptWork(scope, host, {
+  return scriptWork(scope, host, {
     done: sh`for path in ${paths}; do [ ! -e "$path" ] || return 1; done`,
     apply: lines([files.functions, setAside]),
-  });
-  return {
     commands: [setAside],
-    async apply() {
-      const result = await work.apply();
-      if (!result) scope.backup(host, files.kept, 'Files that were set aside');
-      return result;
-    },
+    onOutput: (_, wasDone) => wasDone || scope.backup(host, files.kept, 'Files that were set aside'),
     undo: () => files.undo(),
-  };
+  });
 };
 
 /** Streams files from one host to another through memory, with their modes. A file that the source lacks is left out. */

@@ -8,7 +8,7 @@ import { setAsideData, swap } from './etcd/data';
 import { fetchSnapshot } from './etcd/fetch-snapshot';
 import { installService } from './etcd/install';
 import { addLearner, moveMember, promote, removeMember } from './etcd/membership';
-import { awaitServingStep, handOver, restart, start, stop } from './etcd/process';
+import { awaitServing, handOver, restart, start, stop } from './etcd/process';
 import { check, proveCluster, proveWrite } from './etcd/prove';
 import { forceCopy, rank } from './etcd/rebuild';
 import { rescue } from './etcd/rescue';
@@ -16,8 +16,23 @@ import { stageRestore } from './etcd/restore';
 import { retire } from './etcd/retire';
 import { snapshot } from './etcd/snapshot';
 import { configure, copyFiles, removeForceFlag, setAsideFiles } from './files';
-import { kubernetesExecutors } from './kubernetes-executors';
+import { setFileSans, setStoredSans } from './kubeadm/cert-sans';
+import { writeDiscovery } from './kubeadm/discovery';
+import { joinControlPlane } from './kubeadm/join';
+import { exportInventory } from './kubernetes/export-inventory';
+import { findAddresses, findStoredAddresses } from './kubernetes/find-addresses';
+import { awaitNodes, deleteNode } from './kubernetes/nodes';
+import { sparingOtherClusters } from './kubernetes/own-cluster';
+import { proveKubernetes } from './kubernetes/prove';
+import { catchUpNode, readdressConfigMaps, readdressFiles } from './kubernetes/readdress';
+import { restartControlPlane, restartKubelet, startControlPlane, stopControlPlane } from './kubernetes/restart';
+import { retireControlPlane } from './kubernetes/retire';
 import type { Executor, Scope, Work } from './work';
+
+/** For a step that changes its host, and not only objects in the cluster. */
+function onNode<Kind extends Action['kind']>(executor: Executor<Kind>): Executor<Kind> {
+  return (action, scope) => sparingOtherClusters(scope, scope.step.host ?? '', executor(action, scope));
+}
 
 const executors: { [Kind in Action['kind']]: Executor<Kind> } = {
   check,
@@ -27,7 +42,7 @@ const executors: { [Kind in Action['kind']]: Executor<Kind> } = {
   stop,
   start,
   restart,
-  'await-serving': awaitServingStep,
+  'await-serving': awaitServing,
   rank,
   'force-copy': forceCopy,
   'fetch-snapshot': fetchSnapshot,
@@ -54,7 +69,24 @@ const executors: { [Kind in Action['kind']]: Executor<Kind> } = {
   retire,
   'prove-write': proveWrite,
   'prove-cluster': proveCluster,
-  ...kubernetesExecutors,
+  'stop-control-plane': onNode(stopControlPlane),
+  'start-control-plane': onNode(startControlPlane),
+  'retire-control-plane': onNode(retireControlPlane),
+  'restart-control-plane': onNode(restartControlPlane),
+  'restart-kubelet': onNode(restartKubelet),
+  'catch-up-node': onNode(catchUpNode),
+  'readdress-files': onNode(readdressFiles),
+  'readdress-config-maps': readdressConfigMaps,
+  'find-addresses': findAddresses,
+  'find-stored-addresses': findStoredAddresses,
+  'set-file-sans': onNode(setFileSans),
+  'set-stored-sans': setStoredSans,
+  'delete-node': deleteNode,
+  'write-discovery': onNode(writeDiscovery),
+  'join-control-plane': onNode(joinControlPlane),
+  'export-inventory': exportInventory,
+  'prove-kubernetes': proveKubernetes,
+  'await-nodes': awaitNodes,
 };
 
 export function workOf(scope: Scope): Work {

@@ -14,6 +14,9 @@ import type {
 import { Script, sh } from '../host';
 import type { ExecOptions, Shell } from '../ssh/types';
 
+/** What is waited for, in words, and one try at it. */
+export type Wait<T> = [what: string, attempt: () => Promise<T | false | null | undefined>, timeoutMs?: number];
+
 /** What a step may use. While a plan is only being shown, the data can be read and the rest throws. */
 export interface Scope {
   readonly step: Step;
@@ -29,10 +32,10 @@ export interface Scope {
   ran(host: string, script: Script): void;
   info(text: string): void;
   /** Tries until `attempt` gives something truthy. It may throw meanwhile: the last error explains a timeout. */
-  waitFor<T>(what: string, attempt: () => Promise<T | false | null | undefined>, timeoutMs?: number): Promise<T>;
+  waitFor<T>(...wait: Wait<T>): Promise<T>;
   progress(what: string, fraction: number | null): void;
   backup(host: string, path: string, what: string): void;
-  followUp(followUp: FollowUp): void;
+  followUp(host: string | null, text: string, more?: Partial<Pick<FollowUp, 'command' | 'urgent'>>): void;
   serviceRestored(): void;
   /** For the report's account of what was lost. */
   sawRevision(member: Instance, of: 'stopped' | 'kept', revision: number | null): void;
@@ -62,7 +65,7 @@ export interface Work {
   undoBlocker?(): Promise<string | null>;
   /** Runs before any step is undone, to shut out what could make the undo unsafe. It may still refuse. */
   beginUndo?(): Promise<void>;
-  undo?(): Promise<void>;
+  undo?(): Promise<unknown>;
 }
 
 export type Executor<Kind extends Action['kind']> = (action: Extract<Action, { kind: Kind }>, scope: Scope) => Work;
@@ -70,11 +73,24 @@ export type Executor<Kind extends Action['kind']> = (action: Extract<Action, { k
 /** For copying, forcing and the like, whose time grows with the data. */
 export const LONG = { timeoutMs: 30 * 60_000 };
 
-interface WorkScripts {
+/** Tries until `attempt` no longer throws, whatever it gives. */
+export async function retry<T>(scope: Scope, what: string, attempt: () => Promise<T>, timeoutMs?: number): Promise<T> {
+  return (await scope.waitFor(what, async () => ({ result: await attempt() }), timeoutMs)).result;
+}
+
+/** If the wait fails, what `logs` prints goes into the journal. */
+export function waitWithLogs<T>(scope: Scope, host: string, logs: Script, ...wait: Wait<T>): Promise<T> {
+  return scope.waitFor(...wait).catch(async (error: unknown) => {
+    await scope.run(host, logs).catch(() => {});
+    throw error;
+  });
+}
+
+interface WorkScripts extends Pick<Work, 'preflight' | 'undo'> {
   done: Script;
   apply: Script;
   options?: ExecOptions;
-  onOutput?: (output: string) => void;
+  onOutput?: (output: string, wasDone: boolean) => unknown;
   /** What the plan shows, if not all of `apply`. */
   commands?: Script[];
   /** What it leaves on the host, for the report. */
@@ -85,19 +101,21 @@ const ALREADY_DONE = 'Already done.';
 
 /** Work that is one script: it checks, does and verifies in a single round trip. */
 export function scriptWork(scope: Scope, host: string, scripts: WorkScripts): Work {
-  const { done, apply, options, onOutput, commands = [apply], keeps } = scripts;
+  const { done, apply, options, onOutput, commands = [apply], keeps, ...rest } = scripts;
   const script = sh`
     is_done() { ${done}; }
     if is_done; then echo ${ALREADY_DONE}; exit; fi
     ${apply}
     is_done || { echo 'The change did not take effect.' >&2; exit 1; }`;
   return {
+    ...rest,
     commands,
     async apply() {
       const output = await scope.run(host, script, options);
-      onOutput?.(output);
+      const wasDone = output.trim() === ALREADY_DONE;
+      await onOutput?.(output, wasDone);
       if (keeps) scope.backup(host, ...keeps);
-      return output.trim() === ALREADY_DONE ? 'unchanged' : undefined;
+      return wasDone ? 'unchanged' : undefined;
     },
   };
 }

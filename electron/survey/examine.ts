@@ -37,7 +37,7 @@ export async function examine(fleet: Fleet, first: Assessment, watch: Watch): Pr
   // A member only seems ahead of the quorum if it was read later, so the quorum is read once more.
   const serving = sides.flatMap(({ serves, etcds }) => (serves ? etcds.map(({ host }) => host) : []));
   const mayBeTiming = sides.some(({ serves }) => !serves) && serving.length > 0;
-  const seen = structuredClone(mayBeTiming ? await refresh(fleet, first, [...new Set(serving)], watch) : first);
+  const seen = structuredClone(mayBeTiming ? await refresh(fleet, first, serving, watch) : first);
   await Promise.all(
     seen.clusters.flatMap((cluster) => [
       compareMembers(fleet, seen, cluster),
@@ -56,7 +56,7 @@ async function compareMembers(fleet: Fleet, seen: Assessment, cluster: EtcdClust
   const bytes = Math.max(...members.map(({ etcd }) => etcd.status?.dbBytesInUse ?? 0));
   const isSuspect = alarmed(seen, cluster, 'CORRUPT').length > 0;
   const size = isSuspect ? 'suspect' : bytes > HASH_LIMIT_BYTES ? 'large' : 'small';
-  const copies = await compareCopies((host) => fleet.shell(host), members, size);
+  const copies = await compareCopies(fleet, members, size);
   const why =
     size === 'large'
       ? `Only revisions were compared: hashing ${formatBytes(bytes)} would hold up writes. "etcdctl endpoint hashkv --cluster" does it.`

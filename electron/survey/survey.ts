@@ -17,17 +17,10 @@ export function surveyHosts(fleet: Fleet, names: readonly string[], watch: Watch
 }
 
 /** The assessment, with these hosts read again. */
-export async function refresh(
-  fleet: Fleet,
-  seen: Assessment,
-  names: readonly string[],
-  watch: Watch,
-): Promise<Assessment> {
-  const fresh = new Map((await surveyHosts(fleet, names, watch)).map((facts) => [facts.name, facts]));
-  return assess(
-    seen.inventory,
-    seen.hosts.map((facts) => fresh.get(facts.name) ?? facts),
-  );
+export async function refresh(fleet: Fleet, seen: Assessment, names: string[], watch: Watch): Promise<Assessment> {
+  const fresh = new Map((await surveyHosts(fleet, [...new Set(names)], watch)).map((facts) => [facts.name, facts]));
+  const hosts = seen.hosts.map((facts) => fresh.get(facts.name) ?? facts);
+  return assess(seen.inventory, hosts);
 }
 
 /** A majority that has just lost its leader needs up to two election timeouts. That must not pass for a fault. */
@@ -47,7 +40,7 @@ export async function awaitElection(fleet: Fleet, first: Assessment, watch: Watc
     });
     if (electing.length === 0) break;
     await sleep(200);
-    seen = await refresh(fleet, seen, [...new Set(electing)], watch);
+    seen = await refresh(fleet, seen, electing, watch);
   }
   return seen;
 }

@@ -16,10 +16,8 @@ export const checkServed: Executor<'check-served'> = ({ host, listeners }, scope
   commands: listeners.map(handshake),
   async apply() {
     const shell = scope.shell(host);
-    const heldIn = await readCertificates(
-      shell,
-      listeners.map(({ path }) => path),
-    );
+    const paths = listeners.map(({ path }) => path);
+    const heldIn = await readCertificates(shell, paths);
     const check = async (listener: Listener): Promise<void> => {
       const { url, path } = listener;
       const wanted = heldIn(path);

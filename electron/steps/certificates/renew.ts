@@ -1,4 +1,3 @@
-import type { X509Certificate } from 'node:crypto';
 import { refusal } from '../../../shared/errors';
 import type { Renewal } from '../../../shared/model';
 import { covers } from '../../../shared/queries/certificates/in-use';
@@ -6,13 +5,13 @@ import { dateInWords } from '../../../shared/queries/certificates/words';
 import { clusterOffset, SKEW_MS, validityOf } from '../../../shared/queries/clock';
 import { hostsOf } from '../../../shared/queries/etcd';
 import { asInput, putCertificate, readCertificates, replaceFile } from '../../certificates/files';
-import { describeCertificate } from '../../certificates/read';
+import { describeCertificate, type CertificateFile } from '../../certificates/read';
 import { sign, signAgain, signCommands, type Held } from '../../certificates/sign';
 import { lines, run, sh } from '../../host';
 import { RESTART_KUBELET } from '../../kubernetes/static-pods';
 import { FileKeeper } from '../file-keeper';
 import { sparingOtherClusters } from '../kubernetes/own-cluster';
-import type { Executor, Scope, Work } from '../work';
+import { retry, type Executor, type Scope, type Work } from '../work';
 
 /** One that an operator stopped stays stopped. One that its certificate keeps out is between two tries. */
 const REVIVE_KUBELET = sh`
@@ -23,11 +22,8 @@ const clusterTime = (scope: Scope): number => Date.now() + clusterOffset(scope.a
 
 /** Signs those that still need it. */
 async function renew(scope: Scope, host: string, renewals: readonly Renewal[]): Promise<Held[]> {
-  const shell = scope.shell(host);
-  const heldIn = await readCertificates(
-    shell,
-    renewals.map(({ path }) => path),
-  );
+  const paths = renewals.map(({ path }) => path);
+  const heldIn = await readCertificates(scope.shell(host), paths);
   const due = renewals.flatMap((renewal) => {
     const certificate = heldIn(renewal.path);
     const facts = describeCertificate(renewal.path, certificate);
@@ -51,17 +47,13 @@ export async function signFor(scope: Scope, host: string, due: readonly Held[], 
       sh`printf %s ${certificate.toString()} | openssl verify -partial_chain -CAfile ${renewal.ca} >&2`,
   );
   // A clock that is a little behind catches up.
-  const areAccepted = (): Promise<boolean> => run(scope.shell(host), lines(checks)).then(() => true);
-  await scope.waitFor(`${host} to accept the new certificates`, areAccepted, 2 * SKEW_MS);
+  const verify = (): Promise<string> => run(scope.shell(host), lines(checks));
+  await retry(scope, `${host} to accept the new certificates`, verify, 2 * SKEW_MS);
   return signed;
 }
 
 /** Resolves to false if there was nothing to put. */
-async function putAll(
-  scope: Scope,
-  host: string,
-  fresh: { path: string; certificate: X509Certificate }[],
-): Promise<boolean> {
+async function putAll(scope: Scope, host: string, fresh: CertificateFile[]): Promise<boolean> {
   if (fresh.length === 0) return false;
   const files = new FileKeeper(scope, host);
   const script = lines([files.functions, ...fresh.map(({ path }) => putCertificate(path))]);
@@ -83,11 +75,8 @@ export const renewCertificates: Executor<'renew-certificates'> = ({ host, renewa
     ],
     async apply() {
       const signed = await renew(scope, host, renewals);
-      const changed = await putAll(
-        scope,
-        host,
-        signed.map(({ renewal: { path }, certificate }) => ({ path, certificate })),
-      );
+      const fresh = signed.map(({ renewal: { path }, certificate }) => ({ path, certificate }));
+      const changed = await putAll(scope, host, fresh);
       // A run may have been cut off between the files and the restart.
       if (restartsKubelet) await scope.run(host, REVIVE_KUBELET, { timeoutMs: 120_000 });
       return changed || restartsKubelet ? undefined : 'unchanged';

@@ -47,8 +47,7 @@ async function defragmentOne(scope: Scope, member: Instance): Promise<number> {
   const script = sh`
     ${NEED_ROOM} ${dataPaths(member).dataDir} ${kibibytes}
     ${defragmentation(member)}`;
-  const answer = await scope.run(member.host, script, LONG);
-  parseReply(answer);
+  parseReply(await scope.run(member.host, script, LONG));
   await currentRevision(scope, member);
   const { dbBytes } = await scope.waitFor('its new size', () => gatewayOf(scope, member).status());
   scope.info(`The database on ${member.host} now takes ${formatBytes(dbBytes)}.`);
@@ -82,7 +81,7 @@ async function refuseUnlessEqual(scope: Scope, instances: readonly Instance[]): 
   const members = await Promise.all(
     instances.map(async (member) => ({ member, revision: await currentRevision(scope, member) })),
   );
-  const copies = await compareCopies((host) => scope.shell(host), members, 'suspect');
+  const copies = await compareCopies(scope, members, 'suspect');
   const report = listOf(copies.map(({ hash }, at) => `${hash ?? 'none'} on ${instances[at]?.host}`));
   if (copies.some(({ hash, isBehind }) => hash === null || isBehind || hash !== copies[0]?.hash)) {
     throw refusal(`The members' data is not proved equal, so the alarm stays. The hashes are ${report}.`);
@@ -91,11 +90,11 @@ async function refuseUnlessEqual(scope: Scope, instances: readonly Instance[]): 
 }
 
 export const disarm: Executor<'disarm'> = ({ via, alarm, members }, scope) => {
-  const gateway = (): ReturnType<typeof gatewayOf> => gatewayOf(scope, via);
   const lift = (memberID = '0'): Script => alarmRequest(via, { action: 'DEACTIVATE', alarm, memberID });
   const raised = async (): Promise<{ memberID?: string }[]> => {
     type Listed = { alarms?: { memberID?: string; alarm?: string }[] };
-    const { alarms = [] } = await scope.waitFor('the alarms', () => gateway().send<Listed>(alarmRequest(via, {})));
+    const gateway = gatewayOf(scope, via);
+    const { alarms = [] } = await scope.waitFor('the alarms', () => gateway.send<Listed>(alarmRequest(via, {})));
     return alarms.filter((one) => one.alarm === alarm);
   };
   return {

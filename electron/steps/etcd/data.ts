@@ -14,15 +14,12 @@ function onlyWhileHeld(member: Instance): Script {
 
 /** A mount would move along with its folder, and at the next boot would lay the old files over the new ones. */
 export async function refuseMountsInData(scope: Scope, member: Instance): Promise<void> {
-  const folders = await run(
-    scope.shell(member.host),
-    sh`
-      for folder in ${dataFolders(dataPaths(member))}; do
-        printf '%s\\n' "$(readlink -m "\${folder%/*}/")/\${folder##*/}"
-      done
-      cut -d' ' -f5 /proc/self/mountinfo | sed 's/^/mount /; s/\\\\040/ /g'`,
-  );
-  const seen = linesOf(folders);
+  const script = sh`
+    for folder in ${dataFolders(dataPaths(member))}; do
+      printf '%s\\n' "$(readlink -m "\${folder%/*}/")/\${folder##*/}"
+    done
+    cut -d' ' -f5 /proc/self/mountinfo | sed 's/^/mount /; s/\\\\040/ /g'`;
+  const seen = linesOf(await run(scope.shell(member.host), script));
   const mounts = seen.filter((line) => line.startsWith('mount ')).map((line) => line.slice('mount '.length));
   const mount = mounts.find((one) => seen.some((folder) => `${one}/`.startsWith(`${folder.replace('//', '/')}/`)));
   if (!mount) return;
@@ -35,17 +32,15 @@ export async function refuseMountsInData(scope: Scope, member: Instance): Promis
 /** Moves a stopped member's data aside, and with `thenStaged` moves the staged data into its place. */
 export function replaceData(scope: Scope, member: Instance, thenStaged: boolean): Work {
   const { host } = member;
-  const [live, original, staged] = [
-    dataPaths(member),
-    asideData(scope, member, 'original'),
-    asideData(scope, member, 'staged'),
-  ];
+  const live = dataPaths(member);
+  const [original, staged] = [asideData(scope, member, 'original'), asideData(scope, member, 'staged')];
+  const undone = asideData(scope, member, 'undone');
   const [movedOut, movedIn] = [`${original.dataDir}.moved`, `${staged.dataDir}.moved`];
   const moves = [moveData(live, original, movedOut), ...(thenStaged ? [moveData(staged, live, movedIn)] : [])];
   // A link is set aside as a link. The files behind it stay where they are, so the operator is told where that is.
   const listLinks = sh`
     [ -e ${movedOut} ] || find ${dataFolders(live)} -type l -exec readlink -m {} + 2>/dev/null | sed 's/^/Linked: /'`;
-  const { apply } = scriptWork(scope, host, {
+  return scriptWork(scope, host, {
     done: sh`[ -e ${thenStaged ? movedIn : movedOut} ]`,
     apply: lines([onlyWhileHeld(member), listLinks, ...moves]),
     options: LONG,
@@ -54,16 +49,11 @@ export function replaceData(scope: Scope, member: Instance, thenStaged: boolean)
       for (const path of new Set(output.match(/(?<=^Linked: ).+/gm))) {
         scope.backup(host, path, "Part of etcd's old data, which lay behind a link");
         const text = `etcd on ${host} no longer uses ${path}, which its old data linked to. The new data is all in ${live.dataDir}. Move it if it belongs on another disk.`;
-        scope.followUp({ host, text, command: null, urgent: false });
+        scope.followUp(host, text);
       }
     },
-  });
-  const undone = asideData(scope, member, 'undone');
-
-  return {
     commands: [movesOf(live, original), ...(thenStaged ? [movesOf(staged, live)] : [])],
     preflight: () => refuseMountsInData(scope, member),
-    apply,
     async undo() {
       // A move that was cut short is finished first, so that there is one state to come back from.
       const script = lines([
@@ -76,7 +66,7 @@ export function replaceData(scope: Scope, member: Instance, thenStaged: boolean)
       ]);
       await scope.run(host, script, LONG);
     },
-  };
+  });
 }
 
 export const setAsideData: Executor<'set-aside-data'> = ({ member }, scope) => replaceData(scope, member, false);

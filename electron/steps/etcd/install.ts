@@ -8,15 +8,15 @@ import { FileKeeper } from '../file-keeper';
 import type { Executor } from '../work';
 
 export const installService: Executor<'install-service'> = ({ donor, member }, scope) => {
-  const {
-    host,
-    install: { configFile },
-  } = member;
+  const { host } = member;
+  const { configFile } = member.install;
   const [{ service, hold, release }, { format, setUp }] = [supervisorOf(member), distributionOf(member)];
   if (!service || !setUp) throw new Error(`etcd on ${donor.host} is not a service that can be copied.`);
   const files = new FileKeeper(scope, host);
   const changes = { ...member.settings, 'initial-cluster-state': 'existing', 'force-new-cluster': null };
-  const own = Object.entries(member.settings).filter(([setting, value]) => donor.settings[setting] !== value);
+  const own = Object.entries(member.settings).flatMap(([setting, value]) =>
+    donor.settings[setting] === value ? [] : `+${format.spell(setting, value)}`,
+  );
   // The events cluster is installed at the same time, and must not write the same files.
   const wrappers = member.cluster === 'main' ? setUp.wrappers : [];
   const list = sh`
@@ -30,13 +30,7 @@ export const installService: Executor<'install-service'> = ({ donor, member }, s
         path: service.definition,
         lines: [`+# All of it as on ${donor.host}, with its drop-ins and environment files`],
       },
-      {
-        path: configFile,
-        lines: [
-          `+# As on ${donor.host}, but for:`,
-          ...own.map(([setting, value]) => `+${format.spell(setting, value)}`),
-        ],
-      },
+      { path: configFile, lines: [`+# As on ${donor.host}, but for:`, ...own] },
     ],
     async apply() {
       const [listed] = await Promise.all([run(scope.shell(donor.host), list), scope.run(host, hold(1))]);

@@ -8,60 +8,54 @@ import { graceAsFound, graceWhileServing, STOPPING } from './grace';
 import { gatewayOf, membersLedBy, waitForMember } from './member';
 import { revisionAtRest } from './rescue';
 
-async function awaitServing(scope: Scope, member: Instance): Promise<void> {
-  const gateway = gatewayOf(scope, member);
-  scope.ran(member.host, requests.status(member));
-  await waitForMember(scope, member, `etcd on ${member.host} to serve`, async () => {
-    const { leaderId, isLearner } = await gateway.status();
-    return leaderId !== null && (isLearner || (await gateway.revision()) > 0);
-  });
-  scope.sawState(member, 'serving');
+export function awaitServing({ member }: { member: Instance }, scope: Scope): Work {
+  return {
+    commands: [requests.status(member)],
+    async apply() {
+      const gateway = gatewayOf(scope, member);
+      scope.ran(member.host, requests.status(member));
+      await waitForMember(scope, member, `etcd on ${member.host} to serve`, async () => {
+        const { leaderId, isLearner } = await gateway.status();
+        return leaderId !== null && (isLearner || (await gateway.revision()) > 0);
+      });
+      scope.sawState(member, 'serving');
+    },
+  };
 }
-
-export const awaitServingStep: Executor<'await-serving'> = ({ member }, scope) => ({
-  commands: [requests.status(member)],
-  apply: () => awaitServing(scope, member),
-});
 
 export const stop: Executor<'stop'> = ({ member }, scope) => {
   const supervisor = supervisorOf(member);
   const wasRunning = `${memberFolder(scope, member)}/was-running`;
   const hold = supervisor.hold(graceAsFound(scope, member));
-  const work = scriptWork(scope, member.host, {
+  return scriptWork(scope, member.host, {
     done: sh`${supervisor.isHeld} && ! { ${supervisor.isRunning}; }`,
     apply: sh`
       if ${supervisor.isRunning}; then ${makeFolder(memberFolder(scope, member))}; : >${wasRunning}; fi
       ${hold}`,
     options: STOPPING,
-  });
-  const { walDir } = dataPaths(member);
-  return {
     commands: [hold],
-    async apply() {
-      const result = await work.apply();
+    async onOutput() {
       scope.sawState(member, 'stopped');
       if (scope.plan.losesData) scope.sawRevision(member, 'stopped', await revisionAtRest(scope, member));
-      return result;
     },
     async undo() {
-      const restart = sh`[ -e ${wasRunning} ] && ls ${walDir}/*.wal >/dev/null 2>&1`;
+      const restart = sh`[ -e ${wasRunning} ] && ls ${dataPaths(member).walDir}/*.wal >/dev/null 2>&1`;
       await scope.run(member.host, sh`if ${restart}; then\n${supervisor.start}\nelse\n${supervisor.release}\nfi`);
     },
-  };
+  });
 };
 
 export const start: Executor<'start'> = ({ member, data }, scope) => {
   const supervisor = supervisorOf(member);
-  const launch = supervisor.start;
   const undone = asideData(scope, member, 'undone');
   const takeOut = lines([
     supervisor.hold(graceWhileServing(scope, member)),
     moveData(dataPaths(member), undone, `${undone.dataDir}.moved`),
   ]);
   return {
-    commands: [launch],
+    commands: [supervisor.start],
     async apply() {
-      const script = sh`if ${supervisor.isRunning} && ! ${supervisor.isHeld}; then echo running; exit; fi\n${launch}`;
+      const script = sh`if ${supervisor.isRunning} && ! ${supervisor.isHeld}; then echo running; exit; fi\n${supervisor.start}`;
       const output = await scope.run(member.host, script);
       scope.sawState(member, 'running');
       return output.trim() === 'running' ? 'unchanged' : undefined;
@@ -83,19 +77,19 @@ export function restart({ member }: { member: Instance }, scope: Scope): Work {
       await handOverLeadership(scope, member);
       await scope.run(member.host, script, STOPPING);
       scope.sawState(member, 'running');
-      await awaitServing(scope, member);
+      await awaitServing({ member }, scope).apply();
     },
   };
 }
 
 /** Without this, the others would wait out an election timeout with no leader. */
 async function handOverLeadership(scope: Scope, member: Instance): Promise<void> {
+  const gateway = gatewayOf(scope, member);
   const members = (await membersLedBy(scope, member)) ?? [];
   for (const heir of members.filter((one) => !one.isLearner && !shareUrl(one.peerUrls, peerUrls(member)))) {
-    scope.ran(member.host, requests.moveLeader(member, heir.id));
-    const moved = await gatewayOf(scope, member)
-      .send(requests.moveLeader(member, heir.id))
-      .catch(() => null);
+    const move = requests.moveLeader(member, heir.id);
+    scope.ran(member.host, move);
+    const moved = await gateway.send(move).catch(() => null);
     if (moved) return scope.info(`Leadership went to ${heir.name}.`);
   }
 }

@@ -47,12 +47,7 @@ function hashCommand(member: Instance, revision: number | string): Script {
   return sh`${etcdctl(member)} --command-timeout 10m endpoint hashkv --rev ${revision} -w json`;
 }
 
-/** A member's hash of all keys up to a revision. Hashes compare only where the compacted revision is the same. */
-function parseHash(output: string): { hash: string; compacted: string } {
-  const hash = /"hash":(\d+)/.exec(output)?.[1];
-  if (!hash) throw new Error(`etcd gave no hash: ${output}`);
-  return { hash, compacted: /"compact_revision":(-?\d+)/.exec(output)?.[1] ?? '0' };
-}
+type Hashed = Record<'host' | 'hash' | 'compacted', string>;
 
 export const proveCluster: Executor<'prove-cluster'> = ({ members, voters }, scope) => ({
   commands: members.flatMap((member, at) =>
@@ -90,15 +85,15 @@ export const proveCluster: Executor<'prove-cluster'> = ({ members, voters }, sco
   },
 });
 
-async function hashAt(
-  scope: Scope,
-  member: Instance,
-  revision: number,
-): Promise<ReturnType<typeof parseHash> & { host: string }> {
+/** A member's hash of all keys up to a revision. Hashes compare only where the compacted revision is the same. */
+async function hashAt(scope: Scope, member: Instance, revision: number): Promise<Hashed> {
   // The read makes the member catch up first, and proves that it is in the quorum.
   const script = sh`
     ${supervisorOf(member).useTools}
     ${requests.read(member)} | grep -q revision
     ${hashCommand(member, revision)}`;
-  return { ...parseHash(await run(scope.shell(member.host), script, LONG)), host: member.host };
+  const output = await run(scope.shell(member.host), script, LONG);
+  const hash = /"hash":(\d+)/.exec(output)?.[1];
+  if (!hash) throw new Error(`etcd gave no hash: ${output}`);
+  return { host: member.host, hash, compacted: /"compact_revision":(-?\d+)/.exec(output)?.[1] ?? '0' };
 }

@@ -37,13 +37,10 @@ export const rank: Executor<'rank'> = ({ member, lastEntry, notFresher }, scope)
 
 /** The plan can only bound the revision that a log leads to. The forced copy shows it. */
 function refuseIfBehind({ assessment }: Scope, member: Instance, revision: number): void {
-  const [newer] = assessment.clusters
-    .filter(({ key }) => key === member.cluster)
-    .flatMap((cluster) => {
-      const members = cluster.members.filter(({ host }) => host === member.host);
-      return rivalsOf(assessment, { cluster, members, isRebuild: true });
-    })
-    .filter((rival) => (rival.revision ?? 0) > revision);
+  const cluster = assessment.clusters.find(({ key }) => key === member.cluster);
+  const members = cluster?.members.filter(({ host }) => host === member.host) ?? [];
+  const rivals = cluster ? rivalsOf(assessment, { cluster, members, isRebuild: true }) : [];
+  const newer = rivals.find((rival) => (rival.revision ?? 0) > revision);
   if (!newer) return;
   throw refusal(
     `The copy is at revision ${revision}, and ${formatPlace(newer.place)} is newer, at revision ${newer.revision}.`,

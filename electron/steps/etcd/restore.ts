@@ -38,6 +38,7 @@ export const stageRestore: Executor<'stage-restore'> = ({ member, source }, scop
     ${makeFolder(folder)}; rm -rf ${staged.dataDir}
     ${prepare}
     ${NEED_ROOM} ${folder} "$(du -kL ${path} | cut -f1)"`;
+  const tidy = sh`rm -rf ${staged.dataDir} ${staged.dataDir}.log ${staged.dataDir}.crt* ${staged.dataDir}.key; rmdir ${folder} ${scope.plan.asideFolder} ${ASIDE_ROOT}`;
   const trial = trialOf(scope, member);
 
   const stage = async (): Promise<void> => {
@@ -55,15 +56,11 @@ export const stageRestore: Executor<'stage-restore'> = ({ member, source }, scop
 
   return {
     commands: [restore('REVISION'), ...trial.commands],
-    async apply() {
-      try {
-        await stage();
-      } catch (error) {
-        const tidy = sh`rm -rf ${staged.dataDir} ${staged.dataDir}.log ${staged.dataDir}.crt* ${staged.dataDir}.key; rmdir ${folder} ${scope.plan.asideFolder} ${ASIDE_ROOT}`;
+    apply: () =>
+      stage().catch(async (error: unknown) => {
         await run(scope.shell(host), tidy).catch(() => {});
         throw error;
-      }
-    },
+      }),
   };
 };
 

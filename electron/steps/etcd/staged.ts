@@ -64,7 +64,7 @@ export function trialOf(scope: Scope, member: Instance): Trial {
     }
     if (output.includes('CORRUPT')) {
       const text = 'This data dates from when etcd reported that its members disagreed. Check the objects in it.';
-      scope.followUp({ host: null, text, command: null, urgent: true });
+      scope.followUp(null, text, { urgent: true });
     }
     return Number(header.revision);
   }

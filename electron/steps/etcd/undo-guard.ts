@@ -36,9 +36,8 @@ async function membersOnNewData(scope: Scope, source: Instance): Promise<Instanc
 
 /** The highest revision that the member may hold. Throws where that cannot be told. */
 async function revisionOn(scope: Scope, member: Instance): Promise<number> {
-  const status = await gatewayOf(scope, member)
-    .status()
-    .catch(() => null);
+  const gateway = gatewayOf(scope, member);
+  const status = await gateway.status().catch(() => null);
   if (status) return status.revision;
   const { revision, unappliedWrites, lastEntry, damage } = await readDisk(scope.shell(member.host), dataPaths(member));
   if (damage) throw new Error(damage);

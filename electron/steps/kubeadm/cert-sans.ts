@@ -41,9 +41,8 @@ export const setStoredSans: Executor<'set-stored-sans'> = ({ api: server, names 
   async apply() {
     const change = (text: string, key: string): string =>
       key === 'ClusterConfiguration' ? withSans(text, CONFIG_MAPS.kubeadm, names) : text;
-    return (await editConfigMap(scope, await Api.open(server, scope), CONFIG_MAPS.kubeadm, change))
-      ? undefined
-      : 'unchanged';
+    const changed = await editConfigMap(scope, await Api.open(server, scope), CONFIG_MAPS.kubeadm, change);
+    return changed ? undefined : 'unchanged';
   },
   undo: () => restoreConfigMaps(scope, server, [CONFIG_MAPS.kubeadm]),
 });

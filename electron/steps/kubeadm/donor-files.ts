@@ -1,11 +1,10 @@
 import { RequorumError } from '../../../shared/errors';
 import { onHost, parseManifest, type Manifest } from '../../../shared/formats/pod-manifest';
-import { COMPONENTS, KUBERNETES_FOLDER, MANIFESTS, type ApiServer, type FileDiff } from '../../../shared/model';
+import { COMPONENTS, KUBERNETES_FOLDER, MANIFESTS, type ApiServer } from '../../../shared/model';
 import { fileNameOf, folderOf } from '../../../shared/paths';
 import { listOf } from '../../../shared/words';
-import { lines, linesOf, printFile, readWholeSections, run, sh } from '../../host';
+import { linesOf, printFile, readWholeSections, run, sh } from '../../host';
 import { manifestOf, printManifest } from '../../kubernetes/static-pods';
-import { copyFiles } from '../files';
 import type { Scope } from '../work';
 
 export const PATCHES = `${KUBERNETES_FOLDER}/patches`;
@@ -79,11 +78,8 @@ export async function listDonorFiles(
     (path) => !paths.includes(path),
   );
   if (missing.length > 0) {
-    throw new RequorumError(
-      'failed',
-      `${donor.host} lacks ${listOf(missing)}, which a join needs.`,
-      'Put that back, then resume.',
-    );
+    const advice = 'Put that back, then resume.';
+    throw new RequorumError('failed', `${donor.host} lacks ${listOf(missing)}, which a join needs.`, advice);
   }
   if (paths.length > MAX_FILES) {
     const advice = 'Move what the control plane does not need out of the folders that it mounts, then resume.';
@@ -95,22 +91,3 @@ export async function listDonorFiles(
 }
 
 export const LINK_PKI = sh`[ -z "$link" ] || [ -L ${PKI} ] || { [ ! -d ${PKI} ] || rmdir ${PKI}; ln -s "$link" ${PKI}; }`;
-
-/** The files are listed only during the run, when the donor's manifests are read. */
-export function donorFilesDiff({ host, certificatesDir }: ApiServer): FileDiff {
-  return {
-    path: `${certificatesDir}, and what the manifests mount or name`,
-    lines: [`+(the shared files of ${host})`],
-  };
-}
-
-/** The files pass through memory only. */
-export async function copyDonorFiles(
-  scope: Scope,
-  from: string,
-  to: string,
-  { paths, pkiLink }: DonorFiles,
-): Promise<void> {
-  await copyFiles({ kind: 'copy-files', from, to, paths }, scope).apply();
-  await scope.run(to, lines([sh`link=${pkiLink}`, LINK_PKI]));
-}

@@ -12,14 +12,15 @@ import {
 import { portIn, withPort } from '../../../shared/queries/kubernetes/addresses';
 import { listOf } from '../../../shared/words';
 import { probePeers } from '../../etcd/peers';
-import { makeFolder, remarked, sh, succeeds } from '../../host';
+import { lines, makeFolder, remarked, sh, succeeds } from '../../host';
 import { Api } from '../../kubernetes/api';
 import { gatewayOf } from '../etcd/member';
 import { FileKeeper } from '../file-keeper';
+import { copyFiles } from '../files';
 import { DELETE_NODE } from '../kubernetes/nodes';
 import { awaitReady } from '../kubernetes/pods';
-import type { Executor, Scope } from '../work';
-import { copyDonorFiles, donorFilesDiff, LINK_PKI, listDonorFiles, PATCHES, type DonorFiles } from './donor-files';
+import { retry, type Executor, type Scope } from '../work';
+import { LINK_PKI, listDonorFiles, PATCHES, type DonorFiles } from './donor-files';
 import { CREATE_TOKEN, createToken, revocation, revokeToken } from './token';
 import { clearHost, joinFolder, unjoin } from './unjoin';
 
@@ -37,7 +38,6 @@ const JOIN = sh`timeout ${JOIN_SECONDS} kubeadm join --config ${JOIN_FILE} --ign
 
 export const joinControlPlane: Executor<'join-control-plane'> = ({ api: server, joiner }, scope) => {
   const { host, address, etcd } = joiner;
-  const port = portIn(server.url);
   const marker = `${joinFolder(scope)}/joined`;
   const script = sh`
     trap 'rm -f ${JOIN_FILE}' EXIT
@@ -48,9 +48,11 @@ export const joinControlPlane: Executor<'join-control-plane'> = ({ api: server, 
     [ -e ${marker} ]; sync`;
 
   const join = async (api: Api, cluster: Mapping, donorFiles: DonorFiles): Promise<void> => {
-    await copyDonorFiles(scope, server.host, host, donorFiles);
+    // The files pass through memory only.
+    await copyFiles({ kind: 'copy-files', from: server.host, to: host, paths: donorFiles.paths }, scope).apply();
+    await scope.run(host, lines([sh`link=${donorFiles.pkiLink}`, LINK_PKI]));
     const token = await createToken(scope, api, host);
-    const stdin = JSON.stringify(joinConfiguration(cluster, server, joiner, donorFiles, token, Number(port)));
+    const stdin = JSON.stringify(joinConfiguration(cluster, server, joiner, donorFiles, token));
     scope.progress(`kubeadm to join ${host}`, null);
     await scope.run(host, script, { stdin, timeoutMs: (JOIN_SECONDS + 60) * 1000 });
   };
@@ -66,7 +68,11 @@ export const joinControlPlane: Executor<'join-control-plane'> = ({ api: server, 
     ],
     diffs: [
       ...(etcd ? [{ path: "etcd's member list", lines: [`-(${host}, if an earlier join left it there)`] }] : []),
-      donorFilesDiff(server),
+      // The files are listed only during the run, when the donor's manifests are read.
+      {
+        path: `${server.certificatesDir}, and what the manifests mount or name`,
+        lines: [`+(the shared files of ${server.host})`],
+      },
     ],
     async apply() {
       const api = await Api.open(server, scope);
@@ -90,13 +96,8 @@ export const joinControlPlane: Executor<'join-control-plane'> = ({ api: server, 
         }
         noteOtherPods(scope, server.host, host, donorFiles);
       }
-      const own = {
-        ...server,
-        host,
-        url: `https://${withPort(address, port)}`,
-        kubeconfig: { host, path: ADMIN_KUBECONFIG },
-        context: null,
-      };
+      const url = `https://${withPort(address, portIn(server.url))}`;
+      const own = { ...server, host, url, kubeconfig: { host, path: ADMIN_KUBECONFIG }, context: null };
       await awaitReady(scope, await Api.open(own, scope));
       if (!etcd) return;
       scope.sawMembers(etcd.via, await scope.waitFor('the member list', () => gatewayOf(scope, etcd.via).membership()));
@@ -119,27 +120,23 @@ async function readCluster(scope: Scope, api: Api): Promise<Mapping> {
   const bad = parseConfiguration(text, CONFIG_MAPS.kubeadm).certSans.filter((name) => !isValidSan(name));
   if (bad.length > 0) {
     const message = `kubeadm would reject ${listOf(bad.map((name) => JSON.stringify(name)))} in apiServer.certSANs.`;
-    throw new RequorumError(
-      'failed',
-      message,
-      'Make a new plan with the same replacement. It offers a corrected list.',
-    );
+    const advice = 'Make a new plan with the same replacement. It offers a corrected list.';
+    throw new RequorumError('failed', message, advice);
   }
   return mappingOf(parseDocuments(text, CONFIG_MAPS.kubeadm)[0]);
 }
 
 /** kubeadm would find this out too, but only after two minutes, and with the keys on the host. */
 async function requireWholeEtcd(scope: Scope, { via }: NonNullable<Joiner['etcd']>): Promise<void> {
-  const attempt = async (): Promise<true> => {
+  const attempt = async (): Promise<void> => {
     const { members, memberId } = await gatewayOf(scope, via).membership();
     const urls = members.flatMap(({ id, peerUrls }) => (id === memberId ? [] : peerUrls));
     const silent = (await probePeers(scope.shell(via.host), via, urls)).find(({ answer }) => answer !== 'answers');
+    if (silent) throw new Error(`${silent.url} does not answer.`);
     const learner = members.find(({ isLearner }) => isLearner);
-    if (silent || learner)
-      throw new Error(silent ? `${silent.url} does not answer.` : `${learner?.peerUrls[0]} is a learner.`);
-    return true;
+    if (learner) throw new Error(`${learner.peerUrls[0]} is a learner.`);
   };
-  await scope.waitFor('every etcd member to vote and answer', attempt, 20_000);
+  await retry(scope, 'every etcd member to vote and answer', attempt, 20_000);
 }
 
 function joinConfiguration(
@@ -148,7 +145,6 @@ function joinConfiguration(
   joiner: Joiner,
   donorFiles: DonorFiles,
   token: string,
-  bindPort: number,
 ): object {
   const apiVersion = textOf(cluster.apiVersion);
   const { address } = joiner;
@@ -158,7 +154,7 @@ function joinConfiguration(
     kind: 'JoinConfiguration',
     caCertPath: `${server.certificatesDir}/ca.crt`,
     discovery: { file: { kubeConfigPath: DISCOVERY_FILE }, tlsBootstrapToken: token },
-    controlPlane: { localAPIEndpoint: { advertiseAddress: address, bindPort } },
+    controlPlane: { localAPIEndpoint: { advertiseAddress: address, bindPort: Number(portIn(server.url)) } },
     nodeRegistration: {
       name: joiner.nodeName,
       ...(joiner.runsWorkloads && { taints: [] }),
@@ -171,5 +167,5 @@ function joinConfiguration(
 function noteOtherPods(scope: Scope, donor: string, host: string, { otherManifests }: DonorFiles): void {
   if (otherManifests.length === 0) return;
   const text = `${donor} also has ${listOf(otherManifests)} in ${MANIFESTS}, which kubeadm does not make. Add what ${host} needs.`;
-  scope.followUp({ host, text, command: null, urgent: false });
+  scope.followUp(host, text);
 }

@@ -1,9 +1,10 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { run, sh, type Script } from '../../host';
 import { requests, type Api } from '../../kubernetes/api';
-import type { Scope } from '../work';
+import { retry, type Scope } from '../work';
 
 const SECRETS = '/api/v1/namespaces/kube-system/secrets';
+const TYPE = 'bootstrap.kubernetes.io/token';
 /** Should the run die, the cluster itself ends the token after this long. */
 const LIFETIME_SECONDS = 900;
 
@@ -18,8 +19,7 @@ export const CREATE_TOKEN = requests.create(SECRETS);
 export const revocation = (host: string): Script => requests.delete(tokenPath(host));
 
 export async function revokeToken(scope: Scope, api: Api, host: string): Promise<void> {
-  const path = tokenPath(host);
-  const { existed } = await scope.waitFor('the token to be revoked', async () => ({ existed: await api.delete(path) }));
+  const existed = await retry(scope, 'the token to be revoked', () => api.delete(tokenPath(host)));
   if (existed) scope.info('The join token is revoked.');
 }
 
@@ -36,12 +36,6 @@ export async function createToken(scope: Scope, api: Api, host: string): Promise
     'auth-extra-groups': 'system:bootstrappers:kubeadm:default-node-token',
   };
   const metadata = { name: `bootstrap-token-${id}` };
-  await api.create(SECRETS, {
-    apiVersion: 'v1',
-    kind: 'Secret',
-    type: 'bootstrap.kubernetes.io/token',
-    metadata,
-    stringData,
-  });
+  await api.create(SECRETS, { apiVersion: 'v1', kind: 'Secret', type: TYPE, metadata, stringData });
   return `${id}.${secret}`;
 }

@@ -18,19 +18,13 @@ export const exportInventory: Executor<'export-inventory'> = ({ gone, variables 
     const memberNames = Object.fromEntries(members.flatMap(({ host, name }) => (host && name ? [[host, name]] : [])));
     const addedHosts = inventory.hosts.filter(({ name }) => gone.some(({ replacement }) => replacement === name));
     const path = inventory.path ?? '';
-    let files;
-    try {
-      files = await correctInventory(
-        path,
-        { gone, memberNames, addedHosts, variables },
-        scope.connect.vaultPasswordFile,
-      );
-    } catch (error) {
+    const changes = { gone, memberNames, addedHosts, variables };
+    const files = await correctInventory(path, changes, scope.connect.vaultPasswordFile).catch((error: unknown) => {
       const pins = Object.entries(memberNames).map(([host, name]) => `${name} on ${host}`);
       const text = `Correct the inventory before Kubespray runs again. ${toProblem(error).message} Take out ${listOf(gone.map(({ host }) => host))}, and set etcd_member_name to ${listOf(pins)}.`;
-      scope.followUp({ host: null, text, command: null, urgent: false });
-      return 'unchanged';
-    }
+      scope.followUp(null, text);
+      return [];
+    });
     if (files.length === 0) return 'unchanged';
     const folder = join(stateFolder(), 'inventories', fileNameOf(scope.plan.asideFolder));
     for (const { name, text } of files) {
@@ -38,11 +32,9 @@ export const exportInventory: Executor<'export-inventory'> = ({ gone, variables 
       await writeFile(join(folder, name), text, { mode: 0o600 });
       scope.info(`Wrote ${join(folder, name)}.`);
     }
-    scope.followUp({
-      host: null,
-      text: `Read the corrected inventory in ${folder}, and take it over before Kubespray runs again.`,
+    const text = `Read the corrected inventory in ${folder}, and take it over before Kubespray runs again.`;
+    scope.followUp(null, text, {
       command: sh`rsync --recursive --backup ${folder + sep} ${baseFolder(path) + sep}`.text,
-      urgent: false,
     });
     return undefined;
   },

@@ -23,12 +23,7 @@ export const findAddresses: Executor<'find-addresses'> = ({ host, addresses }, s
       const files = linesOf(await scope.run(host, search));
       if (files.length === 0) return;
       const text = `An old address is also in ${listOf(files)} on ${host}. Requorum does not change these. In certSANs and in etcd's initial-cluster it does no harm.`;
-      scope.followUp({
-        host,
-        text,
-        command: sh`grep -nwF ${patterns} ${files}`.text,
-        urgent: false,
-      });
+      scope.followUp(host, text, { command: sh`grep -nwF ${patterns} ${files}`.text });
     },
   };
 };
@@ -52,12 +47,8 @@ export const findStoredAddresses: Executor<'find-stored-addresses'> = ({ api: se
         .map(({ metadata }) => metadata.name)
         .filter((name) => !rewritten.includes(`${namespace}/${name}`));
       if (names.length === 0) continue;
-      scope.followUp({
-        host: null,
-        text: `An old address is also in these ConfigMaps in ${namespace}: ${listOf(names)}. Correct them, and restart the pods that read them.`,
-        command: sh`kubectl -n ${namespace} edit configmap ${names}`.text,
-        urgent: true,
-      });
+      const text = `An old address is also in these ConfigMaps in ${namespace}: ${listOf(names)}. Correct them, and restart the pods that read them.`;
+      scope.followUp(null, text, { command: sh`kubectl -n ${namespace} edit configmap ${names}`.text, urgent: true });
     }
   },
 });

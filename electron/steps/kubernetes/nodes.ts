@@ -4,7 +4,7 @@ import { withPort } from '../../../shared/queries/kubernetes/addresses';
 import { countOf, listOf } from '../../../shared/words';
 import { CURL, sh } from '../../host';
 import { Api, requests, type KubeObject } from '../../kubernetes/api';
-import type { Executor, Scope } from '../work';
+import { retry, type Executor, type Scope } from '../work';
 import { keepObject } from './stored';
 
 export interface Lease extends KubeObject {
@@ -20,17 +20,16 @@ const NODE_LEASES = leasesIn('kube-node-lease');
 export const DELETE_NODE = requests.delete(nodePath('NODE_ID'));
 
 /** Resolves to false if the Node was absent already. */
-export async function removeNode(scope: Scope, api: Api, name: string): Promise<boolean> {
+export function removeNode(scope: Scope, api: Api, name: string): Promise<boolean> {
   const path = nodePath(name);
-  const attempt = async (): Promise<{ existed: boolean }> => {
+  return retry(scope, `the Node ${name} to be deleted`, async () => {
     const node = await api.get<KubeObject>(path);
-    if (!node) return { existed: false };
+    if (!node) return false;
     await keepObject(scope, api.server.host, `node/${name}`, node);
     await api.delete(path);
     scope.info(`Deleted the Node ${name}.`);
-    return { existed: true };
-  };
-  return (await scope.waitFor(`the Node ${name} to be deleted`, attempt)).existed;
+    return true;
+  });
 }
 
 /** curl's statuses for a connection that failed, and for a time limit. */
@@ -55,10 +54,8 @@ export const deleteNode: Executor<'delete-node'> = ({ api: server, name, address
     if (!node) return 'unchanged';
     // A Node's status says Ready long after its host has died, so the kubelet itself is asked.
     if (isIpAddress(node.address) && (await kubeletAnswers(scope, server.host, node.address))) {
-      throw refusal(
-        `The Node ${node.name} is not gone: its kubelet answers ${server.host}.`,
-        'Power it off, then resume.',
-      );
+      const message = `The Node ${node.name} is not gone: its kubelet answers ${server.host}.`;
+      throw refusal(message, 'Power it off, then resume.');
     }
     return (await removeNode(scope, api, node.name)) ? undefined : 'unchanged';
   },

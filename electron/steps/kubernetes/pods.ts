@@ -3,7 +3,7 @@ import { lines, linesOf, run, sh, type Script } from '../../host';
 import type { Api } from '../../kubernetes/api';
 import { PROXIES } from '../../kubernetes/files';
 import { endPods, pidsOf, podLog, RESTART_KUBELET } from '../../kubernetes/static-pods';
-import type { Scope } from '../work';
+import { waitWithLogs, type Scope, type Wait } from '../work';
 
 /** Long enough to finish requests in flight. Watches would hold an API server up for a minute. */
 const GRACE_SECONDS = 2;
@@ -19,34 +19,22 @@ export function restartScript(pods: readonly string[]): Script {
 export async function awaitContainers(scope: Scope, host: string, pods: readonly string[]): Promise<void> {
   for (const container of pods) {
     const script = sh`for pid in $(${pidsOf(container)}); do cat "/proc/$pid/cgroup"; done`;
-    const groups = await explained(scope, host, container, () =>
-      scope.waitFor(`a new ${container} container on ${host}`, () => run(scope.shell(host), script), START_MS),
-    );
+    const find = (): Promise<string> => run(scope.shell(host), script);
+    const groups = await waitForPod(scope, host, container, `a new ${container} container on ${host}`, find, START_MS);
     scope.info(`${container} runs in the new container ${/([\da-f]{12})[\da-f]{52}/.exec(groups)?.[1] ?? ''}.`);
   }
 }
 
 /** If the wait fails, the ends of the container's and the kubelet's logs go into the journal. */
-async function explained<Result>(
-  scope: Scope,
-  host: string,
-  container: string,
-  wait: () => Promise<Result>,
-): Promise<Result> {
-  try {
-    return await wait();
-  } catch (error) {
-    const logs = lines([podLog(container, 10), sh`timeout 3 journalctl -q -u kubelet -n 10 -o cat --no-pager`]);
-    await scope.run(host, logs).catch(() => {});
-    throw error;
-  }
+function waitForPod<T>(scope: Scope, host: string, container: string, ...wait: Wait<T>): Promise<T> {
+  const logs = lines([podLog(container, 10), sh`timeout 3 journalctl -q -u kubelet -n 10 -o cat --no-pager`]);
+  return waitWithLogs(scope, host, logs, ...wait);
 }
 
 export async function awaitReady(scope: Scope, api: Api): Promise<void> {
   const { host } = api.server;
-  await explained(scope, host, 'kube-apiserver', () =>
-    scope.waitFor(`the API server on ${host} to be ready`, () => api.checkReady(), START_MS),
-  );
+  const what = `the API server on ${host} to be ready`;
+  await waitForPod(scope, host, 'kube-apiserver', what, () => api.checkReady(), START_MS);
   scope.info(`The API server on ${host} is ready.`);
 }
 
@@ -61,30 +49,24 @@ export function restartUnlessStopped(pods: readonly string[]): Script {
 }
 
 /** Restarts the kubelet and `pods`, which are those of `planned` that the host has. Resolves to false if it is stopped. */
-export async function restartPods(
-  scope: Scope,
-  host: string,
-  pods: readonly string[],
-  planned = pods,
-): Promise<boolean> {
+export async function restartPods(scope: Scope, host: string, pods: string[], planned = pods): Promise<boolean> {
   const output = await scope.run(host, restartUnlessStopped(planned), { timeoutMs: 120_000 });
   if (output.includes(LEFT_STOPPED)) {
     const text = `The kubelet on ${host} is stopped, and was left so. Once you start it, restart its static pods too.`;
-    scope.followUp({ host, text, command: 'systemctl start kubelet', urgent: false });
+    scope.followUp(host, text, { command: 'systemctl start kubelet' });
     return false;
   }
   await awaitContainers(scope, host, pods);
-  const pid = await run(scope.shell(host), sh`systemctl -q is-active kubelet; systemctl show -p MainPID kubelet`).catch(
-    () => {
-      throw new Error(`The kubelet on ${host} did not start. Read "journalctl -u kubelet" there.`);
-    },
-  );
+  const printPid = sh`systemctl -q is-active kubelet; systemctl show -p MainPID kubelet`;
+  const pid = await run(scope.shell(host), printPid).catch(() => {
+    throw new Error(`The kubelet on ${host} did not start. Read "journalctl -u kubelet" there.`);
+  });
   scope.info(`The kubelet runs as the new process ${pid.trim().replace('MainPID=', '')}.`);
   return true;
 }
 
 /** The proxies that have a manifest on this host. */
-export async function proxiesOn(scope: Scope, host: string): Promise<readonly string[]> {
+export async function proxiesOn(scope: Scope, host: string): Promise<string[]> {
   const names = linesOf(await run(scope.shell(host), sh`[ ! -e ${MANIFESTS} ] || ls ${MANIFESTS}`));
   return PROXIES.map(({ container }) => container).filter((container) =>
     names.some((name) => name.replace(/\.ya?ml$/, '') === container),

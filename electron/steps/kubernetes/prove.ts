@@ -4,7 +4,7 @@ import { listOf } from '../../../shared/words';
 import { succeeds } from '../../host';
 import { answerAs, Api, configMapPath, requests, type ConfigMap, type KubeObject } from '../../kubernetes/api';
 import { podRuns } from '../../kubernetes/static-pods';
-import type { Executor, Scope } from '../work';
+import { retry, type Executor, type Scope } from '../work';
 import { leasesIn, type Lease } from './nodes';
 import { serversOf } from './own-cluster';
 
@@ -58,29 +58,24 @@ async function readOldSecret(scope: Scope, apis: [Api, ...Api[]]): Promise<void>
 async function writeAndRead(scope: Scope, apis: [Api, ...Api[]]): Promise<void> {
   const [writer] = apis;
   const proof = randomUUID();
-  await scope.waitFor('a new object to be written', async () => {
+  const object = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: PROOF }, data: { proof } };
+  await retry(scope, 'a new object to be written', async () => {
     await writer.delete(PROOF_PATH);
-    await writer.create(folderOf(PROOF_PATH), {
-      apiVersion: 'v1',
-      kind: 'ConfigMap',
-      metadata: { name: PROOF },
-      data: { proof },
-    });
-    return true;
+    await writer.create(folderOf(PROOF_PATH), object);
   });
   try {
     const reads = (api: Api) => async (): Promise<boolean> =>
       (await api.get<ConfigMap>(PROOF_PATH))?.data?.proof === proof;
     await Promise.all(apis.map((api) => scope.waitFor(`${api.server.host} to read the new object`, reads(api))));
   } finally {
-    await scope.waitFor('the new object to be deleted', () => writer.delete(PROOF_PATH).then(() => true));
+    await retry(scope, 'the new object to be deleted', () => writer.delete(PROOF_PATH));
   }
   scope.info(`A new ConfigMap was written, read through ${hostsOf(apis)}, and deleted again.`);
 }
 
 async function awaitRenewal(scope: Scope, api: Api, name: string): Promise<void> {
   const read = (): Promise<Lease | null> => api.get<Lease>(leaseOf(name));
-  const { before } = await scope.waitFor(`the lease of ${name}`, async () => ({ before: await read() }));
+  const before = await retry(scope, `the lease of ${name}`, read);
   if (!before) return awaitProcess(scope, name);
   const renewed = async (): Promise<Lease | false> => {
     const lease = await read();

@@ -9,7 +9,7 @@ import { Api, configMapPath, locateServer, requests } from '../../kubernetes/api
 import { parseHolders, PRINT_HOLDERS, PROXIES } from '../../kubernetes/files';
 import { HELD, manifestOf, printManifest } from '../../kubernetes/static-pods';
 import { FileKeeper } from '../file-keeper';
-import type { Executor, Scope } from '../work';
+import { retry, type Executor, type Scope } from '../work';
 import { serversOf } from './own-cluster';
 import { awaitReady, proxiesOn, restartPods, restartUnlessStopped } from './pods';
 import { editConfigMap, restoreConfigMaps, wasEdited } from './stored';
@@ -99,10 +99,8 @@ const KUBE_PROXY = '/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy';
 const ROLLED_BY = 'requorum/restarted-by';
 
 /** kube-proxy reads its ConfigMap only at its start. Setting this mark rolls it out, and so does taking it off. */
-async function rollKubeProxy(api: Api, mark: string | null): Promise<true> {
-  const annotations = { [ROLLED_BY]: mark };
-  await api.patch(KUBE_PROXY, { spec: { template: { metadata: { annotations } } } });
-  return true;
+function rollKubeProxy(api: Api, mark: string | null): Promise<void> {
+  return api.patch(KUBE_PROXY, { spec: { template: { metadata: { annotations: { [ROLLED_BY]: mark } } } } });
 }
 
 export const readdressConfigMaps: Executor<'readdress-config-maps'> = ({ api: server, moves }, scope) => {
@@ -131,7 +129,7 @@ export const readdressConfigMaps: Executor<'readdress-config-maps'> = ({ api: se
       await restoreConfigMaps(scope, server, names);
       if (!(await wasEdited(scope, server.host, CONFIG_MAPS.kubeProxy))) return;
       const api = await Api.open(server, scope);
-      await scope.waitFor('kube-proxy to be rolled out again', () => rollKubeProxy(api, null));
+      await retry(scope, 'kube-proxy to be rolled out again', () => rollKubeProxy(api, null));
     },
   };
 };

@@ -3,7 +3,7 @@ import { lines, sh, succeeds, type Script } from '../../host';
 import { Api } from '../../kubernetes/api';
 import { PROXIES } from '../../kubernetes/files';
 import { endPods, isParked, manifestOf, park, podRuns, RESTART_KUBELET, unpark } from '../../kubernetes/static-pods';
-import { scriptWork, type Executor, type Scope } from '../work';
+import { scriptWork, type Executor, type Scope, type Work } from '../work';
 import { awaitContainers, awaitReady, proxiesOn, restartPods, restartScript, restartUnlessStopped } from './pods';
 
 /** An API server that runs gets this long to find its etcd again before it is restarted. */
@@ -14,66 +14,51 @@ export const STOP = lines(STOPPING);
 
 export const START = lines([...COMPONENTS.map(unpark), RESTART_KUBELET]);
 
-export const stopControlPlane: Executor<'stop-control-plane'> = ({ host }, scope) => ({
-  ...scriptWork(scope, host, {
+export const stopControlPlane: Executor<'stop-control-plane'> = ({ host }, scope) =>
+  scriptWork(scope, host, {
     done: sh`${COMPONENTS.map((name) => sh`[ ! -e ${manifestOf(name)} ] && ! ${podRuns(name)} &&`)} ${isParked('kube-apiserver')}`,
     apply: STOP,
     commands: STOPPING,
-  }),
-  undo: async () => void (await scope.run(host, START)),
-});
+    undo: () => scope.run(host, START),
+  });
 
 /** The API server starts first and alone: it ends the outage, and the others could only wait for it. */
-function startScripts(restart: Script): [first: Script, rest: Script] {
-  const [first, ...rest] = COMPONENTS;
-  return [lines([unpark(first), restart]), lines(rest.map(unpark))];
-}
-
-async function bringUp(
-  scope: Scope,
-  server: ApiServer,
-  pods: readonly string[],
-  [first, rest]: [Script, Script],
-): Promise<void> {
+function bringUp(scope: Scope, server: ApiServer, pods: readonly string[], restart: Script): Work {
   const { host } = server;
-  const startRest = (): Promise<string> => scope.run(host, rest);
-  await scope.run(host, first, { timeoutMs: 120_000 });
-  // A kubeconfig serves only the proof, so nothing stays stopped for the lack of one.
-  const api = await Api.open(server, scope).catch(async (error: unknown) => {
-    await startRest();
-    throw error;
-  });
-  await awaitReady(scope, api);
-  await startRest();
-  await awaitContainers(scope, host, pods);
+  const [apiServer, ...others] = COMPONENTS;
+  const [first, rest] = [lines([unpark(apiServer), restart]), lines(others.map(unpark))];
+  return {
+    commands: [first, rest],
+    async apply() {
+      await scope.run(host, first, { timeoutMs: 120_000 });
+      // A kubeconfig serves only the proof, so nothing stays stopped for the lack of one.
+      const api = await Api.open(server, scope).catch(async (error: unknown) => {
+        await scope.run(host, rest);
+        throw error;
+      });
+      await awaitReady(scope, api);
+      await scope.run(host, rest);
+      await awaitContainers(scope, host, pods);
+    },
+  };
 }
 
-export const startControlPlane: Executor<'start-control-plane'> = ({ api: server, kubelet }, scope) => {
-  const commands = startScripts(kubelet ? RESTART_KUBELET : sh`systemctl start kubelet`);
-  return {
-    commands,
-    apply: () => bringUp(scope, server, COMPONENTS, commands),
-    undo: async () => void (await scope.run(server.host, STOP)),
-  };
-};
+export const startControlPlane: Executor<'start-control-plane'> = ({ api: server, kubelet }, scope) => ({
+  ...bringUp(scope, server, COMPONENTS, kubelet ? RESTART_KUBELET : sh`systemctl start kubelet`),
+  undo: () => scope.run(server.host, STOP),
+});
 
 export const restartControlPlane: Executor<'restart-control-plane'> = ({ api: server, components }, scope) => {
   const { host } = server;
-  const pods = components.length > 0 ? components : COMPONENTS;
-  const commands = startScripts(restartScript(pods));
+  if (components.length > 0) return bringUp(scope, server, components, restartScript(components));
+  const { commands, apply } = bringUp(scope, server, COMPONENTS, restartScript(COMPONENTS));
   const isWell = async (api: Api): Promise<boolean> => {
     const all = sh`${COMPONENTS.map((name) => sh`${podRuns(name)} &&`)} systemctl -q is-active kubelet`;
     if (!(await succeeds(scope.shell(host), all))) return false;
     const recovered = scope.waitFor(`the API server on ${host} to recover`, () => api.checkReady(5), RECOVERY_MS);
     return recovered.catch(() => false);
   };
-  return {
-    commands,
-    async apply() {
-      if (components.length === 0 && (await isWell(await Api.open(server, scope)))) return 'unchanged';
-      return bringUp(scope, server, pods, commands);
-    },
-  };
+  return { commands, apply: async () => ((await isWell(await Api.open(server, scope))) ? 'unchanged' : apply()) };
 };
 
 export const restartKubelet: Executor<'restart-kubelet'> = ({ host, proxy }, scope) => {

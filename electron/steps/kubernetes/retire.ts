@@ -14,10 +14,8 @@ const HELD_MANIFESTS = COMPONENTS.map((name) => `${HELD}/${name}.yaml`);
 /** With these in place, the next survey would take it for a node that is only stopped, and start it. */
 const FORGET = sh`for path in ${[KUBELET_KUBECONFIG, ...HELD_MANIFESTS]}; do set_aside "$path"; done`;
 
-export const retireControlPlane: Executor<'retire-control-plane'> = (
-  { api: server, host, addresses, returned },
-  scope,
-) => {
+export const retireControlPlane: Executor<'retire-control-plane'> = (action, scope) => {
+  const { api: server, host, addresses, returned } = action;
   const files = new FileKeeper(scope, host);
   return {
     commands: [...STOPPING, DISABLE, FORGET, ...(returned ? [remarked('If it has a Node again', DELETE_NODE)] : [])],

@@ -1,9 +1,7 @@
 import type { ApiServer } from '../../../shared/model';
 import { makeFolder, run, sh, succeeds } from '../../host';
 import { Api, configMapPath, type ConfigMap } from '../../kubernetes/api';
-import type { Scope } from '../work';
-
-type Data = Record<string, string>;
+import { retry, type Scope } from '../work';
 
 function asidePath({ plan, step }: Scope, name: string): string {
   return `${plan.asideFolder}/objects/${`${step.id}/${name}`.replaceAll('/', '.')}.json`;
@@ -22,23 +20,22 @@ export async function keepObject(scope: Scope, host: string, name: string, objec
 }
 
 /** Changes the texts in a ConfigMap. Resolves to false if it is absent, or `change` leaves it as it is. */
-export async function editConfigMap(
+export function editConfigMap(
   scope: Scope,
   api: Api,
   name: string,
   change: (text: string, key: string) => string,
 ): Promise<boolean> {
-  const attempt = async (): Promise<{ changed: boolean }> => {
+  return retry(scope, `the ConfigMap ${name} to be written`, async () => {
     const map = await api.get<ConfigMap>(configMapPath(name));
     const before = Object.entries(map?.data ?? {}).filter(([key, text]) => change(text, key) !== text);
-    if (!map || before.length === 0) return { changed: false };
+    if (!map || before.length === 0) return false;
     await keepObject(scope, api.server.host, name, { data: Object.fromEntries(before) });
-    const data: Data = Object.fromEntries(before.map(([key, text]) => [key, change(text, key)]));
+    const data = Object.fromEntries(before.map(([key, text]) => [key, change(text, key)]));
     await api.patch(configMapPath(name), { metadata: { resourceVersion: map.metadata.resourceVersion }, data });
     scope.info(`Rewrote the ConfigMap ${name}.`);
-    return { changed: true };
-  };
-  return (await scope.waitFor(`the ConfigMap ${name} to be written`, attempt)).changed;
+    return true;
+  });
 }
 
 export function wasEdited(scope: Scope, host: string, name: string): Promise<boolean> {
@@ -51,8 +48,7 @@ export async function restoreConfigMaps(scope: Scope, server: ApiServer, names: 
     const kept = await run(scope.shell(server.host), sh`[ ! -e ${file} ] || cat ${file}`);
     if (!kept) continue;
     const api = await Api.open(server, scope);
-    await scope.waitFor(`the ConfigMap ${name} to be put back`, () =>
-      api.patch(configMapPath(name), JSON.parse(kept) as object).then(() => true),
-    );
+    const patch = (): Promise<void> => api.patch(configMapPath(name), JSON.parse(kept) as object);
+    await retry(scope, `the ConfigMap ${name} to be put back`, patch);
   }
 }
