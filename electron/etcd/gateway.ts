@@ -125,11 +125,4 @@ export class Gateway {
   async revision(): Promise<number> {
     return Number((await this.send(requests.read(this.instance))).header.revision);
   }
-
-  hasQuorum(): Promise<boolean> {
-    return this.revision().then(
-      () => true,
-      () => false,
-    );
-  }
 }

@@ -20,3 +20,14 @@ export function parseFiles(output: string): Map<string, string> {
   const sent = [...output.matchAll(/^file (\S*) (\/.+)$/gm)];
   return new Map(sent.map(([, encoded = '', path = '']) => [path, Buffer.from(encoded, 'base64').toString()]));
 }
+
+/** No service scans this folder, and `kubeadm reset` leaves it alone. */
+export const ASIDE_ROOT = '/var/lib/requorum';
+
+/** Creates a folder under the run's own, which only root may enter. */
+export function makeFolder(folder: string): Script {
+  return sh`(umask 077; mkdir -p ${folder})`;
+}
+
+export const NEED_ROOM = shellFunction('move.sh', 'need_room');
+export const MOVE = shellFunction('move.sh', 'move');

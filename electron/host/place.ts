@@ -1,14 +1,13 @@
 import { createReadStream } from 'node:fs';
 import path from 'node:path';
-import type { Readable } from 'node:stream';
+import { PassThrough, type Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { RequorumError, toProblem } from '../../shared/errors';
+import { RequorumError } from '../../shared/errors';
 import { MAX_FILE_BYTES, tooLarge } from '../../shared/kubeadm/yaml';
 import { formatPlace, type Place } from '../../shared/model';
 import { absolutePath } from '../home';
-import type { Fleet } from '../ssh/types';
-import { sh } from './script';
-import { outputOf } from './streams';
+import type { Fleet, Shell } from '../ssh/types';
+import { run, Script, sh } from './script';
 
 export type Hosts = Pick<Fleet, 'shell'>;
 
@@ -16,7 +15,7 @@ const ABSENT = 44;
 
 /** A small text file, from the machine that the place names and from no other. */
 export async function readPlace(place: Place, hosts: Hosts): Promise<string> {
-  const bytes = await (place.host === null ? readLocal(place.path) : readRemote(place.host, place.path, hosts));
+  const bytes = await (place.host === null ? readLocal(place) : readRemote(place.host, place.path, hosts));
   if (bytes.length > MAX_FILE_BYTES) throw tooLarge(formatPlace(place));
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
@@ -37,15 +36,15 @@ export function placeBeside(place: Place, reference: string): Place {
   return { host: place.host, path: paths.resolve(paths.dirname(file), reference) };
 }
 
-async function readLocal(given: string): Promise<Buffer> {
-  const file = absolutePath(given);
-  try {
-    return await buffer(createReadStream(file, { end: MAX_FILE_BYTES }));
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ENOENT')
-      throw unreadable(file, 'this machine', toProblem(error).message);
-    throw noSuchFile({ host: null, path: given });
-  }
+async function readLocal(place: Place): Promise<Buffer> {
+  return buffer(createReadStream(absolutePath(place.path), { end: MAX_FILE_BYTES })).catch(failedLocally(place));
+}
+
+/** Throws the error of a file on this machine in the operator's words. */
+export function failedLocally(place: Place): (error: NodeJS.ErrnoException) => never {
+  return ({ code, message }) => {
+    throw code === 'ENOENT' ? noSuchFile(place) : unreadable(absolutePath(place.path), 'this machine', message);
+  };
 }
 
 export function noSuchFile({ host, path: file }: Place): RequorumError {
@@ -73,9 +72,23 @@ async function readRemote(host: string, file: string, hosts: Hosts): Promise<Buf
 }
 
 export function unreadable(file: string, machine: string, why: string): RequorumError {
-  return new RequorumError(
-    'input',
-    `${file} on ${machine} cannot be read: ${why}`,
-    'Check the path and its permissions.',
+  const advice = 'Check the path and its permissions.';
+  return new RequorumError('input', `${file} on ${machine} cannot be read: ${why}`, advice);
+}
+
+/** What a script prints, as fast as it is read. Bytes pass from host to host this way, and only through memory. */
+export function outputOf(shell: Shell, script: Script): Readable {
+  const stream = new PassThrough();
+  const onStdout = (chunk: Buffer): Promise<void> =>
+    new Promise((resolve, reject) => {
+      stream.once('close', reject).write(chunk, (error) => {
+        stream.off('close', reject);
+        return error ? reject(error) : resolve();
+      });
+    });
+  run(shell, script, { onStdout }).then(
+    () => stream.end(),
+    (error: Error) => stream.destroy(error),
   );
+  return stream;
 }

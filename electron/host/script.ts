@@ -75,3 +75,5 @@ export async function succeeds(shell: Shell, script: Script): Promise<boolean> {
 export function remarked(remark: string, command: Script): Script {
   return new Script(`# ${remark.replace(/\s/g, ' ')}:\n${command.body}`, command.libraries);
 }
+
+export const CURL = sh`curl -q -gsS --noproxy '*'`;

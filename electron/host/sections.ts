@@ -19,13 +19,17 @@ export interface Section {
 /** The loader says this before every program, on a host whose /etc/ld.so.preload names a library that is gone. */
 const LOADER_NOISE = /^ERROR: ld\.so: .*\n?/gm;
 
+type Scripts<Name extends string> = Record<Name, Script | Conditional>;
+type Sections<Name extends string> = Record<Name, Section>;
+type Texts<Name extends string> = Record<Name, string>;
+
+function mapValues<Name extends string, A, B>(all: Record<Name, A>, map: (one: A, at: number) => B): Record<Name, B> {
+  return Object.fromEntries(Object.entries<A>(all).map(([name, one], at) => [name, map(one, at)])) as Record<Name, B>;
+}
+
 /** Sections that are left empty, with no process started for them, on a host where they have nothing to read. */
-export function onlyIf<Name extends string>(
-  condition: Script,
-  scripts: Record<Name, Script>,
-): Record<Name, Conditional> {
-  const entries = Object.entries<Script>(scripts).map(([name, script]) => [name, { condition, script }]);
-  return Object.fromEntries(entries) as Record<Name, Conditional>;
+export function onlyIf<Name extends string>(condition: Script, scripts: Record<Name, Script>): Scripts<Name> {
+  return mapValues(scripts, (script) => ({ condition, script }));
 }
 
 /** Two frames: the output, then the errors. */
@@ -38,48 +42,29 @@ function asSection(part: Script | Conditional, { end }: Framing): Script {
  * Runs several quick scripts in one round trip. One has failed if its status is not 0, or if it wrote to standard
  * error, which is the only sign of a failure inside a pipeline. So a script must itself allow for what may be absent.
  */
-export async function trySections<Name extends string>(
-  shell: Shell,
-  scripts: Record<Name, Script | Conditional>,
-): Promise<Record<Name, Section>> {
-  const names = Object.keys(scripts) as Name[];
+export async function trySections<Name extends string>(shell: Shell, scripts: Scripts<Name>): Promise<Sections<Name>> {
   const framing = new Framing();
-  const script = lines(names.map((name) => asSection(scripts[name], framing)));
+  const script = lines(Object.values<Script | Conditional>(scripts).map((part) => asSection(part, framing)));
   const { stdout } = await shell.exec(script.text, { timeoutMs: PROBE_TIMEOUT_MS });
   const frames = framing.split(stdout);
-  const sections = names.map((name, index) => {
+  return mapValues(scripts, (_, index) => {
     const [printed, said] = frames.slice(2 * index);
     if (!printed || !said) throw new RequorumError('failed', 'The answer was cut short.');
     if (printed.output.includes(0)) throw new RequorumError('failed', 'The answer held binary data.');
     const errors = said.output.toString().replace(LOADER_NOISE, '').trim();
     const failure = errors || printed.status !== 0 ? complaintOf(errors, printed.status) : null;
-    return [name, { text: printed.output.toString().trim(), failure }];
+    return { text: printed.output.toString().trim(), failure };
   });
-  return Object.fromEntries(sections) as Record<Name, Section>;
 }
 
 /** What each script printed. Throws if one failed with nothing to show, which must not pass for "absent". */
-export async function readSections<Name extends string>(
-  shell: Shell,
-  scripts: Record<Name, Script | Conditional>,
-): Promise<Record<Name, string>> {
-  return textsOf(await trySections(shell, scripts), (section) => section.text || wholeText(section));
+export async function readSections<Name extends string>(shell: Shell, scripts: Scripts<Name>): Promise<Texts<Name>> {
+  return mapValues(await trySections(shell, scripts), (section) => section.text || wholeText(section));
 }
 
 /** For scripts where a part of the answer would mislead. Throws if any failed. */
-export async function readWholeSections<Name extends string>(
-  shell: Shell,
-  scripts: Record<Name, Script | Conditional>,
-): Promise<Record<Name, string>> {
-  return textsOf(await trySections(shell, scripts), wholeText);
-}
-
-function textsOf<Name extends string>(
-  sections: Record<Name, Section>,
-  textOf: (section: Section) => string,
-): Record<Name, string> {
-  const texts = Object.entries<Section>(sections).map(([name, section]) => [name, textOf(section)]);
-  return Object.fromEntries(texts) as Record<Name, string>;
+export async function readWholeSections<Name extends string>(shell: Shell, all: Scripts<Name>): Promise<Texts<Name>> {
+  return mapValues(await trySections(shell, all), wholeText);
 }
 
 export function wholeText({ text, failure }: Section): string {

@@ -1,7 +1,7 @@
 import { RequorumError } from '../../shared/errors';
 import { onHost, parseManifest } from '../../shared/formats/pod-manifest';
 import { textOf, type Mapping } from '../../shared/kubeadm/yaml';
-import { KUBERNETES_FOLDER, type ApiServer, type ClusterNode, type ControlPlaneFacts } from '../../shared/model';
+import { KUBERNETES_FOLDER, type ApiServer, type ClusterNode } from '../../shared/model';
 import { folderOf } from '../../shared/paths';
 import { withPort } from '../../shared/queries/kubernetes/addresses';
 import { CURL, lines, run, sh, type Hosts, type Script } from '../host';
@@ -22,20 +22,17 @@ export interface ConfigMap extends KubeObject {
   data?: Record<string, string>;
 }
 
+/** Where an API server is reached, and where its CA is. */
+export type ServerLocation = Pick<ApiServer, 'url' | 'certificatesDir'>;
+
 /**
  * Defines the shell function `kube PATH [CURL OPTIONS]`. Hosts need not have kubectl, and curl starts far faster.
  * Credentials reach curl through descriptors, and only a server that this host's own CA vouches for.
  */
-export function kubeFunction(
-  { url, certificatesDir }: Pick<ApiServer, 'url' | 'certificatesDir'>,
-  user: Mapping,
-): Script {
+export function kubeFunction({ url, certificatesDir }: ServerLocation, user: Mapping): Script {
   const decoded = (field: string): string => Buffer.from(textOf(user[field]), 'base64').toString();
-  const [certificate, key, token] = [
-    decoded('client-certificate-data'),
-    decoded('client-key-data'),
-    textOf(user.token),
-  ];
+  const [certificate, key] = [decoded('client-certificate-data'), decoded('client-key-data')];
+  const token = textOf(user.token);
   const options = token ? `header = ${JSON.stringify(`Authorization: Bearer ${token}`)}` : '';
   const pair = certificate && key ? ['--cert', '/dev/fd/4', '--key', '/dev/fd/5'] : [];
   return sh`
@@ -102,11 +99,8 @@ export class Api {
   async stored(name: string, key: string): Promise<string> {
     const text = (await this.get<ConfigMap>(configMapPath(name)))?.data?.[key];
     if (text) return text;
-    throw new RequorumError(
-      'failed',
-      `The ConfigMap ${name} has no ${key}.`,
-      'Upload it again with "kubeadm init phase".',
-    );
+    const advice = 'Upload it again with "kubeadm init phase".';
+    throw new RequorumError('failed', `The ConfigMap ${name} has no ${key}.`, advice);
   }
 
   async create(collection: string, object: object): Promise<void> {
@@ -143,10 +137,7 @@ export class Api {
     const [reply, status] = [output.slice(0, -4), Number(output.slice(-3))];
     if (status < 300) return reply;
     if (status === 404) return null;
-    throw new RequorumError(
-      'failed',
-      `The API server on ${this.server.host} answered ${status}: ${complaintIn(reply)}`,
-    );
+    throw new RequorumError('failed', `The API server on ${server.host} answered ${status}: ${complaintIn(reply)}`);
   }
 }
 
@@ -178,8 +169,8 @@ export function parseNodeTable({ columnDefinitions, rows }: Table): (ClusterNode
   });
 }
 
-/** Where an API server is reached, and where its CA is, by its manifest. */
-export function locateServer(text: string): Pick<ControlPlaneFacts, 'url' | 'certificatesDir'> {
+/** By its manifest. */
+export function locateServer(text: string): ServerLocation {
   const manifest = parseManifest(text, manifestOf('kube-apiserver'));
   const { flags } = manifest;
   const certificate = onHost(manifest, flags.get('tls-cert-file') ?? '');

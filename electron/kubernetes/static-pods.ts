@@ -1,8 +1,7 @@
-import { KUBERNETES_FOLDER, MANIFESTS } from '../../shared/model';
+import { KUBERNETES_FOLDER, MANIFESTS, type ManifestFacts } from '../../shared/model';
 import { fileNameOf, folderOf } from '../../shared/paths';
 import { run, sh, shellFunction, type Script } from '../host';
 import type { Shell } from '../ssh/types';
-import { printManifests } from './manifests';
 
 /** Manifests wait here while their pods are kept from starting. The kubelet does not look here. */
 export const HELD = `${KUBERNETES_FOLDER}/held-manifests`;
@@ -70,4 +69,13 @@ export async function presentPath(shell: Shell, path: string): Promise<string> {
   const parked = `${HELD}/${fileNameOf(path)}`;
   const isThere = await run(shell, sh`[ -e ${path} ] || [ ! -e ${parked} ] || echo parked`);
   return isThere ? parked : path;
+}
+
+const LIST_MANIFESTS = shellFunction('manifests.sh', 'list_manifests');
+
+export const printManifests = (folder: string): Script => sh`${LIST_MANIFESTS} ${folder}`;
+
+export function parseManifests(output: string): ManifestFacts[] {
+  const listed = [...output.matchAll(/^(\S+) (\S*) (\/.+)$/gm)];
+  return listed.map(([, pod = '', checksum = '', path = '']) => ({ path, pod, checksum }));
 }

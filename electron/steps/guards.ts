@@ -2,7 +2,7 @@ import { isAlive } from '../../shared/diagnosis/clusters';
 import { refusal } from '../../shared/errors';
 import { comparePositions, dataPaths, formatPosition, type Guard, type Member } from '../../shared/model';
 import { project } from '../../shared/queries/quorum';
-import { readLogEnd } from '../etcd/disk';
+import { readLogEnd } from '../etcd/disk/inspect';
 import { probePeers } from '../etcd/peers';
 import { sh, succeeds } from '../host';
 import { enforceClocks } from './certificates/checks';

@@ -8,11 +8,8 @@ import type { Hosts } from '../host';
 import { loadKubeconfig } from '../kubernetes/kubeconfig';
 
 /** A kubeconfig or context that the operator chose must be there, and be this cluster's, before any plan is made. */
-export async function checkKubeconfig(
-  assessment: Assessment,
-  { kubeconfig, context }: Choices,
-  hosts: Hosts,
-): Promise<void> {
+export async function checkKubeconfig(assessment: Assessment, choices: Choices, hosts: Hosts): Promise<void> {
+  const { kubeconfig, context } = choices;
   const [server] = controlPlanesIn(assessment);
   const place = kubeconfig ?? (context && server ? { host: server.host, path: ADMIN_KUBECONFIG } : undefined);
   if (!place) return;

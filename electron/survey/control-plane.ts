@@ -27,7 +27,15 @@ import {
   type Check,
   type Script,
 } from '../host';
-import { complaintIn, configMapPath, kubeFunction, locateServer, NODE_TABLE, parseNodeTable } from '../kubernetes/api';
+import {
+  complaintIn,
+  configMapPath,
+  kubeFunction,
+  locateServer,
+  NODE_TABLE,
+  parseNodeTable,
+  type ServerLocation,
+} from '../kubernetes/api';
 import { isParked, manifestOf, podRuns } from '../kubernetes/static-pods';
 import type { Shell } from '../ssh/types';
 import { parseKeyDigests, PRINT_KEY_DIGESTS } from './kubernetes-pki';
@@ -49,6 +57,7 @@ export const CONTROL_PLANE_SECTIONS = onlyIf(
 );
 
 type Sections = Record<keyof typeof CONTROL_PLANE_SECTIONS | 'manifest', string>;
+type Endpoint = ControlPlaneFacts['endpoint'];
 type Answer = Pick<ControlPlaneFacts, 'complaint' | 'stored'>;
 
 export async function readControlPlane(
@@ -57,7 +66,7 @@ export async function readControlPlane(
   certificates: readonly CertificateFacts[],
   check: Check,
   hasQuorum: Promise<boolean>,
-): Promise<{ facts: ControlPlaneFacts; ready: boolean }> {
+): Promise<ControlPlaneFacts> {
   const manifest = parseManifest(seen.manifest, manifestOf('kube-apiserver'));
   const { flags, image } = manifest;
   const fileFor = (flag: string): string | null => onHost(manifest, flags.get(flag) ?? '');
@@ -75,12 +84,12 @@ export async function readControlPlane(
   const [{ complaint, stored }, endpoint, configuration] = await Promise.all([
     answering,
     check('the endpoint', null, async () => {
-      const server = await findEndpoint(admin?.server, answering, seen.kubeadmFile);
+      const server = await findEndpoint(admin?.server ?? '', answering, seen.kubeadmFile);
       return server ? probeEndpoint(shell, server, hasQuorum) : null;
     }),
     seen.kubeadmFile ? check(KUBEADM_FILE, null, async () => describe(seen.kubeadmFile, KUBEADM_FILE)) : null,
   ]);
-  const facts = {
+  return {
     url,
     certificatesDir,
     running,
@@ -95,7 +104,6 @@ export async function readControlPlane(
     keys: parseKeyDigests(seen.keys),
     etcdClientFiles: ['etcd-certfile', 'etcd-keyfile'].flatMap((flag) => fileFor(flag) ?? []),
   };
-  return { facts, ready: complaint === null };
 }
 
 function describe(text: string, origin: string): ConfigurationFacts {
@@ -104,22 +112,14 @@ function describe(text: string, origin: string): ConfigurationFacts {
 }
 
 /** Without a load balancer, Kubespray points admin.conf at the host itself. kubeadm's configuration then has the endpoint. */
-async function findEndpoint(
-  admin: string | undefined,
-  answering: Promise<Answer>,
-  file: string,
-): Promise<string | null> {
+async function findEndpoint(admin: string, answering: Promise<Answer>, file: string): Promise<string | null> {
   if (admin && !isLoopback(addressIn(admin).toLowerCase())) return admin;
   const stored = (await answering).stored?.holders.find(({ path }) => path === CONFIG_MAPS.kubeadm);
   return configuredEndpoint([...(stored?.lines ?? []), ...toHolder(KUBEADM_FILE, file).lines]);
 }
 
 /** Only the connection counts, so no credentials go to whatever has that address now. */
-async function probeEndpoint(
-  shell: Shell,
-  server: string,
-  hasQuorum: Promise<boolean>,
-): Promise<ControlPlaneFacts['endpoint']> {
+async function probeEndpoint(shell: Shell, server: string, hasQuorum: Promise<boolean>): Promise<Endpoint> {
   const [address, port] = [addressIn(server).toLowerCase(), portIn(server)];
   const connect = sh`${CURL} -g -m 1 -o /dev/null -w '%{time_connect}' http://${withPort(address, port)}/`;
   const connects = async (): Promise<boolean> => Number((await shell.exec(connect.text)).stdout.toString()) > 0;
@@ -131,12 +131,7 @@ async function probeEndpoint(
   return { address, port, resolvesTo: linesOf(resolved), answers };
 }
 
-async function askServer(
-  shell: Shell,
-  server: Pick<ControlPlaneFacts, 'url' | 'certificatesDir'>,
-  user: Mapping,
-  allowsAnonymous: boolean,
-): Promise<Answer> {
+async function askServer(shell: Shell, server: ServerLocation, user: Mapping, anonymous: boolean): Promise<Answer> {
   const names = Object.values(CONFIG_MAPS);
   const framing = new Framing();
   const get = (path: string, ...options: string[]): Script =>
@@ -160,7 +155,7 @@ async function askServer(
     const stored: StoredFacts = {
       holders: names.map((name, index) => toHolder(name, Object.values(data[index] ?? {}).join('\n'))),
       configuration: cluster ? describe(cluster, CONFIG_MAPS.kubeadm) : null,
-      anonymousAccess: allowsAnonymous && (JSON.parse(binding) as { kind: string }).kind === 'RoleBinding',
+      anonymousAccess: anonymous && (JSON.parse(binding) as { kind: string }).kind === 'RoleBinding',
       nodes: parseNodeTable(JSON.parse(table)).map(({ ready, ...node }) => node),
     };
     return { complaint: null, stored };

@@ -3,9 +3,9 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { parseManifests, printManifests } from '../kubernetes/static-pods';
 import { FIND_DAMAGE, parseFileSystems, parseLargest } from './disk';
 import { parseSyncs } from './examine';
-import { parseManifests, printManifests } from '../kubernetes/manifests';
 
 const shell = (script, input = '') => execFileSync('sh', ['-c', script.text], { input }).toString().trim();
 

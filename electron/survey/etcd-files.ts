@@ -1,4 +1,10 @@
-import { dataPaths, type CertificateFacts, type FileSystemFacts, type Instance } from '../../shared/model';
+import {
+  dataPaths,
+  type CertificateFacts,
+  type EtcdFacts,
+  type FileSystemFacts,
+  type Instance,
+} from '../../shared/model';
 import { folderOf } from '../../shared/paths';
 import { parseCertificates, printCertificates } from '../certificates/read';
 import { printDeleted } from '../etcd/disk/deleted';
@@ -23,16 +29,12 @@ const SUBJECTS = {
   certificates: "etcd's certificates",
 };
 
-interface Files {
+interface Files extends Pick<EtcdFacts, 'version' | 'missingTools' | 'log' | 'certificateFiles'> {
   data: 'present' | 'absent' | 'unknown';
   /** The process has files open that are not in their place. */
   mayBeDeleted: boolean;
   usedBytes: number;
   fileSystems: FileSystemFacts[];
-  version: string | null;
-  missingTools: string[];
-  log: string[];
-  certificateFiles: string[];
   certificates: CertificateFacts[];
 }
 

@@ -22,7 +22,6 @@ import { supervisorOf } from '../supervisors';
 import type { Installed } from '../supervisors/supervisor';
 import { readDamageInLog, withLargest } from './disk';
 import { readFiles } from './etcd-files';
-import { askThroughLeader } from './learner';
 
 /** Once authentication is on, the gateway turns away a certificate that names someone, and a read that names nobody. */
 const NEEDS_LOGIN = /CommonName of client sending a request against gateway|etcdserver: user name is empty/;
@@ -37,6 +36,7 @@ export async function readEtcd(
   prober: Prober = (instance, urls) => probePeers(shell, instance, urls),
 ): Promise<{ etcd: EtcdFacts; certificates: CertificateFacts[] }> {
   const instance = instanceOf(host, installed);
+  const isRunning = installed.process === 'running';
   const probe = (urls: string[]): Promise<EtcdFacts['peers']> =>
     check("etcd's peers", [], () => prober(instance, urls));
   // A silent peer takes longest to tell, so the configured ones are tried before the real list is known.
@@ -52,10 +52,8 @@ export async function readEtcd(
     return null;
   };
   const [files, live] = await Promise.all([
-    check("etcd's files", null, () => readFiles(shell, instance, installed.process === 'running', check)),
-    installed.process === 'running'
-      ? check("etcd's status", null, () => askMember(shell, instance, earlyProbes, refused))
-      : null,
+    check("etcd's files", null, () => readFiles(shell, instance, isRunning, check)),
+    isRunning ? check("etcd's status", null, () => askMember(shell, instance, earlyProbes, refused)) : null,
   ]);
   const isRead = !live?.quorumProved && (files === null || files.data === 'present');
   const [stored, crash, fileSystems] = await Promise.all([
@@ -70,7 +68,7 @@ export async function readEtcd(
   // A wiped member dies like one whose log was cut, but has no entry to show for it.
   const damage = stored?.damage ?? (stored?.lastEntry?.index ? crash : null);
   // etcd itself replaces its database and purges its log, so only what a second check still finds counts.
-  const mayBeDeleted = installed.process === 'running' && (files === null || files.mayBeDeleted);
+  const mayBeDeleted = isRunning && (files === null || files.mayBeDeleted);
   const deleted = mayBeDeleted
     ? await check("etcd's open files", undefined, () =>
         readDeleted(shell, supervisorOf(instance).pids, dataPaths(instance)),
@@ -114,7 +112,8 @@ export async function readEtcd(
   };
 }
 
-type Live = Pick<EtcdFacts, 'status' | 'membership' | 'quorumProved' | 'version'>;
+type Standing = Pick<EtcdFacts, 'membership' | 'quorumProved'>;
+type Live = Standing & Pick<EtcdFacts, 'status' | 'version'>;
 
 /** Told of each question that the member did not answer. */
 type Refused = (error: unknown) => null;
@@ -137,12 +136,8 @@ async function askMember(
   // For some seconds a member still names a dead leader. The read need not be waited out once a majority is silent.
   const read = status.leaderId === null ? null : gateway.revision().catch(refused);
   const agreed = await Promise.race([read, probes.then((seen) => (isOutnumbered(membership, seen) ? null : read))]);
-  return {
-    version,
-    status: { ...status, revision: agreed ?? status.revision },
-    membership,
-    quorumProved: agreed !== null,
-  };
+  const revision = agreed ?? status.revision;
+  return { version, status: { ...status, revision }, membership, quorumProved: agreed !== null };
 }
 
 function isOutnumbered(membership: Membership | null, probes: readonly PeerProbe[]): boolean {
@@ -150,4 +145,17 @@ function isOutnumbered(membership: Membership | null, probes: readonly PeerProbe
   const voters = membership?.members.filter(({ isLearner }) => !isLearner) ?? [];
   const possible = voters.filter((voter) => !voter.peerUrls.every((url) => silent.includes(url)));
   return voters.length > 0 && possible.length < majorityOf(voters.length);
+}
+
+/**
+ * A learner answers neither a member list nor a linearizable read. And it never stands for election, so it goes on
+ * naming a dead leader for good. The list comes from its disk, and the read goes to that leader.
+ */
+async function askThroughLeader(shell: Shell, learner: Instance, leaderId: string | null): Promise<Standing> {
+  const { membership } = await readDisk(shell, dataPaths(learner));
+  const urls = membership?.members.find(({ id }) => id === leaderId)?.clientUrls.join(',');
+  if (!urls) return { membership, quorumProved: false };
+  const leader = { ...learner, settings: { ...learner.settings, 'listen-client-urls': urls } };
+  const revision = await new Gateway(shell, leader).revision().catch(() => null);
+  return { membership, quorumProved: revision !== null };
 }

@@ -50,20 +50,20 @@ export async function surveyHost(fleet: Fleet, name: string, { onHost, prober }:
   const firstRound = batching(shell);
   const backups = check('backups', [], () => findBackups(firstRound));
   // The system goes last, so that the host reads its clock just before it answers.
-  const [detected, node, system] = await Promise.all([
+  const [detected, completeNode, system] = await Promise.all([
     check('how etcd is installed', null, () => detectEtcd(firstRound)),
     check('how Kubernetes is installed', null, () => readNode(firstRound)),
     check('the system', null, () => readSystem(firstRound)),
   ]);
   // Without knowing what is installed, a member's host would pass for a blank one.
-  if (system && detected && node) {
+  if (system && detected && completeNode) {
     facts.system = { ...system, unsupportedLayout: detected.unsupported };
     onHost(structuredClone(facts));
     const reading = Promise.all(detected.installed.map((installed) => readEtcd(shell, name, installed, check, prober)));
     const hasQuorum = reading.then((all) =>
       all.every(({ etcd }) => etcd.process !== 'running' || etcd.status?.leaderId),
     );
-    const [members, { certificates, ...kubernetes }] = await Promise.all([reading, node.complete(check, hasQuorum)]);
+    const [members, { certificates, ...kubernetes }] = await Promise.all([reading, completeNode(check, hasQuorum)]);
     Object.assign(facts, kubernetes);
     facts.etcd = members.map(({ etcd }) => etcd);
     facts.certificates = withoutRepeats([...members.flatMap(({ certificates }) => certificates), ...certificates]);

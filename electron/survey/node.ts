@@ -6,7 +6,6 @@ import {
   KUBELET_CERTIFICATE,
   KUBELET_KUBECONFIG,
   KUBERNETES_FOLDER,
-  type CertificateFacts,
   type HostFacts,
   type KubernetesFacts,
   type NodeSoftware,
@@ -76,32 +75,27 @@ const SUBJECTS = {
 
 type NodeSections = Record<keyof typeof SECTIONS, string>;
 
-interface NodeReading {
-  /** Asks the API server. That is given up once `hasQuorum` says no, since it would only hang. */
-  complete(
-    check: Check,
-    hasQuorum: Promise<boolean>,
-  ): Promise<Pick<HostFacts, 'kubernetes' | 'nodeSoftware'> & { certificates: CertificateFacts[] }>;
-}
+type NodeFacts = Pick<HostFacts, 'kubernetes' | 'nodeSoftware' | 'certificates'>;
+
+/** Asks the API server. That is given up once `hasQuorum` says no, since it would only hang. */
+type Complete = (check: Check, hasQuorum: Promise<boolean>) => Promise<NodeFacts>;
 
 /** Reads the Kubernetes side of a host in one round trip, and one more where it has an API server. */
-export async function readNode(shell: Shell): Promise<NodeReading> {
+export async function readNode(shell: Shell): Promise<Complete> {
   const sections = await trySections(shell, SECTIONS);
   const { software, manifest, identity } = sections;
   const installed = { software: wholeText(software), manifest: wholeText(manifest), identity: wholeText(identity) };
-  return {
-    async complete(check, hasQuorum) {
-      const seen = { ...installed, ...(await checkSections(check, sections, SUBJECTS)) };
-      const nodeSoftware = parseSoftware(seen);
-      if (!seen.manifest && !seen.identity) return { kubernetes: null, nodeSoftware, certificates: [] };
-      const node = parseNode(seen);
-      const certificates = parseCertificates(seen.certificates);
-      const server = seen.manifest
-        ? await check('the control plane', null, () => readControlPlane(shell, seen, certificates, check, hasQuorum))
-        : null;
-      const kubernetes = { ...node, apiServerReady: server?.ready ?? null, controlPlane: server?.facts ?? null };
-      return { kubernetes, nodeSoftware, certificates };
-    },
+  return async (check, hasQuorum) => {
+    const seen = { ...installed, ...(await checkSections(check, sections, SUBJECTS)) };
+    const nodeSoftware = parseSoftware(seen);
+    if (!seen.manifest && !seen.identity) return { kubernetes: null, nodeSoftware, certificates: [] };
+    const node = parseNode(seen);
+    const certificates = parseCertificates(seen.certificates);
+    const server = seen.manifest
+      ? await check('the control plane', null, () => readControlPlane(shell, seen, certificates, check, hasQuorum))
+      : null;
+    const kubernetes = { ...node, apiServerReady: server && server.complaint === null, controlPlane: server };
+    return { kubernetes, nodeSoftware, certificates };
   };
 }
 
@@ -113,15 +107,11 @@ function parseNode(seen: NodeSections): Omit<KubernetesFacts, 'apiServerReady' |
     holders: parseHolders(seen.holders),
     joinFiles: [...parseFiles(seen.joinFiles)].map(([path, named]) => ({
       path,
-      discoveryFile: localPath(named.trim()),
+      // It may also be a URL.
+      discoveryFile: named.trim().startsWith('/') ? named.trim() : null,
     })),
     usableDiscoveryFiles: linesOf(seen.discovery),
   };
-}
-
-/** A discovery file may also be a URL. */
-function localPath(named: string): string | null {
-  return named.startsWith('/') ? named : null;
 }
 
 function nodeNameIn(identity: string): string {

@@ -1,6 +1,13 @@
 import { toProblem } from '../../shared/errors';
 import { memo } from '../../shared/memo';
-import { formatPlace, type Assessment, type Choices, type Place, type SnapshotReading } from '../../shared/model';
+import {
+  formatPlace,
+  type Assessment,
+  type BackupFacts,
+  type Choices,
+  type Place,
+  type SnapshotReading,
+} from '../../shared/model';
 import { planRecovery } from '../../shared/planner/plan';
 import { backupsIn, holdsData, isUnranked } from '../../shared/queries/data-sources';
 import { etcdsIn, instanceOn } from '../../shared/queries/etcd';
@@ -39,31 +46,28 @@ export async function withSnapshots(diagnosed: Assessment, choices: Choices, hos
     return isMembers ? seen : { ...seen, snapshot: await readChosen(seen, place, hosts) };
   }
   if (!decisions.some(({ kind, optional }) => kind === 'snapshot' && !optional)) return seen;
-  const counted = seen.hosts.map(async (host) => {
-    const backups = host.backups.map(async (backup) => {
-      return { ...backup, keyCount: await keysIn(seen, { host: host.name, path: backup.path }, backup, hosts) };
-    });
+  return mapBackups(seen, async (one, place) => ({ ...one, keyCount: await keysIn(seen, place, one.revision, hosts) }));
+}
+
+type BackupChange = (backup: BackupFacts, place: Place) => Promise<BackupFacts>;
+
+async function mapBackups(seen: Assessment, change: BackupChange): Promise<Assessment> {
+  const hosts = seen.hosts.map(async (host) => {
+    const backups = host.backups.map((backup) => change(backup, { host: host.name, path: backup.path }));
     return { ...host, backups: await Promise.all(backups) };
   });
-  return { ...seen, hosts: await Promise.all(counted) };
+  return { ...seen, hosts: await Promise.all(hosts) };
 }
 
 /** A gzipped backup's revision takes several passes over it, so only the newest on each host is read. */
 async function withGzippedRead(seen: Assessment, hosts: Hosts): Promise<Assessment> {
   const unranked = backupsIn(seen).filter((backup) => isUnranked(seen, backup));
-  const read = seen.hosts.map(async (host) => {
-    const place = unranked.find((one) => one.place.host === host.name)?.place;
-    const backups = host.backups.map(async (backup) => {
-      if (backup.path !== place?.path) return backup;
-      // One that cannot be read keeps its unknown revision, which the plan then asks about.
-      const [described] = await withFile(place, hosts, ({ read }) => withRevision(backup, read, Infinity)).catch(
-        () => [],
-      );
-      return described ?? backup;
-    });
-    return { ...host, backups: await Promise.all(backups) };
+  return mapBackups(seen, async (backup, place) => {
+    if (unranked.find((one) => one.place.host === place.host)?.place.path !== place.path) return backup;
+    // One that cannot be read keeps its unknown revision, which the plan then asks about.
+    const described = await withFile(place, hosts, ({ read }) => withRevision(backup, read, Infinity)).catch(() => []);
+    return described[0] ?? backup;
   });
-  return { ...seen, hosts: await Promise.all(read) };
 }
 
 async function readChosen(seen: Assessment, place: Place, hosts: Hosts): Promise<SnapshotReading> {
@@ -71,25 +75,21 @@ async function readChosen(seen: Assessment, place: Place, hosts: Hosts): Promise
     const facts = await withFile(place, hosts, (file) =>
       readOnce(seen, [formatPlace(place), file.storedBytes, file.modifiedAt], () => verifySnapshot(place, file)),
     );
-    return { ...facts, keyCount: facts.file.isGzipped ? null : await keysIn(seen, place, facts, hosts) };
+    return { ...facts, keyCount: facts.file.isGzipped ? null : await keysIn(seen, place, facts.revision, hosts) };
   } catch (error) {
     return { problem: toProblem(error instanceof Unreadable ? cannotRestore(place, error) : error) };
   }
 }
 
-async function keysIn(
-  seen: Assessment,
-  { host, path }: Place,
-  facts: { revision: number | null },
-  hosts: Hosts,
-): Promise<number | null> {
-  if (facts.revision === null) return null;
+async function keysIn(seen: Assessment, place: Place, revision: number | null, hosts: Hosts): Promise<number | null> {
+  const { host, path } = place;
+  if (revision === null) return null;
   // etcd's tool counts its own bookkeeping too, which would hide that a backup is empty.
-  if (!holdsData(facts)) return 0;
+  if (!holdsData({ revision })) return 0;
   if (host === null || path.endsWith('.gz')) return null;
   // A static pod that does not run has to have its tools copied out, and planning changes nothing.
   const member = instanceOn(seen, 'main', host);
   const isRunning = etcdsIn(seen, 'main').some((etcd) => etcd.host === host && etcd.process === 'running');
   const useTools = member && (isRunning || traitsOf(member).program) ? supervisorOf(member).useTools : sh``;
-  return readOnce(seen, [host, path, facts.revision], () => countKeys(hosts.shell(host), path, useTools));
+  return readOnce(seen, [host, path, revision], () => countKeys(hosts.shell(host), path, useTools));
 }

@@ -4,7 +4,7 @@ import { MANIFESTS, USUAL_DATA_DIRS, type SystemFacts } from '../../shared/model
 import { REQUIRED_TOOLS } from '../../shared/queries/tools';
 import { parseCertificates, printCertificates } from '../certificates/read';
 import { linesOf, readSections, sh } from '../host';
-import { parseManifests, printManifests } from '../kubernetes/manifests';
+import { parseManifests, printManifests } from '../kubernetes/static-pods';
 import type { Shell } from '../ssh/types';
 
 const TOOLS = [...REQUIRED_TOOLS, 'gzip', 'containerd', 'crio', 'ctr', 'crictl', 'kubelet', 'kubeadm', 'kubectl'];

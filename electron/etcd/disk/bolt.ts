@@ -40,7 +40,7 @@ const MAX_BUCKET_PAGES = 256;
 export class Bolt {
   private constructor(
     private readonly read: ReadBlocks,
-    private readonly meta: Meta,
+    readonly meta: Meta,
   ) {}
 
   /** Two headers take turns. The valid one with the later transaction counts. */
@@ -51,10 +51,6 @@ export class Bolt {
     const [meta] = metas.sort((a, b) => Number(b.transaction - a.transaction));
     if (!meta) throw new Unreadable('It has no valid header.');
     return new Bolt(read, meta);
-  }
-
-  get transaction(): bigint {
-    return this.meta.transaction;
   }
 
   /** How long the file must be, at least. */

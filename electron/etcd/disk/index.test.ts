@@ -1,8 +1,9 @@
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { commitTail, findDamage, readDisk, readIdentity, readLogEnd } from '.';
 import { machine } from '../../drill/machine';
+import { commitTail, findDamage, readDisk, readIdentity } from '.';
+import { readLogEnd } from './inspect';
 import { encode } from './protobuf';
 import { aDatabase, CLUSTER, LogWriter, saveRaftSnapshot, SELF } from './testing';
 

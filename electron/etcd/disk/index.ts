@@ -1,32 +1,32 @@
 import { RequorumError } from '../../../shared/errors';
-import type { Alarm, DataPaths, LogPosition, Membership } from '../../../shared/model';
+import type { DataPaths, LogPosition, Membership } from '../../../shared/model';
 import { complaintOf, LIST_FOLDER, run, sh } from '../../host';
 import type { Shell } from '../../ssh/types';
 import { appliedIndex } from './database';
 import { encodeFrame, FrameReader, RecordType } from './frames';
-import { inspect, scanEnd } from './inspect';
+import { inspect, type Inspection } from './inspect';
 import { encode, Unreadable } from './protobuf';
 import { parseIdentity, type Identity } from './raft-log';
 
-interface DiskReading {
+interface DiskReading extends Pick<Inspection, 'alarms' | 'authEnabled' | 'isLogDamaged'> {
   membership: Membership | null;
   lastEntry: LogPosition | null;
   revision: number | null;
   /** At most this many writes are in the log and not yet in the database. */
   unappliedWrites: number;
   committedIndex: number;
-  isLogDamaged: boolean;
   modifiedAt: string | null;
-  alarms: Alarm[];
-  authEnabled: boolean;
   /** Why etcd would not start from these files. A torn tail, which etcd repairs, is no damage. */
   damage: string | null;
 }
 
 /** Quick and read-only, on a running member too. It checks the newest segment and the pages that it needs, not all. */
 export async function readDisk(shell: Shell, paths: DataPaths): Promise<DiskReading> {
-  const inspection = await inspect(shell, paths, 'newest');
-  const { log, files, database, members, alarms, authEnabled, isLogDamaged, damage } = inspection;
+  const { log, files, database, members, alarms, authEnabled, isLogDamaged, damage } = await inspect(
+    shell,
+    paths,
+    'newest',
+  );
   const identity = log.identity ?? (damage ? await readIdentity(shell, paths) : null);
   const newest = files.segments.at(-1);
   return {
@@ -41,11 +41,6 @@ export async function readDisk(shell: Shell, paths: DataPaths): Promise<DiskRead
     authEnabled,
     damage,
   };
-}
-
-/** Quicker still, for a member that is stopped. */
-export async function readLogEnd(shell: Shell, paths: DataPaths): Promise<LogPosition | null> {
-  return (await scanEnd(shell, paths)).log.last;
 }
 
 /** Like `readDisk`'s damage, but in every segment that etcd would replay. That can be hundreds of megabytes. */

@@ -12,7 +12,7 @@ import { scanSegments, type Scan } from './wal';
 /** `replay` reads every segment that etcd would replay. `newest` goes back only as far as the answer needs. */
 type Depth = 'newest' | 'replay';
 
-interface Inspection extends Scan {
+export interface Inspection extends Scan {
   files: Files;
   database: DatabaseReading;
   /** The last entry that a rebuild keeps. */
@@ -45,11 +45,11 @@ export function inspect(shell: Shell, paths: DataPaths, depth: Depth): Promise<I
   });
 }
 
-/** Where the log ends, without reading the database. */
-export function scanEnd(shell: Shell, paths: DataPaths): Promise<Scan> {
+/** Where the log ends, without reading the database. For a member that is stopped. */
+export function readLogEnd(shell: Shell, paths: DataPaths): Promise<LogPosition | null> {
   return Session.use(shell, async (session) => {
     const files = await listFiles(session, paths);
-    return scanBack(session, files, Math.max(0, files.segments.length - 1));
+    return (await scanBack(session, files, Math.max(0, files.segments.length - 1))).log.last;
   });
 }
 

@@ -2,11 +2,12 @@ import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import { createGunzip } from 'node:zlib';
 import { toProblem } from '../../../shared/errors';
 import type { Place } from '../../../shared/model';
 import { absolutePath } from '../../home';
-import { noSuchFile, requireWholePath, sh, unreadable, type Hosts, type Script } from '../../host';
+import { failedLocally, noSuchFile, requireWholePath, sh, unreadable, type Hosts, type Script } from '../../host';
 import type { ReadBlocks } from '../disk/bolt';
 import { blocksOf } from '../disk/database';
 import { Unreadable } from '../disk/protobuf';
@@ -46,20 +47,17 @@ const notAFile = (): Unreadable => new Unreadable('It is not a plain file.');
 
 async function openLocal(place: Place): Promise<StoredFile> {
   const path = absolutePath(place.path);
-  const info = await stat(path).catch((error: NodeJS.ErrnoException) => {
-    throw error.code === 'ENOENT' ? noSuchFile(place) : unreadable(path, 'this machine', error.message);
-  });
+  const info = await stat(path).catch(failedLocally(place));
   if (!info.isFile()) throw notAFile();
   let isGzipped = false;
 
-  /** Hands over the content from `start` to `end`, each piece with its offset. */
-  const scan = async (start: number, end: number, take: (piece: Buffer, offset: number) => void): Promise<void> => {
+  /** The content from `start` to `end`. */
+  async function* scan(start: number, end: number): AsyncGenerator<Buffer> {
     let offset = isGzipped ? 0 : start;
     const stored = createReadStream(path, { start: offset });
     try {
       for await (const chunk of isGzipped ? pipeline(stored, createGunzip(), () => {}) : stored) {
-        const piece = (chunk as Buffer).subarray(Math.max(0, start - offset), end - offset);
-        if (piece.length > 0) take(piece, Math.max(start, offset));
+        yield (chunk as Buffer).subarray(Math.max(0, start - offset), end - offset);
         offset += (chunk as Buffer).length;
         if (offset >= end) return;
       }
@@ -67,23 +65,19 @@ async function openLocal(place: Place): Promise<StoredFile> {
       const isZlib = (error as NodeJS.ErrnoException).code?.startsWith('Z_');
       throw isZlib ? brokenGzip() : unreadable(path, 'this machine', toProblem(error).message);
     }
-  };
-  const read: ReadBlocks = async (size, first, count) => {
-    const pieces: Buffer[] = [];
-    await scan(size * first, size * (first + count), (piece) => pieces.push(piece));
-    return Buffer.concat(pieces);
-  };
+  }
+  const read: ReadBlocks = (size, first, count) => buffer(scan(size * first, size * (first + count)));
   isGzipped = GZIP_MAGIC.equals(await read(GZIP_MAGIC.length, 0, 1));
 
   const digest = async (length: number): Promise<Digest> => {
     const hash = createHash('sha256');
     let [following, totalBytes] = ['', 0];
-    await scan(0, Infinity, (piece, offset) => {
-      const split = Math.max(0, length - offset);
+    for await (const piece of scan(0, Infinity)) {
+      const split = Math.max(0, length - totalBytes);
       hash.update(piece.subarray(0, split));
-      following += piece.subarray(split, Math.max(0, length + CHECKSUM_BYTES - offset)).toString('hex');
+      following += piece.subarray(split, Math.max(0, length + CHECKSUM_BYTES - totalBytes)).toString('hex');
       totalBytes += piece.length;
-    });
+    }
     return { sha256: hash.digest('hex'), following, totalBytes };
   };
   return { storedBytes: info.size, modifiedAt: info.mtime.toISOString(), isGzipped, read, digest };

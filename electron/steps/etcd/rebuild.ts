@@ -8,7 +8,8 @@ import {
   type Instance,
 } from '../../../shared/model';
 import { rivalsOf } from '../../../shared/queries/data-sources';
-import { commitTail, findDamage, readLogEnd } from '../../etcd/disk';
+import { commitTail, findDamage } from '../../etcd/disk';
+import { readLogEnd } from '../../etcd/disk/inspect';
 import { parseMembership, parseReply, requests } from '../../etcd/gateway';
 import { linesOf, makeFolder, NEED_ROOM, run, sh } from '../../host';
 import { LONG, type Executor, type Scope } from '../work';

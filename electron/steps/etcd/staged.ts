@@ -4,7 +4,7 @@ import { databasePath, type Instance } from '../../../shared/model';
 import { etcdsIn } from '../../../shared/queries/etcd';
 import { quotaOf } from '../../../shared/queries/space';
 import { formatBytes } from '../../../shared/words';
-import { raiseRevision } from '../../etcd/disk/revision';
+import { raiseRevision } from '../../etcd/disk/database';
 import { etcdctl, parseReply, requests } from '../../etcd/gateway';
 import { linesOf, sh, type Script } from '../../host';
 import { LONG, type Scope } from '../work';

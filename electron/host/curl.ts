@@ -1,3 +1,0 @@
-import { sh } from './script';
-
-export const CURL = sh`curl -q -gsS --noproxy '*'`;
