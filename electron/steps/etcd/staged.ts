@@ -4,7 +4,7 @@ import { databasePath, type Instance } from '../../../shared/model';
 import { etcdsIn } from '../../../shared/queries/etcd';
 import { quotaOf } from '../../../shared/queries/space';
 import { formatBytes } from '../../../shared/words';
-import { raiseRevision } from '../../etcd/disk/revision';
+import { raiseRevision } from '../../etcd/disk/database';
 import { etcdctl, parseReply, requests } from '../../etcd/gateway';
 import { linesOf, sh, type Script } from '../../host';
 import { LONG, type Scope } from '../work';
@@ -64,7 +64,7 @@ export function trialOf(scope: Scope, member: Instance): Trial {
     }
     if (output.includes('CORRUPT')) {
       const text = 'This data dates from when etcd reported that its members disagreed. Check the objects in it.';
-      scope.followUp({ host: null, text, command: null, urgent: true });
+      scope.followUp(null, text, { urgent: true });
     }
     return Number(header.revision);
   }
