@@ -182,7 +182,7 @@ test('lost hosts are told from a lost connection, and from former members @long'
   await expectProblems(requorum, 'quorum-lost n2,n3', ...gone);
 
   await member(2).powerOn();
-  await until('n3 to be removed', () => etcd.etcdctl(member(1), ['member', 'remove', id]).then(() => true));
+  await until('n3 to be removed', () => etcd.etcdctl(member(1), ['member', 'remove', id]));
   await member(3).unblock();
   await member(3).powerOn();
   const diagnosis = await requorum(['diagnose', '--json']);

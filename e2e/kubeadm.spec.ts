@@ -11,6 +11,7 @@ import {
   expectNoToken,
   KUBERNETES_TIMEOUT,
 } from './support/kubernetes';
+import { reinstall } from './support/reinstall';
 import { expectShownCommandsRan } from './support/shown';
 import { WizardPage } from './support/wizard';
 
@@ -120,7 +121,7 @@ test('a replacement without kubeadm is handed to Kubespray, and a gone host is c
 }) => {
   const drill = await startDrill('kubeadm-quorum-lost');
   const { lab, requorum } = drill;
-  await lab.host('n4').reinstall();
+  await reinstall(lab.host('n4'));
   const choices = ['--replace', 'n1=n4', '--remove', 'n2', '--confirm-off'];
   expect((await requorum(['plan', ...choices])).stdout).toContain(
     'n4 will not be joined to Kubernetes, because it lacks',

@@ -4,6 +4,7 @@ import { Lab } from '../electron/drill/lab';
 import { machine } from '../electron/drill/machine';
 import { run, sh, succeeds } from '../electron/host';
 import { expect, test } from './support/fixtures';
+import { reinstall } from './support/reinstall';
 
 const ssh = (lab: Lab, host: LabHost, command: string) =>
   run(
@@ -28,7 +29,7 @@ test('lab hosts boot, part, lose power and are reinstalled @long', async ({ lab 
   await two.powerOn();
   expect(await ssh(lab, two, 'sudo cat /root/file')).toBe('kept\n');
 
-  await two.reinstall({ trustNewKey: false });
+  await reinstall(two, { trustNewKey: false });
   await expect(ssh(lab, two, 'true')).rejects.toThrow('Host key verification failed');
   lab.trust(two);
   expect(await ssh(lab, two, 'sudo test -e /root/file || echo gone')).toBe('gone\n');

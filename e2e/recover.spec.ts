@@ -2,6 +2,7 @@ import { connectFlags } from '../electron/drill/scenario';
 import { sh } from '../electron/host';
 import { expect, expectHealthy, expectOutcome, fingerprint, membersOf, statusOf, test, YES } from './support/fixtures';
 import { quorumLostWithLog } from './support/long-log';
+import { reinstall } from './support/reinstall';
 
 const idsOf = (findings) => findings.map(({ id }) => id);
 
@@ -116,7 +117,7 @@ test('the freshest survivor wins though it is stopped and second @long', async (
 
 test('a reinstalled host joins again under its own name @long', async ({ startDrill }) => {
   const { etcd, member, requorum } = await startDrill('healthy');
-  await member(3).reinstall();
+  await reinstall(member(3));
   const diagnosis = (await requorum(['diagnose', '--json'])).json();
   expect(diagnosis.findings[0].id).toBe('member-wiped');
   await expectOutcome(requorum(['recover', '--replace', 'n3=n3', ...YES]));

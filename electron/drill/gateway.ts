@@ -61,9 +61,8 @@ export class Gateway {
 
   /** Waits for a linearizable read on each host, which shows that it has applied every write so far. */
   async caughtUp(hosts: LabHost[]): Promise<void> {
-    const reads = (host: LabHost): Promise<boolean> =>
-      this.call(host, 'kv/range', { key: base64('health') }, 10_000).then(() => true);
-    await Promise.all(hosts.map((host) => until(`etcd on ${host.name}`, () => reads(host))));
+    const read = (host: LabHost): Promise<unknown> => this.call(host, 'kv/range', { key: base64('health') }, 10_000);
+    await Promise.all(hosts.map((host) => until(`etcd on ${host.name}`, () => read(host))));
   }
 
   /** Hands the leadership to a host, with no election to wait for. */

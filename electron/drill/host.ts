@@ -7,13 +7,11 @@ import { RequorumError } from '../../shared/errors';
 import { lines, run, sh, type Script } from '../host';
 import type { ExecOptions, ExecResult, Shell } from '../ssh/types';
 import { cgroupsOf, emptyCgroups } from './cgroups';
-import { OPERATOR } from './images';
+import { baseImage, OPERATOR } from './images';
 import { execute, machine, PATH, until } from './machine';
 
 export interface HostOptions {
-  /** The root file system. Default: `baseImage()`. */
-  image?: string;
-  /** Folders laid over the image, topmost first. A reinstall takes them away. */
+  /** Folders laid over the base image, topmost first. */
   layers?: string[];
   nspawnFlags?: string[];
 }
@@ -57,7 +55,7 @@ export class LabHost implements Shell {
     readonly lab: Network,
     readonly name: string,
     private readonly number: number,
-    private readonly options: HostOptions & { image: string },
+    private readonly options: HostOptions,
   ) {
     this.address = `${lab.subnet}.${10 + number}`;
     this.folder = join(lab.folder, 'hosts', name);
@@ -85,7 +83,33 @@ export class LabHost implements Shell {
         route add default via ${lab.subnet}.1
         END`,
     );
-    await this.install(this.options.layers ?? []);
+    await this.mountDisk(this.options.layers ?? []);
+  }
+
+  /** Makes a new disk of these layers, with the host's name, address and keys. */
+  async mountDisk(layers: string[]): Promise<void> {
+    const lower = [...layers, await baseImage()].join(':');
+    const overlay = [`lowerdir=${lower}`, `upperdir=${this.folder}/upper`, `workdir=${this.folder}/work`];
+    if (this.lab.skipSync) overlay.push('volatile');
+    const keys = `home/${OPERATOR.name}/.ssh`;
+    const hostKey = 'etc/ssh/ssh_host_ed25519_key';
+    this.hostKey = await run(
+      machine,
+      sh`
+        umask 022
+        mkdir -p ${this.folder}
+        cd ${this.folder}
+        mkdir -p upper work root
+        mount -t overlay overlay -o ${overlay.join(',')} root
+        cd root
+        [ -f ${hostKey} ] || ssh-keygen -q -t ed25519 -N '' -C '' -f ${hostKey}
+        [ -s etc/machine-id ] || echo ${randomBytes(16).toString('hex')} >etc/machine-id
+        echo ${this.name} >etc/hostname
+        printf '%s\\n' '127.0.0.1 localhost' ${`${this.address} ${this.name}`} >etc/hosts
+        install -d -o ${OPERATOR.id} -m 700 ${keys}
+        install -o ${OPERATOR.id} -m 600 ${this.lab.privateKey}.pub ${keys}/authorized_keys
+        cat ${hostKey}.pub`,
+    );
   }
 
   /** Resolves when sshd accepts logins. Other services may still be starting. */
@@ -127,16 +151,6 @@ export class LabHost implements Shell {
     this.init = null;
     await run(machine, sh`ip -n ${this.lab.namespace} link set ${this.port} down`);
     await emptyCgroups(this.cgroups);
-  }
-
-  /** Boots a blank disk at the same address. It has a new host key, which `known_hosts` learns unless told not to. */
-  async reinstall({ trustNewKey = true } = {}): Promise<void> {
-    await this.powerOff();
-    await this.unblock();
-    await run(machine, sh`cd ${this.folder}; umount --lazy root; rm -rf upper work`);
-    await this.install([]);
-    if (trustNewKey) this.lab.trust(this);
-    await this.powerOn();
   }
 
   /** Gives the running host another address in the lab's network. */
@@ -198,30 +212,5 @@ export class LabHost implements Shell {
 
   private async firewall(commands: string[]): Promise<void> {
     await run(machine, lines(commands.map((command) => sh`ip netns exec ${this.namespace} nft ${command}`)));
-  }
-
-  private async install(layers: string[]): Promise<void> {
-    const lower = [...layers, this.options.image].join(':');
-    const overlay = [`lowerdir=${lower}`, `upperdir=${this.folder}/upper`, `workdir=${this.folder}/work`];
-    if (this.lab.skipSync) overlay.push('volatile');
-    const keys = `home/${OPERATOR.name}/.ssh`;
-    const hostKey = 'etc/ssh/ssh_host_ed25519_key';
-    this.hostKey = await run(
-      machine,
-      sh`
-        umask 022
-        mkdir -p ${this.folder}
-        cd ${this.folder}
-        mkdir -p upper work root
-        mount -t overlay overlay -o ${overlay.join(',')} root
-        cd root
-        [ -f ${hostKey} ] || ssh-keygen -q -t ed25519 -N '' -C '' -f ${hostKey}
-        [ -s etc/machine-id ] || echo ${randomBytes(16).toString('hex')} >etc/machine-id
-        echo ${this.name} >etc/hostname
-        printf '%s\\n' '127.0.0.1 localhost' ${`${this.address} ${this.name}`} >etc/hosts
-        install -d -o ${OPERATOR.id} -m 700 ${keys}
-        install -o ${OPERATOR.id} -m 600 ${this.lab.privateKey}.pub ${keys}/authorized_keys
-        cat ${hostKey}.pub`,
-    );
   }
 }

@@ -32,9 +32,7 @@ export const abandonLearner =
   (name: string): Fault =>
   (drill) => {
     const learner = { peerURLs: [`https://${drill.lab.host(name).address}:2380`], isLearner: true };
-    return until('etcd to add a learner', () =>
-      drill.etcd.gateway.call(firstOf(drill), 'cluster/member/add', learner).then(() => true),
-    );
+    return until('etcd to add a learner', () => drill.etcd.gateway.call(firstOf(drill), 'cluster/member/add', learner));
   };
 
 /** Rewrites one key until etcd refuses, so that the history fills the quota and the live data does not. */
@@ -85,7 +83,6 @@ export const copyManifest =
     const host = lab.host(name);
     await host.run(sh`
       cd ${MANIFESTS}; sed 's/^    - etcd$/&\\n    - --log-level=warn/' etcd.yaml >.copy; mv .copy etcd.yaml.bak`);
-    const running = (): Promise<string> => host.run(sh`pgrep -ax etcd || true`);
-    await until('the kubelet to run the copy', async () => (await running()).includes('--log-level=warn'));
+    await until('the kubelet to run the copy', () => host.run(sh`pgrep -ax etcd | grep -qe --log-level=warn`));
     await etcd.gateway.caughtUp([host]);
   };

@@ -7,7 +7,7 @@ import { run, sh } from '../host';
 import { digest, DRILL_HOME } from './cache';
 import { cgroupsOf, emptyCgroups } from './cgroups';
 import { LabHost, type HostOptions } from './host';
-import { baseImage, OPERATOR } from './images';
+import { OPERATOR } from './images';
 import { machine, requireLinuxRoot, together } from './machine';
 
 const LABS = join(DRILL_HOME, 'labs');
@@ -128,13 +128,12 @@ export class Lab {
 
   /** Adds a host that is still off, so that its disk can be prepared. */
   async add(name: string, options: HostOptions = {}): Promise<LabHost> {
-    const image = options.image ?? (await baseImage());
     if (!HOST_NAME.test(name) || this.hosts.some((host) => host.name === name)) {
       const advice = 'Use a name of letters, digits, dots and dashes that no other host has.';
       throw new RequorumError('input', `"${name}" cannot name a host.`, advice);
     }
     if (this.hosts.length === MAX_HOSTS) throw new RequorumError('input', `A drill has at most ${MAX_HOSTS} hosts.`);
-    const host = new LabHost(this, name, this.hosts.length + 1, { ...options, image });
+    const host = new LabHost(this, name, this.hosts.length + 1, options);
     this.hosts.push(host);
     await host.create();
     this.trust(host);
@@ -143,8 +142,7 @@ export class Lab {
 
   /** Adds hosts in this order, and powers them on. */
   async boot(names: string[], options: HostOptions = {}): Promise<LabHost[]> {
-    const image = options.image ?? (await baseImage());
-    const hosts = await together(names.map((name) => this.add(name, { ...options, image })));
+    const hosts = await together(names.map((name) => this.add(name, options)));
     await together(hosts.map((host) => host.powerOn()));
     return hosts;
   }

@@ -77,17 +77,17 @@ export async function installPackages(names: string[], progress: Progress): Prom
   await run(machine, install, SLOW);
 }
 
-/** Polls until the check holds. A check that throws counts as not yet. */
+/** Polls until the check neither throws nor gives `false`. */
 export async function until(
   what: string,
-  check: () => Promise<boolean> | boolean,
+  check: () => unknown,
   { timeoutMs = 90_000, hopeless = (): boolean => false } = {},
 ): Promise<void> {
   const end = Date.now() + timeoutMs;
   let cause = '';
   for (let pause = 20; Date.now() < end && !hopeless(); pause = Math.min(250, pause * 1.3)) {
     try {
-      if (await check()) return;
+      if ((await check()) !== false) return;
     } catch (error) {
       cause = ` ${String(error)}`;
     }

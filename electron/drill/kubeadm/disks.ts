@@ -42,7 +42,7 @@ export async function addNode(lab: Lab, name: string, layers: string[], bound: s
 
 export async function bootNode(host: LabHost): Promise<void> {
   await host.powerOn();
-  await until(`containerd on ${host.name}`, () => host.run(sh`systemctl -q is-active containerd`).then(() => true));
+  await until(`containerd on ${host.name}`, () => host.run(sh`systemctl -q is-active containerd`));
 }
 
 /** Powers a host off, and keeps its disk as the folders `layer` and `bound`. */

@@ -74,5 +74,5 @@ export async function untilReady({ controlPlanes, worker }: Nodes): Promise<void
   const kubelet = sh`curl -fs -m 10 http://127.0.0.1:10248/healthz`;
   await until(`the kubelet on ${worker.name}`, () => succeeds(worker, kubelet), patience);
   const nodes = sh`wait --for condition=Ready --timeout 15s node --all`;
-  await until('every Node', () => kubectl(controlPlanes[0], nodes).then(() => true), patience);
+  await until('every Node', () => kubectl(controlPlanes[0], nodes), patience);
 }

@@ -24,8 +24,7 @@ async function redateEtcd(members: [LabHost, ...LabHost[]], daysLeft: number): P
 const RESTART = sh`systemctl kill -s KILL etcd; systemctl restart --no-block etcd`;
 
 function untilLogged(host: LabHost, pattern: string): Promise<void> {
-  const count = sh`journalctl -u etcd | grep -cE ${pattern} || true`;
-  return until(`etcd on ${host.name} to complain`, async () => Number(await host.run(count)) > 0);
+  return until(`etcd on ${host.name} to complain`, () => host.run(sh`journalctl -u etcd | grep -qE ${pattern}`));
 }
 
 /** Open connections are never checked again, so it takes a reboot to bring the cluster down. */

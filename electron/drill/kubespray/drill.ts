@@ -28,17 +28,17 @@ function namesOf(hosts: number | string[], before: number): string[] {
 }
 
 async function build(lab: Lab, options: KubesprayOptions, progress: Progress): Promise<KubesprayDrill> {
-  const image = await baseImage(progress);
+  await baseImage(progress);
   const layers = [await etcdLayer(options.version ?? '3.5', progress)];
   const memberNames = namesOf(options.members ?? 3, 0);
   const spareNames = namesOf(options.spares ?? 0, memberNames.length);
 
   progress(`Booting ${countOf(memberNames.length + spareNames.length, 'host')}`);
-  const members = await lab.boot(memberNames, { image, layers });
+  const members = await lab.boot(memberNames, { layers });
   progress('Installing etcd');
   // The spares boot while the members wait for their first election.
   const installing = installEtcd(members, options);
-  const booting = lab.boot(spareNames, { image });
+  const booting = lab.boot(spareNames);
   await together<unknown>([installing, booting]);
 
   const variables = { etcd_deployment_type: 'host', ...(options.events && { etcd_events_cluster_setup: true }) };

@@ -65,7 +65,7 @@ export const leaveThirdALearner: Fault = async ({ etcd, member }) => {
   const host = member(3);
   const ID = (await etcd.gateway.status(host)).header.member_id;
   const change = (path: string, body: object): Promise<void> =>
-    until(`etcd to accept ${path}`, () => etcd.gateway.call(member(1), `cluster/${path}`, body).then(() => true));
+    until(`etcd to accept ${path}`, () => etcd.gateway.call(member(1), `cluster/${path}`, body));
   await etcd.stop(host);
   await change('member/remove', { ID });
   await change('member/add', { peerURLs: [`https://${host.address}:2380`], isLearner: true });

@@ -56,10 +56,11 @@ async function certify(first: LabHost, members: LabHost[]): Promise<void> {
 }
 
 async function build(lab: Lab, progress: Progress): Promise<Drill> {
-  const [image, layer] = [await baseImage(progress), await etcdLayer('3.5', progress)];
+  await baseImage(progress);
+  const layer = await etcdLayer('3.5', progress);
   progress('Booting 5 hosts');
-  const members = await lab.boot(['n1', 'n2', 'n3'], { image, layers: [layer] });
-  await lab.boot(['n4', 'n5'], { image });
+  const members = await lab.boot(['n1', 'n2', 'n3'], { layers: [layer] });
+  await lab.boot(['n4', 'n5']);
   progress('Installing etcd');
   const first = lab.host('n1');
   await certify(first, members);
