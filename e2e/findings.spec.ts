@@ -230,17 +230,17 @@ test('the same faults are repaired in static pods, one after another @long', asy
   expect(await lab.host('n2').run(sh`ls /etc/kubernetes/manifests; pgrep -ax etcd`)).not.toMatch(/\.bak|log-level/);
   await repair('stuck-learner n4', incidents.abandonLearner('n4'));
   await repair('quota-exceeded n1,n2,n3', incidents.raiseAlarm('NOSPACE'));
-  await repair('data-diverged n2', incidents.alterValue('n2'));
-  await repair('data-damaged n3', incidents.zeroDatabase('n3'));
+  await repair('data-diverged n2', incidents.alterValue(2));
+  await repair('data-damaged n3', incidents.zeroDatabase(3));
   // kubeadm's first manifest founds a cluster of one, with the very IDs that it had then.
   // Had n1 led, the next leader would know nothing of its log, and would simply refill it.
   const wipeFirst = async () => {
-    await etcd.gateway.moveLeader(lab.host('n2'), etcd.members);
+    await etcd.lead(lab.host('n2'));
     await incidents.whileStopped(lab.host('n1'), sh`rm -r /var/lib/etcd/member`);
   };
   await repair('split-cluster n1', wipeFirst, ['--keep', 'n2', '--accept-data-loss']);
   await expectControlPlane(drill, ['n1', 'n2', 'n3']);
 
-  await incidents.blockPeerPort('n3')(drill);
+  await incidents.blockPort(3, 2380)(drill);
   expect(outline((await requorum(['diagnose', '--json'])).json().findings[0])).toBe('peer-blocked n3');
 });

@@ -3,10 +3,10 @@ import { spawnSync } from 'node:child_process';
 import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { etcdLayer } from '../electron/drill/images';
-import { installEtcd } from '../electron/drill/kubespray/cluster';
 import { connectFlags, writeInventory } from '../electron/drill/scenario';
 import { sh } from '../electron/host';
 import { BUILT_COMMAND } from './support/cli';
+import { installEtcd } from './support/drill-options';
 import { expect, expectHealthy, expectOutcome, fingerprint, keysOn, statusOf, test, YES } from './support/fixtures';
 import { steer } from './support/steer';
 
@@ -105,7 +105,7 @@ test('resume and undo refuse another machine, but not a rebooted one', async ({ 
 test('another cluster on a host in no group is named, and never touched', async ({ startDrill }) => {
   const { lab, etcd, member, requorum } = await startDrill('healthy', { settings: QUICK });
   const [n4] = await lab.boot(['n4'], { layers: [await etcdLayer('3.5')] });
-  const { etcd: other } = await installEtcd([n4], { keys: 300, settings: QUICK });
+  const other = await installEtcd([n4], { keys: 300, settings: QUICK });
   await n4.run(sh`echo ETCD_FORCE_NEW_CLUSTER=true >>/etc/etcd.env`);
   await other.etcdctl(n4, ['snapshot', 'save', '/var/backups/etcd-other.db']);
   await etcd.etcdctl(member(1), ['snapshot', 'save', '/root/ours.db']);

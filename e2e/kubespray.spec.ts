@@ -1,6 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
-import { addBadCertificateNames, lose, removeAnonymousAccess } from '../electron/drill/kubeadm/faults';
+import { powerOff } from '../electron/drill/incidents';
+import { addBadCertificateNames, removeAnonymousAccess } from '../electron/drill/kubeadm/faults';
 import { CLIENT_FILE } from '../electron/drill/kubeadm/kubespray';
 import { sh } from '../electron/host';
 import { DISCOVERY_FILE, KUBEADM_FILE, KUBELET_KUBECONFIG } from '../shared/model';
@@ -18,7 +19,7 @@ test('a node is replaced with anonymous access removed, once its bad certificate
   const drill = await startDrill('kubespray-healthy');
   const { lab, worker, requorum } = drill;
   const [n1, n4] = [lab.host('n1'), lab.host('n4')];
-  for (const fault of [removeAnonymousAccess, addBadCertificateNames, lose('n3')]) await fault(drill);
+  for (const fault of [removeAnonymousAccess, addBadCertificateNames, powerOff(3)]) await fault(drill);
   const validate = (file: string) => sh`kubeadm config validate --config ${file}`;
   await expect(n1.run(validate(KUBEADM_FILE))).rejects.toThrow('altname is not a valid');
   await expect(worker.run(validate(CLIENT_FILE))).rejects.toThrow('not a valid HTTPS URL or a file on disk');

@@ -1,4 +1,4 @@
-import { CONFIG_FILE } from '../electron/drill/plain/drill';
+import { CONFIG_FILE } from '../electron/drill/plain';
 import { sh } from '../electron/host';
 import { expect, expectHealthy, expectOutcome, test, YES } from './support/fixtures';
 

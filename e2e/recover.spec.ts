@@ -1,5 +1,6 @@
 import { connectFlags } from '../electron/drill/scenario';
 import { sh } from '../electron/host';
+import { startScenario } from './support/drill-options';
 import { expect, expectHealthy, expectOutcome, fingerprint, membersOf, statusOf, test, YES } from './support/fixtures';
 import { quorumLostWithLog } from './support/long-log';
 import { reinstall } from './support/reinstall';
@@ -142,7 +143,7 @@ test('damage in an older segment of the log is refused, and the data stays as it
   lab,
   requorum,
 }) => {
-  const { connect, member } = await quorumLostWithLog(70).start(lab, () => undefined, { databaseMiB: 5 });
+  const { connect, member } = await startScenario(quorumLostWithLog(70), lab, { databaseMiB: 5 });
   const oldest = sh`"$(ls /var/lib/etcd/member/wal/*.wal | head -n 1)"`;
   await member(1).run(sh`printf damage | dd of=${oldest} bs=1 seek=30000001 conv=notrunc`);
   const data = () => member(1).run(sh`cksum /var/lib/etcd/member/wal/*.wal`);

@@ -1,4 +1,5 @@
 import { Lab } from '../../electron/drill/lab';
+import { startScenario } from '../support/drill-options';
 
 const RUNS = Number(process.env.BENCH_RUNS ?? 5);
 
@@ -24,7 +25,7 @@ export async function seconds(work: () => unknown) {
 export async function onDrill(scenario, options, work) {
   const lab = await Lab.start(`${process.env.DRILL_PREFIX}-bench`, {}, (lab) => lab.link().then(() => lab));
   try {
-    return await work(await scenario.start(lab, () => undefined, options));
+    return await work(await startScenario(scenario, lab, options));
   } finally {
     await lab.down();
   }

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from '@playwright/test';
+import type { DrillEtcd } from '../../electron/drill/etcd';
 import type { LabHost } from '../../electron/drill/host';
-import type { DrillEtcd } from '../../electron/drill/scenario';
 
 const decode = (base64 = '') => Buffer.from(base64, 'base64').toString();
 

@@ -1,10 +1,12 @@
 import { mkdirSync } from 'node:fs';
 import { test as base } from '@playwright/test';
+import type { DrillEtcd } from '../../electron/drill/etcd';
 import { Lab } from '../../electron/drill/lab';
 import { connectFlags, type Drill } from '../../electron/drill/scenario';
 import { SCENARIOS, type ScenarioName } from '../../electron/drill/scenarios';
-import { runBuiltCommand, type RunningCommand } from './cli';
-import { startWriter } from './cluster';
+import { expectOutcome, runBuiltCommand, statusOf, YES, type RunningCommand } from './cli';
+import { expectHealthy, keysOn, membersOf, startWriter } from './cluster';
+import { startScenario, type DrillOptions } from './drill-options';
 
 export { expect } from '@playwright/test';
 export { expectOutcome, statusOf, YES } from './cli';
@@ -28,8 +30,8 @@ interface Fixtures {
   /** Builds a scenario in `lab`. Its own `requorum` adds the flags that reach it, where the command takes them. */
   startDrill: <Name extends ScenarioName>(
     name: Name,
-    options?: Parameters<Start<Name>>[2],
-  ) => Promise<Awaited<ReturnType<Start<Name>>> & { requorum: Requorum }>;
+    options?: DrillOptions,
+  ) => Promise<Awaited<ReturnType<Start<Name>>> & { requorum: Requorum; events?: DrillEtcd }>;
   startWriter: typeof startWriter;
 }
 
@@ -75,7 +77,7 @@ export const test = base.extend<Fixtures>({
 
   startDrill: ({ lab, requorum }, use) =>
     use(async (name, options) => {
-      const drill: Drill = await SCENARIOS[name].start(lab, () => undefined, options as never);
+      const drill: Drill = await startScenario(SCENARIOS[name], lab, options);
       const connected: Requorum = ([command, ...args], env) => {
         const flags = CONNECTING_COMMANDS.includes(command) ? connectFlags(drill.connect) : [];
         return requorum([command, ...flags, ...args], env);

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { kubespray } from '../../electron/drill/kubespray/drill';
-import { powerOff } from '../../electron/drill/kubespray/faults';
+import { etcdOnly } from '../../electron/drill/etcd-only';
+import { powerOff } from '../../electron/drill/incidents';
 
 const WRITE_BYTES = 64 * 1024;
 
@@ -19,4 +19,4 @@ async function lengthenLog({ etcd, member }, mebibytes: number) {
 
 /** A cluster in use has a log of several segments, of 64 MB each. A new drill has next to none. */
 export const quorumLostWithLog = (mebibytes: number) =>
-  kubespray('', { spares: 2 }, (drill) => lengthenLog(drill, mebibytes), powerOff(2, 3));
+  etcdOnly('', { spares: 2 }, (drill) => lengthenLog(drill, mebibytes), powerOff(2, 3));

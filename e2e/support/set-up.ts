@@ -18,7 +18,7 @@ const PACKAGES = [
 async function main() {
   requireLinuxRoot();
   await installMachinePackages(console.log);
-  await together<unknown>([installPackages(PACKAGES, console.log), baseImage(console.log)]);
+  await together([installPackages(PACKAGES, console.log), baseImage(console.log)]);
 }
 
 main().catch(exitWith);

@@ -8,7 +8,6 @@ import { until } from './machine';
 
 export type Entry = [key: string, value: string];
 
-/** In PEM. */
 export interface ClientTls {
   ca: string;
   cert: string;
@@ -18,7 +17,6 @@ export interface ClientTls {
 interface MemberStatus {
   header: { member_id: string };
   leader?: string;
-  dbSize: string;
 }
 
 /** etcd's default limit on the operations in one transaction. */
@@ -31,10 +29,10 @@ export class Gateway {
   private readonly agent: Agent;
 
   constructor(
-    tls: ClientTls,
+    pem: ClientTls,
     readonly port = 2379,
   ) {
-    this.agent = new Agent({ ...tls, keepAlive: true });
+    this.agent = new Agent({ ...pem, keepAlive: true });
   }
 
   async call<Reply>(host: LabHost, path: string, body: object = {}, timeoutMs = 30_000): Promise<Reply> {
@@ -63,18 +61,5 @@ export class Gateway {
   async caughtUp(hosts: LabHost[]): Promise<void> {
     const read = (host: LabHost): Promise<unknown> => this.call(host, 'kv/range', { key: base64('health') }, 10_000);
     await Promise.all(hosts.map((host) => until(`etcd on ${host.name}`, () => read(host))));
-  }
-
-  /** Hands the leadership to a host, with no election to wait for. */
-  async moveLeader(to: LabHost, members: LabHost[]): Promise<void> {
-    await until(`${to.name} to lead`, async () => {
-      const { header, leader } = await this.status(to);
-      if (leader === header.member_id) return true;
-      for (const host of members) {
-        if ((await this.status(host)).header.member_id !== leader) continue;
-        await this.call(host, 'maintenance/transfer-leadership', { targetID: header.member_id });
-      }
-      return false;
-    });
   }
 }

@@ -2,18 +2,12 @@ import { MANIFESTS, type Alarm } from '../../shared/model';
 import { sh, type Script } from '../host';
 import { endPods } from '../kubernetes/static-pods';
 import type { LabHost } from './host';
-import { until } from './machine';
-import type { Drill } from './scenario';
+import { together, until } from './machine';
+import type { Fault } from './scenario';
 
-// Faults that work on etcd under systemd and in a static pod alike.
-
-type Fault = (drill: Drill) => Promise<unknown>;
+// Faults that work on etcd under systemd and in a static pod alike. A place is that in the inventory, from 1.
 
 const DATABASE = '/var/lib/etcd/member/snap/db';
-
-function firstOf({ etcd }: Drill): LabHost {
-  return etcd.members[0] as LabHost;
-}
 
 /** Runs a script while etcd is down, and lets etcd start again. */
 export function whileStopped(host: LabHost, script: Script): Promise<string> {
@@ -28,18 +22,25 @@ export function whileStopped(host: LabHost, script: Script): Promise<string> {
   );
 }
 
-export const abandonLearner =
-  (name: string): Fault =>
-  (drill) => {
-    const learner = { peerURLs: [`https://${drill.lab.host(name).address}:2380`], isLearner: true };
-    return until('etcd to add a learner', () => drill.etcd.gateway.call(firstOf(drill), 'cluster/member/add', learner));
+export function powerOff(...places: number[]): Fault {
+  return ({ member }) => together(places.map((place) => member(place).powerOff()));
+}
+
+export function blockPort(place: number, port: number): Fault {
+  return ({ member }) => member(place).block({ ports: [port] });
+}
+
+export function abandonLearner(name: string): Fault {
+  return ({ lab, etcd, member }) => {
+    const learner = { peerURLs: [`https://${lab.host(name).address}:2380`], isLearner: true };
+    return until('etcd to add a learner', () => etcd.gateway.call(member(1), 'cluster/member/add', learner));
   };
+}
 
 /** Rewrites one key until etcd refuses, so that the history fills the quota and the live data does not. */
-export const fillQuota: Fault = async (drill) => {
-  const { gateway, members } = drill.etcd;
+export const fillQuota: Fault = async ({ etcd: { gateway, members } }) => {
   const isRefused = (): Promise<boolean> =>
-    gateway.put(firstOf(drill), [['/churn', 'x'.repeat(400_000)]]).then(
+    gateway.put(members[0], [['/churn', 'x'.repeat(400_000)]]).then(
       () => false,
       (error: Error) => error.message.includes('database space exceeded'),
     );
@@ -48,41 +49,23 @@ export const fillQuota: Fault = async (drill) => {
 };
 
 /** With no member's ID, as etcd itself raises CORRUPT. */
-export const raiseAlarm =
-  (alarm: Alarm): Fault =>
-  async (drill) => {
-    await drill.etcd.gateway.call(firstOf(drill), 'maintenance/alarm', { action: 'ACTIVATE', alarm });
-    await drill.etcd.gateway.caughtUp(drill.etcd.members);
+export function raiseAlarm(alarm: Alarm): Fault {
+  return async ({ etcd: { gateway, members } }) => {
+    await gateway.call(members[0], 'maintenance/alarm', { action: 'ACTIVATE', alarm });
+    await gateway.caughtUp(members);
   };
+}
 
-export const zeroDatabase =
-  (name: string): Fault =>
-  ({ lab }) =>
-    whileStopped(lab.host(name), sh`dd if=/dev/zero of=${DATABASE} bs=4096 count=2 conv=notrunc status=none`);
+export function zeroDatabase(place: number): Fault {
+  const script = sh`dd if=/dev/zero of=${DATABASE} bs=4096 count=2 conv=notrunc status=none`;
+  return ({ member }) => whileStopped(member(place), script);
+}
 
 /** Changes one stored value under the running member, as a failing disk would. etcd does not notice. */
-export const alterValue =
-  (name: string, key = 42): Fault =>
-  ({ lab }) => {
-    const script = sh`
-      for offset in $(grep -aboF ${`value ${key}`} ${DATABASE} | cut -d: -f1); do
-        printf VALUE | dd of=${DATABASE} bs=1 seek="$offset" conv=notrunc status=none; echo altered
-      done`;
-    return until('the value to reach the database', async () => (await lab.host(name).run(script)) !== '');
-  };
-
-export const blockPeerPort =
-  (name: string): Fault =>
-  ({ lab }) =>
-    lab.host(name).block({ ports: [2380] });
-
-/** A backup from before an edit. Its name sorts last, so the kubelet prefers it. */
-export const copyManifest =
-  (name: string): Fault =>
-  async ({ lab, etcd }) => {
-    const host = lab.host(name);
-    await host.run(sh`
-      cd ${MANIFESTS}; sed 's/^    - etcd$/&\\n    - --log-level=warn/' etcd.yaml >.copy; mv .copy etcd.yaml.bak`);
-    await until('the kubelet to run the copy', () => host.run(sh`pgrep -ax etcd | grep -qe --log-level=warn`));
-    await etcd.gateway.caughtUp([host]);
-  };
+export function alterValue(place: number, key = 42): Fault {
+  const script = sh`
+    for offset in $(grep -aboF ${`value ${key}`} ${DATABASE} | cut -d: -f1); do
+      printf VALUE | dd of=${DATABASE} bs=1 seek="$offset" conv=notrunc status=none; echo altered
+    done`;
+  return ({ member }) => until('the value to reach the database', async () => (await member(place).run(script)) !== '');
+}

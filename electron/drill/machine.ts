@@ -97,7 +97,9 @@ export async function until(
 }
 
 /** Like Promise.all, but nothing is still under way when it rejects, so that clean-up can follow. */
-export async function together<Result>(tasks: Promise<Result>[]): Promise<Result[]> {
+export async function together<Tasks extends Promise<unknown>[] | []>(
+  tasks: Tasks,
+): Promise<{ -readonly [At in keyof Tasks]: Awaited<Tasks[At]> }> {
   await Promise.allSettled(tasks);
   return Promise.all(tasks);
 }

@@ -2,27 +2,19 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import type { ConnectOptions } from '../../shared/model';
-import type { Gateway } from './gateway';
+import type { DrillEtcd } from './etcd';
 import type { LabHost } from './host';
 import type { Lab } from './lab';
 import type { Progress } from './machine';
-
-/** One etcd cluster of a drill, however it is installed. */
-export interface DrillEtcd {
-  /** Its members before anything broke. */
-  members: LabHost[];
-  gateway: Gateway;
-  /** Every write that it acknowledged. */
-  keys: Map<string, string>;
-  /** Runs the host's own etcdctl against the host's own member. */
-  etcdctl(host: LabHost, args: string[]): Promise<string>;
-}
 
 export interface Drill {
   lab: Lab;
   connect: ConnectOptions & { inventory: string };
   etcd: DrillEtcd;
+  member: DrillEtcd['member'];
 }
+
+export type Fault<Made extends Drill = Drill> = (drill: Made) => Promise<unknown>;
 
 export interface Scenario<Made extends Drill = Drill, Options = never> {
   description: string;
@@ -34,7 +26,7 @@ export interface Scenario<Made extends Drill = Drill, Options = never> {
 export function scenario<Made extends Drill, Options = never>(
   description: string,
   build: Scenario<Made, Options>['start'],
-  faults: ((drill: Made) => Promise<unknown>)[],
+  faults: Fault<Made>[],
 ): Scenario<Made, Options> {
   return {
     description,

@@ -4,8 +4,9 @@ import { sh } from '../../host';
 import type { LabHost } from '../host';
 import { together } from '../machine';
 import { redate, type Ca } from '../redate';
+import type { Fault } from '../scenario';
 import { bootNode } from './disks';
-import type { Fault } from './drill';
+import type { KubernetesDrill } from './drill';
 import { ENCRYPTION_FILE } from './kubespray';
 
 const PKI = `${KUBERNETES_FOLDER}/pki`;
@@ -35,7 +36,7 @@ export const kubeadmCa = (host: LabHost, name = 'ca'): Ca => ({
 });
 
 /** A year has passed with no upgrade, two kubelets have missed their rotation, and the hosts reboot. */
-export const expireAndRebootNodes: Fault = async ({ lab, controlPlanes, worker }) => {
+export const expireAndRebootNodes: Fault<KubernetesDrill> = async ({ lab, controlPlanes, worker }) => {
   for (const host of controlPlanes) {
     const files = Object.entries(ISSUED).flatMap(([name, paths]) => paths.map((path) => ({ name, path })));
     await together(
@@ -51,5 +52,5 @@ export const expireAndRebootNodes: Fault = async ({ lab, controlPlanes, worker }
 };
 
 /** The API server that runs keeps the old key until its next start. */
-export const changeThirdsEncryptionKey: Fault = ({ lab }) =>
+export const changeThirdsEncryptionKey: Fault<KubernetesDrill> = ({ lab }) =>
   lab.host('n3').run(sh`sed -i ${`s|secret: .*|secret: ${randomBytes(32).toString('base64')}|`} ${ENCRYPTION_FILE}`);

@@ -5,9 +5,8 @@ import type { Lab } from '../lab';
 import { together, type Progress } from '../machine';
 import { addNode, blankNode, bootNode, inBuildLab, saveNode } from './disks';
 import { kubernetesLayer } from './image';
-import { untilReady, type Nodes } from './install';
+import { installStacked, untilReady, type Nodes } from './install';
 import { installKubespray } from './kubespray';
-import { installStacked } from './stacked';
 
 export type Topology = 'stacked' | 'kubespray';
 

@@ -1,16 +1,14 @@
 import { ADMIN_KUBECONFIG } from '../../../shared/model';
 import { sh, type Script } from '../../host';
-import type { Entry } from '../gateway';
+import { DrillEtcd, type EtcdAccess } from '../etcd';
 import type { LabHost } from '../host';
-import { adminTls, KubesprayEtcd } from '../kubespray/cluster';
-import { MAIN } from '../kubespray/files';
+import { adminFiles } from '../kubespray/files';
 import type { Lab } from '../lab';
 import { together, type Progress } from '../machine';
-import { scenario, writeInventory, type Drill, type Scenario } from '../scenario';
+import { scenario, writeInventory, type Drill, type Fault, type Scenario } from '../scenario';
 import { addHosts, savedCluster, type Topology } from './cluster';
 import { bootNode } from './disks';
 import { kubectl, untilReady, type Nodes } from './install';
-import { stackedEtcd } from './stacked';
 
 /** Control-plane hosts n1 to n3, the worker w1, and the spares n4 and n5, which have Kubernetes' programs only. */
 export interface KubernetesDrill extends Drill, Nodes {
@@ -20,7 +18,15 @@ export interface KubernetesDrill extends Drill, Nodes {
   setVariables(variables: object): Promise<void>;
 }
 
-export type Fault = (drill: KubernetesDrill) => Promise<unknown>;
+const STACKED: EtcdAccess = {
+  tlsFiles: () => ({
+    ca: '/etc/kubernetes/pki/etcd/ca.crt',
+    cert: '/etc/kubernetes/pki/etcd/healthcheck-client.crt',
+    key: '/etc/kubernetes/pki/etcd/healthcheck-client.key',
+  }),
+  // The host has no etcdctl, but its running container does.
+  etcdctl: sh`"/proc/$(pgrep -xo etcd)/root/usr/local/bin/etcdctl"`,
+};
 
 /** Without a load balancer, Kubespray points each control-plane host's admin.conf at that host itself. */
 const USE_OWN_API_SERVER = sh`sed -i 's#server: .*#server: https://127.0.0.1:6443#' ${ADMIN_KUBECONFIG}`;
@@ -30,31 +36,31 @@ async function build(lab: Lab, topology: Topology, progress: Progress): Promise<
   progress('Starting Kubernetes');
   const nodes = await addHosts(lab, topology, saved);
   const { controlPlanes, worker } = nodes;
-  const [first] = controlPlanes;
   await together(lab.hosts.map(bootNode));
   await untilReady(nodes);
   if (topology === 'kubespray') await together(controlPlanes.map((host) => host.run(USE_OWN_API_SERVER)));
 
-  const etcd =
-    topology === 'stacked' ? await stackedEtcd(nodes) : new KubesprayEtcd(controlPlanes, MAIN, await adminTls(first));
-  const entries = Array.from({ length: 100 }, (_, number): Entry => [`/drill/${number}`, `value ${number}`]);
-  await etcd.gateway.put(first, entries);
-  await etcd.gateway.caughtUp(controlPlanes);
-  for (const [key, value] of entries) etcd.keys.set(key, value);
+  const etcd = await DrillEtcd.open(controlPlanes, topology === 'stacked' ? STACKED : { tlsFiles: adminFiles });
+  await etcd.write(100);
 
   const groups = { kube_control_plane: controlPlanes, etcd: controlPlanes, kube_node: [worker] };
   const variables = { etcd_deployment_type: topology === 'stacked' ? 'kubeadm' : 'host' };
   return {
     lab,
     etcd,
+    member: etcd.member,
     ...nodes,
     connect: await writeInventory(lab, groups, variables),
-    kubectl: (words, host) => kubectl(host ?? controlPlanes.find(({ isOn }) => isOn) ?? first, words),
+    kubectl: (words, host) => kubectl(host ?? controlPlanes.find(({ isOn }) => isOn) ?? controlPlanes[0], words),
     setVariables: async (more) => void (await writeInventory(lab, groups, Object.assign(variables, more))),
   };
 }
 
 /** A scenario on a whole Kubernetes cluster, started from saved disks. */
-export function kubernetes(description: string, topology: Topology, ...faults: Fault[]): Scenario<KubernetesDrill> {
+export function kubernetes(
+  description: string,
+  topology: Topology,
+  ...faults: Fault<KubernetesDrill>[]
+): Scenario<KubernetesDrill> {
   return scenario(description, (lab, progress) => build(lab, topology, progress), faults);
 }

@@ -1,15 +1,12 @@
-import { ADMIN_KUBECONFIG, DISCOVERY_FILE, KUBEADM_FILE } from '../../../shared/model';
+import { ADMIN_KUBECONFIG, DISCOVERY_FILE, KUBEADM_FILE, MANIFESTS } from '../../../shared/model';
 import { sh } from '../../host';
-import { together } from '../machine';
-import type { Fault } from './drill';
+import { until } from '../machine';
+import type { Fault } from '../scenario';
+import type { KubernetesDrill } from './drill';
 import { CLIENT_FILE, clientConfiguration, SPENT_TOKEN } from './kubespray';
 
-export function lose(...names: string[]): Fault {
-  return ({ lab }) => together(names.map((name) => lab.host(name).powerOff()));
-}
-
 /** As after `remove_anonymous_access: true` on a Kubespray cluster whose worker had joined already. */
-export const removeAnonymousAccess: Fault = async (drill) => {
+export const removeAnonymousAccess: Fault<KubernetesDrill> = async (drill) => {
   const discovery = { file: { kubeConfigPath: DISCOVERY_FILE }, tlsBootstrapToken: SPENT_TOKEN };
   await drill.kubectl(sh`-n kube-public delete rolebinding kubeadm:bootstrap-signer-clusterinfo`);
   await drill.worker.write(CLIENT_FILE, clientConfiguration(drill.worker, discovery), { mode: 0o640 });
@@ -17,7 +14,7 @@ export const removeAnonymousAccess: Fault = async (drill) => {
 };
 
 /** Puts two names that kubeadm rejects into a Kubespray cluster's certSANs: one from the inventory, one from n2. */
-export const addBadCertificateNames: Fault = async (drill) => {
+export const addBadCertificateNames: Fault<KubernetesDrill> = async (drill) => {
   const [supplied, fullName] = ['node1,', 'kube-master.k8s_cluster'];
   const addNames = `s/^\\( *\\)- kubernetes$/&\\n\\1- ${supplied}\\n\\1- ${fullName}/`;
   for (const host of drill.controlPlanes) await host.run(sh`sed -i ${addNames} ${KUBEADM_FILE}`);
@@ -29,5 +26,14 @@ export const addBadCertificateNames: Fault = async (drill) => {
 };
 
 /** As after a control-plane host was taken out by hand: the worker's proxy still lists it. */
-export const leaveStaleUpstream: Fault = ({ lab, worker }) =>
+export const leaveStaleUpstream: Fault<KubernetesDrill> = ({ lab, worker }) =>
   worker.run(sh`sed -i ${`s/least_conn;/&\\n    server ${lab.subnet}.99:6443;/`} /etc/nginx/nginx.conf`);
+
+/** A backup from before an edit. Its name sorts last, so the kubelet prefers it. */
+export const copySecondsManifest: Fault = async ({ etcd, member }) => {
+  const host = member(2);
+  await host.run(sh`
+    cd ${MANIFESTS}; sed 's/^    - etcd$/&\\n    - --log-level=warn/' etcd.yaml >.copy; mv .copy etcd.yaml.bak`);
+  await until('the kubelet to run the copy', () => host.run(sh`pgrep -ax etcd | grep -qe --log-level=warn`));
+  await etcd.gateway.caughtUp([host]);
+};

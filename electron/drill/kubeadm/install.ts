@@ -2,9 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { stringify } from 'yaml';
 import { ADMIN_KUBECONFIG } from '../../../shared/model';
 import { sh, succeeds, type Script } from '../../host';
+import type { Members } from '../etcd';
 import type { LabHost } from '../host';
 import { SLOW, until } from '../machine';
-import { KUBELET_CONFIGURATION, KUBERNETES_VERSION } from './host-files';
+import { ETCD_TAG, KUBELET_CONFIGURATION, KUBERNETES_VERSION } from './host-files';
 
 export const KUBEADM_API = 'kubeadm.k8s.io/v1beta4';
 /** Written before any incident, so that a recovery can be checked against it. */
@@ -14,7 +15,7 @@ export const WITNESS = { name: 'witness', value: 'written-before-the-incident' }
 const OLDER_ETCD = '--ignore-preflight-errors=ExternalEtcdVersion';
 
 export interface Nodes {
-  controlPlanes: [LabHost, ...LabHost[]];
+  controlPlanes: Members;
   worker: LabHost;
 }
 
@@ -62,6 +63,13 @@ export async function initAndJoin({ controlPlanes: [first, ...others], worker }:
   await worker.run(sh`${join}`, SLOW);
   await kubectl(first, sh`-n kube-system delete secret --field-selector type=bootstrap.kubernetes.io/token`);
   await kubectl(first, sh`create secret generic ${WITNESS.name} --from-literal value=${WITNESS.value}`);
+}
+
+/** Plain kubeadm: etcd in static pods with its default timers, and the first node as the endpoint. */
+export async function installStacked(nodes: Nodes): Promise<void> {
+  const [first] = nodes.controlPlanes;
+  await first.write('/root/init.yaml', initConfiguration(first, { etcd: { local: { imageTag: ETCD_TAG } } }));
+  await initAndJoin(nodes, '/root/init.yaml');
 }
 
 /** Node and Pod status is stale after a boot, so each component is asked itself. */

@@ -4,8 +4,8 @@ import { KUBEADM_FILE } from '../../../shared/model';
 import { sh } from '../../host';
 import type { LabHost } from '../host';
 import { CERTIFICATES } from '../kubespray/certificates';
-import { certify, KubesprayEtcd } from '../kubespray/cluster';
-import { MAIN, settingsOf } from '../kubespray/files';
+import { bootstrap, certify } from '../kubespray/cluster';
+import { settingsOf } from '../kubespray/files';
 import { IMAGES } from './host-files';
 import { initAndJoin, initConfiguration, KUBEADM_API, toArguments, type Nodes } from './install';
 
@@ -74,8 +74,7 @@ async function installProxy({ controlPlanes, worker }: Nodes): Promise<void> {
 export async function installKubespray(nodes: Nodes): Promise<void> {
   const { controlPlanes, worker } = nodes;
   // This lab is not linked to the machine, so nothing here may use the gateway.
-  const etcd = new KubesprayEtcd(controlPlanes, MAIN, await certify(controlPlanes));
-  await etcd.bootstrap((host) => settingsOf(MAIN, host, controlPlanes));
+  await bootstrap(await certify(controlPlanes), (host) => settingsOf(host, controlPlanes));
   const secretbox = { keys: [{ name: 'key', secret: randomBytes(32).toString('base64') }] };
   const encryption = {
     apiVersion: 'apiserver.config.k8s.io/v1',

@@ -1,11 +1,10 @@
 import { sh } from '../../host';
+import type { Members } from '../etcd';
 import type { LabHost } from '../host';
 import { together, until } from '../machine';
 import { redate, type Ca } from '../redate';
-import { writeInventory } from '../scenario';
+import { writeInventory, type Fault } from '../scenario';
 import { CERTIFICATES } from './certificates';
-import type { Fault } from './drill';
-import { powerOff, wipeThird } from './faults';
 
 const etcdCa = (host: LabHost): Ca => ({
   host,
@@ -14,7 +13,7 @@ const etcdCa = (host: LabHost): Ca => ({
 });
 
 /** Every host's certificates, and every copy of them. */
-async function redateEtcd(members: [LabHost, ...LabHost[]], daysLeft: number): Promise<void> {
+async function redateEtcd(members: Members, daysLeft: number): Promise<void> {
   const paths = members.flatMap(({ name }) =>
     ['member', 'admin', 'node'].map((kind) => `${CERTIFICATES}/${kind}-${name}.pem`),
   );
@@ -37,16 +36,6 @@ export const expireAndReboot: Fault = async ({ etcd }) => {
 };
 
 export const leaveTenDays: Fault = ({ etcd }) => redateEtcd(etcd.members, 10);
-
-export const expireAndLoseThird: Fault = async (drill) => {
-  await expireAndReboot(drill);
-  await powerOff(3)(drill);
-};
-
-export const expireAndWipeThird: Fault = async (drill) => {
-  await wipeThird(drill);
-  await expireAndReboot(drill);
-};
 
 export const dropThirdsName: Fault = async ({ etcd, member }) => {
   const host = member(3);

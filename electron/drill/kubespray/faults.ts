@@ -2,10 +2,11 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { run, sh, type Script } from '../../host';
 import type { LabHost } from '../host';
+import { abandonLearner, powerOff } from '../incidents';
 import { installPackages, machine, quiet, together, until } from '../machine';
-import type { Fault } from './drill';
+import type { Fault } from '../scenario';
 
-// Members are given by their place in the inventory, from 1. The first one leads when a fault begins.
+// The first member leads when a fault begins.
 
 function untilCrashed(host: LabHost): Promise<void> {
   const state = sh`systemctl show --value --property SubState etcd`;
@@ -18,12 +19,9 @@ function setInEnvironment(variable: string, value: string): Script {
 
 const WIPE = sh`rm -rf /var/lib/etcd/member`;
 
-export const powerOff =
-  (...places: number[]): Fault =>
-  ({ member }) =>
-    together(places.map((place) => member(place).powerOff()));
-
-export const stopThird: Fault = ({ etcd, member }) => etcd.stop(member(3));
+export function stop(place: number): Fault {
+  return ({ etcd, member }) => etcd.stop(member(place));
+}
 
 export const wipeThird: Fault = async ({ etcd, member }) => {
   const host = member(3);
@@ -54,21 +52,18 @@ export const leaveLaggingSurvivor: Fault = async (drill) => {
   await lab.heal();
 };
 
-export const blockSshOnThird: Fault = ({ member }) => member(3).block({ ports: [22] });
-
 export const leaveForceFlag: Fault = ({ member }) =>
   member(1).run(sh`echo ETCD_FORCE_NEW_CLUSTER=true >>/etc/etcd.env`);
 
 export const SMALL_QUOTA = { ETCD_QUOTA_BACKEND_BYTES: String(4 * 2 ** 20) };
 
-export const leaveThirdALearner: Fault = async ({ etcd, member }) => {
+export const leaveThirdALearner: Fault = async (drill) => {
+  const { etcd, member } = drill;
   const host = member(3);
   const ID = (await etcd.gateway.status(host)).header.member_id;
-  const change = (path: string, body: object): Promise<void> =>
-    until(`etcd to accept ${path}`, () => etcd.gateway.call(member(1), `cluster/${path}`, body));
   await etcd.stop(host);
-  await change('member/remove', { ID });
-  await change('member/add', { peerURLs: [`https://${host.address}:2380`], isLearner: true });
+  await until('etcd to remove a member', () => etcd.gateway.call(member(1), 'cluster/member/remove', { ID }));
+  await abandonLearner(host.name)(drill);
   await host.run(sh`${WIPE}; systemctl start etcd`, { timeoutMs: 100_000 });
 };
 
@@ -157,6 +152,6 @@ export const slowThirdDisk: Fault = async ({ etcd, member }) => {
     await etcd.write(1, [member(1)]);
     return (await slowSyncs()) >= 6;
   }).finally(() => writeFile(stop, ''));
-  await together<unknown>([tracing, writing]);
+  await together([tracing, writing]);
   await etcd.gateway.caughtUp(etcd.members);
 };

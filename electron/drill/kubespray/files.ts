@@ -1,34 +1,23 @@
+import type { ClientTls } from '../gateway';
 import type { LabHost } from '../host';
 import { CERTIFICATES } from './certificates';
 
 export type Settings = Record<string, string>;
 
-/** What sets Kubespray's two clusters apart. The unit also names the environment file and the data directory. */
-export const MAIN = { unit: 'etcd', clientPort: 2379, peerPort: 2380, token: 'k8s_etcd', suffix: '' };
-export const EVENTS = {
-  unit: 'etcd-events',
-  clientPort: 2383,
-  peerPort: 2382,
-  token: 'k8s_events_etcd',
-  suffix: '-events',
-};
-export type Service = typeof MAIN;
-
-export function adminFiles({ name }: LabHost): { ca: string; cert: string; key: string } {
+export function adminFiles({ name }: LabHost): ClientTls {
   const admin = `${CERTIFICATES}/admin-${name}`;
   return { ca: `${CERTIFICATES}/ca.pem`, cert: `${admin}.pem`, key: `${admin}-key.pem` };
 }
 
-export function settingsOf(service: Service, host: LabHost, members: LabHost[]): Settings {
-  const nameOf = (member: LabHost): string => `etcd${members.indexOf(member) + 1}${service.suffix}`;
-  const peerUrl = (member: LabHost): string => `https://${member.address}:${service.peerPort}`;
-  const clientUrl = `https://${host.address}:${service.clientPort}`;
-  const localUrl = `https://127.0.0.1:${service.clientPort}`;
+export function settingsOf(host: LabHost, members: LabHost[]): Settings {
+  const nameOf = (member: LabHost): string => `etcd${members.indexOf(member) + 1}`;
+  const peerUrl = (member: LabHost): string => `https://${member.address}:2380`;
+  const clientUrl = `https://${host.address}:2379`;
+  const localUrl = 'https://127.0.0.1:2379';
   const admin = adminFiles(host);
   const member = `${CERTIFICATES}/member-${host.name}`;
-  const mainOnly = (settings: Settings): Settings => (service === MAIN ? settings : {});
   return {
-    ETCD_DATA_DIR: `/var/lib/${service.unit}`,
+    ETCD_DATA_DIR: '/var/lib/etcd',
     ETCD_ADVERTISE_CLIENT_URLS: clientUrl,
     ETCD_INITIAL_ADVERTISE_PEER_URLS: peerUrl(host),
     ETCD_INITIAL_CLUSTER_STATE: 'existing',
@@ -36,7 +25,7 @@ export function settingsOf(service: Service, host: LabHost, members: LabHost[]):
     ETCD_LISTEN_CLIENT_URLS: `${clientUrl},${localUrl}`,
     ETCD_ELECTION_TIMEOUT: '5000',
     ETCD_HEARTBEAT_INTERVAL: '250',
-    ETCD_INITIAL_CLUSTER_TOKEN: service.token,
+    ETCD_INITIAL_CLUSTER_TOKEN: 'k8s_etcd',
     ETCD_LISTEN_PEER_URLS: peerUrl(host),
     ETCD_NAME: nameOf(host),
     ETCD_PROXY: 'off',
@@ -45,7 +34,10 @@ export function settingsOf(service: Service, host: LabHost, members: LabHost[]):
     ETCD_SNAPSHOT_COUNT: '100000',
     ETCD_QUOTA_BACKEND_BYTES: '2147483648',
     ETCD_MAX_REQUEST_BYTES: '1572864',
-    ...mainOnly({ ETCD_LOG_LEVEL: 'info', ETCD_MAX_SNAPSHOTS: '5', ETCD_MAX_WALS: '5', ETCD_ENABLE_V2: 'true' }),
+    ETCD_LOG_LEVEL: 'info',
+    ETCD_MAX_SNAPSHOTS: '5',
+    ETCD_MAX_WALS: '5',
+    ETCD_ENABLE_V2: 'true',
     ETCD_TRUSTED_CA_FILE: admin.ca,
     ETCD_CERT_FILE: `${member}.pem`,
     ETCD_KEY_FILE: `${member}-key.pem`,
@@ -54,14 +46,12 @@ export function settingsOf(service: Service, host: LabHost, members: LabHost[]):
     ETCD_PEER_CERT_FILE: `${member}.pem`,
     ETCD_PEER_KEY_FILE: `${member}-key.pem`,
     ETCD_PEER_CLIENT_CERT_AUTH: 'True',
-    ...mainOnly({
-      ETCDCTL_ENDPOINTS: localUrl,
-      ETCDCTL_CACERT: admin.ca,
-      ETCDCTL_KEY: admin.key,
-      ETCDCTL_CERT: admin.cert,
-      ETCD_EXPERIMENTAL_INITIAL_CORRUPT_CHECK: 'True',
-      ETCD_EXPERIMENTAL_WATCH_PROGRESS_NOTIFY_INTERVAL: '5s',
-    }),
+    ETCDCTL_ENDPOINTS: localUrl,
+    ETCDCTL_CACERT: admin.ca,
+    ETCDCTL_KEY: admin.key,
+    ETCDCTL_CERT: admin.cert,
+    ETCD_EXPERIMENTAL_INITIAL_CORRUPT_CHECK: 'True',
+    ETCD_EXPERIMENTAL_WATCH_PROGRESS_NOTIFY_INTERVAL: '5s',
   };
 }
 
@@ -70,7 +60,7 @@ export function environmentFile(settings: Settings): string {
   return ['# Environment file for etcd\n', ...entries].join('');
 }
 
-export function unitFile({ unit }: Service): string {
+export function unitFile(unit: string): string {
   return `[Unit]
 Description=etcd
 After=network.target

@@ -1,11 +1,9 @@
 import { stringify } from 'yaml';
-import { sh } from '../../host';
-import { Gateway, type Entry } from '../gateway';
-import type { LabHost } from '../host';
-import { baseImage, etcdLayer } from '../images';
-import type { Lab } from '../lab';
-import { together, type Progress } from '../machine';
-import { scenario, writeInventory, type Drill, type Scenario } from '../scenario';
+import { sh } from '../host';
+import { DrillEtcd, type Members } from './etcd';
+import type { Layout } from './etcd-only';
+import type { LabHost } from './host';
+import { together } from './machine';
 
 const PKI = '/etc/etcd/pki';
 export const CONFIG_FILE = '/etc/etcd/etcd.conf.yml';
@@ -39,7 +37,8 @@ function configOf({ name, address }: LabHost, members: LabHost[]): object {
 }
 
 /** Only the first host has the CA's key, and each host only its own certificates. */
-async function certify(first: LabHost, members: LabHost[]): Promise<void> {
+async function certify(members: Members): Promise<void> {
+  const [first] = members;
   const request = sh`openssl req -x509 -days 3650 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc`;
   await first.run(sh`mkdir -p ${PKI}; cd ${PKI}; ${request} -subj /CN=etcd-ca -keyout ca.key -out ca.crt`);
   for (const host of members) {
@@ -55,15 +54,8 @@ async function certify(first: LabHost, members: LabHost[]): Promise<void> {
   }
 }
 
-async function build(lab: Lab, progress: Progress): Promise<Drill> {
-  await baseImage(progress);
-  const layer = await etcdLayer('3.5', progress);
-  progress('Booting 5 hosts');
-  const members = await lab.boot(['n1', 'n2', 'n3'], { layers: [layer] });
-  await lab.boot(['n4', 'n5']);
-  progress('Installing etcd');
-  const first = lab.host('n1');
-  await certify(first, members);
+async function install(members: Members): Promise<DrillEtcd> {
+  await certify(members);
   await together(
     members.map(async (host) => {
       await host.write(CONFIG_FILE, `# This member.\n${stringify(configOf(host, members))}`);
@@ -71,29 +63,11 @@ async function build(lab: Lab, progress: Progress): Promise<Drill> {
       await host.run(sh`systemctl enable -q --now etcd`);
     }),
   );
-  const read = (file: string): Promise<string> => first.read(`${PKI}/${file}`);
-  const gateway = new Gateway({
-    ca: await read('ca.crt'),
-    cert: await read('server.crt'),
-    key: await read('server.key'),
-  });
-  const entries = Array.from({ length: 100 }, (_, number): Entry => [`/drill/${number}`, `value ${number}`]);
-  await gateway.put(first, entries);
-  const login = sh`--endpoints https://127.0.0.1:2379 --cacert ${PKI}/ca.crt --cert ${PKI}/server.crt --key ${PKI}/server.key`;
-  const etcdctl = (host: LabHost, args: string[]): Promise<string> => host.run(sh`etcdctl ${login} ${args}`);
-  const connect = await writeInventory(lab, { etcd: members }, {});
-  return { lab, connect, etcd: { members, gateway, keys: new Map(entries), etcdctl } };
+  const files = { ca: `${PKI}/ca.crt`, cert: `${PKI}/server.crt`, key: `${PKI}/server.key` };
+  const etcd = await DrillEtcd.open(members, { tlsFiles: () => files });
+  await etcd.write(100);
+  return etcd;
 }
 
-/** A scenario on etcd as a hand install leaves it, with the spares n4 and n5. */
-export function plainEtcd(description: string, ...poweredOff: string[]): Scenario {
-  return scenario(
-    description,
-    build,
-    poweredOff.map(
-      (name) =>
-        ({ lab }) =>
-          lab.host(name).powerOff(),
-    ),
-  );
-}
+/** etcd as a hand install leaves it, with the spares n4 and n5. */
+export const PLAIN: Layout = { spares: 2, install, variables: {} };

@@ -1,12 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { sh } from '../../host';
-import { cached } from '../cache';
-import { Gateway, MAX_BATCH, type ClientTls, type Entry } from '../gateway';
-import type { LabHost } from '../host';
-import { SLOW } from '../machine';
-import { adminFiles, type Settings } from './files';
+import { cached } from '../../electron/drill/cache';
+import { DrillEtcd } from '../../electron/drill/etcd';
+import { MAX_BATCH, type Entry } from '../../electron/drill/gateway';
+import type { LabHost } from '../../electron/drill/host';
+import { adminFiles, type Settings } from '../../electron/drill/kubespray/files';
+import { SLOW } from '../../electron/drill/machine';
+import { sh } from '../../electron/host';
 
 const PREFIX = '/bulk/';
 const VALUE_BYTES = 8000;
@@ -15,14 +16,14 @@ const SCRATCH = '/var/tmp/bulk';
 const SCRATCH_PORT = 12379;
 
 /** Fills a scratch etcd on the host, and keeps a snapshot of it. */
-async function fill(host: LabHost, tls: ClientTls, mebibytes: number): Promise<void> {
+async function fill(host: LabHost, mebibytes: number): Promise<void> {
   const { ca, cert, key } = adminFiles(host);
   const url = `https://${host.address}:${SCRATCH_PORT}`;
   await host.run(sh`
     systemd-run --quiet --unit bulk etcd --data-dir ${SCRATCH} --listen-peer-urls http://127.0.0.1:12380 \\
       --listen-client-urls ${url} --advertise-client-urls ${url} --trusted-ca-file ${ca} --cert-file ${cert} \\
       --key-file ${key} --quota-backend-bytes ${8 * 1024 ** 3}`);
-  const gateway = new Gateway(tls, SCRATCH_PORT);
+  const { gateway } = await DrillEtcd.open([host], { tlsFiles: adminFiles, port: SCRATCH_PORT });
   await gateway.caughtUp([host]);
   for (let batch = 0; Number((await gateway.status(host)).dbSize) < mebibytes * 1024 ** 2; batch++) {
     const value = (): string => randomBytes(VALUE_BYTES / 2).toString('hex');
@@ -37,14 +38,9 @@ async function fill(host: LabHost, tls: ClientTls, mebibytes: number): Promise<v
 }
 
 /** A cached snapshot of at least this size. The host that makes it must have its certificates. */
-export async function largeSnapshot(
-  host: LabHost,
-  tls: ClientTls,
-  version: string,
-  mebibytes: number,
-): Promise<string> {
+export async function largeSnapshot(host: LabHost, version: string, mebibytes: number): Promise<string> {
   const folder = await cached('database', [version, mebibytes, PREFIX, VALUE_BYTES].join(), async (draft) => {
-    await fill(host, tls, mebibytes);
+    await fill(host, mebibytes);
     await copyFile(join(host.root, SNAPSHOT), join(draft, 'snapshot.db'));
   });
   return join(folder, 'snapshot.db');
