@@ -1,5 +1,5 @@
 import { X509Certificate } from 'node:crypto';
-import { kubeadmCa } from '../electron/drill/kubeadm/certificate-faults';
+import { kubeadmCa } from '../electron/drill/kubeadm/faults';
 import { ENCRYPTION_FILE } from '../electron/drill/kubeadm/kubespray';
 import { redate } from '../electron/drill/redate';
 import { sh } from '../electron/host';

@@ -1,9 +1,9 @@
 import * as incidents from '../electron/drill/incidents';
-import { FILLER, SMALL_QUOTA, stopAll } from '../electron/drill/kubespray/faults';
+import { FILLER, SMALL_QUOTA, stopAll, ZERO_HEADER } from '../electron/drill/kubespray/faults';
 import { until } from '../electron/drill/machine';
 import { sh } from '../electron/host';
 import { expect, expectHealthy, expectOutcome, fingerprint, keysOn, membersOf, test, YES } from './support/fixtures';
-import { expectControlPlane, KUBERNETES_TIMEOUT } from './support/kubernetes';
+import { expectControlPlane, KUBERNETES_TIMEOUT, whilePodStopped } from './support/kubernetes';
 
 const RECOVER = ['recover', ...YES];
 const outline = ({ id, hosts }) => `${id} ${hosts}`;
@@ -231,12 +231,12 @@ test('the same faults are repaired in static pods, one after another @long', asy
   await repair('stuck-learner n4', incidents.abandonLearner('n4'));
   await repair('quota-exceeded n1,n2,n3', incidents.raiseAlarm('NOSPACE'));
   await repair('data-diverged n2', incidents.alterValue(2));
-  await repair('data-damaged n3', incidents.zeroDatabase(3));
+  await repair('data-damaged n3', () => whilePodStopped(lab.host('n3'), ZERO_HEADER));
   // kubeadm's first manifest founds a cluster of one, with the very IDs that it had then.
   // Had n1 led, the next leader would know nothing of its log, and would simply refill it.
   const wipeFirst = async () => {
     await etcd.lead(lab.host('n2'));
-    await incidents.whileStopped(lab.host('n1'), sh`rm -r /var/lib/etcd/member`);
+    await whilePodStopped(lab.host('n1'), sh`rm -r /var/lib/etcd/member`);
   };
   await repair('split-cluster n1', wipeFirst, ['--keep', 'n2', '--accept-data-loss']);
   await expectControlPlane(drill, ['n1', 'n2', 'n3']);

@@ -4,8 +4,8 @@ import type { DrillEtcd } from '../../electron/drill/etcd';
 import { Lab } from '../../electron/drill/lab';
 import { connectFlags, type Drill } from '../../electron/drill/scenario';
 import { SCENARIOS, type ScenarioName } from '../../electron/drill/scenarios';
-import { expectOutcome, runBuiltCommand, statusOf, YES, type RunningCommand } from './cli';
-import { expectHealthy, keysOn, membersOf, startWriter } from './cluster';
+import { runBuiltCommand, type RunningCommand } from './cli';
+import { startWriter } from './cluster';
 import { startScenario, type DrillOptions } from './drill-options';
 
 export { expect } from '@playwright/test';

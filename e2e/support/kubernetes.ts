@@ -2,7 +2,8 @@ import { expect } from '@playwright/test';
 import type { LabHost } from '../../electron/drill/host';
 import type { KubernetesDrill } from '../../electron/drill/kubeadm/drill';
 import { WITNESS } from '../../electron/drill/kubeadm/install';
-import { sh } from '../../electron/host';
+import { sh, type Script } from '../../electron/host';
+import { endPods } from '../../electron/kubernetes/static-pods';
 import { expectHealthy } from './cluster';
 
 /** The first use of a topology installs it, which takes minutes. */
@@ -56,4 +57,16 @@ export async function expectForgotten(drill: KubernetesDrill, gone: string[], st
 export function configurationOf(hosts: LabHost[]) {
   const script = sh`find /etc/kubernetes /etc/nginx /var/lib/requorum -type f -exec sha256sum {} + 2>/dev/null | sort`;
   return Promise.all(hosts.filter(({ isOn }) => isOn).map((host) => host.run(script)));
+}
+
+/** Runs a script while etcd's static pod is down, and lets it start again. */
+export function whilePodStopped(host: LabHost, script: Script) {
+  return host.run(
+    sh`
+      systemctl stop kubelet
+      ${endPods(['etcd'], 1)}
+      ${script}
+      systemctl start --no-block kubelet`,
+    { timeoutMs: 100_000 },
+  );
 }

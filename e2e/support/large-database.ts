@@ -25,7 +25,8 @@ async function fill(host: LabHost, mebibytes: number): Promise<void> {
       --key-file ${key} --quota-backend-bytes ${8 * 1024 ** 3}`);
   const { gateway } = await DrillEtcd.open([host], { tlsFiles: adminFiles, port: SCRATCH_PORT });
   await gateway.caughtUp([host]);
-  for (let batch = 0; Number((await gateway.status(host)).dbSize) < mebibytes * 1024 ** 2; batch++) {
+  const size = async () => Number((await gateway.call<{ dbSize: string }>(host, 'maintenance/status')).dbSize);
+  for (let batch = 0; (await size()) < mebibytes * 1024 ** 2; batch++) {
     const value = (): string => randomBytes(VALUE_BYTES / 2).toString('hex');
     const entries = Array.from({ length: MAX_BATCH }, (_, index): Entry => [`${PREFIX}${batch}/${index}`, value()]);
     await gateway.put(host, entries);

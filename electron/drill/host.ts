@@ -16,11 +16,6 @@ export interface HostOptions {
   nspawnFlags?: string[];
 }
 
-interface FileOptions {
-  mode?: number;
-  uid?: number;
-}
-
 /** Which traffic a firewall rule drops. What is left out matches everything. */
 interface Traffic {
   from?: LabHost[];
@@ -183,11 +178,11 @@ export class LabHost implements Shell {
     return readFile(join(this.root, path), 'utf8');
   }
 
-  async write(path: string, content: string | Uint8Array, { mode = 0o644, uid = 0 }: FileOptions = {}): Promise<void> {
+  async write(path: string, content: string | Uint8Array, { mode = 0o644 } = {}): Promise<void> {
     const file = join(this.root, path);
     await mkdir(dirname(file), { recursive: true });
     await writeFile(file, content);
-    await chown(file, uid, 0);
+    await chown(file, 0, 0);
     await chmod(file, mode);
   }
 

@@ -1,26 +1,11 @@
-import { MANIFESTS, type Alarm } from '../../shared/model';
-import { sh, type Script } from '../host';
-import { endPods } from '../kubernetes/static-pods';
-import type { LabHost } from './host';
+import type { Alarm } from '../../shared/model';
+import { sh } from '../host';
 import { together, until } from './machine';
 import type { Fault } from './scenario';
 
 // Faults that work on etcd under systemd and in a static pod alike. A place is that in the inventory, from 1.
 
-const DATABASE = '/var/lib/etcd/member/snap/db';
-
-/** Runs a script while etcd is down, and lets etcd start again. */
-export function whileStopped(host: LabHost, script: Script): Promise<string> {
-  return host.run(
-    sh`
-      unit=etcd; [ ! -e ${MANIFESTS}/etcd.yaml ] || unit=kubelet
-      systemctl stop $unit
-      ${endPods(['etcd'], 1)}
-      ${script}
-      systemctl start --no-block $unit`,
-    { timeoutMs: 100_000 },
-  );
-}
+export const DATABASE = '/var/lib/etcd/member/snap/db';
 
 export function powerOff(...places: number[]): Fault {
   return ({ member }) => together(places.map((place) => member(place).powerOff()));
@@ -54,11 +39,6 @@ export function raiseAlarm(alarm: Alarm): Fault {
     await gateway.call(members[0], 'maintenance/alarm', { action: 'ACTIVATE', alarm });
     await gateway.caughtUp(members);
   };
-}
-
-export function zeroDatabase(place: number): Fault {
-  const script = sh`dd if=/dev/zero of=${DATABASE} bs=4096 count=2 conv=notrunc status=none`;
-  return ({ member }) => whileStopped(member(place), script);
 }
 
 /** Changes one stored value under the running member, as a failing disk would. etcd does not notice. */

@@ -45,9 +45,8 @@ export async function bootNode(host: LabHost): Promise<void> {
   await until(`containerd on ${host.name}`, () => host.run(sh`systemctl -q is-active containerd`));
 }
 
-/** Powers a host off, and keeps its disk as the folders `layer` and `bound`. */
+/** Keeps the disk of a host that is off, as the folders `layer` and `bound`. */
 export async function saveNode(lab: Lab, host: LabHost, folder: string): Promise<void> {
-  await host.powerOff();
   await clone(join(host.folder, 'upper'), join(folder, 'layer'));
   await clone(boundFolder(lab, host.name), join(folder, 'bound'));
 }

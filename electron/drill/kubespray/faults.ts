@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { run, sh, type Script } from '../../host';
 import type { LabHost } from '../host';
-import { abandonLearner, powerOff } from '../incidents';
+import { abandonLearner, DATABASE, powerOff } from '../incidents';
 import { installPackages, machine, quiet, together, until } from '../machine';
 import type { Fault } from '../scenario';
 
@@ -17,18 +17,25 @@ function setInEnvironment(variable: string, value: string): Script {
   return sh`sed -i ${`/^${variable}=/d`} /etc/etcd.env; echo ${`${variable}=${value}`} >>/etc/etcd.env`;
 }
 
+function whileStopped(host: LabHost, script: Script): Promise<string> {
+  return host.run(sh`systemctl stop etcd; ${script}; systemctl start --no-block etcd`);
+}
+
 const WIPE = sh`rm -rf /var/lib/etcd/member`;
+const START_AFRESH = sh`${WIPE}; ${setInEnvironment('ETCD_INITIAL_CLUSTER_STATE', 'new')}`;
+export const ZERO_HEADER = sh`dd if=/dev/zero of=${DATABASE} bs=4096 count=2 conv=notrunc status=none`;
 
 export function stop(place: number): Fault {
   return ({ etcd, member }) => etcd.stop(member(place));
 }
 
-export const wipeThird: Fault = async ({ etcd, member }) => {
-  const host = member(3);
-  await etcd.stop(host);
-  await host.run(sh`. /etc/etcd.env; rm -rf "$ETCD_DATA_DIR"/* \${ETCD_WAL_DIR:+"$ETCD_WAL_DIR"}`);
-  await etcd.start(host);
-  await untilCrashed(host);
+export function zeroDatabase(place: number): Fault {
+  return ({ member }) => whileStopped(member(place), ZERO_HEADER);
+}
+
+export const wipeThird: Fault = async ({ member }) => {
+  await whileStopped(member(3), sh`. /etc/etcd.env; rm -rf "$ETCD_DATA_DIR"/* \${ETCD_WAL_DIR:+"$ETCD_WAL_DIR"}`);
+  await untilCrashed(member(3));
 };
 
 export const loseFirst: Fault = async ({ etcd, member }) => {
@@ -71,12 +78,8 @@ export const leaveThirdALearner: Fault = async (drill) => {
 export const restartFirstAlone: Fault = async ({ etcd, member }) => {
   const host = member(1);
   await etcd.lead(member(2));
-  await etcd.stop(host);
-  await host.run(sh`
-    ${WIPE}
-    ${setInEnvironment('ETCD_INITIAL_CLUSTER', `etcd1=https://${host.address}:2380`)}
-    ${setInEnvironment('ETCD_INITIAL_CLUSTER_STATE', 'new')}`);
-  await etcd.start(host);
+  const alone = setInEnvironment('ETCD_INITIAL_CLUSTER', `etcd1=https://${host.address}:2380`);
+  await whileStopped(host, sh`${START_AFRESH}; ${alone}`);
   await etcd.gateway.caughtUp([host]);
 };
 
@@ -84,7 +87,7 @@ export const formEmptyMajority: Fault = async (drill) => {
   const { etcd, member } = drill;
   const wiped = [member(2), member(3)];
   await stopAll(drill);
-  await together(wiped.map((host) => host.run(sh`${WIPE}; ${setInEnvironment('ETCD_INITIAL_CLUSTER_STATE', 'new')}`)));
+  await together(wiped.map((host) => host.run(START_AFRESH)));
   await together(wiped.map((host) => etcd.start(host)));
   await etcd.gateway.caughtUp(wiped);
 };
@@ -106,13 +109,9 @@ export const forceFirstWhileCutOff: Fault = async ({ lab, etcd, member }) => {
 /** As after its virtual machine was rolled back: its files agree with each other, but lack what it had promised. */
 export const rollBackThird: Fault = async ({ etcd, member }) => {
   const host = member(3);
-  await etcd.stop(host);
-  await host.run(sh`cp -a /var/lib/etcd/member /var/tmp/member`);
-  await etcd.start(host);
+  await whileStopped(host, sh`cp -a /var/lib/etcd/member /var/tmp/member`);
   await etcd.write(20);
-  await etcd.stop(host);
-  await host.run(sh`${WIPE}; mv /var/tmp/member /var/lib/etcd/`);
-  await etcd.start(host);
+  await whileStopped(host, sh`${WIPE}; mv /var/tmp/member /var/lib/etcd/`);
   await untilCrashed(host);
 };
 
