@@ -2,8 +2,8 @@ import { RequorumError } from '../../shared/errors';
 import type { ConnectOptions } from '../../shared/model';
 import { installMachinePackages } from './images';
 import { Lab, type LabOptions } from './lab';
-import { requireLinuxRoot, whyNoDrills, type Progress } from './machine';
-import { connectFlags, type Scenario } from './scenario';
+import { requireLinuxRoot, type Progress } from './machine';
+import type { Scenario } from './scenario';
 import { SCENARIOS } from './scenarios';
 
 export { whyNoDrills } from './machine';
