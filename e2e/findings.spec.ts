@@ -1,9 +1,9 @@
 import * as incidents from '../electron/drill/incidents';
-import { FILLER, SMALL_QUOTA, stopAll } from '../electron/drill/kubespray/faults';
+import { FILLER, SMALL_QUOTA, stopAll, ZERO_HEADER } from '../electron/drill/kubespray/faults';
 import { until } from '../electron/drill/machine';
 import { sh } from '../electron/host';
 import { expect, expectHealthy, expectOutcome, fingerprint, keysOn, membersOf, test, YES } from './support/fixtures';
-import { expectControlPlane, KUBERNETES_TIMEOUT } from './support/kubernetes';
+import { expectControlPlane, KUBERNETES_TIMEOUT, whilePodStopped } from './support/kubernetes';
 
 const RECOVER = ['recover', ...YES];
 const outline = ({ id, hosts }) => `${id} ${hosts}`;
@@ -182,7 +182,7 @@ test('lost hosts are told from a lost connection, and from former members @long'
   await expectProblems(requorum, 'quorum-lost n2,n3', ...gone);
 
   await member(2).powerOn();
-  await until('n3 to be removed', () => etcd.etcdctl(member(1), ['member', 'remove', id]).then(() => true));
+  await until('n3 to be removed', () => etcd.etcdctl(member(1), ['member', 'remove', id]));
   await member(3).unblock();
   await member(3).powerOn();
   const diagnosis = await requorum(['diagnose', '--json']);
@@ -230,17 +230,17 @@ test('the same faults are repaired in static pods, one after another @long', asy
   expect(await lab.host('n2').run(sh`ls /etc/kubernetes/manifests; pgrep -ax etcd`)).not.toMatch(/\.bak|log-level/);
   await repair('stuck-learner n4', incidents.abandonLearner('n4'));
   await repair('quota-exceeded n1,n2,n3', incidents.raiseAlarm('NOSPACE'));
-  await repair('data-diverged n2', incidents.alterValue('n2'));
-  await repair('data-damaged n3', incidents.zeroDatabase('n3'));
+  await repair('data-diverged n2', incidents.alterValue(2));
+  await repair('data-damaged n3', () => whilePodStopped(lab.host('n3'), ZERO_HEADER));
   // kubeadm's first manifest founds a cluster of one, with the very IDs that it had then.
   // Had n1 led, the next leader would know nothing of its log, and would simply refill it.
   const wipeFirst = async () => {
-    await etcd.gateway.moveLeader(lab.host('n2'), etcd.members);
-    await incidents.whileStopped(lab.host('n1'), sh`rm -r /var/lib/etcd/member`);
+    await etcd.lead(lab.host('n2'));
+    await whilePodStopped(lab.host('n1'), sh`rm -r /var/lib/etcd/member`);
   };
   await repair('split-cluster n1', wipeFirst, ['--keep', 'n2', '--accept-data-loss']);
   await expectControlPlane(drill, ['n1', 'n2', 'n3']);
 
-  await incidents.blockPeerPort('n3')(drill);
+  await incidents.blockPort(3, 2380)(drill);
   expect(outline((await requorum(['diagnose', '--json'])).json().findings[0])).toBe('peer-blocked n3');
 });

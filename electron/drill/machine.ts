@@ -77,17 +77,17 @@ export async function installPackages(names: string[], progress: Progress): Prom
   await run(machine, install, SLOW);
 }
 
-/** Polls until the check holds. A check that throws counts as not yet. */
+/** Polls until the check neither throws nor gives `false`. */
 export async function until(
   what: string,
-  check: () => Promise<boolean> | boolean,
+  check: () => unknown,
   { timeoutMs = 90_000, hopeless = (): boolean => false } = {},
 ): Promise<void> {
   const end = Date.now() + timeoutMs;
   let cause = '';
   for (let pause = 20; Date.now() < end && !hopeless(); pause = Math.min(250, pause * 1.3)) {
     try {
-      if (await check()) return;
+      if ((await check()) !== false) return;
     } catch (error) {
       cause = ` ${String(error)}`;
     }
@@ -97,7 +97,9 @@ export async function until(
 }
 
 /** Like Promise.all, but nothing is still under way when it rejects, so that clean-up can follow. */
-export async function together<Result>(tasks: Promise<Result>[]): Promise<Result[]> {
+export async function together<Tasks extends Promise<unknown>[] | []>(
+  tasks: Tasks,
+): Promise<{ -readonly [At in keyof Tasks]: Awaited<Tasks[At]> }> {
   await Promise.allSettled(tasks);
   return Promise.all(tasks);
 }

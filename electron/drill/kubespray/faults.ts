@@ -2,10 +2,11 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { run, sh, type Script } from '../../host';
 import type { LabHost } from '../host';
+import { abandonLearner, DATABASE, powerOff } from '../incidents';
 import { installPackages, machine, quiet, together, until } from '../machine';
-import type { Fault } from './drill';
+import type { Fault } from '../scenario';
 
-// Members are given by their place in the inventory, from 1. The first one leads when a fault begins.
+// The first member leads when a fault begins.
 
 function untilCrashed(host: LabHost): Promise<void> {
   const state = sh`systemctl show --value --property SubState etcd`;
@@ -16,21 +17,25 @@ function setInEnvironment(variable: string, value: string): Script {
   return sh`sed -i ${`/^${variable}=/d`} /etc/etcd.env; echo ${`${variable}=${value}`} >>/etc/etcd.env`;
 }
 
+function whileStopped(host: LabHost, script: Script): Promise<string> {
+  return host.run(sh`systemctl stop etcd; ${script}; systemctl start --no-block etcd`);
+}
+
 const WIPE = sh`rm -rf /var/lib/etcd/member`;
+const START_AFRESH = sh`${WIPE}; ${setInEnvironment('ETCD_INITIAL_CLUSTER_STATE', 'new')}`;
+export const ZERO_HEADER = sh`dd if=/dev/zero of=${DATABASE} bs=4096 count=2 conv=notrunc status=none`;
 
-export const powerOff =
-  (...places: number[]): Fault =>
-  ({ member }) =>
-    together(places.map((place) => member(place).powerOff()));
+export function stop(place: number): Fault {
+  return ({ etcd, member }) => etcd.stop(member(place));
+}
 
-export const stopThird: Fault = ({ etcd, member }) => etcd.stop(member(3));
+export function zeroDatabase(place: number): Fault {
+  return ({ member }) => whileStopped(member(place), ZERO_HEADER);
+}
 
-export const wipeThird: Fault = async ({ etcd, member }) => {
-  const host = member(3);
-  await etcd.stop(host);
-  await host.run(sh`. /etc/etcd.env; rm -rf "$ETCD_DATA_DIR"/* \${ETCD_WAL_DIR:+"$ETCD_WAL_DIR"}`);
-  await etcd.start(host);
-  await untilCrashed(host);
+export const wipeThird: Fault = async ({ member }) => {
+  await whileStopped(member(3), sh`. /etc/etcd.env; rm -rf "$ETCD_DATA_DIR"/* \${ETCD_WAL_DIR:+"$ETCD_WAL_DIR"}`);
+  await untilCrashed(member(3));
 };
 
 export const loseFirst: Fault = async ({ etcd, member }) => {
@@ -54,21 +59,18 @@ export const leaveLaggingSurvivor: Fault = async (drill) => {
   await lab.heal();
 };
 
-export const blockSshOnThird: Fault = ({ member }) => member(3).block({ ports: [22] });
-
 export const leaveForceFlag: Fault = ({ member }) =>
   member(1).run(sh`echo ETCD_FORCE_NEW_CLUSTER=true >>/etc/etcd.env`);
 
 export const SMALL_QUOTA = { ETCD_QUOTA_BACKEND_BYTES: String(4 * 2 ** 20) };
 
-export const leaveThirdALearner: Fault = async ({ etcd, member }) => {
+export const leaveThirdALearner: Fault = async (drill) => {
+  const { etcd, member } = drill;
   const host = member(3);
   const ID = (await etcd.gateway.status(host)).header.member_id;
-  const change = (path: string, body: object): Promise<void> =>
-    until(`etcd to accept ${path}`, () => etcd.gateway.call(member(1), `cluster/${path}`, body).then(() => true));
   await etcd.stop(host);
-  await change('member/remove', { ID });
-  await change('member/add', { peerURLs: [`https://${host.address}:2380`], isLearner: true });
+  await until('etcd to remove a member', () => etcd.gateway.call(member(1), 'cluster/member/remove', { ID }));
+  await abandonLearner(host.name)(drill);
   await host.run(sh`${WIPE}; systemctl start etcd`, { timeoutMs: 100_000 });
 };
 
@@ -76,12 +78,8 @@ export const leaveThirdALearner: Fault = async ({ etcd, member }) => {
 export const restartFirstAlone: Fault = async ({ etcd, member }) => {
   const host = member(1);
   await etcd.lead(member(2));
-  await etcd.stop(host);
-  await host.run(sh`
-    ${WIPE}
-    ${setInEnvironment('ETCD_INITIAL_CLUSTER', `etcd1=https://${host.address}:2380`)}
-    ${setInEnvironment('ETCD_INITIAL_CLUSTER_STATE', 'new')}`);
-  await etcd.start(host);
+  const alone = setInEnvironment('ETCD_INITIAL_CLUSTER', `etcd1=https://${host.address}:2380`);
+  await whileStopped(host, sh`${START_AFRESH}; ${alone}`);
   await etcd.gateway.caughtUp([host]);
 };
 
@@ -89,7 +87,7 @@ export const formEmptyMajority: Fault = async (drill) => {
   const { etcd, member } = drill;
   const wiped = [member(2), member(3)];
   await stopAll(drill);
-  await together(wiped.map((host) => host.run(sh`${WIPE}; ${setInEnvironment('ETCD_INITIAL_CLUSTER_STATE', 'new')}`)));
+  await together(wiped.map((host) => host.run(START_AFRESH)));
   await together(wiped.map((host) => etcd.start(host)));
   await etcd.gateway.caughtUp(wiped);
 };
@@ -111,13 +109,9 @@ export const forceFirstWhileCutOff: Fault = async ({ lab, etcd, member }) => {
 /** As after its virtual machine was rolled back: its files agree with each other, but lack what it had promised. */
 export const rollBackThird: Fault = async ({ etcd, member }) => {
   const host = member(3);
-  await etcd.stop(host);
-  await host.run(sh`cp -a /var/lib/etcd/member /var/tmp/member`);
-  await etcd.start(host);
+  await whileStopped(host, sh`cp -a /var/lib/etcd/member /var/tmp/member`);
   await etcd.write(20);
-  await etcd.stop(host);
-  await host.run(sh`${WIPE}; mv /var/tmp/member /var/lib/etcd/`);
-  await etcd.start(host);
+  await whileStopped(host, sh`${WIPE}; mv /var/tmp/member /var/lib/etcd/`);
   await untilCrashed(host);
 };
 
@@ -157,6 +151,6 @@ export const slowThirdDisk: Fault = async ({ etcd, member }) => {
     await etcd.write(1, [member(1)]);
     return (await slowSyncs()) >= 6;
   }).finally(() => writeFile(stop, ''));
-  await together<unknown>([tracing, writing]);
+  await together([tracing, writing]);
   await etcd.gateway.caughtUp(etcd.members);
 };
