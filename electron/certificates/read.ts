@@ -50,7 +50,9 @@ export function parseCertificates(output: string): CertificateFacts[] {
     const facts = describeCertificate(path, certificate);
     if (certificate.ca) {
       const stem = path.replace(/\.[^.]*$/, '');
-      const keyFile = [`${stem}.key`, `${stem}-key.pem`].find((file) => keys.has(file));
+      // The key beside a chain is that of its first certificate.
+      const isFirst = found.find((one) => one.path === path)?.certificate.raw.equals(certificate.raw);
+      const keyFile = [`${stem}.key`, `${stem}-key.pem`].find((file) => isFirst && keys.has(file));
       return { ...facts, keyDigest: keyDigestOf(certificate), keyFile };
     }
     const signer = cas.find((one) => one.subject === certificate.issuer && certificate.verify(one.publicKey));

@@ -79,3 +79,11 @@ test.each(['\n', '\r\n'])(
   },
   60_000,
 );
+
+test("the key beside a chain is not taken for its CA's", async () => {
+  const printed = await run(
+    shell,
+    sh`cat leaf.crt ca.crt >chain.crt; cp leaf.key chain.key\n${printCertificates(sh`chain.crt ca.crt`)}`,
+  );
+  expect(parseCertificates(printed).map(({ keyFile }) => keyFile)).toEqual([undefined, undefined, 'ca.key']);
+}, 60_000);

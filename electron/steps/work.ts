@@ -56,7 +56,7 @@ export interface Work {
   /** A resumed run does it again, even if it was done. */
   everyPass?: boolean;
   /** Refuses, before the run's first change, if this work could not be done on its host. */
-  preflight?(): Promise<void>;
+  preflight?(): Promise<unknown>;
   /** Settles it before the guards do. Work that checks within its own script returns 'unchanged' from `apply` instead. */
   isDone?(): Promise<boolean>;
   /** Does the work, and throws unless it has taken effect. */

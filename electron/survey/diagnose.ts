@@ -3,6 +3,7 @@ import { withoutForeignHosts } from '../../shared/diagnosis/foreign-hosts';
 import type { Assessment, HostFacts } from '../../shared/model';
 import type { LoadedInventory } from '../inventory/load';
 import type { Fleet } from '../ssh/types';
+import { findDataWithoutService } from './data-dirs';
 import { examine } from './examine';
 import type { Watch } from './host';
 import { awaitElection, surveyHosts } from './survey';
@@ -11,7 +12,7 @@ import { awaitElection, surveyHosts } from './survey';
 export async function diagnose(fleet: Fleet, loaded: LoadedInventory, watch: Watch): Promise<Assessment> {
   const seen = new Map<string, HostFacts>();
   const known = (): HostFacts[] => loaded.inventory.hosts.flatMap(({ name }) => seen.get(name) ?? []);
-  // Another cluster's leads are not followed.
+  // The hosts that another cluster names are not followed.
   const own = (): HostFacts[] => withoutForeignHosts(loaded.inventory, known());
   for (let leads = loaded.inventory.hosts; leads.length > 0; leads = loaded.discover(own())) {
     // A bastion that does nothing else is only passed through. Members go first, since they matter most.
@@ -21,6 +22,7 @@ export async function diagnose(fleet: Fleet, loaded: LoadedInventory, watch: Wat
       .map(({ name }) => name);
     for (const facts of await surveyHosts(fleet, names, watch)) seen.set(facts.name, facts);
   }
+  await findDataWithoutService(fleet, known(), known());
   const settled = await awaitElection(fleet, assess(structuredClone(loaded.inventory), known()), watch);
   return examine(fleet, settled, watch);
 }

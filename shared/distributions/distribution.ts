@@ -39,6 +39,8 @@ export interface HostSetUp {
   rename(text: string, donor: Instance, member: { host: string; name: string }): string;
   /** Scripts beside etcd's program that name the host's certificates. */
   wrappers: string[];
+  /** Folders that this configuration needs, and that etcd does not make. */
+  foldersFor?(configuration: string): string[];
   /** Why etcdctl and etcdutl are copied. */
   whyTools: string;
   /** `gone` are the hosts that leave the cluster. */

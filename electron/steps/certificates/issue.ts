@@ -1,14 +1,23 @@
+import { refusal } from '../../../shared/errors';
+import type { Signer } from '../../../shared/model';
 import { certificatesIn } from '../../certificates/read';
 import { selfSigned, sign, signCommands } from '../../certificates/sign';
-import { lines, run, sh } from '../../host';
+import { lines, run, sh, succeeds } from '../../host';
 import { FileKeeper } from '../file-keeper';
-import type { Executor } from '../work';
+import type { Executor, Scope } from '../work';
 import { signFor } from './renew';
 
 /** As long as Kubespray's own. */
 const VALID_DAYS = 36_500;
 
 const USAGES = 'extendedKeyUsage=clientAuth,serverAuth';
+
+async function requireKey(scope: Scope, { host, certFile, keyFile }: Signer): Promise<void> {
+  const fits = sh`[ "$(openssl pkey -in ${keyFile} -passin pass: -pubout)" = "$(openssl x509 -in ${certFile} -noout -pubkey)" ]`;
+  if (await succeeds(scope.shell(host), fits)) return;
+  const advice = 'Put the right key there, without its passphrase, and make a new plan.';
+  throw refusal(`${keyFile} on ${host} has a passphrase, or is not the key of ${certFile}.`, advice);
+}
 
 /** Each key is made on its own host and stays there. A self-signed model of its certificate goes to the CA. */
 export const issueCertificates: Executor<'issue-certificates'> = ({ host, requests, names }, scope) => {
@@ -22,9 +31,12 @@ export const issueCertificates: Executor<'issue-certificates'> = ({ host, reques
       finish: sh`wait "$job${at}"; chmod 600 ${key}; echo file ${certFile}; cat ${model}`,
     };
   });
+  const signers = requests.map(({ signer }) => signer);
   const makeKeys = lines([...orders.map(({ start }) => start), ...orders.map(({ finish }) => finish)]);
   return {
     commands: [makeKeys, ...signCommands(orders.map(({ renewal }) => renewal)), ...orders.map(({ putKey }) => putKey)],
+    // A signer on this very host has yet to be copied there.
+    preflight: () => Promise.all(signers.filter((one) => one.host !== host).map((one) => requireKey(scope, one))),
     async apply() {
       scope.ran(host, makeKeys);
       const made = certificatesIn(await run(scope.shell(host), lines([files.functions, makeKeys])));

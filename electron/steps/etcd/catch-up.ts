@@ -1,5 +1,6 @@
 import { refusal } from '../../../shared/errors';
 import { dataPaths, type Instance } from '../../../shared/model';
+import { traitsOf } from '../../../shared/queries/supervisors';
 import { requests } from '../../etcd/gateway';
 import { remarked, sh, succeeds, type Script } from '../../host';
 import { supervisorOf } from '../../supervisors';
@@ -37,17 +38,24 @@ export const catchUp: Executor<'catch-up'> = ({ member }, scope) => ({
   commands: [
     requests.status(member),
     ...(isSafeToKill(scope, member) ? [remarked('If it stalls', restartLearner(member))] : []),
+    ...(traitsOf(member).followsKubelet ? [] : [remarked('If it has ended', supervisorOf(member).start)]),
   ],
   async apply() {
     const shell = scope.shell(member.host);
     const began = Date.now();
     let mayRestart = isSafeToKill(scope, member);
+    // systemd gives up on a unit that keeps failing, and a resumed run is past its start. The kubelet never does.
+    let mayStart = !traitsOf(member).followsKubelet;
     scope.ran(member.host, requests.status(member));
     const attempt = async (): Promise<boolean> => {
       const waitedMs = Date.now() - began;
       if (waitedMs > IDLE_SECONDS * 1000 && !(await succeeds(shell, isMakingProgress(member)))) {
         const advice = "Read its log above, and check that the members reach each other's peer ports. Then resume.";
         throw refusal(`etcd on ${member.host} is not copying the data.`, advice);
+      }
+      if (mayStart && waitedMs > 3000 && !(await succeeds(shell, supervisorOf(member).isRunning))) {
+        mayStart = false;
+        await scope.run(member.host, supervisorOf(member).start);
       }
       const hasSnapshot = mayRestart && (await succeeds(shell, hasAppliedSnapshot(member)));
       const patienceMs = mayRestart ? Math.min(2000, STALL_MS + waitedMs / 10) : 2000;

@@ -39,6 +39,8 @@ export const installService: Executor<'install-service'> = ({ donor, member }, s
         if (path === service.holdFile) continue;
         const text = setUp.rename(original, donor, { host, name: memberName(member) });
         await files.write(path, path === configFile ? format.edit(text, changes) : text, modes.get(path));
+        const folders = (path === configFile && setUp.foldersFor?.(text)) || [];
+        if (folders.length > 0) await scope.run(host, sh`mkdir -p ${folders}`);
       }
       await scope.run(host, service.enable);
     },

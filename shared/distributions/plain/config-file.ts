@@ -1,6 +1,7 @@
 import { isMap, isScalar, parseDocument, type Document, type Pair, type YAMLMap } from 'yaml';
 import type { ConfigFormat } from '../../formats/format';
 import type { EtcdSettings, SettingChanges } from '../../model';
+import { folderOf } from '../../paths';
 
 /** The flag's prefix for each section. etcd reads these settings there and nowhere else. */
 const SECTIONS = { 'client-transport-security': '', 'peer-transport-security': 'peer-' };
@@ -29,6 +30,19 @@ export function settingsInYaml(text: string): EtcdSettings {
   return Object.fromEntries(scalars.map(([setting, value]) => [setting, String(value)]));
 }
 
+export function logFolders(text: string): string[] {
+  const outputs: unknown[] = [parse(text).toJS()['log-outputs']].flat();
+  return outputs.map(String).flatMap((output) => (output.startsWith('/') ? folderOf(output) : []));
+}
+
+/** JSON stays JSON, and line ends stay as they were. */
+function print(document: Document, original: string): string {
+  const text = /^\s*\{/.test(original)
+    ? `${JSON.stringify(document, null, 2)}\n`
+    : document.toString({ lineWidth: 0, flowCollectionPadding: false });
+  return original.includes('\r\n') ? text.replace(/\r?\n/g, '\r\n') : text;
+}
+
 /** Writes strings, as all that a plan changes are names, paths and URLs. */
 function edit(text: string, changes: SettingChanges): string {
   const [document, before] = [parse(text), settingsInYaml(text)];
@@ -47,7 +61,7 @@ function edit(text: string, changes: SettingChanges): string {
     else if (last) last.value = document.createNode(value);
     else if (value !== null) mapping.items.push(document.createPair(key, value));
   }
-  const edited = changed.length === 0 ? text : document.toString({ lineWidth: 0, flowCollectionPadding: false });
+  const edited = changed.length === 0 ? text : print(document, text);
   // An alias or a merge key can lead an edit astray.
   const [after, wanted] = [settingsInYaml(edited), { ...before, ...changes }];
   const astray = Object.keys({ ...after, ...wanted }).find((key) => (after[key] ?? null) !== (wanted[key] ?? null));

@@ -1,6 +1,6 @@
 import { knownSettings } from '../../model';
 import type { Distribution } from '../distribution';
-import { configFile, settingsInYaml } from './config-file';
+import { configFile, logFolders, settingsInYaml } from './config-file';
 import { ownCertificates, renamePaths } from './pki';
 
 /** Installed by hand: a systemd unit that runs `etcd --config-file`, which makes etcd ignore flags and variables. */
@@ -27,6 +27,7 @@ export const plain: Distribution = {
   setUp: {
     rename: renamePaths,
     wrappers: [],
+    foldersFor: logFolders,
     whyTools: 'A later backup or repair needs them here.',
     certificates: ownCertificates,
   },

@@ -27,15 +27,24 @@ export const renamePaths: HostSetUp['rename'] = (text, donor, member) => {
 export const ownCertificates: HostSetUp['certificates'] = (donor, { certificates, system }, member) => {
   const requests = new Map<string, CertificateRequest>();
   const names: string[] = [];
+  const trusted = Object.entries(donor.settings).flatMap(([key, path]) => (key.endsWith('ca-file') ? path : []));
+  const refuse = (why: string, remedy: string): { refusal: string } => ({
+    refusal: `${why}, so no certificate can be issued for ${member.host}. ${remedy}, or remove the gone member without replacing it.`,
+  });
   for (const [setting, path] of Object.entries(donor.settings).filter(([setting]) => setting.endsWith('cert-file'))) {
     const model = certificates.find((one) => one.path === path);
     const ca = certificates.find(({ keyDigest, keyFile }) => keyFile && keyDigest === model?.signedBy);
     const [certFile, keyFile] = [member.settings[setting], member.settings[setting.replace(/cert-file$/, 'key-file')]];
     if (!model || !ca?.keyFile || !certFile || !keyFile) {
-      const refusal =
-        `No member has the key of the authority that signed ${path}, so no certificate can be issued for ${member.host}. ` +
-        "Put it beside the authority's certificate, as NAME.key or NAME-key.pem, or remove the gone member without replacing it.";
-      return { refusal };
+      const remedy = "Put it beside the authority's certificate, as NAME.key or NAME-key.pem";
+      return refuse(`No member has the key of the authority that signed ${path}`, remedy);
+    }
+    if (certFile === keyFile) return refuse(`${path} holds the key too`, 'Give the key a file of its own');
+    if (!certificates.some((one) => trusted.includes(one.path) && one.keyDigest === ca.keyDigest)) {
+      return refuse(
+        `An intermediate authority signed ${path}`,
+        `Add ${ca.path} to each trusted-ca-file and restart etcd`,
+      );
     }
     // Peers may admit only one common name, so it changes only where it is the donor's own.
     const subject = /(?:^|, )CN=([^,/]+)/.exec(model.subject)?.[1] ?? memberName(donor);
@@ -48,9 +57,6 @@ export const ownCertificates: HostSetUp['certificates'] = (donor, { certificates
     });
     names.push(...model.names);
   }
-  const trusted = Object.entries(donor.settings).flatMap(([setting, path]) =>
-    setting.endsWith('ca-file') ? path : [],
-  );
   const donors = [donor.host, memberName(donor), system?.hostname, ...(system?.addresses ?? [])];
   return {
     copied: [...new Set([...trusted, ...[...requests.values()].map(({ signer }) => signer.certFile)])],

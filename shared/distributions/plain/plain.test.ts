@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { recognise } from '..';
 import { configFile, settingsInYaml } from './config-file';
-import { renamePaths } from './pki';
+import { ownCertificates, renamePaths } from './pki';
 
 const TEXT = `# Written by hand.
 name: 'n1' # this host
@@ -94,4 +94,31 @@ test("renames only the donor's own files, and only its whole name", () => {
   expect(renamePaths('/pki/peer-n1.crt "/pki/n1.key" /n1/n10.key /srv/n1', donor, { host: 'n4', name: 'n4' })).toBe(
     '/pki/peer-n4.crt "/pki/n4.key" /n1/n10.key /srv/n1',
   );
+});
+
+test('JSON stays JSON, and CRLF stays CRLF', () => {
+  expect(JSON.parse(configFile.edit('{"name": "a", "max-wals": 5}', { name: 'b' }))).toEqual({
+    name: 'b',
+    'max-wals': 5,
+  });
+  expect(configFile.edit('# c\r\nname: a\r\n', { name: 'b' })).toBe('# c\r\nname: b\r\n');
+});
+
+test.each([
+  [{ 'key-file': '/pki/n1.crt' }, {}, 'holds the key too'],
+  [{}, { path: '/pki/intermediate.crt' }, 'An intermediate authority'],
+  [{}, { keyFile: undefined }, 'No member has the key'],
+])('issues no certificate that could not work', (changed, ca, words) => {
+  const settings = {
+    'cert-file': '/pki/n1.crt',
+    'key-file': '/pki/n1.key',
+    'trusted-ca-file': '/pki/ca.crt',
+    ...changed,
+  };
+  const certificates = [
+    { path: '/pki/n1.crt', signedBy: 'ca', subject: 'CN=n1', names: [] },
+    { path: '/pki/ca.crt', keyDigest: 'ca', keyFile: '/pki/ca.key', ...ca },
+  ];
+  const issued = ownCertificates({ host: 'n1', settings }, { certificates }, { host: 'n4', settings });
+  expect(issued).toEqual({ refusal: expect.stringContaining(words) });
 });
