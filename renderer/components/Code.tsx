@@ -1,7 +1,6 @@
 import { Check, Copy } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { FileDiff } from '../../shared/model';
-import { figure } from '../../shared/report/wording';
 import { IconButton } from './Button';
 
 export function CopyButton({ text, label = 'Copy' }: { text: () => string; label?: string }): ReactNode {
