@@ -1,5 +1,5 @@
 import { execFile, execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import { buildSync } from 'esbuild';
@@ -34,6 +34,7 @@ export async function recoverUnderFire(home: string, { connect }, choices, mode:
   mkdirSync(home, { recursive: true });
   const entryPoints = [join(__dirname, 'saboteur.ts')];
   buildSync({ entryPoints, outfile: program, bundle: true, platform: 'node', external: ['*.node', 'cpu-features'] });
+  cpSync(join(__dirname, '../../electron/host/scripts'), join(home, 'scripts'), { recursive: true });
 
   const struckSoFar: string[] = [];
   for (;;) {
