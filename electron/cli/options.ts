@@ -44,7 +44,10 @@ export function toConnectOptions(flags: ConnectFlags): ConnectOptions {
   return Object.fromEntries(Object.entries(withAbsolutePaths(options)).filter(([, value]) => value !== undefined));
 }
 
-export interface ChoiceFlags extends Pick<Choices, 'confirmOff' | 'keep' | 'acceptDataLoss' | 'endpoint' | 'context'> {
+export interface ChoiceFlags extends Pick<
+  Choices,
+  'add' | 'retire' | 'confirmOff' | 'keep' | 'acceptDataLoss' | 'endpoint' | 'context'
+> {
   replace?: string[];
   remove?: string[];
   snapshot?: string;
@@ -57,6 +60,8 @@ export function addChoiceOptions(command: Command): Command {
     .optionsGroup('Choices:')
     .option('--replace <old=new>', 'OLD is gone for good and NEW takes its place; X=X means reinstalled', collect)
     .option('--remove <host>', 'gone for good, with no replacement; repeatable', collect)
+    .option('--add <host>', 'one more member and control plane; repeatable', collect)
+    .option('--retire <host>', 'a live member leaves in good order; with --add, a swap; repeatable', collect)
     .option('--confirm-off', 'the gone hosts are powered off or isolated')
     .option('--keep <host>', 'whose data wins, where members disagree')
     .option('--snapshot <place>', 'restore this snapshot: local:PATH or HOST:PATH')
@@ -84,9 +89,11 @@ export function toChoices(flags: ChoiceFlags): Choices {
     if (host && replacement) return { host: host.trim(), replacement: replacement.trim() };
     throw new RequorumError('input', `--replace ${pair} does not name two hosts.`, 'Write --replace OLD=NEW.');
   });
-  const { confirmOff, keep, acceptDataLoss, endpoint, context } = flags;
+  const { add, retire, confirmOff, keep, acceptDataLoss, endpoint, context } = flags;
   return {
     gone: [...replaced, ...(flags.remove ?? []).map((host) => ({ host, replacement: null }))],
+    add,
+    retire,
     confirmOff,
     keep,
     acceptDataLoss,

@@ -11,11 +11,16 @@ const CURL_COULD_NOT_CONNECT = 7;
 const CURL_TIMED_OUT = 28;
 
 /** Asks each peer port from `instance`'s host, as etcd itself would. The peer port answers even without quorum. */
-export async function probePeers(shell: Shell, instance: Instance, urls: readonly string[]): Promise<PeerProbe[]> {
+export async function probePeers(
+  shell: Shell,
+  instance: Instance,
+  urls: readonly string[],
+  connectSeconds = CONNECT_SECONDS,
+): Promise<PeerProbe[]> {
   if (urls.length === 0) return [];
   const probes = urls.map(
     (url, index) => sh`
-      { seen=$(${CURL} --http1.1 --connect-timeout ${CONNECT_SECONDS} -m 3 ${tlsOptions(instance, 'peer-')} \\
+      { seen=$(${CURL} --http1.1 --connect-timeout ${connectSeconds} -m 3 ${tlsOptions(instance, 'peer-')} \\
           -o /dev/null -w ' connected=%{time_connect}' ${`${url}/raft/probing`} 2>&1) && code=0 || code=$?
         echo ${index} "$code" "$(printf %s "$seen" | tr '\\n' ' ')"; } &`,
   );

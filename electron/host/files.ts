@@ -30,4 +30,5 @@ export function makeFolder(folder: string): Script {
 }
 
 export const NEED_ROOM = shellFunction('move.sh', 'need_room');
+export const MOUNT_OF = shellFunction('move.sh', 'mount_of');
 export const MOVE = shellFunction('move.sh', 'move');

@@ -3,5 +3,6 @@ export * from './batch';
 export * from './files';
 export * from './frames';
 export * from './place';
+export * from './record';
 export * from './script';
 export * from './sections';

@@ -17,6 +17,8 @@ import { isEncrypted, Vault } from './vault';
 interface InventoryChanges {
   /** A host that is its own replacement was reinstalled. */
   gone: { host: string; replacement: string | null }[];
+  /** Hosts that take nobody's place. Each joins the groups of the host that it is `like`. */
+  added?: { host: string; like: string }[];
   /** Every etcd member after the recovery, by host. */
   memberNames: Record<string, string>;
   /** Those that the inventory already lists are passed over. */
@@ -71,7 +73,7 @@ class Correction {
     }
   }
 
-  moveHosts({ gone, addedHosts, memberNames }: InventoryChanges): void {
+  moveHosts({ gone, added: alike = [], addedHosts, memberNames }: InventoryChanges): void {
     const removed = gone.filter(({ host, replacement }) => host !== replacement).map(({ host }) => host);
     const broken = [...this.before.groups.values()].filter(({ name }) => isBrokenGroup(name));
     for (const editor of this.inventories) {
@@ -85,6 +87,7 @@ class Correction {
     const repaired = broken.flatMap((group) => this.before.hostsOf(group)).filter((host) => !removed.includes(host));
     for (const host of repaired) this.inherit(host, host);
     for (const { host, replacement } of gone) if (replacement) this.inherit(host, replacement);
+    for (const { host, like } of alike) this.inherit(like, host);
     for (const host of Object.keys(memberNames)) if (!removed.includes(host)) this.join(host, this.groupNamed('etcd'));
     for (const host of added) this.define(host);
   }

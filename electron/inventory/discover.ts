@@ -7,7 +7,7 @@ import { ROLES } from './kubespray';
 import { mentionedHosts, type MentionedHost } from './mentioned-hosts';
 import { isHostName } from './parse/patterns';
 
-const isUsable = (name: string | null | undefined): name is string =>
+export const isUsable = (name: string | null | undefined): name is string =>
   Boolean(name && isHostName(name) && !meansThisMachine(name));
 
 function addRoles(host: InventoryHost, roles: Role[]): void {

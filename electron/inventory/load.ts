@@ -4,7 +4,7 @@ import type { Ask, ConnectOptions, HostEdit, HostFacts, Inventory, InventoryHost
 import type { SshTarget } from '../ssh/types';
 import { readAnsibleConfig } from './ansible-config';
 import { certificateNames, clusterName } from './cluster';
-import { Discovery } from './discover';
+import { Discovery, isUsable } from './discover';
 import { parseExtraVars } from './extra-vars';
 import { Graph } from './graph';
 import { HostList } from './host-list';
@@ -30,6 +30,9 @@ export interface LoadedInventory {
    * A host that turns out to have another name returns under that name, and its old one leaves `inventory.hosts`.
    */
   discover(hosts: HostFacts[]): InventoryHost[];
+  /** Adds a host that another one named. False if it is none that may be connected to. */
+  add(host: HostEdit): boolean;
+  forget(name: string): void;
 }
 
 /** `[USER@]ADDRESS[:PORT]`, with an IPv6 address in brackets if a port follows. */
@@ -80,5 +83,13 @@ export async function loadInventory(
     secrets: () => [...vault.passwords, ...targets.secrets],
     askAgain: () => vault.askAgain(),
     discover: (hosts) => discovery?.discover(hosts) ?? [],
+    add(host) {
+      try {
+        return isUsable(host.name) && isUsable(host.address) && Boolean(hostList.put(cleanEdit(host)));
+      } catch {
+        return false;
+      }
+    },
+    forget: (host) => hostList.remove(host),
   };
 }

@@ -4,7 +4,7 @@ import { issueCertificates } from './certificates/issue';
 import { copyCertificates, renewCertificates } from './certificates/renew';
 import { compact, defragment, disarm } from './etcd/alarms';
 import { catchUp } from './etcd/catch-up';
-import { setAsideData, swap } from './etcd/data';
+import { putBackData, setAsideData, swap } from './etcd/data';
 import { fetchSnapshot } from './etcd/fetch-snapshot';
 import { installService } from './etcd/install';
 import { addLearner, moveMember, promote, removeMember } from './etcd/membership';
@@ -27,6 +27,7 @@ import { proveKubernetes } from './kubernetes/prove';
 import { catchUpNode, readdressConfigMaps, readdressFiles } from './kubernetes/readdress';
 import { restartControlPlane, restartKubelet, startControlPlane, stopControlPlane } from './kubernetes/restart';
 import { retireControlPlane } from './kubernetes/retire';
+import { closeRecord, openRecord } from './record';
 import type { Executor, Scope, Work } from './work';
 
 /** For a step that changes its host, and not only objects in the cluster. */
@@ -36,6 +37,8 @@ function onNode<Kind extends Action['kind']>(executor: Executor<Kind>): Executor
 
 const executors: { [Kind in Action['kind']]: Executor<Kind> } = {
   check,
+  'open-record': openRecord,
+  'close-record': closeRecord,
   snapshot,
   rescue,
   'remove-force-flag': removeForceFlag,
@@ -49,6 +52,7 @@ const executors: { [Kind in Action['kind']]: Executor<Kind> } = {
   'stage-restore': stageRestore,
   swap,
   'set-aside-data': setAsideData,
+  'put-back-data': putBackData,
   'remove-member': removeMember,
   'add-learner': addLearner,
   'catch-up': catchUp,

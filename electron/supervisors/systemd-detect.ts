@@ -62,7 +62,8 @@ export async function parseUnit(cluster: ClusterKey, output: string, shell: Shel
     },
     files: envFiles,
     read: (path) => readText(shell, path),
-    version: () => run(shell, sh`${binary} --version`),
+    // A host that is being set up may have the unit before the program.
+    version: () => run(shell, sh`[ ! -e ${binary} ] || ${binary} --version`),
   };
   const known = (await recognise(launch)) ?? 'an etcd that is not configured by an environment file';
   if (typeof known === 'string') return unsupported(known);

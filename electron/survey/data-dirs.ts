@@ -1,15 +1,27 @@
+import { assess } from '../../shared/diagnosis/assess';
 import { toProblem } from '../../shared/errors';
 import {
   dataPaths,
   memberName,
   parseInitialCluster,
-  USUAL_DATA_DIRS,
+  type Assessment,
   type EtcdFacts,
   type HostFacts,
 } from '../../shared/model';
-import { etcdsIn } from '../../shared/queries/etcd';
-import { EXISTS, linesOf, run, sh } from '../host';
+import { etcdOn, etcdsIn, membersIn } from '../../shared/queries/etcd';
+import { ASIDE_ROOT, EXISTS, linesOf, run, sh } from '../host';
 import type { Fleet } from '../ssh/types';
+
+const SEARCH_SECONDS = 8;
+/** Backups, and the data of an etcd that runs as a workload. */
+const NOT_A_MEMBERS = [
+  ASIDE_ROOT,
+  '*backup*',
+  '/var/lib/kubelet',
+  '/var/lib/containerd',
+  '/var/lib/docker',
+  '/var/lib/containers',
+];
 
 /** Where the other members would keep their data, if they are set up like this one. A path may hold the member's name. */
 function dataDirsLike(etcd: EtcdFacts): string[] {
@@ -19,23 +31,33 @@ function dataDirsLike(etcd: EtcdFacts): string[] {
 }
 
 /**
- * A host whose unit or manifest is gone may still hold the newest data. Its own survey knows only the usual places, so
- * those that `all` hosts show are checked too. It changes the facts of `fresh`.
+ * A member whose unit or manifest is gone may still hold the newest data, and nothing on its host says where. So its
+ * local disks are searched, and the folders that its peers use. `names` are the hosts that have just been read.
  */
-export async function findDataWithoutService(fleet: Fleet, all: HostFacts[], fresh: HostFacts[]): Promise<void> {
-  const etcds = etcdsIn({ hosts: all }).filter((etcd) => !USUAL_DATA_DIRS.includes(dataPaths(etcd).dataDir));
-  if (etcds.length === 0) return;
-  const folders = [...new Set(etcds.flatMap(dataDirsLike))].filter((folder) => !USUAL_DATA_DIRS.includes(folder));
-  const script = sh`for dir in ${folders}; do ! ${EXISTS} "$dir/member" || echo "$dir"; done`;
-  const check = async (facts: HostFacts): Promise<void> => {
-    if (!facts.system || etcds.every(({ cluster }) => facts.etcd.some((own) => own.cluster === cluster))) return;
+export async function withDataWithoutService(fleet: Fleet, seen: Assessment, names: string[]): Promise<Assessment> {
+  const bare = seen.clusters.flatMap((cluster) =>
+    membersIn(cluster, 'wiped').flatMap(({ host }) =>
+      host && names.includes(host) && !etcdOn(seen, cluster.key, host) ? host : [],
+    ),
+  );
+  if (bare.length === 0) return seen;
+  const skipped = NOT_A_MEMBERS.map((path) => sh`-path ${path} -prune -o`);
+  const script = sh`
+    for dir in ${[...new Set(etcdsIn(seen).flatMap(dataDirsLike))]}; do ! ${EXISTS} "$dir/member" || echo "$dir"; done
+    disks=$(awk '$3 ~ /^(ext[234]|xfs|btrfs|zfs|f2fs)$/ && $2 !~ /^.(var.lib.kubelet|run|proc|sys)/ { print $2 }' /proc/self/mounts)
+    timeout ${SEARCH_SECONDS} find / $disks -xdev -maxdepth 8 -path /usr/share -prune -o ${skipped} \\
+      -path '*/member/snap/db' -printf '%h/../..\\0' 2>/dev/null | xargs -0r realpath`;
+  const search = async (facts: HostFacts): Promise<HostFacts> => {
+    const { name, system, unknown } = facts;
+    if (!system || !bare.includes(name)) return facts;
     try {
-      facts.system.leftovers.dataDirs.push(...linesOf(await run(fleet.shell(facts.name), script)));
+      const dataDirs = [...new Set([...system.leftovers.dataDirs, ...linesOf(await run(fleet.shell(name), script))])];
+      return { ...facts, system: { ...system, leftovers: { ...system.leftovers, dataDirs } } };
     } catch (error) {
       // It must not pass for a blank host.
-      Object.assign(facts, { system: null, etcd: [] });
-      facts.unknown.push({ what: "etcd's data", why: fleet.redact(toProblem(error).message) });
+      const why = fleet.redact(toProblem(error).message);
+      return { ...facts, system: null, etcd: [], unknown: [...unknown, { what: "etcd's data", why }] };
     }
   };
-  await Promise.all(fresh.map(check));
+  return assess(seen.inventory, await Promise.all(seen.hosts.map(search)));
 }

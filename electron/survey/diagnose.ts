@@ -3,8 +3,9 @@ import { withoutForeignHosts } from '../../shared/diagnosis/foreign-hosts';
 import type { Assessment, HostFacts } from '../../shared/model';
 import type { LoadedInventory } from '../inventory/load';
 import type { Fleet } from '../ssh/types';
-import { findDataWithoutService } from './data-dirs';
+import { withDataWithoutService } from './data-dirs';
 import { examine } from './examine';
+import { surveyReturned } from './former-members';
 import type { Watch } from './host';
 import { awaitElection, surveyHosts } from './survey';
 
@@ -22,7 +23,10 @@ export async function diagnose(fleet: Fleet, loaded: LoadedInventory, watch: Wat
       .map(({ name }) => name);
     for (const facts of await surveyHosts(fleet, names, watch)) seen.set(facts.name, facts);
   }
-  await findDataWithoutService(fleet, known(), known());
-  const settled = await awaitElection(fleet, assess(structuredClone(loaded.inventory), known()), watch);
+  for (const facts of await surveyReturned(fleet, loaded, own(), watch)) seen.set(facts.name, facts);
+  const first = await withDataWithoutService(fleet, assess(structuredClone(loaded.inventory), known()), [
+    ...seen.keys(),
+  ]);
+  const settled = await awaitElection(fleet, first, watch);
   return examine(fleet, settled, watch);
 }

@@ -1,6 +1,6 @@
 import { dataPaths, type FileSystemFacts, type Instance, type MemberStatus } from '../../shared/model';
 import { isFull, lacksRoomForCopy } from '../../shared/queries/space';
-import { PROBE_TIMEOUT_MS, readSections, run, sh, type Script } from '../host';
+import { MOUNT_OF, PROBE_TIMEOUT_MS, readSections, run, sh, type Script } from '../host';
 import type { Shell } from '../ssh/types';
 import { logLines, printLog } from './log';
 
@@ -10,17 +10,19 @@ export function printFileSystems(instance: Instance): Script {
   return sh`
     for folder in ${dataDir} ${walDir}; do
       until [ -e "$folder" ]; do folder=$(dirname "$folder"); done
-      echo "$(stat -f -c '%a %S %d %c' "$folder") $(stat -c %m "$folder/")"
+      [ -w "$folder" ] || printf 'read-only '
+      echo "$(stat -f -c '%a %S %d %c' "$folder") $(${MOUNT_OF} "$folder")"
     done`;
 }
 
 export function parseFileSystems(output: string): FileSystemFacts[] {
-  const found = [...output.matchAll(/^(\d+) (\d+) (\d+) (\d+) (.*)$/gm)].map(
-    ([, blocks, blockBytes, freeInodes, inodes, mount = '']) => ({
+  const found = [...output.matchAll(/^(read-only )?(\d+) (\d+) (\d+) (\d+) (.*)$/gm)].map(
+    ([, readOnly, blocks, blockBytes, freeInodes, inodes, mount = '']) => ({
       mount,
       freeBytes: Number(blocks) * Number(blockBytes),
       // A file system that makes inodes as it needs them reports none.
       freeInodes: Number(inodes) > 0 ? Number(freeInodes) : null,
+      ...(readOnly && { isReadOnly: true }),
       largest: [],
     }),
   );

@@ -24,12 +24,13 @@ const SUBJECTS = {
   free: "the room on etcd's disk",
   version: "etcd's version",
   missing: "etcd's tools",
+  absent: "etcd's certificates",
   log: "etcd's log",
   files: "the folder of etcd's certificates",
   certificates: "etcd's certificates",
 };
 
-interface Files extends Pick<EtcdFacts, 'version' | 'missingTools' | 'log' | 'certificateFiles'> {
+interface Files extends Pick<EtcdFacts, 'version' | 'missingTools' | 'missingFiles' | 'log' | 'certificateFiles'> {
   data: 'present' | 'absent' | 'unknown';
   /** The process has files open that are not in their place. */
   mayBeDeleted: boolean;
@@ -45,6 +46,9 @@ export async function readFiles(shell: Shell, instance: Instance, isRunning: boo
   const { dataDir, walDir } = paths;
   const { settings } = instance;
   const inUse = Object.keys(settings).filter((setting) => /(cert|ca)-file$/.test(setting));
+  const needed = Object.entries(settings).flatMap(
+    ([setting, path]) => (/(cert|key|ca)-file$/.test(setting) && path) || [],
+  );
   const folder = settings['cert-file'] ? folderOf(settings['cert-file']) : '/nonexistent';
   const sections = await trySections(shell, {
     data: sh`${LIST_FOLDER} ${dataDir}/member/snap && ${LIST_FOLDER} ${walDir}`,
@@ -54,6 +58,7 @@ export async function readFiles(shell: Shell, instance: Instance, isRunning: boo
     free: printFileSystems(instance),
     version: supervisor.version,
     missing: supervisor.missingTools,
+    absent: sh`for file in ${[...new Set(needed)]}; do [ -s "$file" ] || echo "$file"; done`,
     log: printLog(instance, LOG_LINES),
     files: sh`! ${EXISTS} ${folder} || ls ${folder}`,
     certificates: printCertificates(
@@ -68,6 +73,7 @@ export async function readFiles(shell: Shell, instance: Instance, isRunning: boo
     fileSystems: parseFileSystems(seen.free),
     version: /\d+\.\d+\.\d+/.exec(seen.version)?.[0] ?? null,
     missingTools: linesOf(seen.missing),
+    missingFiles: linesOf(seen.absent),
     log: logLines(shell, seen.log),
     certificateFiles: linesOf(seen.files).filter((name) => /\.(pem|crt|key)$/.test(name)),
     certificates: parseCertificates(seen.certificates),

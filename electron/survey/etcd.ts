@@ -4,9 +4,11 @@ import {
   instanceOf,
   parseInitialCluster,
   peerUrls,
+  shareUrl,
   type CertificateFacts,
   type DiskFacts,
   type EtcdFacts,
+  type HostFacts,
   type Instance,
   type Membership,
   type PeerProbe,
@@ -22,6 +24,8 @@ import { supervisorOf } from '../supervisors';
 import type { Installed } from '../supervisors/supervisor';
 import { readDamageInLog, withLargest } from './disk';
 import { readFiles } from './etcd-files';
+import { readHeld } from './held';
+import { isHung } from './hung';
 
 /** Once authentication is on, the gateway turns away a certificate that names someone, and a read that names nobody. */
 const NEEDS_LOGIN = /CommonName of client sending a request against gateway|etcdserver: user name is empty/;
@@ -30,7 +34,7 @@ export type Prober = (witness: Instance, urls: string[]) => Promise<EtcdFacts['p
 
 export async function readEtcd(
   shell: Shell,
-  host: string,
+  { name: host, record }: Pick<HostFacts, 'name' | 'record'>,
   installed: Installed,
   check: Check,
   prober: Prober = (instance, urls) => probePeers(shell, instance, urls),
@@ -51,14 +55,18 @@ export async function readEtcd(
     needsLogin ||= NEEDS_LOGIN.test(toProblem(error).message);
     return null;
   };
-  const [files, live] = await Promise.all([
+  const [files, live, held] = await Promise.all([
     check("etcd's files", null, () => readFiles(shell, instance, isRunning, check)),
     isRunning ? check("etcd's status", null, () => askMember(shell, instance, earlyProbes, refused)) : null,
+    installed.held ? check("etcd's data", null, () => readHeld(shell, instance)) : null,
   ]);
-  const isRead = !live?.quorumProved && (files === null || files.data === 'present');
-  const [stored, crash, fileSystems] = await Promise.all([
-    isRead ? check("etcd's data", null, () => readDisk(shell, dataPaths(instance))) : null,
-    isRead && !live ? check("etcd's log", null, () => readDamageInLog(shell, instance)) : null,
+  // What a finished run has set aside is a backup, and no longer the member's data.
+  const aside = record?.isOpen ? held?.aside : null;
+  const isRead = !live?.quorumProved && (files === null || files.data === 'present' || Boolean(aside));
+  const [stored, crash, hangs, fileSystems] = await Promise.all([
+    isRead ? check("etcd's data", null, () => readDisk(shell, aside?.paths ?? dataPaths(instance))) : null,
+    isRead && !live && !held?.isSwapped ? check("etcd's log", null, () => readDamageInLog(shell, instance)) : null,
+    isRunning && !live && check("etcd's status", false, () => isHung(shell, instance)),
     Promise.all(
       (files?.fileSystems ?? []).map((disk) =>
         check('what fills the disk', disk, () => withLargest(shell, disk, live?.status ?? null)),
@@ -77,7 +85,10 @@ export async function readEtcd(
   const membership = live?.membership ?? stored?.membership ?? null;
 
   const listed = membership?.members.flatMap((member) => member.peerUrls).filter((url) => !own.includes(url));
-  const lateProbes = probe((listed ?? []).filter((url) => !configured.includes(url)));
+  // Where the member list has another URL for it, both are tried, to tell which is right.
+  const self = membership?.members.find(({ id }) => id === membership.memberId);
+  const doubted = self && !shareUrl(self.peerUrls, own) ? own : [];
+  const lateProbes = probe([...(listed ?? []).filter((url) => !configured.includes(url)), ...doubted]);
   const state = stored ? (damage ? 'damaged' : 'intact') : files?.data === 'absent' ? 'empty' : 'unread';
   const disk: DiskFacts = {
     state,
@@ -97,6 +108,9 @@ export async function readEtcd(
   return {
     etcd: {
       ...installed,
+      ...(hangs && { process: 'hung' }),
+      ...(held?.isSwapped && { isSwapped: true }),
+      ...(aside && { setAsideIn: aside.folder }),
       version: live?.version ?? files?.version ?? null,
       status: live?.status ?? null,
       quorumProved: live?.quorumProved ?? false,
@@ -106,6 +120,7 @@ export async function readEtcd(
       peers: [...(await earlyProbes), ...(await lateProbes)],
       certificateFiles: files?.certificateFiles ?? [],
       missingTools: files?.missingTools ?? [],
+      missingFiles: files?.missingFiles ?? [],
       log: files?.log ?? [],
     },
     certificates: files?.certificates ?? [],

@@ -1,7 +1,7 @@
 import { toProblem } from '../../shared/errors';
 import type { HostFacts } from '../../shared/model';
 import { withoutRepeats } from '../certificates/read';
-import { batching, type Check } from '../host';
+import { batching, readRecord, type Check } from '../host';
 import { UnreachableError, type Fleet, type Shell } from '../ssh/types';
 import { detectEtcd } from '../supervisors';
 import { findBackups } from './backups';
@@ -50,7 +50,8 @@ export async function surveyHost(fleet: Fleet, name: string, { onHost, prober }:
   const firstRound = batching(shell);
   const backups = check('backups', [], () => findBackups(firstRound));
   // The system goes last, so that the host reads its clock just before it answers.
-  const [detected, completeNode, system] = await Promise.all([
+  const [record, detected, completeNode, system] = await Promise.all([
+    check('the record of earlier runs', undefined, () => readRecord(firstRound)),
     check('how etcd is installed', null, () => detectEtcd(firstRound)),
     check('how Kubernetes is installed', null, () => readNode(firstRound)),
     check('the system', null, () => readSystem(firstRound)),
@@ -58,8 +59,11 @@ export async function surveyHost(fleet: Fleet, name: string, { onHost, prober }:
   // Without knowing what is installed, a member's host would pass for a blank one.
   if (system && detected && completeNode) {
     facts.system = { ...system, unsupportedLayout: detected.unsupported };
+    if (record) facts.record = record;
     onHost(structuredClone(facts));
-    const reading = Promise.all(detected.installed.map((installed) => readEtcd(shell, name, installed, check, prober)));
+    const reading = Promise.all(
+      detected.installed.map((installed) => readEtcd(shell, facts, installed, check, prober)),
+    );
     const hasQuorum = reading.then((all) =>
       all.every(({ etcd }) => etcd.process !== 'running' || etcd.status?.leaderId),
     );

@@ -3,7 +3,7 @@ import { assess } from '../../shared/diagnosis/assess';
 import type { Assessment, HostFacts } from '../../shared/model';
 import { etcdOn, etcdsIn, membersIn, votersAmong } from '../../shared/queries/etcd';
 import type { Fleet } from '../ssh/types';
-import { findDataWithoutService } from './data-dirs';
+import { withDataWithoutService } from './data-dirs';
 import { surveyHost, type Watch } from './host';
 
 /** Reads hosts side by side. Each is reported as it answers, so a dead one holds nothing up. */
@@ -21,8 +21,7 @@ export function surveyHosts(fleet: Fleet, names: readonly string[], watch: Watch
 export async function refresh(fleet: Fleet, seen: Assessment, names: string[], watch: Watch): Promise<Assessment> {
   const fresh = new Map((await surveyHosts(fleet, [...new Set(names)], watch)).map((facts) => [facts.name, facts]));
   const hosts = seen.hosts.map((facts) => fresh.get(facts.name) ?? facts);
-  await findDataWithoutService(fleet, hosts, [...fresh.values()]);
-  return assess(seen.inventory, hosts);
+  return withDataWithoutService(fleet, assess(seen.inventory, hosts), names);
 }
 
 /** A majority that has just lost its leader needs up to two election timeouts. That must not pass for a fault. */

@@ -1,9 +1,10 @@
 import type { Assessment, Finding, HostFacts, HostState, Inventory, Observation } from '../model';
 import { copiesOf } from '../queries/copies';
+import { backupsIn, databasesOn } from '../queries/data-sources';
 import { allMembers, disksMakeQuorum, labelOf, memberEtcds, membersIn } from '../queries/etcd';
 import { quorumInWords } from '../queries/quorum';
 import { isEmpty, splitOf } from '../queries/sides';
-import { countOf, listOf } from '../words';
+import { agree, countOf, listOf } from '../words';
 import { buildClusters } from './clusters';
 import { withoutForeignHosts } from './foreign-hosts';
 import { withoutAliases } from './machines';
@@ -107,7 +108,10 @@ function dataRisk(observation: Observation, first: Diagnosed): string {
   if (stranded.some((cluster) => membersIn(cluster, 'unknown').length > 0)) return 'The risk to the data is unknown.';
   const withoutCopy = stranded.filter((cluster) => membersIn(cluster, 'running', 'stopped').length === 0);
   if (withoutCopy.length === 0) return 'The data survives, though the very last writes may not.';
-  return withoutCopy.some((cluster) => memberEtcds(observation, cluster).some(({ disk }) => disk.deleted))
-    ? 'That may be the last copy of the data.'
-    : 'No intact copy of the data is in reach.';
+  if (withoutCopy.some((cluster) => memberEtcds(observation, cluster).some(({ disk }) => disk.deleted)))
+    return 'That may be the last copy of the data.';
+  const copies = [...withoutCopy.flatMap((cluster) => databasesOn(observation, cluster)), ...backupsIn(observation)];
+  return copies.length > 0
+    ? `No member's log is usable, but there ${agree(copies, 'is', 'are')} ${countOf(copies.length, 'copy', 'copies')} of the data to restore from.`
+    : 'No copy of the data was found on the hosts.';
 }

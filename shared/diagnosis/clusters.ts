@@ -119,7 +119,7 @@ function findBrokenLinks(members: readonly MemberView[], seen: readonly EtcdOnHo
     return up.flatMap(({ host: to, peerUrls }) => {
       const tried = probes.filter((probe) => peerUrls.includes(probe.url));
       const broken = tried.length > 0 && tried.every((probe) => probe.answer !== 'answers');
-      return from && to && broken ? [{ from, to }] : [];
+      return from && to && from !== to && broken ? [{ from, to }] : [];
     });
   });
 }

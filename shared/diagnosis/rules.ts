@@ -13,16 +13,19 @@ import { dataDeleted } from './rules/data-deleted';
 import { dataDiverged } from './rules/data-diverged';
 import { discoveryFileMissing } from './rules/discovery-file-missing';
 import { diskFull } from './rules/disk-full';
+import { diskReadOnly } from './rules/disk-read-only';
 import { diskSlow } from './rules/disk-slow';
 import { duplicateManifest } from './rules/duplicate-manifest';
 import { encryptionKeyMismatch } from './rules/encryption-key-mismatch';
 import { etcdVersionBug } from './rules/etcd-version-bug';
 import { evenMembers } from './rules/even-members';
+import { fileMissing } from './rules/file-missing';
 import { forceFlagLeft } from './rules/force-flag-left';
 import { hostUnreachable } from './rules/host-unreachable';
 import { invalidCertSan } from './rules/invalid-cert-san';
 import { leftoverData } from './rules/leftover-data';
 import { memberDown } from './rules/member-down';
+import { memberHung } from './rules/member-hung';
 import { memberWiped } from './rules/member-wiped';
 import { membersUnseen } from './rules/members-unseen';
 import { noRecentBackup } from './rules/no-recent-backup';
@@ -38,7 +41,9 @@ import { staleAddress } from './rules/stale-address';
 import { staleMember } from './rules/stale-member';
 import { stuckLearner } from './rules/stuck-learner';
 import { toolMissing } from './rules/tool-missing';
+import { unfinishedRun } from './rules/unfinished-run';
 import { unsupportedLayout } from './rules/unsupported-layout';
+import { wrongPeerUrl } from './rules/wrong-peer-url';
 
 /** Causes come before their effects. */
 export const rules = [
@@ -46,19 +51,24 @@ export const rules = [
   authEnabled,
   sameMachine,
   otherCluster,
+  unfinishedRun,
   membersUnseen,
   clockSkew,
+  fileMissing,
   caMismatch,
   certExpired,
   addressMismatch,
   forceFlagLeft,
   diskFull,
+  diskReadOnly,
   duplicateManifest,
   splitCluster,
   dataDeleted,
   dataDiverged,
   quotaExceeded,
   dataDamaged,
+  memberHung,
+  wrongPeerUrl,
   peerBlocked,
   stuckLearner,
   leftoverData,

@@ -1,6 +1,6 @@
 // The stored format. It repeats the model on purpose: a change to either stops the build. See docs/journal.md.
 import * as z from 'zod';
-import { choicesSchema, connectOptionsSchema, type Finding } from '../model';
+import { choicesSchema, connectOptionsSchema, intentSchema, recordSchema, type Finding } from '../model';
 import type { JournalEvent } from './events';
 
 type Fields = Record<string, z.ZodType>;
@@ -57,9 +57,10 @@ export function eventSchema() {
     unappliedWrites: optional(figure), committedIndex: optional(figure), isLogDamaged: optional(flag),
     modifiedAt: textOrNull, usedBytes: figure, freeBytes: figure, alarms: optional(alarm.array()),
     deleted: optional(object({ files: paths, revision })),
-    fileSystems: optional(listOf({ mount: path, freeBytes: figure, freeInodes: numberOrNull,
+    fileSystems: optional(listOf({ mount: path, freeBytes: figure, freeInodes: numberOrNull, isReadOnly: optional(flag),
       largest: listOf({ path, bytes: figure }) })) });
-  const etcd = listOf({ ...installed, disk, version: textOrNull, process: oneOf(['running', 'stopped', 'crashing']),
+  const etcd = listOf({ ...installed, disk, version: textOrNull, process: oneOf(['running', 'stopped', 'crashing', 'hung']),
+    isSwapped: optional(flag), setAsideIn: optional(path), missingFiles: optional(paths),
     held: flag, forceFlagIn: paths, quorumProved: flag, authEnabled: optional(flag), log: texts,
     certificateFiles: optional(names), missingTools: optional(names),
     status: nullable(object({ leaderId: textOrNull, raftIndex: figure, revision: figure, dbBytes: figure,
@@ -83,7 +84,7 @@ export function eventSchema() {
 
   const machine = object({ hostname: text, addresses, boot: optional(text), installation: optional(text) });
   const facts = listOf({ name, observedAt: text, etcd, unknown: listOf({ what: text, why: text }),
-    aliasOf: optional(host), foreign: optional(object({ evidence: texts, machine: nullable(machine) })),
+    record: optional(recordSchema), aliasOf: optional(host), foreign: optional(object({ evidence: texts, machine: nullable(machine) })),
     failure: nullable(object({ message: text, advice: text,
       cause: oneOf(['no-answer', 'no-route', 'refused', 'name-unknown', 'bastion', 'host-key-unknown',
         'host-key-changed', 'login-denied', 'sudo-denied', 'connection-lost', 'ssh-settings', 'same-machine',
@@ -121,11 +122,12 @@ export function eventSchema() {
   const [via, members] = [member, member.array()];
   const signer = object({ host, certFile: path, keyFile: path });
   const api = object({ host, url, certificatesDir: path, kubeconfig: place, context: textOrNull });
-  const moved = listOf({ from: addresses, to: nullable(object({ name, address })) });
+  const moved = listOf({ from: addresses, to: nullable(object({ name, address })), beside: optional(addresses) });
   const moves = object({ endpoint: nullable(object({ from: addresses, to: text })), etcd: moved, apiServers: moved });
   const action = tagged('kind', {
     'check': {}, 'snapshot': { member }, 'rescue': { member, files: paths }, 'remove-force-flag': { member, paths },
-    'stop': { member }, 'start': { member, data: oneOf(['own', 'new']) }, 'restart': { member },
+    'open-record': { hosts, needed: hosts, intent: intentSchema }, 'close-record': { hosts, intent: intentSchema },
+    'put-back-data': { member, from: path }, 'stop': { member }, 'start': { member, data: oneOf(['own', 'new']) }, 'restart': { member },
     'await-serving': { member }, 'rank': { member, lastEntry, notFresher: members },
     'force-copy': { member, clusterId: text, memberId, isBehind: flag }, 'fetch-snapshot': { member, file },
     'stage-restore': { member, source: tagged('kind', { file: { file }, database: {}, empty: {} }) },
@@ -153,7 +155,7 @@ export function eventSchema() {
     'delete-node': { api, name, addresses }, 'write-discovery': { api, host, path, validate: paths },
     'join-control-plane': { api,
       joiner: object({ host, nodeName: name, address, runsWorkloads: flag, etcd: nullable(object({ member, via })) }) },
-    'export-inventory': { gone: choicesSchema.shape.gone, variables: z.record(text, texts) },
+    'export-inventory': { gone: choicesSchema.shape.gone, added: optional(listOf({ host, like: host })), variables: z.record(text, texts) },
     'prove-kubernetes': { servers: api.array() }, 'await-nodes': { api, nodes: names },
   });
   const guards = tagged('kind', {

@@ -2,6 +2,7 @@ import type { CertificateAction } from './certificates';
 import type { Alarm, LogPosition } from './etcd';
 import type { Instance } from './instance';
 import type { KubernetesAction } from './kubernetes';
+import type { Intent } from './record';
 import type { RestoreSource, SnapshotFile } from './snapshot';
 
 /** Settings to write. Null removes one. */
@@ -10,6 +11,9 @@ export type SettingChanges = Record<string, string | null>;
 /** `member` is the etcd that is acted on. `via` is a serving member through which the cluster is asked. */
 type EtcdAction =
   | { kind: 'check' }
+  /** `needed` are those of `hosts` that must have the record before anything is changed. */
+  | { kind: 'open-record'; hosts: string[]; needed: string[]; intent: Intent }
+  | { kind: 'close-record'; hosts: string[]; intent: Intent }
   | { kind: 'snapshot'; member: Instance }
   /** Copies deleted files out of the process that still has them open. */
   | { kind: 'rescue'; member: Instance; files: string[] }
@@ -27,6 +31,8 @@ type EtcdAction =
   /** Puts the staged data in place of the member's own. */
   | { kind: 'swap'; member: Instance }
   | { kind: 'set-aside-data'; member: Instance }
+  /** Returns the data that an earlier run set aside in `from`. */
+  | { kind: 'put-back-data'; member: Instance; from: string }
   | { kind: 'remove-member'; via: Instance; memberId: string }
   | { kind: 'add-learner'; via: Instance; member: Instance }
   | { kind: 'catch-up'; member: Instance }

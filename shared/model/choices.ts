@@ -27,6 +27,10 @@ export function formatPlace({ host, path }: Place): string {
 export const choicesSchema = z.object({
   /** Hosts that are gone for good. A null replacement removes the host; its own name means reinstalled. */
   gone: z.array(z.object({ host: z.string(), replacement: z.string().nullable() })),
+  /** Hosts that become one more member and control plane each. */
+  add: z.array(z.string()).optional(),
+  /** Live members that leave. Each of `add`, in turn, takes the place of one. */
+  retire: z.array(z.string()).optional(),
   confirmOff: z.boolean().optional(),
   keep: z.string().optional(),
   snapshot: placeSchema.optional(),

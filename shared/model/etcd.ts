@@ -17,9 +17,14 @@ export interface EtcdFacts {
   install: EtcdInstall;
   settings: EtcdSettings;
   version: string | null;
-  process: 'running' | 'stopped' | 'crashing';
+  /** `hung`: it exists, but answers on no port and does no work. */
+  process: 'running' | 'stopped' | 'crashing' | 'hung';
   /** Kept from starting by a run that did not finish. */
   held: boolean;
+  /** Only if it is held: a run has put new data in place of its own. */
+  isSwapped?: boolean;
+  /** Only if it is held: its data lies in this folder of a run, where `disk` and `membership` were read. */
+  setAsideIn?: string;
   /** Files that would force a new cluster at the next start. */
   forceFlagIn: string[];
   /** Null when the client port gave no answer, as with a member that was restarted without quorum. */
@@ -37,6 +42,8 @@ export interface EtcdFacts {
   certificateFiles?: string[];
   /** etcd's own programs that a run would need, and that are not there. */
   missingTools?: string[];
+  /** Certificates and keys that its settings name, and that are absent or empty. */
+  missingFiles?: string[];
   /** The end of its log. */
   log: string[];
   /** Only where the members' data was compared. */
@@ -129,6 +136,7 @@ export interface FileSystemFacts {
   mount: string;
   freeBytes: number;
   freeInodes: number | null;
+  isReadOnly?: boolean;
   /** What takes the most room. Looked for only where room is short. */
   largest: { path: string; bytes: number }[];
 }

@@ -1,6 +1,7 @@
 import type { ReachFailure } from './connection';
 import type { EtcdFacts } from './etcd';
 import type { KubernetesFacts, NodeSoftware } from './kubernetes';
+import type { RunRecord } from './record';
 import type { BackupFacts } from './snapshot';
 
 /** What one host showed. Facts enter the renderer and the journal, so they hold no secret. Times are ISO 8601. */
@@ -15,6 +16,8 @@ export interface HostFacts {
   nodeSoftware?: NodeSoftware;
   certificates: CertificateFacts[];
   backups: BackupFacts[];
+  /** What the last run that changed the members left here. */
+  record?: RunRecord;
   /** What could not be seen. */
   unknown: { what: string; why: string }[];
   /** The host whose machine answered to this name. */

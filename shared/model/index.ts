@@ -12,4 +12,5 @@ export * from './inventory';
 export * from './kubeadm';
 export * from './kubernetes';
 export * from './plan';
+export * from './record';
 export * from './snapshot';

@@ -28,6 +28,17 @@ export function dataPaths({ settings }: Pick<Instance, 'settings'>): DataPaths {
   return { dataDir, walDir: settings['wal-dir']?.replace(/\/+$/, '') || `${dataDir}/member/wal` };
 }
 
+/** Whether the log must be copied and moved by itself. */
+export function isWalApart({ dataDir, walDir }: DataPaths): boolean {
+  return !walDir.startsWith(`${dataDir}/member/`);
+}
+
+/** Where a member's data lies once it is in this folder of a run. */
+export function dataPathsIn(dataDir: string, member: Pick<Instance, 'settings'>): DataPaths {
+  const live = dataPaths(member);
+  return { dataDir, walDir: dataDir + (isWalApart(live) ? '/wal' : live.walDir.slice(live.dataDir.length)) };
+}
+
 export function databasePath({ dataDir }: DataPaths): string {
   return `${dataDir}/member/snap/db`;
 }

@@ -117,6 +117,8 @@ export interface NodeSoftware {
 export interface Move {
   from: string[];
   to: { name: string; address: string } | null;
+  /** For a host that takes nobody's place: it is added to each list that has one of these addresses. */
+  beside?: string[];
 }
 
 /** How addresses are to be rewritten, by the kind of place that holds them. */
@@ -166,6 +168,12 @@ export type KubernetesAction =
   | { kind: 'delete-node'; api: ApiServer; name: string; addresses: string[] }
   | { kind: 'write-discovery'; api: ApiServer; host: string; path: string; validate: string[] }
   | { kind: 'join-control-plane'; api: ApiServer; joiner: Joiner }
-  | { kind: 'export-inventory'; gone: Choices['gone']; variables: Record<string, string[]> }
+  /** Each of `added` joins the groups of the host that it is `like`. */
+  | {
+      kind: 'export-inventory';
+      gone: Choices['gone'];
+      added?: { host: string; like: string }[];
+      variables: Record<string, string[]>;
+    }
   | { kind: 'prove-kubernetes'; servers: ApiServer[] }
   | { kind: 'await-nodes'; api: ApiServer; nodes: string[] };

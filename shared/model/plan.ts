@@ -113,6 +113,7 @@ const SIDE_EFFECTS: Partial<Record<Action['kind'], string>> = {
   'prove-cluster': 'Writes a test key',
   'prove-kubernetes': 'Writes a test object',
   'export-inventory': 'Writes a copy',
+  'close-record': 'Writes a note',
   'catch-up': 'May restart the learner',
 };
 

@@ -28,7 +28,10 @@ function snapshotIfServing(draft: Draft, recovery: Recovery, after: string[]): s
     const etcd = etcdOn(draft.assessment, recovery.cluster.key, host);
     return roomAside(draft.assessment, host) > 2 * (etcd?.status?.dbBytes ?? 0) + SPARE_BYTES;
   };
-  const member = (serving.find(hasRoom) ?? serving[0])?.instance;
+  const equipped = serving.filter(
+    ({ host }) => !etcdOn(draft.assessment, recovery.cluster.key, host)?.missingTools?.length,
+  );
+  const member = (equipped.find(hasRoom) ?? equipped[0] ?? serving[0])?.instance;
   if (!member && recovery.strategy === 'restore' && recovery.intact.some(({ state }) => state === 'serving')) {
     draft.refuse(`No snapshot can be taken first, since the database was deleted under etcd. ${FOLLOW_FINDING}`);
   }

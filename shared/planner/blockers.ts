@@ -8,7 +8,7 @@ import { etcdOn, factsOf, labelOf, membersIn, votersAmong } from '../queries/etc
 import { fullFileSystems } from '../queries/space';
 import { missingTools } from '../queries/tools';
 import { listOf } from '../words';
-import type { Draft, ReachableMember, Recovery } from './draft';
+import { arrivingIn, leavingIn, type Draft, type ReachableMember, type Recovery } from './draft';
 
 function refuseOver(draft: Draft, isReason: (finding: Finding) => boolean | undefined): void {
   for (const { summary, repair } of everyProblem(draft.assessment.findings).filter(isReason))
@@ -16,27 +16,31 @@ function refuseOver(draft: Draft, isReason: (finding: Finding) => boolean | unde
 }
 
 /**
- * A full disk or a blocked port is for the operator to repair. A member that it keeps from serving is left as it is
+ * A full or read-only disk, a missing file or a blocked port is for the operator to repair. A member that it keeps from serving is left as it is
  * where the rest can be repaired without it. Otherwise nothing is begun that would only fail half-way.
  */
 export function weighBlockers(draft: Draft, recovery: Recovery): void {
   const { assessment } = draft;
-  const { cluster, strategy, intact, emptied, gone } = recovery;
+  const { cluster, strategy, intact, emptied } = recovery;
   // By the facts, since disk-full leaves out a member whose host holds the data of another cluster.
   const isFull = ({ host }: ReachableMember): boolean => {
     const etcd = etcdOn(assessment, cluster.key, host);
     return etcd !== undefined && fullFileSystems(etcd).length > 0;
   };
+  const cannotRun = ({ host }: ReachableMember): boolean => {
+    const { disk, missingFiles = [] } = etcdOn(assessment, cluster.key, host) ?? {};
+    return missingFiles.length > 0 || (disk?.fileSystems ?? []).some(({ isReadOnly }) => isReadOnly);
+  };
   const links = draft.subjectsOf(peerBlocked, cluster);
   const isCutOff = ({ host }: ReachableMember): boolean => links.some(({ from, to }) => from === host || to === host);
-  const affected = [...intact, ...emptied].filter((member) => isFull(member) || isCutOff(member));
+  const affected = [...intact, ...emptied].filter((member) => isFull(member) || cannotRun(member) || isCutOff(member));
   if (affected.length === 0) return;
 
   const down = affected.filter(({ state }) => state !== 'serving');
   const others = votersAmong([...intact.filter((one) => !down.includes(one)), ...membersIn(cluster, 'alive-to-peers')]);
-  const joins = strategy !== 'repair' || emptied.length > 0 || gone.some(({ replacement }) => replacement);
+  const joins = strategy !== 'repair' || emptied.length + arrivingIn(recovery).length > 0;
   const isBlocked =
-    (joins && (down.length > 0 || links.length > 0)) ||
+    (joins && (down.length > 0 || links.length > 0 || affected.some(cannotRun))) ||
     (draft.subjectsOf(quotaExceeded, cluster).length > 0 && (down.length > 0 || affected.some(isFull))) ||
     others.length < cluster.votersNeeded;
   if (!isBlocked) {
@@ -65,8 +69,9 @@ export function refuseWhileInDoubt(draft: Draft): void {
 }
 
 /** Stopped members can be started beside a host that was not read. Anything more depends on what runs there. */
-export function refuseOverUnread(draft: Draft, { cluster, strategy, gone, emptied }: Recovery): void {
-  if (strategy === 'repair' && gone.length + emptied.length === 0) return;
+export function refuseOverUnread(draft: Draft, recovery: Recovery): void {
+  const { cluster, strategy, emptied, added } = recovery;
+  if (strategy === 'repair' && leavingIn(recovery).length + emptied.length + added.length === 0) return;
   const { inventory, hosts } = draft.assessment;
   const planes = new Set(inventory.hosts.flatMap(({ name, roles }) => (roles.includes('control-plane') ? name : [])));
   const unreadPlanes = hosts.filter(({ name, failure, system, kubernetes }) =>

@@ -1,13 +1,12 @@
 import { dataDiverged } from '../diagnosis/rules/data-diverged';
-import { splitCluster } from '../diagnosis/rules/split-cluster';
-import { instanceOf, type EtcdCluster } from '../model';
+import type { EtcdCluster } from '../model';
 import { describeCopy, type Copy } from '../queries/copies';
 import { etcdOn, labelOf, nameOfCluster } from '../queries/etcd';
 import { hasStackedEtcd } from '../queries/kubernetes/nodes';
-import { atRevision, describeSide, hostsOn, isEmpty, type EtcdWithMembers, type Side } from '../queries/sides';
+import { atRevision, describeSide, hostsOn, isEmpty, splitOf, type Side } from '../queries/sides';
 import { agree, listOf } from '../words';
-import type { Draft, Phase, ReachableMember, Recovery } from './draft';
-import { setAsideStep, stopStep, unlistedMember } from './member-steps';
+import type { Draft, Phase, Recovery } from './draft';
+import { setAsideStep, stopStep, strayMemberOf } from './member-steps';
 
 /** Data that the operator could keep. */
 interface Candidate {
@@ -37,9 +36,14 @@ function askWhoseData(draft: Draft, cluster: EtcdCluster, options: Candidate[], 
   return chosen;
 }
 
+/** Those of split-cluster, and the one that a run superseded if the operator goes back to it. */
+function sidesIn({ assessment, choices }: Draft, { key }: EtcdCluster): Side[] {
+  return splitOf(assessment, key, choices.keep);
+}
+
 /** Where the cluster has split, the operator picks a side. The other side's hosts give up their data. */
 export function settleSplit(draft: Draft, recovery: Recovery): void {
-  const sides = draft.subjectsOf(splitCluster, recovery.cluster);
+  const sides = sidesIn(draft, recovery.cluster);
   weighForeignData(draft, recovery, sides.flatMap(hostsOn));
   if (sides.length === 0) return;
   const options = sides.map((side) => ({
@@ -60,7 +64,9 @@ export function settleSplit(draft: Draft, recovery: Recovery): void {
     const unlisted = side.etcds.filter((etcd) => !members.some(({ host }) => host === etcd.host));
     // A side that has replaced them has no place for them any more.
     const haveAPlace = members.length < side.reference.membership.members.length;
-    (haveAPlace ? recovery.emptied : recovery.outsiders).push(...unlisted.map((etcd) => strayMemberOf(etcd, side)));
+    (haveAPlace ? recovery.emptied : recovery.outsiders).push(
+      ...unlisted.filter(({ host }) => !draft.isGone(host) || !haveAPlace).map(strayMemberOf),
+    );
   }
 }
 
@@ -76,17 +82,10 @@ function weighForeignData(draft: Draft, { cluster, emptied }: Recovery, inSplit:
 /** Whether the API server on this host may have cached data that the plan drops. */
 export function sawOtherData(draft: Draft, host: string): boolean {
   const dropped = draft.recoveries.flatMap(({ cluster, emptied, outsiders }) => {
-    const inSplit = draft.subjectsOf(splitCluster, cluster).flatMap(hostsOn);
+    const inSplit = sidesIn(draft, cluster).flatMap(hostsOn);
     return [...emptied, ...outsiders].filter((one) => one.state === 'serving' || inSplit.includes(labelOf(one)));
   });
   return dropped.some((member) => member.host === host || !hasStackedEtcd(draft.assessment, host));
-}
-
-function strayMemberOf(etcd: EtcdWithMembers, { revision }: Side): ReachableMember {
-  const { host, membership, settings, disk } = etcd;
-  const listed = membership.members.find(({ id }) => id === membership.memberId);
-  const known = { id: membership.memberId, name: settings.name ?? '', ...listed, lastEntry: disk.lastEntry, revision };
-  return { ...unlistedMember(host, 'stray', known), instance: instanceOf(host, etcd) };
 }
 
 /** Every write that the other side accepts is lost, so it is stopped first. */

@@ -42,13 +42,25 @@ export class Draft {
   readonly recoveries: Recovery[] = [];
   /** The certificates that the plan renews. */
   readonly renewed: UsedCertificate[] = [];
+  /** It cannot do all that an unfinished run meant to, so the record stays open. */
+  leavesRecordOpen = false;
   private readonly acts: string[] = [];
   private readonly detections = new Map<Rule, Detection[]>();
 
+  /**
+   * The operator's, and what triage adds for an unfinished run. Members that retire count as `gone`, each with the host
+   * that takes its place, which leaves in `add` only those that take nobody's.
+   */
+  readonly choices: Choices & Required<Pick<Choices, 'add' | 'retire'>>;
+
   constructor(
     readonly assessment: Assessment,
-    readonly choices: Choices,
-  ) {}
+    readonly given: Choices,
+  ) {
+    const [add, retire] = [[...new Set(given.add)], [...new Set(given.retire)]];
+    const retiring = retire.map((host) => ({ host, replacement: add.shift() ?? null }));
+    this.choices = { ...given, gone: [...given.gone, ...retiring], add, retire };
+  }
 
   /** What a rule finds, whether or not that was folded under a cause. Each rule runs once for a plan. */
   findingsOf<Subject>(rule: RuleAbout<FindingId, Subject>): DetectionOf<Subject>[] {
@@ -62,7 +74,7 @@ export class Draft {
     return [...new Set(findings.flatMap(({ subjects }) => subjects))];
   }
 
-  /** Whether the operator declared this host gone. */
+  /** Whether this host is to leave the cluster, or has left it. */
   readonly isGone = (name: string): boolean => this.choices.gone.some(({ host }) => host === name);
 
   get changesHosts(): boolean {
@@ -168,6 +180,10 @@ export interface Recovery {
   emptied: ReachableMember[];
   /** Members that the operator declared gone. */
   gone: { member: MemberView; replacement: string | null }[];
+  /** Those of `intact` that leave in good order, once all else is done. */
+  retiring: { member: ReachableMember; replacement: string | null }[];
+  /** Hosts that become members in addition to the others. */
+  added: string[];
   /** Members that cannot be reached or cannot be helped, and that the plan leaves as they are. */
   untouched: MemberView[];
   /** The alarms that keep it from accepting writes, in the order in which they are lifted. */
@@ -185,6 +201,21 @@ export interface Recovery {
 /** The members that stay, and that the plan drives. */
 export function reachableIn({ intact, emptied }: Recovery): ReachableMember[] {
   return [...intact, ...emptied];
+}
+
+/** The members that are none at the end, whether they are dead or alive. */
+export function leavingIn({ gone, retiring }: Recovery): Recovery['gone'] {
+  return [...gone, ...retiring];
+}
+
+/** The hosts that become members, each with the member whose place it takes. */
+export function arrivingIn(recovery: Recovery): { host: string; replaces: MemberView | null }[] {
+  return [
+    ...leavingIn(recovery).flatMap(({ member, replacement }) =>
+      replacement ? { host: replacement, replaces: member } : [],
+    ),
+    ...recovery.added.map((host) => ({ host, replaces: null })),
+  ];
 }
 
 interface RecoveryResult {

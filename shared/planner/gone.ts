@@ -1,6 +1,8 @@
 import { addressIn } from '../addresses';
 import { parseInitialCluster, type Decision, type EtcdCluster, type MemberView } from '../model';
 import { etcdsIn, factsOf, instanceOn, isAbandoned, labelOf, membersIn, votersAmong } from '../queries/etcd';
+import { controlPlanesIn } from '../queries/kubernetes/nodes';
+import { leftOutOf, mayHaveGoneOn, openIntent, recordIn } from '../queries/record';
 import { agree, listOf } from '../words';
 import type { Draft, Recovery } from './draft';
 import { unlistedMember } from './member-steps';
@@ -27,7 +29,7 @@ function whyNotGone(member: MemberView): string | null {
       return `${name} is not gone: SSH does not reach it, but it still answers its peers. Fix SSH, or power it off, then look again.`;
     case 'serving':
     case 'running':
-      return `${name} is not gone: its etcd is running. Leave it out of your choices.`;
+      return `${name} is not gone: its etcd is running. Leave it out of your choices, or retire it.`;
     case 'stopped':
       return `${name} is not gone: it answers and its data is intact. Leave it out of your choices, and it will be started.`;
     default:
@@ -39,7 +41,8 @@ function askAbout(draft: Draft, recovery: Recovery, member: MemberView): void {
   const { cluster, strategy, alarms, emptied, gone } = recovery;
   const host = labelOf(member);
   const replacements = possibleReplacements(draft, recovery, member);
-  const recommended = firstFree(draft, host, replacements);
+  const planned = openIntent(draft.assessment)?.gone.find((choice) => choice.host === host)?.replacement;
+  const recommended = firstFree(draft, host, [...replacements.filter((name) => name === planned), ...replacements]);
   const reinstalled = recommended === host && !instanceOn(draft.assessment, cluster.key, host);
   const otherwise = recommended
     ? `${recommended} answers and holds no etcd data, so it can take its place.`
@@ -76,13 +79,15 @@ export function goneQuestion(
 
 function askIfOff(draft: Draft, { cluster }: Recovery): void {
   const unseen = votersAmong(membersIn(cluster, 'unreachable')).map(labelOf);
-  if (unseen.length < cluster.votersNeeded) return;
+  // A member that a run has forced or restored is a majority by itself.
+  const mayServeAlone = mayHaveGoneOn(draft.assessment, cluster).some((name) => unseen.includes(name));
+  if (unseen.length < cluster.votersNeeded && !mayServeAlone) return;
   const names = listOf(unseen);
   draft.ask({
     kind: 'confirm-off',
     hosts: unseen,
     question: `${agree(unseen, 'Is', 'Are')} ${names} powered off or isolated?`,
-    advice: 'They are a majority of the old cluster. If they still run somewhere, two clusters would accept writes.',
+    advice: `${mayServeAlone ? 'An unfinished run may have started a new cluster there' : 'They are a majority of the old cluster'}. If they still run somewhere, two clusters would accept writes.`,
     flag: '--confirm-off',
     answered: draft.choices.confirmOff === true,
   });
@@ -93,11 +98,26 @@ function askIfOff(draft: Draft, { cluster }: Recovery): void {
 export function checkGoneChoices(draft: Draft): void {
   const labels = new Set(draft.assessment.clusters.flatMap(({ members }) => members.map(labelOf)));
   const { gone } = draft.choices;
+  const recorded = recordIn(draft.assessment)?.intent.hosts.map(({ name }) => name) ?? [];
+  for (const host of draft.choices.retire) {
+    if (
+      labels.has(host) ||
+      controlPlanesIn(draft.assessment).some((plane) => plane.host === host) ||
+      recorded.includes(host)
+    )
+      continue;
+    draft.refuse(
+      `${host} is neither a member nor a control plane, so it cannot retire. The members are ${listOf([...labels])}.`,
+    );
+  }
   for (const [index, { host, replacement }] of gone.entries()) {
     const earlier = gone.slice(0, index);
-    if (!labels.has(host) && !factsOf(draft.assessment, host)) {
+    if (!labels.has(host) && !factsOf(draft.assessment, host) && !recorded.includes(host)) {
       draft.refuse(`"${host}" is neither a host nor a member. The members are ${listOf([...labels])}.`);
     }
+    if (draft.choices.add.includes(host)) draft.refuse(`${host} is named twice. Give it one fate.`);
+    if (replacement && draft.choices.add.includes(replacement))
+      draft.refuse(`${replacement} is named twice. Give it one place.`);
     if (earlier.some((choice) => choice.host === host)) draft.refuse(`${host} is named twice. Give it one fate.`);
     if (replacement && earlier.some((choice) => choice.replacement === replacement)) {
       draft.refuse(`${replacement} cannot replace two hosts. Choose another for ${host}, or remove it.`);
@@ -105,16 +125,22 @@ export function checkGoneChoices(draft: Draft): void {
   }
 }
 
-/** Hosts to replace that were taken off the member list already, by hand or by a run that did not finish. */
+/** Gone hosts that were taken off the member list already, by hand or by a run that did not finish. */
 export function alreadyRemoved({ assessment, choices }: Draft, cluster: EtcdCluster): Recovery['gone'] {
   const listed = cluster.members.filter((member) => !isAbandoned(assessment, cluster, member)).map(labelOf);
   const configured = etcdsIn(assessment, cluster.key).flatMap(parseInitialCluster);
-  return choices.gone.flatMap(({ host: name, replacement }) => {
+  const intent = openIntent(assessment);
+  return choices.gone.flatMap(({ host: name, replacement: chosen }) => {
+    const isAbandonedLearner = cluster.members.some((member) => labelOf(member) === name) && !listed.includes(name);
+    if (listed.includes(name) || (isAbandonedLearner && chosen !== name)) return [];
+    const replacement = chosen && !listed.includes(chosen) ? chosen : null;
     const host = assessment.inventory.hosts.find((candidate) => candidate.name === name);
-    if (!host || !replacement || cluster.members.map(labelOf).includes(name) || listed.includes(replacement)) return [];
-    const addresses = [host.accessAddress, host.bindAddress, host.address];
+    const addresses = [host?.accessAddress, host?.bindAddress, host?.address];
+    const former = intent?.former.find((one) => one.cluster === cluster.key && one.host === name);
     const peer = configured.find(({ peerUrls }) => peerUrls.some((url) => addresses.includes(addressIn(url))));
-    if (!peer && !host.roles.includes('etcd')) return [];
-    return { member: unlistedMember(name, 'unreachable', peer ?? {}), replacement };
+    const isUnfinished = former ?? (leftOutOf(assessment, cluster).includes(name) || (intent && name === chosen));
+    if (!isUnfinished && !(replacement && (peer ?? host?.roles.includes('etcd')))) return [];
+    const member = unlistedMember(name, 'unreachable', peer ?? { peerUrls: former?.peerUrls ?? [] });
+    return { member: host ? member : { ...member, name, host: null }, replacement };
   });
 }

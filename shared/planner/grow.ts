@@ -8,8 +8,9 @@ import {
   type Peer,
   type PlannedMember,
 } from '../model';
-import { etcdOn } from '../queries/etcd';
+import { etcdOn, hostsOf, labelOf } from '../queries/etcd';
 import { quorumGuard } from '../queries/quorum';
+import { openIntent } from '../queries/record';
 import { planCleanup } from './cleanup';
 import type { Draft, ReachableMember, Recovery } from './draft';
 import { planInstall, planTools } from './install';
@@ -23,6 +24,7 @@ export function planGrowth(draft: Draft, recovery: Recovery, growth: Growth): st
   const newMembers = everyNewMember.filter(({ donor }) => distributionOf(donor).setUp);
   const peers: Peer[] = [...kept, ...recovery.untouched];
 
+  const retiring: Peer[] = recovery.retiring.map(({ member }) => member);
   let joined = growth.open;
   const join = (member: Instance, prepared: string[]): Instance => {
     peers.push(peerOf(member));
@@ -38,16 +40,42 @@ export function planGrowth(draft: Draft, recovery: Recovery, growth: Growth): st
     return { ...member, settings: { ...member.settings, ...changes } };
   };
   const members = [
-    ...kept.map(({ instance }) => instance),
+    ...kept.filter((member) => !retiring.includes(member)).map(({ instance }) => instance),
     ...rejoining.map(({ instance }) => join(instance, draft.change(setAsideStep(recovery, instance, growth.open)))),
     ...newMembers.map((newMember) => join(newMember.instance, planInstall(draft, recovery, newMember, growth))),
   ];
-  const installed = newMembers.flatMap((newMember) => planTools(draft, newMember, growth.serving));
-  const cleanedUp = planCleanup(draft, recovery, { anchor, members, peers, newMembers, after: joined });
+  const installed = [...newMembers, ...lackingTools(draft, members)].flatMap((one) =>
+    planTools(draft, one, growth.serving),
+  );
+  const arrived = [
+    ...hostsOf(newMembers.map(({ instance }) => instance)),
+    ...hostsOf(members).filter((host) => joinedEarlier(draft, host)),
+  ];
+  const staying = peers.filter((peer) => !retiring.includes(peer));
+  const cleanedUp = planCleanup(draft, recovery, {
+    anchor,
+    members,
+    peers: staying,
+    arrived: [...new Set(arrived)],
+    after: joined,
+  });
 
   recovery.result = { anchor, serving: growth.serving, members };
   draft.plan.after.push({ cluster: recovery.cluster.key, members: outline(draft, recovery, growth, everyNewMember) });
   return [...joined, ...installed, ...cleanedUp];
+}
+
+/** Whether an unfinished run meant this host to become a member. Its last steps there may not have been done. */
+function joinedEarlier({ assessment }: Draft, host: string): boolean {
+  const { gone = [], add = [] } = openIntent(assessment) ?? {};
+  return add.includes(host) || gone.some(({ replacement }) => replacement === host);
+}
+
+function lackingTools(draft: Draft, members: Instance[]): Pick<NewMember, 'donor' | 'instance'>[] {
+  const lacksTools = ({ cluster, host }: Instance): boolean | undefined =>
+    etcdOn(draft.assessment, cluster, host)?.missingTools?.includes('etcdctl');
+  const donor = members.find((member) => lacksTools(member) === false);
+  return members.flatMap((instance) => (donor && lacksTools(instance) ? { donor, instance } : []));
 }
 
 function planJoin(draft: Draft, path: string, via: Instance, member: Instance, after: string[]): string[] {
@@ -101,7 +129,9 @@ function outline(draft: Draft, recovery: Recovery, { kept, rejoining }: Growth, 
   const joining = (members: { instance: Instance }[], fate: PlannedMember['fate']): PlannedMember[] =>
     members.map(({ instance }) => ({ name: memberName(instance), host: instance.host, fate }));
   return [
-    ...kept.map((member) => ({ name: member.name, host: member.host, fate: keptFate(member) })),
+    ...kept
+      .filter((member) => !draft.isGone(labelOf(member)))
+      .map((member) => ({ name: member.name, host: member.host, fate: keptFate(member) })),
     ...recovery.untouched.map(({ name, host }) => ({ name, host, fate: 'kept' as const })),
     ...joining(rejoining, 'rejoined'),
     ...joining(added, 'added'),

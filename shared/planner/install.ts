@@ -4,7 +4,7 @@ import { dataPaths, USUAL_DATA_DIRS } from '../model';
 import { folderOf } from '../paths';
 import { etcdOn, factsOf, labelOf } from '../queries/etcd';
 import { traitsOf } from '../queries/supervisors';
-import type { Draft, Recovery, StepInput } from './draft';
+import { leavingIn, type Draft, type Recovery, type StepInput } from './draft';
 import { setAsideStep, stopStep } from './member-steps';
 import { newCertificatesFor, type Growth, type NewMember } from './new-members';
 
@@ -48,7 +48,7 @@ export function planInstall(draft: Draft, recovery: Recovery, newMember: NewMemb
 /** The main and the events cluster use the same programs and certificates, so these are copied once a host. */
 function copyOnce(
   draft: Draft,
-  { donor, instance: { host } }: NewMember,
+  { donor, instance: { host } }: Pick<NewMember, 'donor' | 'instance'>,
   { name, paths, ...step }: { name: string; paths: string[] } & Pick<StepInput, 'title' | 'why' | 'after'>,
 ): string[] {
   const id = `install/${host}/${name}`;
@@ -61,7 +61,7 @@ const copiesOfEtcd = ({ plan }: Draft): string[] =>
   plan.steps.map(({ id }) => id).filter((id) => /^install\/.+\/etcd$/.test(id));
 
 /** They are as large as etcd itself, and no join needs them, so they come last. */
-export function planTools(draft: Draft, newMember: NewMember, serving: string[]): string[] {
+export function planTools(draft: Draft, newMember: Pick<NewMember, 'donor' | 'instance'>, serving: string[]): string[] {
   const after = [...serving, ...copiesOfEtcd(draft)];
   const { donor } = newMember;
   const [{ program }, { setUp }] = [traitsOf(donor), distributionOf(donor)];
@@ -83,7 +83,7 @@ function planCertificates(
   const id = `install/${host}/certificates`;
   if (draft.plan.steps.some((planned) => planned.id === id)) return [id];
 
-  const gone = recovery.gone.map(({ member }) => labelOf(member));
+  const gone = leavingIn(recovery).map(({ member }) => labelOf(member));
   const certificates = newCertificatesFor(draft, donor, instance, gone);
   if (certificates && 'refusal' in certificates) draft.refuse(certificates.refusal);
   if (!certificates || 'refusal' in certificates || certificates.requests.length === 0) return [];
@@ -103,7 +103,7 @@ function planCertificates(
 }
 
 /** The donor's names, less those of the gone hosts, plus the new member's. */
-function certificateNames(inherited: string[], { gone }: Recovery, { addresses }: NewMember): string[] {
-  const dropped = gone.flatMap(({ member }) => [labelOf(member), ...member.peerUrls.map(addressIn)]);
+function certificateNames(inherited: string[], recovery: Recovery, { addresses }: NewMember): string[] {
+  const dropped = leavingIn(recovery).flatMap(({ member }) => [labelOf(member), ...member.peerUrls.map(addressIn)]);
   return [...new Set([...inherited.filter((name) => !dropped.includes(name)), 'localhost', '127.0.0.1', ...addresses])];
 }

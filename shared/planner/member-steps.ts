@@ -1,8 +1,9 @@
-import type { Guard, Instance, MemberView, SettingChanges } from '../model';
-import { labelOf } from '../queries/etcd';
+import { instanceOf, peerOf, type Guard, type Instance, type MemberView, type SettingChanges } from '../model';
+import { labelOf, type EtcdOnHost } from '../queries/etcd';
+import { rightPeerUrls } from '../queries/peer-urls';
 import { quorumGuard } from '../queries/quorum';
 import { listOf } from '../words';
-import type { Draft, Recovery, StepInput } from './draft';
+import type { Draft, ReachableMember, Recovery, StepInput } from './draft';
 
 /** Members that SSH does not reach are only ever forced out if no peer reaches them either. */
 export function silenceGuards({ intact, emptied }: Recovery, members: readonly MemberView[]): Guard[] {
@@ -81,6 +82,57 @@ export function removeMember(
 export function unlistedMember(host: string, state: MemberView['state'], known: Partial<MemberView>): MemberView {
   const identity = { id: `unknown-${host}`, name: '', peerUrls: [], clientUrls: [], isLearner: false };
   return { ...identity, isLeader: false, lag: null, lastEntry: null, revision: null, ...known, host, state };
+}
+
+/** An etcd that is to join the kept cluster, which does not list it. */
+export function strayMemberOf(etcd: EtcdOnHost): ReachableMember {
+  const { host, membership, disk } = etcd;
+  const instance = instanceOf(host, etcd);
+  const known = { ...peerOf(instance), ...(membership && { id: membership.memberId }), lastEntry: disk.lastEntry };
+  return { ...unlistedMember(host, 'stray', known), instance };
+}
+
+export function transferLeadership(
+  draft: Draft,
+  { path, intact }: Recovery,
+  member: Instance,
+  after: string[],
+): string[] {
+  const heir = intact.find((one) => one.state === 'serving' && !one.isLearner && !draft.isGone(labelOf(one)));
+  if (!heir) return after;
+  return draft.change({
+    id: `${path}/hand-over/${member.host}`,
+    host: member.host,
+    title: `Hand the lead to ${labelOf(heir)}, if it has it`,
+    why: 'The cluster then needs no election when this member leaves.',
+    after,
+    action: { kind: 'hand-over', member, heirId: heir.id },
+  });
+}
+
+/** No member could join, or be counted by a guard, at a URL that does not lead to it. */
+export function mendPeerUrls(
+  draft: Draft,
+  recovery: Recovery,
+  via: Instance,
+  members: ReachableMember[],
+  after: string[],
+): string[] {
+  return members.reduce((previous, member) => {
+    const [from, to] = [member.peerUrls, rightPeerUrls(draft.assessment, recovery.cluster, member)];
+    if (!to) return previous;
+    member.peerUrls = to;
+    draft.act('repair', `mend the peer URL of ${labelOf(member)}`);
+    return draft.change({
+      id: `${recovery.path}/peer-url/${labelOf(member)}`,
+      host: via.host,
+      title: `Give ${labelOf(member)} its own URL in the member list`,
+      why: 'It keeps its ID, its vote and its data.',
+      after: previous,
+      action: { kind: 'move-member', via, memberId: member.id, from, to },
+      undo: 'It gets its old URL back.',
+    });
+  }, after);
 }
 
 export function awaitServing(draft: Draft, id: string, member: Instance, why: string, after: string[]): string[] {

@@ -2,10 +2,10 @@ import { addressIn, isIpAddress, isLoopback, isWildcard, withAddress } from '../
 import { distributionOf } from '../distributions';
 import type { HostSetUp } from '../distributions/distribution';
 import { urlsOf, type EtcdSettings, type Instance, type InventoryHost, type MemberView } from '../model';
-import { factsOf } from '../queries/etcd';
-import { reachableIn, type Draft, type ReachableMember, type Recovery } from './draft';
+import { etcdOn, factsOf } from '../queries/etcd';
+import { arrivingIn, reachableIn, type Draft, type ReachableMember, type Recovery } from './draft';
 
-/** A host that takes a gone member's place. */
+/** A host that becomes a member. */
 export interface NewMember {
   instance: Instance;
   /** The member whose programs, files and settings it is given. */
@@ -16,11 +16,20 @@ export interface NewMember {
 
 export function deriveNewMembers(draft: Draft, recovery: Recovery, anchor: Instance): NewMember[] {
   const donor = chooseDonor(draft, recovery, anchor);
-  const takenNames = recovery.cluster.members.map((member) => member.name);
-  return recovery.gone.flatMap(({ member, replacement }) => {
-    const host = draft.assessment.inventory.hosts.find(({ name }) => name === replacement);
+  const takenNames = [
+    ...recovery.cluster.members,
+    ...recovery.emptied,
+    ...recovery.gone.map(({ member }) => member),
+  ].map(({ name }) => name);
+  return arrivingIn(recovery).flatMap(({ host: arriving, replaces }) => {
+    const host = draft.assessment.inventory.hosts.find(({ name }) => name === arriving);
     if (!host) return [];
-    const name = chooseName(host, member, donor, takenNames);
+    const name = chooseName(
+      host,
+      recovery.retiring.some(({ member }) => member === replaces) ? null : replaces,
+      donor,
+      takenNames,
+    );
     takenNames.push(name);
     const bind = chooseAddress(draft, host, addressIn(urlsOf(donor, 'initial-advertise-peer-urls')[0] ?? ''));
     const access = host.accessAddress ?? bind;
@@ -33,8 +42,10 @@ export function deriveNewMembers(draft: Draft, recovery: Recovery, anchor: Insta
 /** Certificates are signed with the CA's key, so a member that has it is preferred. */
 function chooseDonor(draft: Draft, recovery: Recovery, anchor: Instance): Instance {
   const members = [anchor, ...reachableIn(recovery).map(({ instance }) => instance)];
+  const isWhole = ({ host, cluster }: Instance): boolean =>
+    !etcdOn(draft.assessment, cluster, host)?.missingTools?.length;
   const canSign = (member: Instance): boolean => 'requests' in (newCertificatesFor(draft, member, member, []) ?? {});
-  return members.find(canSign) ?? anchor;
+  return members.filter(isWhole).find(canSign) ?? members.find(canSign) ?? anchor;
 }
 
 export function newCertificatesFor(
@@ -47,11 +58,11 @@ export function newCertificatesFor(
   return facts && distributionOf(donor).setUp?.certificates(donor, facts, member, gone);
 }
 
-function chooseName(host: InventoryHost, old: MemberView, donor: Instance, taken: string[]): string {
+function chooseName(host: InventoryHost, old: MemberView | null, donor: Instance, taken: string[]): string {
   const suffix = donor.cluster === 'events' ? '-events' : '';
   const wanted = host.memberName && host.memberName + suffix;
-  if (wanted && (wanted === old.name || !taken.includes(wanted))) return wanted;
-  if (host.name === old.host && old.name) return old.name;
+  if (wanted && (wanted === old?.name || !taken.includes(wanted))) return wanted;
+  if (host.name === old?.host && old.name) return old.name;
   if (!/^etcd\d+/.test(donor.settings.name ?? '') && !taken.includes(host.name + suffix)) return host.name + suffix;
   const numbers = taken.map((name) => Number(/^etcd(\d+)/.exec(name)?.[1] ?? 0));
   return `etcd${Math.max(0, ...numbers) + 1}${suffix}`;

@@ -10,15 +10,19 @@ import { checkServed, renewCertificates } from './certificates/renew';
 import { retireOutsiders } from './conflicting-data';
 import { Draft, type Phase } from './draft';
 import { removeDuplicateManifests } from './duplicates';
+import { fenceReturned } from './fence';
 import { removeForceFlags } from './force-flag';
 import { checkGoneChoices } from './gone';
 import { exportInventory } from './kubernetes/export';
 import { stopControlPlanes } from './kubernetes/restart';
 import { recoverKubernetes } from './kubernetes/runbook';
+import { retireMembers } from './planned-changes';
 import { planRebuild } from './rebuild';
+import { keepRecord } from './record';
 import { planRepair } from './repair';
 import { listBackups, planRestore, prepareRestore } from './restore';
 import { noteAdvice, noteUntouched, refuseLackOfRoom, refuseMissingTools } from './review';
+import { putBackData } from './take-over';
 import { triage } from './triage';
 
 const checkAgain: Phase = (draft, after) =>
@@ -54,6 +58,7 @@ const phases: readonly Phase[] = [
   checkAgain,
   takeBackups,
   prepareRestore,
+  putBackData,
   removeForceFlags,
   renewCertificates,
   moveMembers,
@@ -61,8 +66,10 @@ const phases: readonly Phase[] = [
   retireOutsiders,
   stopControlPlanes,
   recoverEtcd,
+  fenceReturned,
   exportInventory,
   recoverKubernetes,
+  retireMembers,
   checkServed,
   proveEtcd,
 ];
@@ -75,6 +82,7 @@ export function planRecovery(seen: Assessment, choices: Choices): Plan {
   refuseWhileInDoubt(draft);
   if (canRun(draft.plan)) draft.recoveries.push(...assessment.clusters.map((cluster) => triage(draft, cluster)));
   phases.reduce((after: string[], phase) => phase(draft, after), []);
+  keepRecord(draft);
   listBackups(draft);
   refuseMissingTools(draft);
   refuseLackOfRoom(draft);

@@ -1,10 +1,11 @@
 import { serviceMissing } from '../diagnosis/rules/service-missing';
-import { comparePositions, dataPaths, formatPosition, type Guard } from '../model';
+import { comparePositions, dataPaths, formatPosition, peerOf, type Guard } from '../model';
 import { etcdOn, instanceOn, labelOf } from '../queries/etcd';
+import { mayHaveGoneOn } from '../queries/record';
 import { liftAlarms } from './alarms';
 import { reachableIn, type Draft, type ReachableMember, type Recovery } from './draft';
 import { planGrowth } from './grow';
-import { proveWrite, removeMember, silenceGuards, stopStep } from './member-steps';
+import { mendPeerUrls, proveWrite, removeMember, silenceGuards, stopStep } from './member-steps';
 import { weighNewerCopies } from './newer-copies';
 
 /** Starts the cluster again from the freshest surviving disk. */
@@ -13,7 +14,13 @@ export function planRebuild(draft: Draft, recovery: Recovery, after: string[]): 
   if (!source) return after;
   const { path, cluster, intact } = recovery;
   const member = source.instance;
-  const isBehind = weighNewerCopies(draft, recovery, source);
+  const unseen = mayHaveGoneOn(draft.assessment, cluster);
+  for (const name of unseen) {
+    draft.loseData(
+      `An unfinished run may have started a new cluster on ${name}. Any writes that it accepted will be lost.`,
+    );
+  }
+  const isBehind = weighNewerCopies(draft, recovery, source) || unseen.length > 0;
   for (const name of draft.subjectsOf(serviceMissing, cluster).map(labelOf)) {
     draft.loseData(`${name} has etcd data but no unit or manifest, so its log was not ranked. It may be newer.`);
   }
@@ -105,9 +112,17 @@ export function planFromStaged(
   const learners = recovery.strategy === 'rebuild' ? recovery.cluster.members.filter((other) => other.isLearner) : [];
   const open = learners.reduce(
     (previous, learner) => removeMember(draft, recovery, member, learner, previous),
-    serving,
+    recovery.strategy === 'rebuild' ? mendPeerUrls(draft, recovery, member, [source], serving) : serving,
   );
-  return planGrowth(draft, recovery, { anchor: member, kept: [source], rejoining, began, started, serving, open });
+  return planGrowth(draft, recovery, {
+    anchor: member,
+    kept: [{ ...source, ...peerOf(member) }],
+    rejoining,
+    began,
+    started,
+    serving,
+    open,
+  });
 }
 
 function chooseSource(draft: Draft, recovery: Recovery): ReachableMember | undefined {

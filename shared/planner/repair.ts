@@ -1,19 +1,21 @@
 import type { Instance } from '../model';
-import { labelOf, nameOfCluster } from '../queries/etcd';
+import { etcdOn, labelOf, nameOfCluster } from '../queries/etcd';
 import { quorumInWords } from '../queries/quorum';
 import { listOf } from '../words';
 import { liftAlarms } from './alarms';
 import { takeSnapshot } from './backups';
 import type { Draft, ReachableMember, Recovery } from './draft';
 import { planGrowth, planPromotion } from './grow';
-import { awaitServing, proveWrite, removeMember, stopStep } from './member-steps';
+import { awaitServing, mendPeerUrls, proveWrite, removeMember, stopStep, transferLeadership } from './member-steps';
 import { areVotersBehind, weighNewerCopies } from './newer-copies';
 
 /** Repairs a cluster that has a quorum, or whose disks can make one. */
 export function planRepair(draft: Draft, recovery: Recovery, after: string[]): string[] {
   const { cluster, intact, emptied, gone, alarms } = recovery;
   const voters = intact.filter((member) => !member.isLearner);
-  const anchor = (voters.find((member) => member.state === 'serving') ?? voters[0])?.instance;
+  const merit = (one: ReachableMember): number =>
+    2 * Number(one.state === 'serving') + Number(!draft.isGone(labelOf(one)));
+  const anchor = [...voters].sort((a, b) => merit(b) - merit(a))[0]?.instance;
   if (!anchor) {
     draft.refuse(
       `No intact voter of ${nameOfCluster(cluster)} can be reached over SSH. Get SSH to one, then look again.`,
@@ -21,15 +23,19 @@ export function planRepair(draft: Draft, recovery: Recovery, after: string[]): s
     return after;
   }
   if (areVotersBehind(draft.assessment, cluster)) weighNewerCopies(draft, recovery);
-  const { serving, healthy: revived } = startStopped(draft, recovery, anchor, after);
-  const changesMore = emptied.length + gone.length + alarms.length > 0;
-  const healthy = cluster.quorum !== 'held' && changesMore ? takeSnapshot(draft, recovery, anchor, revived) : revived;
-
   const stop = ({ instance }: ReachableMember, previous: string[]): string[] =>
     draft.change(stopStep(recovery, instance, 'It must not start again on the data that it has.', previous));
+  // One that was forced into a cluster of its own would tell the others, as they start, that they have been removed.
+  const strays = cluster.quorum === 'held' ? [] : emptied.filter(({ state }) => state === 'stray');
+  const alone = [...after, ...strays.flatMap((member) => stop(member, after))];
+  const { serving, healthy: revived } = startStopped(draft, recovery, anchor, alone);
+  const changesMore = emptied.length + gone.length + alarms.length > 0;
+  const saved = cluster.quorum !== 'held' && changesMore ? takeSnapshot(draft, recovery, anchor, revived) : revived;
+  const healthy = mendPeerUrls(draft, recovery, anchor, intact, saved);
+
   const diverged = emptied.filter(({ state }) => state === 'serving');
   const broken = emptied.filter((member) => !diverged.includes(member));
-  let removed = [...healthy, ...broken.flatMap((member) => stop(member, healthy))];
+  let removed = [...healthy, ...broken.flatMap((member) => (strays.includes(member) ? [] : stop(member, healthy)))];
   for (const member of [...recovery.abandoned, ...gone.map((choice) => choice.member), ...broken]) {
     const isListed = cluster.members.some(({ id, host }) => id === member.id && host === member.host);
     if (isListed) removed = removeMember(draft, recovery, anchor, member, removed);
@@ -42,6 +48,7 @@ export function planRepair(draft: Draft, recovery: Recovery, after: string[]): s
   for (const learner of recovery.abandoned) draft.act('repair', `remove the learner ${labelOf(learner)}`);
   if (emptied.length > 0) draft.act('repair', `rejoin ${listOf(emptied.map(labelOf))}`);
   for (const { member, replacement } of gone) {
+    if (!replacement && !cluster.members.includes(member)) continue;
     draft.act('repair', replacement ? `replace ${labelOf(member)} with ${replacement}` : `remove ${labelOf(member)}`);
   }
   const running = voters.map(({ instance }) => instance);
@@ -57,19 +64,6 @@ export function planRepair(draft: Draft, recovery: Recovery, after: string[]): s
   return planGrowth(draft, recovery, growth);
 }
 
-function transferLeadership(draft: Draft, { path, intact }: Recovery, member: Instance, after: string[]): string[] {
-  const transferee = intact.find(({ state, isLearner }) => state === 'serving' && !isLearner);
-  if (!transferee) return after;
-  return draft.change({
-    id: `${path}/hand-over/${member.host}`,
-    host: member.host,
-    title: `Hand the lead to ${labelOf(transferee)}, if it has it`,
-    why: 'The cluster then needs no election when this member leaves.',
-    after,
-    action: { kind: 'hand-over', member, heirId: transferee.id },
-  });
-}
-
 function startStopped(
   draft: Draft,
   recovery: Recovery,
@@ -78,8 +72,13 @@ function startStopped(
 ): { serving: string[]; healthy: string[] } {
   const { cluster, path, intact } = recovery;
   const stopped = intact.filter((member) => member.state === 'stopped' || member.mayBeDown);
-  const known = stopped.filter((member) => !member.mayBeDown).map(labelOf);
+  const hung = stopped.map(labelOf).filter((host) => etcdOn(draft.assessment, cluster.key, host)?.process === 'hung');
+  const known = stopped
+    .filter((member) => !member.mayBeDown)
+    .map(labelOf)
+    .filter((host) => !hung.includes(host));
   if (known.length > 0) draft.act('repair', `start ${listOf(known)}`);
+  if (hung.length > 0) draft.act('repair', `restart ${listOf(hung)}`);
   const start = (member: Instance, previous: string[]): string[] =>
     draft.change({
       id: `${path}/start/${member.host}`,
@@ -89,6 +88,7 @@ function startStopped(
       after: previous,
       action: { kind: 'start', member, data: 'own' },
       undo: 'It is left running.',
+      ...(hung.includes(member.host) && { title: 'Restart etcd', action: { kind: 'restart', member } }),
     });
   const why = 'A process that runs is not yet a healthy member.';
   const wait = (member: Instance, previous: string[]): string[] =>

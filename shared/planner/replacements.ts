@@ -1,6 +1,7 @@
 import { dataPaths, type HostFacts, type MemberView } from '../model';
 import { etcdOn, factsOf, hostsOf, labelOf } from '../queries/etcd';
-import { missingTools } from '../queries/tools';
+import { dueToBeFenced } from '../queries/non-members';
+import { missingSystemTools } from '../queries/tools';
 import { formatBytes, listOf } from '../words';
 import { reachableIn, type Draft, type Recovery } from './draft';
 
@@ -23,6 +24,7 @@ export function possibleReplacements(draft: Draft, recovery: Recovery, member: M
 export function firstFree({ choices, plan }: Draft, gone: string, replacements: readonly string[]): string | null {
   const taken = [
     ...choices.gone.filter(({ host }) => host !== gone).map(({ replacement }) => replacement),
+    ...choices.add,
     ...plan.decisions.map((open) => (open.kind === 'gone' && !open.answered ? open.recommended : null)),
   ];
   return replacements.find((name) => !taken.includes(name)) ?? null;
@@ -35,17 +37,22 @@ export function whyUnusable(host: HostFacts | undefined): string | null {
   if (host.foreign) return "it holds another cluster's etcd data or keys. Choose a blank host.";
   if (!host.system && !host.failure) return `it could not be read. ${host.unknown[0]?.why ?? 'Look again.'}`;
   if (!host.system) return `it cannot be reached. ${host.failure?.advice}`;
-  const missing = missingTools(host);
+  const missing = missingSystemTools(host);
   return missing.length > 0 ? `it lacks ${listOf(missing)}. Install that first.` : null;
 }
 
-export function whyNotReplacement(draft: Draft, recovery: Recovery, name: string, member: MemberView): string | null {
+export function whyNotReplacement(
+  draft: Draft,
+  recovery: Recovery,
+  name: string,
+  member: MemberView | null,
+): string | null {
   const host = factsOf(draft.assessment, name);
   const objection = whyUnusable(host) ?? (host && objectionTo(draft, recovery, host, member)) ?? null;
-  return objection && `${name} cannot replace ${labelOf(member)}: ${objection}`;
+  return objection && `${name} cannot ${member ? `replace ${labelOf(member)}` : 'be added'}: ${objection}`;
 }
 
-function objectionTo(draft: Draft, recovery: Recovery, host: HostFacts, member: MemberView): string | null {
+function objectionTo(draft: Draft, recovery: Recovery, host: HostFacts, member: MemberView | null): string | null {
   const { assessment } = draft;
   const { system } = host;
   if (!system) return null;
@@ -62,11 +69,12 @@ function objectionTo(draft: Draft, recovery: Recovery, host: HostFacts, member: 
   const own = host.etcd.filter(
     ({ cluster, membership, disk }) =>
       disk.state === 'empty' ||
+      hostsOf(dueToBeFenced(assessment, recovery.cluster)).includes(host.name) ||
       assessment.clusters.some(({ key, id }) => key === cluster && id === membership?.clusterId),
   );
   const foreignData = system.leftovers.dataDirs.filter((path) => !own.some((etcd) => dataPaths(etcd).dataDir === path));
   const foreign = [...foreignData, ...host.etcd.filter((etcd) => !own.includes(etcd)).map((e) => dataPaths(e).dataDir)];
-  if (foreign.length > 0 && host.name !== member.host) {
+  if (foreign.length > 0 && host.name !== member?.host) {
     return `it holds another cluster's etcd data in ${listOf([...new Set(foreign)])}. Choose a blank host.`;
   }
   const trusted = assessment.hosts

@@ -4,7 +4,7 @@ import { etcdsIn, hostsOf } from '../queries/etcd';
 import { roomAside } from '../queries/space';
 import { formatBytes } from '../words';
 import { reachableIn, type Draft, type Phase, type ReachableMember, type Recovery } from './draft';
-import { unlistedMember } from './member-steps';
+import { strayMemberOf, unlistedMember } from './member-steps';
 import { planFromStaged, stopAll } from './rebuild';
 import { databasesIn, lossFrom, lossFromDatabase, type Database } from './restore-sources';
 
@@ -45,14 +45,27 @@ export function listBackups({ assessment, recoveries, plan }: Draft): void {
  * When kubeadm's first node loses its data, it starts an empty cluster of which it is the only member. The others then
  * keep failing to join that. They were members all the same, and must be again.
  */
-function failingToJoin({ assessment, choices }: Draft, { cluster }: Recovery): ReachableMember[] {
-  const known = [...hostsOf(cluster.members), ...choices.gone.flatMap((one) => [one.host, one.replacement])];
+function failingToJoin({ assessment, choices }: Draft, { cluster, emptied }: Recovery): ReachableMember[] {
+  const known = [
+    ...hostsOf([...cluster.members, ...emptied]),
+    ...choices.gone.flatMap((one) => [one.host, one.replacement]),
+  ];
   return etcdsIn(assessment, cluster.key)
     .filter((etcd) => !known.includes(etcd.host) && etcd.process !== 'stopped' && !etcd.membership && !etcd.status)
     .map((etcd) => {
       const instance = instanceOf(etcd.host, etcd);
       return { ...unlistedMember(etcd.host, 'wiped', peerOf(instance)), instance };
     });
+}
+
+/** With no member's host left, a former member's database may be the last copy. It is then restored where it lies. */
+export function takeInLastCopy({ assessment, isGone }: Draft, recovery: Recovery): void {
+  if (recovery.strategy !== 'restore' || reachableIn(recovery).length > 0) return;
+  const holders = databasesOn(assessment, recovery.cluster).map(({ place }) => place.host);
+  const former = etcdsIn(assessment, recovery.cluster.key).filter(
+    ({ host }) => holders.includes(host) && !isGone(host),
+  );
+  recovery.emptied.push(...former.map((etcd) => ({ ...strayMemberOf(etcd), state: 'damaged' as const })));
 }
 
 function stage(draft: Draft, { path }: Recovery, { on, source }: Restoring, after: string[]): string[] {

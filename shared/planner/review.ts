@@ -2,7 +2,7 @@ import { everyProblem } from '../diagnosis/verdict';
 import { canRun } from '../model';
 import { etcdOn, factsOf, labelOf } from '../queries/etcd';
 import { roomAside } from '../queries/space';
-import { missingTools } from '../queries/tools';
+import { missingSystemTools, missingTools } from '../queries/tools';
 import { formatBytes, listOf } from '../words';
 import { Draft } from './draft';
 
@@ -10,7 +10,8 @@ import { Draft } from './draft';
 export function refuseMissingTools(draft: Draft): void {
   for (const host of new Set(draft.plan.steps.filter((step) => !step.optional).map((step) => step.host))) {
     const facts = factsOf(draft.assessment, host);
-    const missing = facts ? missingTools(facts) : [];
+    const getsTools = draft.plan.steps.some(({ id }) => id === `install/${host}/tools`);
+    const missing = facts ? (getsTools ? missingSystemTools : missingTools)(facts) : [];
     if (missing.length > 0) draft.refuse(`${host} lacks ${listOf(missing)}. Install that first.`);
   }
 }

@@ -8,6 +8,7 @@ import {
   type DataSource,
   type EtcdCluster,
   type MemberView,
+  type Observation,
   type Place,
 } from '../model';
 import { etcdOn, etcdsIn, factsOf, revisionOf } from './etcd';
@@ -22,7 +23,7 @@ export function holdsData({ revision }: Pick<DataSource, 'revision'>): boolean {
 }
 
 /** Backups, and what earlier runs set aside. */
-export function backupsIn({ hosts }: Assessment): DataSource[] {
+export function backupsIn({ hosts }: Observation): DataSource[] {
   return hosts.flatMap(({ name, backups }) =>
     backups.map(({ path, revision, keyCount, modifiedAt }): DataSource => {
       const place = { host: name, path };
@@ -68,7 +69,7 @@ export function ranked(assessment: Assessment, cluster: EtcdCluster, sources: re
 }
 
 /** The databases of the cluster's members and former members that still open. */
-export function databasesOn(assessment: Assessment, cluster: EtcdCluster): DataSource[] {
+export function databasesOn(assessment: Observation, cluster: EtcdCluster): DataSource[] {
   return etcdsIn(assessment, cluster.key).flatMap((etcd): DataSource[] => {
     const { host, disk, membership, quorumProved } = etcd;
     const state = cluster.members.find((member) => member.host === host)?.state ?? 'stray';

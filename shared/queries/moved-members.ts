@@ -1,6 +1,7 @@
 import { addressIn, canonicalAddress, isIpAddress, isLoopback, isWildcard, withAddress } from '../addresses';
 import { peerUrls, urlsOf, type ClusterKey, type EtcdSettings, type MemberView, type Observation } from '../model';
 import { etcdOn, factsOf } from './etcd';
+import { rightPeerUrls } from './peer-urls';
 
 /** A member whose host no longer has the address that the member was set up with. */
 export interface MovedMember {
@@ -20,6 +21,7 @@ export function moveOf(observation: Observation, key: ClusterKey, member: Member
   const etcd = etcdOn(observation, key, member.host);
   const own = facts?.system?.addresses ?? [];
   if (!facts || !etcd || own.length === 0 || member.state === 'stray') return undefined;
+  if (rightPeerUrls(observation, { key }, member)) return undefined;
 
   const isLost = (address: string): boolean => isFixed(address) && !own.includes(canonicalAddress(address));
   // Behind NAT a member advertises an address that its host never had, so only the one that it binds counts.

@@ -3,6 +3,7 @@ import { countOf, listOf } from '../words';
 import { etcdsIn, revisionOf, type EtcdOnHost } from './etcd';
 import { linkedGroups } from './groups';
 import { majorityOf } from './quorum';
+import { wasTakenOut } from './record';
 
 type Hosts = Pick<Observation, 'hosts'>;
 export type EtcdWithMembers = EtcdOnHost & { membership: Membership };
@@ -66,6 +67,14 @@ function splitByHistory(group: EtcdWithMembers[]): Side[] {
   return [toSide(group.filter((etcd) => !ahead.includes(etcd))), { ...toSide(ahead), serves: false, isApart: true }];
 }
 
+/** A run stopped all of it, and has started over from other data. */
+function isSuperseded(side: Side, all: readonly Side[]): boolean {
+  const isLeftBehind = ({ etcds }: Side): boolean => etcds.every(({ held, isSwapped }) => held && !isSwapped);
+  return isLeftBehind(side) && !all.every(isLeftBehind);
+}
+
+const isTakenOut = (survey: Hosts, { etcds }: Side): boolean => etcds.every((etcd) => wasTakenOut(survey, etcd));
+
 /** Every side, the one that is believed first: that of `keep`, or else the one that its data speaks for. */
 export function sidesOf(survey: Hosts, key: ClusterKey, keep?: string): Side[] {
   const etcds = etcdsIn(survey, key).filter((etcd): etcd is EtcdWithMembers =>
@@ -81,7 +90,8 @@ export function sidesOf(survey: Hosts, key: ClusterKey, keep?: string): Side[] {
   // A rebuild or restore may drop the last writes, so a side that serves yields only to one with twice its history.
   const merits = (side: Side): number[] => [
     Number(side.etcds.some(({ host }) => host === keep)),
-    Number(side.etcds.some(({ held }) => !held)),
+    Number(!isSuperseded(side, sides)),
+    Number(!isTakenOut(survey, side)),
     side.revision * (side.serves ? 2 : 1),
     side.etcds.length,
   ];
@@ -95,17 +105,32 @@ export function isForeignTo(side: Side, other: Side): boolean {
   );
 }
 
-/** The sides of a cluster that has split, the one with the most data first. None if it is whole. */
-export function splitOf(survey: Hosts, key: ClusterKey): Side[] {
-  const [first, ...others] = sidesOf(survey, key);
+/** Where its members are. One that was restored by hand may be listed at another URL than it has. */
+function urlsIn({ reference, etcds }: Side): string[] {
+  const listed = etcds.filter((etcd) => lists(reference, etcd)).flatMap(peerUrls);
+  return [...reference.membership.members.flatMap((member) => member.peerUrls), ...listed];
+}
+
+/**
+ * The sides of a cluster that has split, the one with the most data first. None if it is whole. What a run has
+ * superseded is no side of its own, unless the operator wants to go back to it, by `keep`.
+ */
+export function splitOf(survey: Hosts, key: ClusterKey, keep?: string): Side[] {
+  const sides = sidesOf(survey, key);
+  const [first, ...others] = sides;
   if (!first) return [];
-  const urlsIn = (side: Side): string[] => side.reference.membership.members.flatMap((member) => member.peerUrls);
+  const size = ({ reference }: Side): number => reference.membership.members.length;
+  const takesAPlace = (side: Side, other: Side): boolean => shareUrl(side.etcds.flatMap(peerUrls), urlsIn(other));
   const isRelated = (side: Side): boolean =>
     side.reference.membership.clusterId === first.reference.membership.clusterId ||
     shareUrl(urlsIn(side), urlsIn(first));
-  const takesAPlace = (side: Side): boolean => side.etcds.some((etcd) => shareUrl(peerUrls(etcd), urlsIn(first)));
-  const rivals = others.filter(
-    (side) => isForeignTo(side, first) && (takesAPlace(side) || (side.serves && isRelated(side))),
+  // As when one member was forced or restored by hand, and the others have not been joined to it.
+  const isLeftOut = (side: Side): boolean =>
+    takesAPlace(first, side) && size(first) < size(side) && !isTakenOut(survey, side);
+  const rivals = others.filter((side) =>
+    isSuperseded(side, sides)
+      ? side.etcds.some(({ host }) => host === keep)
+      : isForeignTo(side, first) && (takesAPlace(side, first) || isLeftOut(side) || (side.serves && isRelated(side))),
   );
   return rivals.length > 0 ? [first, ...rivals].sort((a, b) => b.revision - a.revision) : [];
 }

@@ -4,6 +4,9 @@ need_room() {
   [ "$room" -gt $(($2 + 16384)) ] || { echo "$1 has $room KiB free, and $2 KiB are needed." >&2; exit 1; }
 }
 
+# Unlike stat's %m, df names a bind mount too. Across one, mv would copy, and a failure would leave no mark.
+mount_of() { df -P "$1/" | sed -nE '2s/^.* [0-9-]+%? +(\/.*)$/\1/p'; }
+
 is_taken() { [ -e "$1" ] || [ -L "$1" ]; }
 
 # Moves $1 to $2, and a link as a link. Across file systems the source goes only once the copy is whole, and a second
@@ -11,7 +14,8 @@ is_taken() { [ -e "$1" ] || [ -L "$1" ]; }
 move() {
   if is_taken "$1" && ! is_taken "$2"; then
     mkdir -p "${2%/*}"
-    if [ -L "$1" ] || [ "$(stat -c %m "$1")" = "$(stat -c %m "${2%/*}")" ]; then mv -T "$1" "$2"; return; fi
+    if [ -L "$1" ] || [ "$(mount_of "${1%/*}")" = "$(mount_of "${2%/*}")" ]; then mv -T "$1" "$2"; return; fi
+    [ -w "${1%/*}/" ] || { echo "${1%/*} is read-only. Make it writable first." >&2; exit 1; }
     rm -rf "$2.part"; need_room "${2%/*}" "$(du -sk "$1" | cut -f1)"
     cp -a "$1" "$2.part"; : >"$2.moving"; sync -f "$2.part"; mv -T "$2.part" "$2"; sync "${2%/*}"
   fi

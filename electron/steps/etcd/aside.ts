@@ -1,4 +1,4 @@
-import { dataPaths, type DataPaths, type Instance } from '../../../shared/model';
+import { dataPathsIn, isWalApart, type DataPaths, type Instance } from '../../../shared/model';
 import { makeFolder, MOVE, sh, type Script } from '../../host';
 import type { Scope } from '../work';
 
@@ -9,9 +9,7 @@ export function memberFolder({ plan }: Scope, { cluster }: Instance): string {
 
 /** `staged` is new data that waits to be swapped in, `original` what the run found, and `undone` what undo took out. */
 export function asideData(scope: Scope, member: Instance, name: 'staged' | 'original' | 'undone'): DataPaths {
-  const dataDir = `${memberFolder(scope, member)}/${name}`;
-  const live = dataPaths(member);
-  return { dataDir, walDir: dataDir + (isWalApart(live) ? '/wal' : live.walDir.slice(live.dataDir.length)) };
+  return dataPathsIn(`${memberFolder(scope, member)}/${name}`, member);
 }
 
 /** Holds the staged data's revision on its first line, and one more line for each write that the run's proofs made. */
@@ -21,11 +19,6 @@ export function revisionLedger(scope: Scope, member: Instance): string {
 
 export function hasOwnWal({ dataDir, walDir }: DataPaths): boolean {
   return walDir !== `${dataDir}/member/wal`;
-}
-
-/** Whether the log must be copied and moved by itself. */
-export function isWalApart({ dataDir, walDir }: DataPaths): boolean {
-  return !walDir.startsWith(`${dataDir}/member/`);
 }
 
 /** All of a member's data. The data directory may hold other things too. */

@@ -1,6 +1,6 @@
 import { refusal } from '../../../shared/errors';
-import { dataPaths, type Instance } from '../../../shared/model';
-import { lines, linesOf, run, sh, type Script } from '../../host';
+import { dataPaths, dataPathsIn, isWalApart, type Instance } from '../../../shared/model';
+import { lines, linesOf, MOVE, run, sh, type Script } from '../../host';
 import { supervisorOf } from '../../supervisors';
 import { LONG, scriptWork, type Executor, type Scope, type Work } from '../work';
 import { asideData, dataFolders, moveData, movesOf } from './aside';
@@ -70,6 +70,28 @@ export function replaceData(scope: Scope, member: Instance, thenStaged: boolean)
 }
 
 export const setAsideData: Executor<'set-aside-data'> = ({ member }, scope) => replaceData(scope, member, false);
+
+export const putBackData: Executor<'put-back-data'> = ({ member, from }, scope) => {
+  const [live, aside] = [dataPaths(member), dataPathsIn(from, member)];
+  // The log goes first, since it is by the rest that a survey finds the data.
+  const moves = [
+    ...(isWalApart(live) ? [[aside.walDir, live.walDir]] : []),
+    [`${from}/member`, `${live.dataDir}/member`],
+  ];
+  // What is in the way is the rest of a move that was cut off: of these files themselves, or of the staged ones.
+  const putBack = moves.map(
+    ([source = '', target = ''], at) => sh`
+      [ ! -e ${source}.moving ] || ${MOVE} ${target} ${source}
+      [ ! -e ${source} ] || [ -e ${target}.moving ] || ${MOVE} ${target} ${from}.displaced/${at}
+      ${MOVE} ${source} ${target}`,
+  );
+  return scriptWork(scope, member.host, {
+    done: sh`[ ! -e ${from}/member ] && [ ! -e ${live.dataDir}/member.moving ]`,
+    apply: lines([onlyWhileHeld(member), ...putBack, sh`sync ${live.dataDir}`]),
+    options: LONG,
+    commands: putBack,
+  });
+};
 
 export const swap: Executor<'swap'> = ({ member }, scope) => ({
   ...replaceData(scope, member, true),

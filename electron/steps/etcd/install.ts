@@ -35,7 +35,8 @@ export const installService: Executor<'install-service'> = ({ donor, member }, s
     async apply() {
       const [listed] = await Promise.all([run(scope.shell(donor.host), list), scope.run(host, hold(1))]);
       const modes = new Map([...listed.matchAll(/^mode (\d+) (.+)$/gm)].map(([, mode, path]) => [path, mode]));
-      for (const [path, original] of parseFiles(listed)) {
+      // The unit goes last: without its configuration, a survey could not tell what it is.
+      for (const [path, original] of [...parseFiles(listed)].reverse()) {
         if (path === service.holdFile) continue;
         const text = setUp.rename(original, donor, { host, name: memberName(member) });
         await files.write(path, path === configFile ? format.edit(text, changes) : text, modes.get(path));

@@ -30,7 +30,7 @@ export const stop: Executor<'stop'> = ({ member }, scope) => {
   return scriptWork(scope, member.host, {
     done: sh`${supervisor.isHeld} && ! { ${supervisor.isRunning}; }`,
     apply: sh`
-      if ${supervisor.isRunning}; then ${makeFolder(memberFolder(scope, member))}; : >${wasRunning}; fi
+      ${makeFolder(memberFolder(scope, member))}; if ${supervisor.isRunning}; then : >${wasRunning}; fi
       ${hold}`,
     options: STOPPING,
     commands: [hold],

@@ -5,6 +5,7 @@ import {
   dataPaths,
   formatPlace,
   formatPosition,
+  isWalApart,
   type Instance,
 } from '../../../shared/model';
 import { rivalsOf } from '../../../shared/queries/data-sources';
@@ -13,7 +14,7 @@ import { readLogEnd } from '../../etcd/disk/inspect';
 import { parseMembership, parseReply, requests } from '../../etcd/gateway';
 import { linesOf, makeFolder, NEED_ROOM, run, sh } from '../../host';
 import { LONG, type Executor, type Scope } from '../work';
-import { asideData, dataFolders, isWalApart, revisionLedger } from './aside';
+import { asideData, dataFolders, revisionLedger } from './aside';
 import { revisionToReach, trialOf } from './staged';
 import { trialEtcdOf } from './trial-etcd';
 

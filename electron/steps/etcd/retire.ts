@@ -10,7 +10,7 @@ import {
 } from '../../../shared/model';
 import { etcdOn } from '../../../shared/queries/etcd';
 import { readDisk, readIdentity } from '../../etcd/disk';
-import { makeFolder, run, sh, type Script } from '../../host';
+import { makeFolder, RECORD_FILE, run, sh, type Script } from '../../host';
 import { detectEtcd, supervisorOf } from '../../supervisors';
 import type { Executor, Scope } from '../work';
 import { memberFolder } from './aside';
@@ -43,8 +43,10 @@ export const retire: Executor<'retire'> = ({ host, via, oldClusterId }, scope) =
   const expected = { ...via, host };
   const folder = memberFolder(scope, expected);
 
+  // With the record of a run that was open when it left, the next survey would take the data for a member's.
+  const forget = sh`[ ! -e ${RECORD_FILE} ] || mv ${RECORD_FILE} ${folder}/`;
   return {
-    commands: [hold(expected), ...replaceData(scope, expected, false).commands],
+    commands: [hold(expected), forget, ...replaceData(scope, expected, false).commands],
     async apply() {
       const member = await find();
       if (!member) return 'unchanged';
@@ -68,7 +70,7 @@ export const retire: Executor<'retire'> = ({ host, via, oldClusterId }, scope) =
         throw new Error(`${host} now ${whose}, so it is left alone.`);
       }
       await refuseMountsInData(scope, member);
-      await scope.run(host, sh`${makeFolder(folder)}\n${hold(member)}`, STOPPING);
+      await scope.run(host, sh`${makeFolder(folder)}\n${hold(member)}\n${forget}`, STOPPING);
       return replaceData(scope, member, false).apply();
     },
     async undo() {

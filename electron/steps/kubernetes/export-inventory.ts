@@ -2,6 +2,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
 import { toProblem } from '../../../shared/errors';
 import { fileNameOf } from '../../../shared/paths';
+import { hostsOf } from '../../../shared/queries/etcd';
 import { listOf } from '../../../shared/words';
 import { stateFolder } from '../../home';
 import { sh } from '../../host';
@@ -10,18 +11,22 @@ import { baseFolder } from '../../inventory/sources';
 import type { Executor } from '../work';
 
 /** Writes the files that must change into the state folder. The operator's own are never touched. */
-export const exportInventory: Executor<'export-inventory'> = ({ gone, variables }, scope) => ({
+export const exportInventory: Executor<'export-inventory'> = ({ gone, added = [], variables }, scope) => ({
   commands: [],
   async apply() {
     const { inventory } = scope.assessment;
     const members = scope.plan.after.find(({ cluster }) => cluster === 'main')?.members ?? [];
     const memberNames = Object.fromEntries(members.flatMap(({ host, name }) => (host && name ? [[host, name]] : [])));
-    const addedHosts = inventory.hosts.filter(({ name }) => gone.some(({ replacement }) => replacement === name));
+    const arriving = [
+      ...gone.map(({ replacement }) => replacement),
+      ...hostsOf([...added, ...members.filter(({ fate }) => fate === 'added')]),
+    ];
+    const addedHosts = inventory.hosts.filter(({ name }) => arriving.includes(name));
     const path = inventory.path ?? '';
-    const changes = { gone, memberNames, addedHosts, variables };
+    const changes = { gone, added, memberNames, addedHosts, variables };
     const files = await correctInventory(path, changes, scope.connect.vaultPasswordFile).catch((error: unknown) => {
       const pins = Object.entries(memberNames).map(([host, name]) => `${name} on ${host}`);
-      const text = `Correct the inventory before Kubespray runs again. ${toProblem(error).message} Take out ${listOf(gone.map(({ host }) => host))}, and set etcd_member_name to ${listOf(pins)}.`;
+      const text = `Correct the inventory before Kubespray runs again. ${toProblem(error).message} ${gone.length > 0 ? `Take out ${listOf(gone.map(({ host }) => host))}, and set` : 'Set'} etcd_member_name to ${listOf(pins)}.`;
       scope.followUp(null, text);
       return [];
     });

@@ -28,7 +28,7 @@ export const controlPlaneDown: Rule<'control-plane-down'> = {
             ? `${listOf(down)} ${agree(down, 'is', 'are')} down on ${host}.`
             : `The API server on ${host} runs, but is not ready.`,
         evidence: signs.flatMap((sign) => (sign ? { host, text: sign } : [])),
-        repair: held ? 'Resume or undo that run.' : 'Restart the control plane there.',
+        repair: `${held ? 'Start' : 'Restart'} the control plane there.`,
       };
     });
   },

@@ -1,6 +1,7 @@
 import { quote } from 'shlex';
 import type { FileSystemFacts } from '../../model';
 import { memberEtcds, type EtcdOnHost } from '../../queries/etcd';
+import { dueToRejoin } from '../../queries/non-members';
 import { fullFileSystems, isFull, lacksRoomForCopy } from '../../queries/space';
 import { countOf, formatBytes } from '../../words';
 import { perCluster, type Detection, type Rule } from '../rule';
@@ -35,7 +36,7 @@ export const diskFull: Rule<'disk-full'> = {
   id: 'disk-full',
   blocksJoin: true,
   find: perCluster((observation, cluster) =>
-    memberEtcds(observation, cluster).flatMap((etcd) => {
+    [...memberEtcds(observation, cluster), ...dueToRejoin(observation, cluster)].flatMap((etcd) => {
       const full = fullFileSystems(etcd);
       const [data] = etcd.disk.fileSystems ?? [];
       if (full.length > 0) return full.map((disk) => describe(etcd, disk, true));

@@ -14,7 +14,7 @@ export const evenMembers: Rule<'even-members'> = {
       hosts: [],
       summary: `With ${voters} voters, ${nameOfCluster(cluster)} survives no more failures than with ${voters - 1}.`,
       evidence: [{ host: null, text }],
-      repair: `Add a member, for ${voters + 1}.`,
+      repair: `Add a member, for ${voters + 1}, or retire one.`,
     };
   }),
 };

@@ -1,25 +1,32 @@
-import { dataPaths, type EtcdCluster } from '../../model';
-import { nameOfCluster, revisionOf } from '../../queries/etcd';
+import { dataPaths, type EtcdCluster, type Observation } from '../../model';
+import { hostsOf, nameOfCluster, revisionOf } from '../../queries/etcd';
+import { dueToBeFenced, dueToRejoin } from '../../queries/non-members';
 import { hostsOn, sidesOf, splitOf, type EtcdWithMembers, type Side } from '../../queries/sides';
 import { perCluster, type Detection, type Rule } from '../rule';
 
-function describe(cluster: EtcdCluster, side: Side, etcd: EtcdWithMembers): Detection {
+function describe(observation: Observation, cluster: EtcdCluster, side: Side, etcd: EtcdWithMembers): Detection {
   const { host, membership } = etcd;
   const isListed = cluster.members.some((member) => member.host === host);
+  const rejoins = isListed || hostsOf(dueToRejoin(observation, cluster)).includes(host);
+  const isFormer = hostsOf(dueToBeFenced(observation, cluster)).includes(host);
   const whose =
-    membership.clusterId === cluster.id ? `a former member of ${nameOfCluster(cluster)}` : 'another etcd cluster';
+    isFormer || membership.clusterId === cluster.id
+      ? `a former member of ${nameOfCluster(cluster)}`
+      : 'another etcd cluster';
   const seen = [
     `${dataPaths(etcd).dataDir} belongs to member ${membership.memberId} of cluster ${membership.clusterId}, at revision ${revisionOf(etcd) ?? 'unknown'}.`,
     ...(side.isApart && !side.serves ? ['If it is started, it can form a cluster of its own.'] : []),
   ];
   return {
-    severity: isListed ? 'problem' : 'warning',
+    severity: rejoins || (isFormer && etcd.process !== 'stopped') ? 'problem' : 'warning',
     hosts: [host],
     summary: `${host} holds the data of ${whose}${isListed ? ', so it cannot take its place' : ', and is no member'}.`,
     evidence: seen.map((text) => ({ host, text })),
-    repair: isListed
+    repair: rejoins
       ? 'Set its data aside, and join it again as a learner.'
-      : 'Never start etcd on that data. If a run left its clean-up open, resume that run.',
+      : isFormer
+        ? 'Stop its etcd for good, and set its data aside. Or add it as a member again.'
+        : 'Never start etcd on that data.',
   };
 }
 
@@ -30,7 +37,7 @@ export const leftoverData: Rule<'leftover-data'> = {
     const isLeftOver = ({ host }: EtcdWithMembers): boolean =>
       !reported.includes(host) && (cluster.members.find((one) => one.host === host)?.state ?? 'stray') === 'stray';
     return sidesOf(observation, cluster.key).flatMap((side) =>
-      side.etcds.filter(isLeftOver).map((etcd) => describe(cluster, side, etcd)),
+      side.etcds.filter(isLeftOver).map((etcd) => describe(observation, cluster, side, etcd)),
     );
   }),
   takesHostsDown: true,

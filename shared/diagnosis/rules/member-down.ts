@@ -4,8 +4,8 @@ import { perMember, type Rule } from '../rule';
 export const memberDown: Rule<'member-down'> = {
   id: 'member-down',
   find: perMember((observation, cluster, member) => {
-    if (member.state !== 'stopped') return [];
     const etcd = etcdOn(observation, cluster.key, member.host);
+    if (member.state !== 'stopped' || etcd?.process === 'hung') return [];
     const how = etcd?.process === 'crashing' ? 'keeps crashing' : 'is stopped';
     const seen = [
       etcd?.held ? 'An unfinished Requorum run keeps it from starting.' : `The process ${how}.`,

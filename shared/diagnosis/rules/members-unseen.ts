@@ -2,6 +2,7 @@ import { addressIn } from '../../addresses';
 import { hostInFileName } from '../../distributions/kubespray/pki';
 import { parseInitialCluster, shareUrl, type EtcdCluster, type EtcdFacts, type Observation } from '../../model';
 import { etcdsIn, hostsOf, labelOf, nameInCertificate, nameOfCluster } from '../../queries/etcd';
+import { recordIn } from '../../queries/record';
 import { sidesOf } from '../../queries/sides';
 import { traitsOf } from '../../queries/supervisors';
 import { countOf, listOf } from '../../words';
@@ -9,15 +10,21 @@ import { foreignPeersCalling } from '../foreign-peers';
 import { perCluster, type Rule } from '../rule';
 
 /** Each sign of peers that are no members, with their names. A host that answered speaks for itself. */
-function signsOfMore({ hosts }: Observation, { key, members }: EtcdCluster, etcd: EtcdFacts): [string, string[]][] {
+function signsOfMore(observation: Observation, { key, members }: EtcdCluster, etcd: EtcdFacts): [string, string[]][] {
+  const { hosts } = observation;
   const seen = hosts.filter(({ system, foreign }) => system ?? foreign);
-  const names = [...members.map(labelOf), ...seen.flatMap((host) => [host.name, nameInCertificate(host)])];
+  const former = recordIn(observation)?.intent.former ?? [];
+  const names = [
+    ...members.map(labelOf),
+    ...hostsOf(former),
+    ...seen.flatMap((host) => [host.name, nameInCertificate(host)]),
+  ];
   const addresses = seen.flatMap(({ system, foreign }) => (system ?? foreign?.machine)?.addresses ?? []);
   const certified = (etcd.certificateFiles ?? []).flatMap((file) => hostInFileName(file, 'member') ?? []);
   // The list is never brought up to date where that would restart the member.
   const configured = (traitsOf(etcd).restartsOnEdit ? [] : parseInitialCluster(etcd)).filter(
     ({ peerUrls }) =>
-      !members.some((member) => shareUrl(member.peerUrls, peerUrls)) &&
+      ![...members, ...former].some((member) => shareUrl(member.peerUrls, peerUrls)) &&
       !peerUrls.some((url) => addresses.includes(addressIn(url))),
   );
   const failingToJoin = etcdsIn({ hosts }, key).filter(

@@ -3,6 +3,7 @@ import type { EtcdCluster, Observation, PeerProbe } from '../../model';
 import { etcdOn, nameOfCluster } from '../../queries/etcd';
 import { portIn } from '../../queries/kubernetes/addresses';
 import { moveOf } from '../../queries/moved-members';
+import { rightPeerUrls } from '../../queries/peer-urls';
 import { listOf } from '../../words';
 import { perCluster, type RuleAbout } from '../rule';
 import { followsFrom } from '../symptoms';
@@ -47,8 +48,9 @@ export const peerBlocked: RuleAbout<'peer-blocked', BlockedLink> = {
 function blockedLinks(observation: Observation, { key, members, brokenLinks }: EtcdCluster): BlockedLink[] {
   return brokenLinks.flatMap(({ from, to }) => {
     const member = members.find(({ host }) => host === to);
-    // Nothing listens at an address that its host has lost.
-    const urls = member && !moveOf(observation, key, member) ? member.peerUrls : [];
+    // Nothing listens at a wrong URL, or at an address that its host has lost.
+    const isRight = member && !moveOf(observation, key, member) && !rightPeerUrls(observation, { key }, member);
+    const urls = isRight ? member.peerUrls : [];
     const probes = etcdOn(observation, key, from)?.peers.filter(({ url }) => urls.includes(url)) ?? [];
     const [probe] = probes;
     // A process that has only just started refuses connections too.

@@ -9,9 +9,17 @@ import type { Topology } from './topology';
 const quoted = (names: string[]): string => listOf(names.map((name) => JSON.stringify(name)));
 
 /** kubeadm rejects a bad name in the middle of a join, so a plan with a replacement needs a good list first. */
-export function planCertSans(draft: Draft, api: ApiServer, { gone, survivors }: Topology, after: string[]): string[] {
+export function planCertSans(
+  draft: Draft,
+  api: ApiServer,
+  { gone, added, survivors }: Topology,
+  after: string[],
+): string[] {
   const { assessment, choices } = draft;
-  const arriving = gone.flatMap(({ hadControlPlane, replacement }) => (hadControlPlane && replacement) || []);
+  const arriving = [
+    ...added,
+    ...gone.flatMap(({ hadControlPlane, replacement }) => (hadControlPlane && replacement) || []),
+  ];
   // invalid-cert-san cannot know which hosts will join, and their names count too.
   const bad = badSansIn(assessment, arriving);
   const names = choices.certSans;

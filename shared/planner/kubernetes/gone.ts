@@ -1,6 +1,7 @@
 import type { ApiServer } from '../../model';
-import { factsOf } from '../../queries/etcd';
+import { factsOf, hostsOf } from '../../queries/etcd';
 import { storedIn } from '../../queries/kubernetes/nodes';
+import { recordIn } from '../../queries/record';
 import type { Draft } from '../draft';
 import { goneQuestion } from '../gone';
 import { firstFree } from '../replacements';
@@ -10,19 +11,37 @@ import { isMember, type GoneHost, type Topology } from './topology';
 export function askAboutControlPlanes(draft: Draft, { gone, unreached }: Topology): void {
   const { assessment } = draft;
   for (const { name, replacement } of gone.filter((host) => !isMember(draft, host.name))) {
-    draft.act('repair', replacement ? `replace ${name} with ${replacement}` : `remove ${name}`);
+    const isRetiring = draft.given.retire?.includes(name);
+    if (!isRetiring && !draft.given.gone.some(({ host }) => host === name)) continue;
+    draft.act(
+      'repair',
+      replacement ? `replace ${name} with ${replacement}` : `${isRetiring ? 'retire' : 'remove'} ${name}`,
+    );
+    if (isRetiring || wasLeaving(draft, name)) continue;
     if (!factsOf(assessment, name)?.kubernetes?.kubeletRuns) continue;
-    draft.refuse(`${name} is not gone: it answers, and its kubelet runs. Leave it out of your choices.`);
+    draft.refuse(`${name} is not gone: it answers, and its kubelet runs. Leave it out of your choices, or retire it.`);
   }
   const hasOtherWork = draft.plan.strategy !== 'none';
   const spares = assessment.states.filter(({ state }) => state === 'spare').map(({ name }) => name);
   const replacements = spares.filter((name) => factsOf(assessment, name)?.nodeSoftware?.missing.length === 0);
   for (const { name, hadControlPlane } of [...gone, ...unreached]) {
-    if (!hadControlPlane || isMember(draft, name)) continue;
+    const isSettled = draft.isGone(name) && !draft.given.gone.some(({ host }) => host === name);
+    if (
+      !hadControlPlane ||
+      isMember(draft, name) ||
+      isSettled ||
+      draft.plan.decisions.some((one) => one.kind === 'gone' && one.host === name)
+    )
+      continue;
     const recommended = firstFree(draft, name, replacements);
     const otherwise = recommended ? `${recommended} is ready to take its place.` : 'No spare host has kubeadm.';
     draft.ask({ ...goneQuestion(draft, name, replacements, recommended, otherwise), optional: hasOtherWork });
   }
+}
+
+/** A run has taken it out already, and it has come back since. */
+function wasLeaving({ assessment }: Draft, name: string): boolean {
+  return hostsOf(recordIn(assessment)?.intent.former ?? []).includes(name);
 }
 
 function deleteNode(draft: Draft, api: ApiServer, gone: GoneHost, after: string[]): string[] {

@@ -24,14 +24,15 @@ export interface Replacements {
 
 export function classifyReplacements(draft: Draft, topology: Topology, donor: ControlPlane): Replacements {
   const replacements: Replacements = { joiners: new Map(), leftToKubespray: [] };
-  for (const gone of topology.gone) {
+  const vacancies = topology.added.map((name) => ({ name, replacement: name, addresses: [], hadControlPlane: true }));
+  for (const gone of [...topology.gone, ...vacancies]) {
     const host = gone.replacement;
     if (host === null || topology.survivors.some((survivor) => survivor.host === host)) continue;
     if (!gone.hadControlPlane && isMember(draft, gone.name)) continue;
     const facts = factsOf(draft.assessment, host);
     // The etcd planner has said all this already about a member's replacement.
     const objection = isMember(draft, gone.name) ? null : (whyUnusable(facts) ?? objectionTo(draft, facts, donor));
-    if (objection) draft.refuse(`${host} cannot replace ${gone.name}: ${objection}`);
+    if (objection) draft.refuse(`${host} cannot ${host === gone.name ? 'join' : `replace ${gone.name}`}: ${objection}`);
     if (!facts?.system) continue;
     const why = whyHandOver(draft, facts, gone, donor);
     if (why) replacements.leftToKubespray.push({ host, gone: gone.name, why });
@@ -84,6 +85,7 @@ export function planJoins(draft: Draft, api: ApiServer, { joiners }: Replacement
   let lastMember: string[] = [];
   return [...joiners.values()].flatMap((joiner) => {
     const { host, etcd } = joiner;
+    if (draft.choices.add.includes(host)) draft.act('repair', `add ${listOf(draft.choices.add)}`);
     const discoverable = draft.change(discoveryStep(api, { host, path: DISCOVERY_FILE, validate: [] }, after));
     const joined = draft.change({
       id: `kubernetes/join/${host}`,
@@ -97,9 +99,11 @@ export function planJoins(draft: Draft, api: ApiServer, { joiners }: Replacement
       action: { kind: 'join-control-plane', api, joiner },
       undo: `Its Node${etcd ? ' and its member are' : ' is'} removed, and its files are set aside.`,
     });
-    if (etcd) {
+    const { result } = draft.recoveries[0] ?? {};
+    if (etcd && result) {
       lastMember = joined;
-      draft.recoveries[0]?.result?.members.push(etcd.member);
+      // A join that broke off may have left it a member.
+      result.members = [...result.members.filter((member) => member.host !== host), etcd.member];
     }
     return joined;
   });
@@ -110,7 +114,7 @@ export function leaveToKubespray(draft: Draft, { leftToKubespray }: Replacements
   const { inventory } = draft.assessment;
   for (const { host, gone, why } of leftToKubespray) {
     draft.risk(`${host} will not be joined to Kubernetes, because ${why}. Service is restored without it.`);
-    const text = `Take over the corrected inventory, then run Kubespray to add ${host} in place of ${gone}, because ${why}.`;
+    const text = `Take over the corrected inventory, then run Kubespray to add ${host}${host === gone ? '' : ` in place of ${gone}`}, because ${why}.`;
     const command = inventory.path && join(['ansible-playbook', '-i', inventory.path, '--become', 'cluster.yml']);
     draft.leaveUndone(host, text, command);
     if (!hasStackedEtcd(draft.assessment, donor.host)) continue;

@@ -1,12 +1,12 @@
 import { addressIn, isIpAddress, isLoopback } from '../../addresses';
 import { staleAddress, type StaleAddress } from '../../diagnosis/rules/stale-address';
-import { urlsOf, type Move, type Moves } from '../../model';
+import { urlsOf, type Instance, type Move, type Moves } from '../../model';
 import { covers } from '../../queries/certificates/in-use';
 import { labelOf } from '../../queries/etcd';
 import { heldBy, portIn, withoutPort, withPort } from '../../queries/kubernetes/addresses';
 import { directoryOf } from '../../queries/kubernetes/directory';
 import { holdersIn, isDead, storedIn, type ControlPlane } from '../../queries/kubernetes/nodes';
-import type { Draft } from '../draft';
+import { leavingIn, type Draft } from '../draft';
 import type { Replacements } from './joiners';
 import type { GoneHost, Topology } from './topology';
 
@@ -18,24 +18,47 @@ export function planMoves(draft: Draft, topology: Topology, primary: ControlPlan
     draft
       .subjectsOf(staleAddress)
       .flatMap(({ purpose, address }) => (purpose === list ? { from: [address], to: null } : []));
-  const apiServerFor = ({ name, replacement }: GoneHost): Move['to'] => {
+  const apiServerFor = ({ name, replacement }: Pick<GoneHost, 'name' | 'replacement'>): Move['to'] => {
     const joined = topology.survivors.find(({ host }) => host === replacement);
     const address = joined ? addressIn(joined.url) : joiners.get(name)?.address;
     return replacement && address ? { name: replacement, address } : null;
   };
+  const [main] = draft.recoveries;
+  const clientAddresses = (members: Instance[]): string[] =>
+    members.flatMap((member) => urlsOf(member, 'advertise-client-urls').slice(0, 1).map(addressIn));
+  const members = main?.result?.members ?? [];
+  const addedMembers = members.flatMap((member) => {
+    const [address] = clientAddresses([member]);
+    return address && draft.choices.add.includes(member.host)
+      ? { from: [], to: { name: member.host, address }, beside: clientAddresses(members) }
+      : [];
+  });
+  const addedServers = topology.added.map((name) => ({
+    from: [],
+    to: apiServerFor({ name, replacement: name }),
+    beside: topology.survivors.map(({ url }) => addressIn(url)),
+  }));
   return {
     endpoint: moveEndpoint(draft, topology, primary),
-    etcd: [...topology.gone.map((gone) => ({ from: gone.addresses, to: memberFor(draft, gone) })), ...dropped('etcd')],
+    etcd: [
+      ...topology.gone.map((gone) => ({ from: gone.addresses, to: memberFor(draft, gone) })),
+      ...dropped('etcd'),
+      ...addedMembers,
+    ],
     apiServers: [
       ...topology.gone.map((gone) => ({ from: gone.addresses, to: apiServerFor(gone) })),
       ...dropped('apiServers'),
+      ...addedServers,
     ],
   };
 }
 
 function memberFor({ recoveries }: Draft, { name, replacement }: GoneHost): Move['to'] {
   const member = recoveries[0]?.result?.members.find(({ host }) => host === replacement);
-  const wasMember = recoveries[0]?.gone.some((gone) => labelOf(gone.member) === name);
+  const wasMember = recoveries
+    .slice(0, 1)
+    .flatMap(leavingIn)
+    .some((gone) => labelOf(gone.member) === name);
   const [url] = member && wasMember ? urlsOf(member, 'advertise-client-urls') : [];
   return replacement && url ? { name: replacement, address: addressIn(url).toLowerCase() } : null;
 }

@@ -15,8 +15,8 @@ export function readdressFiles(draft: Draft, node: NodeOnHost, moves: Moves, aft
   const steps = draft.change({
     id: `kubernetes/addresses/${host}`,
     host,
-    title: 'Rewrite the addresses of gone hosts',
-    why: 'These files still lead to a host that has left the cluster.',
+    title: 'Rewrite the addresses of the control plane',
+    why: 'These files lead to a host that leaves the cluster, or lack one that joins.',
     after,
     action: { kind: 'readdress-files', host, moves },
     diffs,

@@ -44,7 +44,8 @@ export function restartSurvivors(draft: Draft, topology: Topology, moves: Moves,
   // With expired certificates etcd cannot be asked, and may be serving all the same.
   if (!startsOver(draft) && (isHeld || draft.renewed.some(({ role }) => role === 'etcd'))) {
     // Hosts that are down come back before one that may be the last to serve is touched.
-    const isUp = ({ running }: ControlPlane): number => Number(isHeld && running.includes('kube-apiserver'));
+    // One in a crash loop runs at one look and not at the next, so only readiness gives the same plan twice.
+    const isUp = ({ apiServerReady }: ControlPlane): number => Number(isHeld && apiServerReady === true);
     const order = [...topology.survivors].sort((a, b) => isUp(a) - isUp(b));
     const all = order.reduce((previous, server) => restart(draft, server, moves, previous), etcdDone);
     return { first: all, all };

@@ -33,7 +33,11 @@ export const recoverKubernetes: Phase = (draft, etcdDone) => {
   const survivors = restartSurvivors(draft, topology, moves, etcdDone);
   const stored = readdressConfigMaps(draft, primary, moves, survivors.first);
   const workers = restartWorkers(draft, topology, moves, survivors.first);
-  const deleted = topology.gone.flatMap((gone) => removeNode(draft, api, gone, survivors.first));
+  // A live host stops only once nothing leads to it.
+  const unused = [...survivors.all, ...stored, ...workers];
+  const deleted = topology.gone.flatMap((gone) =>
+    removeNode(draft, api, gone, draft.choices.retire.includes(gone.name) ? unused : survivors.first),
+  );
   const named = planCertSans(draft, api, topology, [...stored, ...survivors.all]);
   const joined = planJoins(draft, api, replacements, [...etcdDone, ...stored, ...deleted, ...named]);
   const discoverable = planDiscovery(draft, api, topology, [...stored, ...workers, ...survivors.all]);

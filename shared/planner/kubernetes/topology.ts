@@ -9,8 +9,10 @@ import {
   type ControlPlane,
   type NodeOnHost,
 } from '../../queries/kubernetes/nodes';
+import { openIntent } from '../../queries/record';
 import { sawOtherData } from '../conflicting-data';
 import type { Draft } from '../draft';
+import { partsOf } from '../planned-changes';
 
 export interface GoneHost {
   name: string;
@@ -27,11 +29,15 @@ export interface Topology {
   stranded: string[];
   workers: NodeOnHost[];
   gone: GoneHost[];
+  /** Hosts that become a control plane, and take nobody's place. */
+  added: string[];
   /** Hosts that may run Kubernetes, that SSH did not reach, and that nobody declared gone. */
   unreached: { name: string; why: string; hadControlPlane: boolean }[];
 }
 
-export function topologyOf({ assessment, choices, recoveries }: Draft): Topology {
+export function topologyOf(draft: Draft): Topology {
+  const { assessment, choices, recoveries } = draft;
+  const added = choices.add.filter((host) => partsOf(draft, host).isControlPlane);
   const { addressesOf, hadControlPlane, isInControlPlane } = directoryOf(assessment);
   // A host that lost only its own etcd service keeps its control plane.
   const intact = controlPlanesIn(assessment).filter(({ host }) => !hasStackedEtcd(assessment, host));
@@ -46,7 +52,7 @@ export function topologyOf({ assessment, choices, recoveries }: Draft): Topology
   const inUse = new Set(staying.flatMap(({ system }) => system?.addresses ?? []));
   const roles = new Map(assessment.inventory.hosts.map((host) => [host.name, host.roles]));
   // A replacement whose join broke off has manifests too. One that takes over only etcd keeps its control plane.
-  const joining = gone.filter(({ host }) => hadControlPlane(host)).map(({ replacement }) => replacement);
+  const joining = [...added, ...gone.filter(({ host }) => hadControlPlane(host)).map(({ replacement }) => replacement)];
   const planes = controlPlanesIn(assessment).filter(
     ({ host, apiServerReady }) => !leaving.has(host) && (apiServerReady || !joining.includes(host)),
   );
@@ -57,6 +63,7 @@ export function topologyOf({ assessment, choices, recoveries }: Draft): Topology
   return {
     survivors: planes.filter(({ host }) => !stranded.includes(host)),
     stranded,
+    added,
     workers: nodes.filter(({ isControlPlane }) => !isControlPlane),
     gone: gone.map(({ host, replacement }) => ({
       name: host,
@@ -107,5 +114,10 @@ export function startsOver({ recoveries }: Draft): boolean {
 
 /** Whether the kubelets and controllers may have seen data that will be no more. */
 export function outdatesCaches(draft: Draft): boolean {
-  return startsOver(draft) || controlPlanesIn(draft.assessment).some(({ host }) => sawOtherData(draft, host));
+  const followsSwap = openIntent(draft.assessment)?.clusters.some(
+    ({ cluster, source }) => cluster === 'main' && source,
+  );
+  return (
+    startsOver(draft) || followsSwap || controlPlanesIn(draft.assessment).some(({ host }) => sawOtherData(draft, host))
+  );
 }

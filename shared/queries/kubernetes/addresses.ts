@@ -70,6 +70,14 @@ function successor(address: string, moves: Move[], listed: string[]): Move['to']
   return move.to && !listed.includes(move.to.address) ? move.to : null;
 }
 
+/** The hosts that a list lacks, each with the address of the entry that its own is modelled on. */
+function additionsTo(listed: string[], moves: Move[]): { to: NonNullable<Move['to']>; model: string }[] {
+  return moves.flatMap(({ to, beside }) => {
+    const model = listed.findLast((address) => beside?.includes(address));
+    return to && model && !listed.includes(to.address) ? { to, model } : [];
+  });
+}
+
 function rewriteUrls(list: string, separator: string, moves: Move[]): string {
   const urls = list.split(separator);
   const rewritten = urls.flatMap((url) => {
@@ -77,6 +85,9 @@ function rewriteUrls(list: string, separator: string, moves: Move[]): string {
     if (next === 'stays') return url;
     return next ? withAddress(url, next.address) : [];
   });
+  for (const { to, model } of additionsTo(rewritten.map(addressIn), moves)) {
+    rewritten.push(withAddress(rewritten.find((url) => addressIn(url) === model) ?? '', to.address));
+  }
   // A list with no entry would keep the API server from starting at all.
   return rewritten.length > 0 ? rewritten.join(separator) : list;
 }
@@ -86,7 +97,7 @@ function rewriteEtcdList(list: string, moves: Move[]): string {
   return list.replace(/(?<=#)[^,]+/g, (urls) => rewriteUrls(urls, ';', moves));
 }
 
-/** The line as it should be, or null if it should go. `listed` has the addresses of the lists that span lines. */
+/** The line as it should be, with any that are to follow it, or null if it should go. `listed` has the addresses of the lists that span lines. */
 function rewriteLine(line: string, moves: Moves, listed: Record<'etcd' | 'apiServers', string[]>): string | null {
   const match = (pattern: RegExp): string[] | undefined => pattern.exec(line)?.slice(1);
   const endpoint = match(ENDPOINT);
@@ -103,14 +114,21 @@ function rewriteLine(line: string, moves: Moves, listed: Record<'etcd' | 'apiSer
   if (list) return before + rewriteEtcdList(value, moves.etcd) + after;
 
   const purpose = item ? 'etcd' : 'apiServers';
-  const next = successor(item ? addressIn(value) : withoutPort(value), moves[purpose], listed[purpose]);
-  if (next === 'stays') return line;
+  const address = item ? addressIn(value) : withoutPort(value);
+  const lineFor = (to: NonNullable<Move['to']>): string =>
+    item
+      ? before + withAddress(value, to.address) + after
+      : before.replace(/(?<=server\s+)[\w.-]+/, () => to.name) + withPort(to.address, after.slice(1));
+  const next = successor(address, moves[purpose], listed[purpose]);
+  if (next === 'stays') {
+    const added = additionsTo(listed[purpose], moves[purpose]).filter(({ model }) => model === address);
+    return [line, ...added.map(({ to }) => lineFor(to))].join('\n');
+  }
   if (next === null) {
     const isLast = listed[purpose].every((other) => successor(other, moves[purpose], listed[purpose]) === null);
     return isLast ? line : null;
   }
-  if (item) return before + withAddress(value, next.address) + after;
-  return before.replace(/(?<=server\s+)[\w.-]+/, () => next.name) + withPort(next.address, after.slice(1));
+  return lineFor(next);
 }
 
 function rewriteLines(lines: string[], moves: Moves): (string | null)[] {
@@ -130,8 +148,9 @@ export function readdress(text: string, moves: Moves): string {
 export function diffsFor(holders: AddressHolder[], moves: Moves): FileDiff[] {
   return holders.flatMap(({ path, lines }) => {
     const changed = rewriteLines(lines, moves).flatMap((line, index) => {
-      if (line === lines[index]) return [];
-      return line === null ? [`-${lines[index]}`] : [`-${lines[index]}`, `+${line}`];
+      const now = line?.split('\n') ?? [];
+      const added = now.filter((one) => one !== lines[index]).map((one) => `+${one}`);
+      return now[0] === lines[index] ? added : [`-${lines[index]}`, ...added];
     });
     return changed.length > 0 ? { path, lines: changed } : [];
   });

@@ -1,7 +1,7 @@
 import { addressIn, isLoopback } from '../../addresses';
 import type { Observation } from '../../model';
 import { allMembers, labelOf } from '../etcd';
-import { isStacked, storedIn } from './nodes';
+import { controlPlanesIn, isStacked, storedIn } from './nodes';
 
 /** What the inventory, the member lists and the Nodes say of a host, even of one that does not answer. */
 interface Directory {
@@ -17,6 +17,7 @@ export function directoryOf(observation: Observation): Directory {
   const entries = new Map(observation.inventory.hosts.map((host) => [host.name, host]));
   const members = allMembers(observation);
   const stacked = isStacked(observation) ? (observation.clusters[0]?.members.map(labelOf) ?? []) : [];
+  const planes = new Set(controlPlanesIn(observation).map(({ host }) => host));
   const nodes = storedIn(observation)?.nodes;
   const nodeAddresses = new Map(nodes?.map(({ name, address }) => [name, address]));
   const nodeAliases = new Set(nodes?.flatMap(({ name, address }) => [name, address]));
@@ -32,6 +33,7 @@ export function directoryOf(observation: Observation): Directory {
   const hadControlPlane = (name: string): boolean =>
     entries.get(name)?.roles.includes('control-plane') ||
     stacked.includes(name) ||
+    planes.has(name) ||
     addressesOf(name).some((address) => planeAddresses.has(address));
   const isInControlPlane = (name: string): boolean =>
     hadControlPlane(name) && (!nodes || addressesOf(name).some((address) => nodeAliases.has(address)));
