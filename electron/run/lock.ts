@@ -52,7 +52,7 @@ export class HostLock {
   constructor(
     private readonly fleet: Fleet,
     private readonly state: RunState,
-    private readonly operator: string,
+    readonly operator: string,
   ) {
     this.required = requiredHosts(state);
   }

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { tally } from '../../shared/diagnosis/clusters';
 import { RequorumError, toProblem } from '../../shared/errors';
 import { stepsLeft, type RunState } from '../../shared/journal/fold';
-import type { EtcdCluster, Instance, PeerProbe, Step } from '../../shared/model';
+import type { Instance, PeerProbe, Step } from '../../shared/model';
 import { formatDuration } from '../../shared/words';
 import { probePeers } from '../etcd/peers';
 import type { Script } from '../host';
@@ -11,7 +10,6 @@ import { workOf } from '../steps';
 import type { Scope, Wait } from '../steps/work';
 import type { Journal } from './journal';
 import type { HostLock } from './lock';
-import { afterMembership, afterState } from './observe';
 import { recheck } from './recheck';
 import { refuseIfSuperseded } from './refusals';
 
@@ -50,6 +48,7 @@ export class Pass {
       step,
       plan: state.plan,
       connect: state.connect,
+      operator: this.lock.operator,
       assessment: state.assessment,
       shell: (host) => this.lock.shell(host),
       run: (host, script, options) => this.run(step, host, script, options),
@@ -63,8 +62,6 @@ export class Pass {
       serviceRestored: () => journal.append({ type: 'service-restored' }),
       sawRevision: ({ host, cluster }, of, revision) =>
         journal.append({ type: 'revision', host, cluster, of, revision }),
-      sawState: (member, seen) => this.observe(member, (cluster) => afterState(cluster, member.host, seen)),
-      sawMembers: (via, ...seen) => this.observe(via, (cluster) => afterMembership(cluster, state.plan, ...seen)),
       probe: (witness, url) => this.probe(witness, url),
       recheck: () => this.lockAndRecheck(),
     };
@@ -105,12 +102,6 @@ export class Pass {
     if (code === 0) return stdout.toString();
     const lastWords = stderr.trim().split('\n').slice(-3).join(' ');
     throw new RequorumError('failed', `On ${host}: ${lastWords || `a command ended with status ${code}.`}`);
-  }
-
-  private observe(member: Instance, change: (cluster: EtcdCluster) => EtcdCluster): void {
-    const clusters = this.state.clusters.map((one) => (one.key === member.cluster ? tally(change(one)) : one));
-    if (JSON.stringify(clusters) === JSON.stringify(this.state.clusters)) return;
-    this.journal.append({ type: 'observed', clusters });
   }
 
   private probe(witness: Instance, url: string): Promise<PeerProbe> {

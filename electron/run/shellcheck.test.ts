@@ -96,7 +96,7 @@ test.each(Object.entries(FIXTURES))('the scripts of a plan pass ShellCheck: %s',
   const ignore = () => {};
   const scope = {
     ...{ plan, assessment, shell: () => shell, waitFor: (_, attempt) => attempt() },
-    ...{ info: ignore, backup: ignore, followUp: ignore, progress: ignore, sawState: ignore },
+    ...{ info: ignore, backup: ignore, followUp: ignore, progress: ignore },
     ran: (_, script) => scripts.add(script.text),
     run: async (_, script) => (scripts.add(script.text), ''),
   };

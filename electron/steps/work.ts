@@ -5,8 +5,6 @@ import type {
   FileDiff,
   FollowUp,
   Instance,
-  Membership,
-  MemberState,
   PeerProbe,
   Plan,
   Step,
@@ -22,6 +20,8 @@ export interface Scope {
   readonly step: Step;
   readonly plan: Plan;
   readonly connect: ConnectOptions;
+  /** Who runs this pass: "user@machine". */
+  readonly operator: string;
   /** What the hosts showed when the plan was made. */
   readonly assessment: Assessment;
   /** Leaves no trace in the journal: for polling, and for anything that prints a secret. */
@@ -39,9 +39,6 @@ export interface Scope {
   serviceRestored(): void;
   /** For the report's account of what was lost. */
   sawRevision(member: Instance, of: 'stopped' | 'kept', revision: number | null): void;
-  /** These two keep the picture of the cluster live. */
-  sawState(member: Instance, state: MemberState): void;
-  sawMembers(via: Instance, membership: Membership, leaderId?: string | null): void;
   /** Like `probePeers`, but a probe that the pass made a moment ago is not made again. */
   probe(witness: Instance, url: string): Promise<PeerProbe>;
   /** Reads the hosts again, and refuses if the plan no longer fits them. */

@@ -7,7 +7,6 @@ import { gatewayOf } from './member';
 
 async function listMembers(scope: Scope, via: Instance): Promise<Member[]> {
   const membership = await scope.waitFor(`etcd on ${via.host} to answer`, () => gatewayOf(scope, via).membership());
-  scope.sawMembers(via, membership);
   return membership.members;
 }
 
@@ -28,9 +27,7 @@ async function changeMembers(
     isFirstTry = false;
     try {
       // The answer to a change is the new list.
-      const membership = parseMembership(await sent);
-      scope.sawMembers(via, membership);
-      return isMade(membership.members);
+      return isMade(parseMembership(await sent).members);
     } catch (error) {
       if (toProblem(error).kind === 'refused' || !isMade(await listMembers(scope, via))) throw error;
       return true;
@@ -98,7 +95,6 @@ export const promote: Executor<'promote'> = ({ via, member }, scope) => {
       const learner = memberAt(listed, member);
       if (!learner) throw refusal(`${member.host} is no longer in the member list.`);
       await changeMembers(scope, via, `promote ${member.host}`, requests.promote(via, learner.id), isVoter);
-      scope.sawState(member, 'serving');
     },
   };
 };

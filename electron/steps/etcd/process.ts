@@ -18,7 +18,6 @@ export function awaitServing({ member }: { member: Instance }, scope: Scope): Wo
         const { leaderId, isLearner } = await gateway.status();
         return leaderId !== null && (isLearner || (await gateway.revision()) > 0);
       });
-      scope.sawState(member, 'serving');
     },
   };
 }
@@ -35,7 +34,6 @@ export const stop: Executor<'stop'> = ({ member }, scope) => {
     options: STOPPING,
     commands: [hold],
     async onOutput() {
-      scope.sawState(member, 'stopped');
       if (scope.plan.losesData) scope.sawRevision(member, 'stopped', await revisionAtRest(scope, member));
     },
     async undo() {
@@ -57,7 +55,6 @@ export const start: Executor<'start'> = ({ member, data }, scope) => {
     async apply() {
       const script = sh`if ${supervisor.isRunning} && ! ${supervisor.isHeld}; then echo running; exit; fi\n${supervisor.start}`;
       const output = await scope.run(member.host, script);
-      scope.sawState(member, 'running');
       return output.trim() === 'running' ? 'unchanged' : undefined;
     },
     async undo() {
@@ -76,7 +73,6 @@ export function restart({ member }: { member: Instance }, scope: Scope): Work {
     async apply() {
       await handOverLeadership(scope, member);
       await scope.run(member.host, script, STOPPING);
-      scope.sawState(member, 'running');
       await awaitServing({ member }, scope).apply();
     },
   };

@@ -34,12 +34,7 @@ async function write(scope: Scope, member: Instance, onAccepted?: () => void): P
 export const proveWrite: Executor<'prove-write'> = ({ member, restoresService }, scope) => ({
   commands: [requests.put(member), requests.delete(member)],
   async apply() {
-    const [, membership] = await Promise.all([
-      write(scope, member, () => restoresService && scope.serviceRestored()),
-      waitForMember(scope, member, 'the member list', () => gatewayOf(scope, member).membership()),
-    ]);
-    scope.sawMembers(member, membership);
-    scope.sawState(member, 'serving');
+    await write(scope, member, () => restoresService && scope.serviceRestored());
   },
 });
 
@@ -60,10 +55,9 @@ export const proveCluster: Executor<'prove-cluster'> = ({ members, voters }, sco
     const [first] = members;
     if (!first) throw new Error('There is no member to ask.');
     const gateway = gatewayOf(scope, first);
-    const [written, membership, { leaderId }] = await Promise.all([
+    const [written, membership] = await Promise.all([
       write(scope, first),
       scope.waitFor('the member list', () => gateway.membership()),
-      scope.waitFor('the leader', () => gateway.status()),
     ]);
     const listed = membership.members.filter((member) => !member.isLearner).length;
     if (listed < voters) throw new Error(`The cluster has ${listed} voters, and should have ${voters}.`);
@@ -80,8 +74,6 @@ export const proveCluster: Executor<'prove-cluster'> = ({ members, voters }, sco
     const report = listOf(hashes.map(({ host, hash }) => `${hash} on ${host}`));
     if (hashes.some(({ hash }) => hash !== hashes[0]?.hash)) throw new Error(`The members' data differs: ${report}.`);
     scope.info(`The hashes are equal: ${report}.`);
-    for (const member of members) scope.sawState(member, 'serving');
-    scope.sawMembers(first, membership, leaderId);
   },
 });
 

@@ -99,9 +99,6 @@ export const joinControlPlane: Executor<'join-control-plane'> = ({ api: server, 
       const url = `https://${withPort(address, portIn(server.url))}`;
       const own = { ...server, host, url, kubeconfig: { host, path: ADMIN_KUBECONFIG }, context: null };
       await awaitReady(scope, await Api.open(own, scope));
-      if (!etcd) return;
-      scope.sawMembers(etcd.via, await scope.waitFor('the member list', () => gatewayOf(scope, etcd.via).membership()));
-      scope.sawState(etcd.member, 'serving');
     },
     async undo() {
       const api = await Api.open(server, scope);
