@@ -1,3 +1,4 @@
+import { expect, test } from '@playwright/test';
 import { createEngine } from '../../electron/run/create-engine';
 
 /** Goes step by step. At each pause `onPause` may act, and returns a command, or nothing to go on. */
@@ -18,5 +19,22 @@ export async function steer({ connect }, choices, onPause) {
     return await Promise.race([engine.recover(plan.id, { stepByStep: true, pauseOnFailure: true }), failure]);
   } finally {
     await engine.close();
+  }
+}
+
+/**
+ * Leaves a run as it is when it breaks off before one of these steps. Its journal goes to `home`, by default one
+ * that no later command sees.
+ */
+export async function breakOff(drill, choices, before: string | string[], home = test.info().outputPath('colleague')) {
+  const own = process.env.REQUORUM_HOME;
+  process.env.REQUORUM_HOME = home;
+  try {
+    const stop = ({ step, why }) => ([before].flat().includes(step) || why === 'failed' ? { kind: 'stop' } : undefined);
+    const state = await steer(drill, choices, stop);
+    expect([state.outcome, state.problem?.message]).toEqual(['partial', 'The operator stopped the run.']);
+    return state;
+  } finally {
+    process.env.REQUORUM_HOME = own;
   }
 }

@@ -11,6 +11,9 @@ import * as faults from './kubespray/faults';
 export const SCENARIOS = {
   'healthy': etcdOnly('Three healthy members', {}),
   'member-down': etcdOnly('etcd is stopped on n3', {}, faults.stop(3)),
+  'member-hung': etcdOnly('etcd on n3 is frozen', {}, faults.freezeThird),
+  'wrong-peer-url': etcdOnly("The member list has a mistyped port for n3", {}, faults.mistypeThirdsUrl),
+  'restored-by-hand': etcdOnly('n1 was restored with only --data-dir, and the others are stopped', {}, faults.restoreFirstByHand),
   'member-wiped': etcdOnly('n3 has lost its data, and its etcd keeps failing', {}, faults.wipeThird),
   'one-lost': etcdOnly('n3 is powered off, and n4 is a spare', { spares: 1 }, incidents.powerOff(3)),
   'first-lost': etcdOnly('n1, the first host, is powered off, and n4 is a spare', { spares: 1 }, faults.loseFirst),

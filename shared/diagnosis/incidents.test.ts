@@ -26,7 +26,8 @@ const problems = (seen) => problemsIn(seen.findings).map(outline);
 const warning = (seen, id) => seen.findings.find((one) => one.id === id && one.severity === 'warning');
 const planFor = (seen, choices = {}) => planRecovery(seen, { gone: [], ...choices });
 const needed = (plan) => choicesNeeded(plan).map(({ kind }) => kind);
-const changes = (plan) => plan.steps.filter((step) => step.changes).map(({ id }) => id.replace('etcd/', ''));
+const changes = (plan) =>
+  plan.steps.filter((step) => step.changes && step.id !== 'record/open').map(({ id }) => id.replace('etcd/', ''));
 function expectOrder(plan, ...ids) {
   const step = (id) => plan.steps.find((one) => one.id === id || one.id === `etcd/${id}`);
   ids.slice(1).forEach((id, at) => {
@@ -147,15 +148,11 @@ describe('split-cluster', () => {
 });
 
 describe('leftover-data', () => {
-  it('reports superseded members, even slightly fresher ones, and never starts them', () => {
+  it('is a split where the others are a majority that no run has taken out', () => {
     const conditions = { n1: 'up', n2: 'stopped', n3: 'stopped' };
     const serves = (etcd) => (etcd.quorumProved = true);
     const seen = survey(conditions, { n1: [alone(), serves] }, { n2: 105, n3: 105 });
-    expect([verdictOf(seen) === 'healthy', warning(seen, 'leftover-data').hosts, planFor(seen).steps]).toEqual([
-      true,
-      ['n2'],
-      [],
-    ]);
+    expect([problems(seen), needed(planFor(seen))]).toEqual([['split-cluster n1'], ['keep']]);
   });
 
   it('rejoins a member that still has the data of its earlier self', () => {

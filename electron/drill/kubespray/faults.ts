@@ -154,3 +154,22 @@ export const slowThirdDisk: Fault = async ({ etcd, member }) => {
   await together([tracing, writing]);
   await etcd.gateway.caughtUp(etcd.members);
 };
+
+export const freezeThird: Fault = ({ member }) => member(3).run(sh`systemctl kill -s STOP etcd`);
+
+export const mistypeThirdsUrl: Fault = async ({ etcd, member }) => {
+  const ID = (await etcd.gateway.status(member(3))).header.member_id;
+  await etcd.gateway.call(member(1), 'cluster/member/update', { ID, peerURLs: [`https://${member(3).address}:2830`] });
+};
+
+/** Without its other flags, the restore makes a member named "default" at http://localhost:2380. */
+export const restoreFirstByHand: Fault = async (drill) => {
+  const { etcd, member } = drill;
+  await etcd.etcdctl(member(1), ['snapshot', 'save', '/root/snapshot.db']);
+  await stopAll(drill);
+  await member(1).run(
+    sh`mv /var/lib/etcd /root/old; etcdutl snapshot restore /root/snapshot.db --data-dir /var/lib/etcd`,
+  );
+  await etcd.start(member(1));
+  await etcd.gateway.caughtUp([member(1)]);
+};
