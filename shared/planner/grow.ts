@@ -75,7 +75,9 @@ function lackingTools(draft: Draft, members: Instance[]): Pick<NewMember, 'donor
   const lacksTools = ({ cluster, host }: Instance): boolean | undefined =>
     etcdOn(draft.assessment, cluster, host)?.missingTools?.includes('etcdctl');
   const donor = members.find((member) => lacksTools(member) === false);
-  return members.flatMap((instance) => (donor && lacksTools(instance) ? { donor, instance } : []));
+  const lacking = members.flatMap((instance) => (donor && lacksTools(instance) ? { donor, instance } : []));
+  if (lacking.length > 0 && draft.plan.strategy === 'none') draft.act('repair', "copy etcd's tools");
+  return lacking;
 }
 
 function planJoin(draft: Draft, path: string, via: Instance, member: Instance, after: string[]): string[] {
