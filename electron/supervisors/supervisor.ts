@@ -44,6 +44,8 @@ export interface Detected {
   installed: Installed[];
   /** The name of an installation that cannot be driven. */
   unsupported: string | null;
+  /** The file that a unit takes all of etcd's settings from, if it is gone. Nothing else is known of that etcd. */
+  lostSettings?: string;
 }
 
 export type Detector = (shell: Shell) => Promise<Detected>;
@@ -54,5 +56,6 @@ export function merged(found: readonly Detected[]): Detected {
   return {
     installed: found.flatMap(({ installed }) => installed),
     unsupported: found.find(({ unsupported }) => unsupported)?.unsupported ?? null,
+    lostSettings: found.find(({ lostSettings }) => lostSettings)?.lostSettings,
   };
 }

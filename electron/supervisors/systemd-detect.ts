@@ -20,6 +20,8 @@ function describeUnit(unit: string): Script {
     printf '%s\\n' "$shown"
     program=$(printf '%s\\n' "$shown" | sed -n 's/^ExecStart={ path=\\([^ ]*\\).*/\\1/p')
     [ ! -f "$program" ] || [ "$(head -c 2 "$program")" != '#!' ] || echo Wrapped=yes
+    file=$(printf '%s\\n' "$shown" | sed -n 's|^ExecStart=.* --config-file[= ]\\(/[^ ]*\\).*|\\1|p')
+    [ -z "$file" ] || [ -s "$file" ] || echo "LostFile=$file"
     for file in $(printf '%s\\n' "$shown" | sed -n 's/^FragmentPath=//p; s/^EnvironmentFiles=\\([^ ]*\\).*/\\1/p') \\
       /etc/systemd/system/${unit}.d/*.conf /run/systemd/system/${unit}.d/*.conf; do
       ! ${EXISTS} "$file" || [ ! -f "$file" ] || ${SEND_AS} "$file" <"$file"
@@ -46,10 +48,10 @@ export async function parseUnit(cluster: ClusterKey, output: string, shell: Shel
   if (one('Wrapped') || !/\/etcd(-events)?$/.test(binary)) return unsupported('etcd in Docker or another wrapper');
 
   const files = parseFiles(output);
-  const envFiles = all('EnvironmentFiles')
+  const named = all('EnvironmentFiles')
     .map((entry) => entry.split(' ')[0] ?? '')
-    .filter((path) => files.has(path) && !path.startsWith('/run/requorum/'))
-    .map((path) => ({ path, text: files.get(path) ?? '' }));
+    .filter((path) => !path.startsWith('/run/requorum/'));
+  const envFiles = named.filter((path) => files.has(path)).map((path) => ({ path, text: files.get(path) ?? '' }));
   const variables = split(one('Environment')).map((assignment) => assignment.split(/=(.*)/s) as [string, string]);
   const launch: Launch = {
     supervisor: 'systemd',
@@ -65,6 +67,9 @@ export async function parseUnit(cluster: ClusterKey, output: string, shell: Shel
     // A host that is being set up may have the unit before the program.
     version: () => run(shell, sh`[ ! -e ${binary} ] || ${binary} --version`),
   };
+  const hasNoSettings = Object.keys({ ...launch.flags, ...launch.environment }).length === 0;
+  const lostSettings = hasNoSettings ? named.at(-1) : one('LostFile');
+  if (lostSettings) return { ...unsupported(null), lostSettings };
   const known = (await recognise(launch)) ?? 'an etcd that is not configured by an environment file';
   if (typeof known === 'string') return unsupported(known);
 

@@ -8,7 +8,7 @@ import {
   type EtcdFacts,
   type HostFacts,
 } from '../../shared/model';
-import { etcdOn, etcdsIn, membersIn } from '../../shared/queries/etcd';
+import { etcdOn, etcdsIn, factsOf, membersIn } from '../../shared/queries/etcd';
 import { ASIDE_ROOT, EXISTS, linesOf, run, sh } from '../host';
 import type { Fleet } from '../ssh/types';
 
@@ -36,8 +36,8 @@ function dataDirsLike(etcd: EtcdFacts): string[] {
  */
 export async function withDataWithoutService(fleet: Fleet, seen: Assessment, names: string[]): Promise<Assessment> {
   const bare = seen.clusters.flatMap((cluster) =>
-    membersIn(cluster, 'wiped').flatMap(({ host }) =>
-      host && names.includes(host) && !etcdOn(seen, cluster.key, host) ? host : [],
+    membersIn(cluster, 'wiped', 'alive-to-peers').flatMap(({ host }) =>
+      host && names.includes(host) && factsOf(seen, host)?.system && !etcdOn(seen, cluster.key, host) ? host : [],
     ),
   );
   if (bare.length === 0) return seen;

@@ -58,7 +58,7 @@ export async function surveyHost(fleet: Fleet, name: string, { onHost, prober }:
   ]);
   // Without knowing what is installed, a member's host would pass for a blank one.
   if (system && detected && completeNode) {
-    facts.system = { ...system, unsupportedLayout: detected.unsupported };
+    facts.system = { ...system, unsupportedLayout: detected.unsupported, lostSettings: detected.lostSettings };
     if (record) facts.record = record;
     onHost(structuredClone(facts));
     const reading = Promise.all(

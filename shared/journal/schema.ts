@@ -90,7 +90,7 @@ export function eventSchema() {
         'host-key-changed', 'login-denied', 'sudo-denied', 'connection-lost', 'ssh-settings', 'same-machine',
         'other-machine', 'other-cluster']) })),
     system: nullable(machine.extend({ architecture: text, clockOffsetMs: figure, tools: names, freeBytes: figure,
-      unsupportedLayout: textOrNull, leftovers: object({ dataDirs: paths, cas: texts }),
+      unsupportedLayout: textOrNull, lostSettings: optional(path), leftovers: object({ dataDirs: paths, cas: texts }),
       manifests: optional(listOf({ path, pod: text, checksum: text })) })),
     kubernetes: nullable(object({ isControlPlane: flag, apiServerReady: nullable(flag), nodeName: textOrNull,
       kubeletRuns: flag, holders, joinFiles: listOf({ path, discoveryFile: textOrNull }), usableDiscoveryFiles: paths,

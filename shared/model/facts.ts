@@ -46,6 +46,8 @@ export interface SystemFacts extends Machine {
   freeBytes: number;
   /** An installation that Requorum cannot drive, by name: "k3s", "etcd in Docker". */
   unsupportedLayout: string | null;
+  /** The file with etcd's settings, where its unit is there and that file is missing or empty. */
+  lostSettings?: string;
   /** etcd data, and fingerprints of CAs, at the usual paths. A replacement must have none foreign. */
   leftovers: { dataDirs: string[]; cas: string[] };
   /** The files that the kubelet takes static pods from. */

@@ -59,7 +59,7 @@ export function refuseWithoutService(draft: Draft, { cluster, untouched, strateg
     .map(labelOf);
   if (stranded.length === 0 || (strategy === 'repair' && membersIn(cluster, 'stopped').length > 0)) return;
   draft.refuse(
-    `etcd's data is still on ${listOf(stranded)}, but its unit or manifest is missing. Put that back, then look again.`,
+    `etcd's data is still on ${listOf(stranded)}, but its unit, manifest or settings file is missing. Put that back, then look again.`,
   );
 }
 

@@ -106,9 +106,9 @@ export function isAbandoned(observation: Hosts, { key }: EtcdCluster, member: Me
   );
 }
 
-/** The data of a member whose unit or manifest was taken away, as when a static pod is stopped by hand. */
+/** The data of a member whose unit, settings or manifest were taken away, as when a static pod is stopped by hand. */
 export function dataWithoutService(observation: Hosts, { key }: EtcdCluster, member: MemberView): string | undefined {
-  if (member.state !== 'wiped' || etcdOn(observation, key, member.host)) return undefined;
+  if (!['wiped', 'alive-to-peers'].includes(member.state) || etcdOn(observation, key, member.host)) return undefined;
   const folders = factsOf(observation, member.host)?.system?.leftovers.dataDirs ?? [];
   return folders.find((folder) => folder.endsWith('-events') === (key === 'events'));
 }
