@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import type { Problem } from './errors';
 import type { JournalEvent } from './journal/events';
-import type { RunSummary } from './journal/fold';
+import type { RunSummary } from './journal/summary';
 import {
   choicesSchema,
   connectOptionsSchema,

@@ -1,7 +1,8 @@
 // Every state of every screen. Each leaves the page in that state, and gives a text that proves it.
 import { RequorumError } from '../../shared/errors';
 import type { EventBody, JournalEvent } from '../../shared/journal/events';
-import { foldJournal, summarize } from '../../shared/journal/fold';
+import { foldJournal } from '../../shared/journal/fold';
+import { summarize } from '../../shared/journal/summary';
 import type { Question } from '../../shared/model';
 import { aPlan, secondsIn } from '../../shared/testing/scenario';
 import { blank, misaddressed } from './doubts';

@@ -1,7 +1,8 @@
 import { verdictOf } from '../../shared/diagnosis/verdict';
 import { RequorumError, toProblem } from '../../shared/errors';
 import type { JournalEvent, Outcome } from '../../shared/journal/events';
-import { foldJournal, stepsLeft, type RunState, type RunSummary } from '../../shared/journal/fold';
+import { foldJournal, stepsLeft, type RunState } from '../../shared/journal/fold';
+import type { RunSummary } from '../../shared/journal/summary';
 import { canRun, choicesNeeded, type Plan, type Step } from '../../shared/model';
 import { renderDiagnosis, renderReport, renderRunbook, type ReportFormat } from '../../shared/report';
 import { stepLabel } from '../../shared/words';

@@ -1,7 +1,8 @@
 import { hostname, userInfo } from 'node:os';
 import { RequorumError } from '../../shared/errors';
 import { JOURNAL_VERSION, type JournalEvent, type PassKind } from '../../shared/journal/events';
-import { foldJournal, summarize, type RunState, type RunSummary } from '../../shared/journal/fold';
+import { foldJournal, type RunState } from '../../shared/journal/fold';
+import { summarize, type RunSummary } from '../../shared/journal/summary';
 import type { Assessment, Choices, ConnectOptions, Inventory, Plan, RunCommand } from '../../shared/model';
 import { withoutSecrets } from '../inventory/extra-vars';
 import { loadInventory, type LoadedInventory } from '../inventory/load';

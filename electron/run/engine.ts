@@ -1,5 +1,6 @@
 import type { JournalEvent } from '../../shared/journal/events';
-import type { RunState, RunSummary } from '../../shared/journal/fold';
+import type { RunState } from '../../shared/journal/fold';
+import type { RunSummary } from '../../shared/journal/summary';
 import type {
   Ask,
   Assessment,

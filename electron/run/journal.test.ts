@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { beforeEach, expect, it, vi } from 'vitest';
 import { JOURNAL_VERSION } from '../../shared/journal/events';
-import { foldJournal, summarize } from '../../shared/journal/fold';
+import { foldJournal } from '../../shared/journal/fold';
+import { summarize } from '../../shared/journal/summary';
 import { lostQuorum } from '../../shared/testing/lost-quorum';
 import { Journal, listRunIds, newRunId, parseJournal, readJournal } from './journal';
 

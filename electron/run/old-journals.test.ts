@@ -40,6 +40,11 @@ describe.each(['rebuild', 'restore', 'kubeadm', 'certificates', 'undone', 'kille
     const then = JSON.parse(frozen(`${name}.report.json.gz`), (_, value) =>
       value?.kind === 'output' ? { ...value, text: redact(value.text) } : value,
     );
+    // It also called an undone run recovered, and listed backups that were back in their places.
+    if (name === 'undone') {
+      const backups = then.backups.filter(({ path }) => !path.includes('/original'));
+      Object.assign(then, { outcome: 'partial', undone: true, outage: { to: null }, backups });
+    }
     expect(JSON.parse(renderReport(state, 'json'))).toMatchObject(then);
     const letters = (text) => text.replace(/&#?\w+;|[^a-z\d]/gi, '');
     for (const format of ['md', 'html'] as const) {

@@ -1,6 +1,6 @@
 import { X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { RunSummary } from '../../shared/journal/fold';
+import type { RunSummary } from '../../shared/journal/summary';
 import { isSuccess } from '../../shared/journal/outcomes';
 import { api } from '../api';
 import { Button, IconButton } from '../components/Button';

@@ -35,12 +35,12 @@ export function HistoryScreen(): ReactNode {
             </Empty>
           ) : (
             <ShowMoreList items={all} limit={50} className="card divided rows">
-              {({ run, cluster, title, createdAt, outcome }) => (
+              {({ run, cluster, title, createdAt, outcome, undone }) => (
                 <li key={run}>
                   <button
                     type="button"
                     className="list-row past-run"
-                    onClick={() => openRun(run, isSuccess(outcome) ? 'report' : 'run')}
+                    onClick={() => openRun(run, isSuccess(outcome) || undone ? 'report' : 'run')}
                   >
                     <span className="grow">
                       <strong className="clip">{title}</strong>{' '}

@@ -1,7 +1,8 @@
 import { ArrowRight, Play, RefreshCw, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { SAMPLE_RUN } from '../../shared/api';
-import { hasTouched, summarize, type RunState } from '../../shared/journal/fold';
+import { hasTouched, type RunState } from '../../shared/journal/fold';
+import { summarize } from '../../shared/journal/summary';
 import { isSuccess } from '../../shared/journal/outcomes';
 import { Button } from '../components/Button';
 import { goBack, openDialog, refresh, show } from '../state/actions';
@@ -14,7 +15,7 @@ interface Props {
 
 /** The Run screen's actions, once the run has ended or was interrupted. */
 export function NextMoves({ run, recorded }: Props): ReactNode {
-  const finished = isSuccess(run.outcome);
+  const finished = isSuccess(run.outcome) || run.undone;
   const replan = !finished && !recorded && !hasTouched(run);
   const resume = !finished && !replan && recorded?.id !== SAMPLE_RUN && summarize(run).resumable;
   return (

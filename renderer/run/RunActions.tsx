@@ -1,11 +1,11 @@
 import { FastForward, Pause, RotateCw, Square, StepForward } from 'lucide-react';
 import { useState, type ComponentProps, type ReactNode } from 'react';
-import type { RunState } from '../../shared/journal/fold';
+import { isUndoing, type RunState } from '../../shared/journal/fold';
 import { Button } from '../components/Button';
 import { tellRun } from '../state/actions';
 import { useWizard } from '../state/store';
 import { SkipDialog } from './dialogs';
-import { isUndoing, type Phase } from './phase';
+import type { Phase } from './phase';
 
 /** Steers a run that is under way. */
 export function RunActions({ run, phase }: { run: RunState; phase: Phase }): ReactNode {

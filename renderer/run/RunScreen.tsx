@@ -2,7 +2,7 @@ import './run.css';
 import { CirclePause, Undo2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { SAMPLE_RUN } from '../../shared/api';
-import { hasTouched, type RunState } from '../../shared/journal/fold';
+import { isPassOpen, isUndoing, type RunState } from '../../shared/journal/fold';
 import { ENDINGS } from '../../shared/journal/outcomes';
 import { between, figure } from '../../shared/report/wording';
 import { countOf, formatDuration, stepLabel } from '../../shared/words';
@@ -21,7 +21,7 @@ import { Notes } from './Notes';
 import { RunActions } from './RunActions';
 import { Situation } from './Situation';
 import { StepList } from './StepList';
-import { hasEnded, isUndoing, phaseOf, type Phase } from './phase';
+import { hasEnded, phaseOf, type Phase } from './phase';
 
 function heading(run: RunState, phase: Phase): { verdict: Indicator; title: string } {
   switch (phase.kind) {
@@ -35,7 +35,7 @@ function heading(run: RunState, phase: Phase): { verdict: Indicator; title: stri
       return { verdict: outcomeIndicators.unfinished, title: 'The run did not finish' };
     case 'ended':
       if (!isUndoing(run)) return { verdict: outcomeIndicators[phase.outcome], title: ENDINGS[phase.outcome] };
-      return !hasTouched(run)
+      return run.undone
         ? { verdict: { label: 'Undone', tone: 'quiet', icon: Undo2 }, title: 'The changes were undone' }
         : { verdict: outcomeIndicators[phase.outcome], title: 'Not everything was undone' };
   }
@@ -64,7 +64,11 @@ export function RunScreen({ run, recorded }: { run: RunState; recorded: Recorded
           <span className="figure fixed">
             {figure(ended)} of {countOf(steps.length, 'step')}
             {skipped > 0 && `, ${figure(skipped)} skipped`} ·{' '}
-            {live && !run.outcome ? <Stopwatch since={startedAt} /> : formatDuration(between(startedAt, run.updatedAt))}
+            {live && isPassOpen(run) ? (
+              <Stopwatch since={startedAt} />
+            ) : (
+              formatDuration(between(startedAt, run.updatedAt))
+            )}
           </span>
         </div>
       </div>

@@ -1,5 +1,5 @@
 import type { Outcome } from '../../shared/journal/events';
-import type { RunState, StepState } from '../../shared/journal/fold';
+import { isPassOpen, type RunState, type StepState } from '../../shared/journal/fold';
 import type { Indicator } from '../components/Status';
 import { stepIndicators } from '../components/indicators';
 
@@ -13,7 +13,8 @@ export type Phase =
   | { kind: 'ended'; outcome: Outcome };
 
 export function phaseOf(run: RunState, live: boolean): Phase {
-  if (run.outcome) return { kind: 'ended', outcome: run.outcome };
+  // A clean-up runs under the outcome of its recovery.
+  if (run.outcome && !(live && isPassOpen(run))) return { kind: 'ended', outcome: run.outcome };
   if (!live) return { kind: 'interrupted' };
   const step = run.paused && run.steps.get(run.paused.step);
   if (step) return { kind: run.paused?.why === 'failed' ? 'failed' : 'paused', step };
@@ -22,10 +23,6 @@ export function phaseOf(run: RunState, live: boolean): Phase {
 
 export function indicatorOf({ status }: StepState, live: boolean): Indicator {
   return stepIndicators[status === 'running' && !live ? 'interrupted' : status];
-}
-
-export function isUndoing(run: RunState): boolean {
-  return run.passes.at(-1)?.kind === 'undo';
 }
 
 export function touchedSteps(run: RunState): StepState[] {

@@ -9,6 +9,20 @@ export type StepResult = 'done' | 'unchanged' | 'skipped' | 'failed';
 /** The runner goes over the plan once for the run itself, and again for each resume or undo. */
 export type PassKind = 'recover' | 'resume' | 'undo';
 
+/** Hosts that an undo goes ahead without, and what the operator has accepted for that. */
+export interface Gone {
+  gone: string[];
+  confirmOff?: boolean;
+  acceptDataLoss?: boolean;
+}
+
+/** A way on from where a run stands. At a pause, `resume` means trying again. Only an undo has `gone`. */
+export interface Move extends Partial<Gone> {
+  kind: 'resume' | 'plan' | 'undo';
+  text: string;
+  command: string;
+}
+
 export type EventBody =
   | {
       type: 'run-created';
@@ -21,7 +35,7 @@ export type EventBody =
       choices: Choices;
       plan: Plan;
     }
-  | { type: 'pass-started'; kind: PassKind }
+  | { type: 'pass-started'; kind: PassKind; without?: Gone }
   | { type: 'step-started'; step: string }
   /** Synced to disk before the step touches a host. */
   | { type: 'step-changing'; step: string }
@@ -35,12 +49,14 @@ export type EventBody =
   | { type: 'service-restored' }
   /** Of a member's data once it has stopped, or of the copy that replaces it. Null if it could not be read. */
   | { type: 'revision'; host: string; cluster: ClusterKey; of: 'stopped' | 'kept'; revision: number | null }
-  | { type: 'observed'; clusters: EtcdCluster[] }
+  /** Without `watched`, it is of release 0.1.0, which inferred it from the steps. */
+  | { type: 'observed'; clusters: EtcdCluster[]; watched?: boolean }
   /** The runner waits for the operator: before `step` when going step by step, or because it failed. */
-  | { type: 'paused'; step: string; why: 'next' | 'failed' }
+  | { type: 'paused'; step: string; why: 'next' | 'failed'; moves?: Move[] }
   | { type: 'continued' }
   | { type: 'note'; text: string }
-  | { type: 'pass-ended'; outcome: Outcome; problem: Problem | null };
+  /** The outcome is the pass's own: an undo or a clean-up that did its work is `recovered`. The fold gives the run's. */
+  | { type: 'pass-ended'; outcome: Outcome; problem: Problem | null; moves?: Move[] };
 
 export type JournalEvent = EventBody & { at: string };
 

@@ -177,17 +177,20 @@ export function eventSchema() {
     after: listOf({ cluster,
       members: listOf({ name, host: textOrNull, fate: oneOf(['kept', 'restarted', 'source', 'rejoined', 'added']) }) }) });
 
+  const without = object({ gone: hosts, confirmOff: optional(flag), acceptDataLoss: optional(flag) });
+  const nextMoves = optional(listOf({ kind: oneOf(['resume', 'plan', 'undo']), text, command: text, ...without.partial().shape }));
   return tagged('type', {
     'run-created': { version: z.int().min(1), run: text, operator: text, connect: connectOptionsSchema, assessment,
       choices: choicesSchema, plan },
-    'pass-started': { kind: oneOf(['recover', 'resume', 'undo']) },
+    'pass-started': { kind: oneOf(['recover', 'resume', 'undo']), without: optional(without) },
     'step-started': { step }, 'step-changing': { step }, 'waiting': { step, what: text, progress: numberOrNull },
     'log': { step, host: textOrNull, kind: oneOf(['command', 'output', 'info']), text },
     'step-ended': { step, result: oneOf(['done', 'unchanged', 'skipped', 'failed']), reason: textOrNull, advice: textOrNull },
     'backup': { step, host, path, what: text }, 'follow-up': { step, followUp }, 'service-restored': {},
-    'revision': { host, cluster, of: oneOf(['stopped', 'kept']), revision }, 'observed': { clusters },
-    'paused': { step, why: oneOf(['next', 'failed']) }, 'continued': {}, 'note': { text },
-    'pass-ended': { outcome: oneOf(['healthy', 'recovered', 'partial', 'refused', 'failed']), problem: nullable(problem) },
+    'revision': { host, cluster, of: oneOf(['stopped', 'kept']), revision }, 'observed': { clusters, watched: optional(flag) },
+    'paused': { step, why: oneOf(['next', 'failed']), moves: nextMoves }, 'continued': {}, 'note': { text },
+    'pass-ended': { outcome: oneOf(['healthy', 'recovered', 'partial', 'refused', 'failed']), problem: nullable(problem),
+      moves: nextMoves },
   }, { at: text });
 }
 

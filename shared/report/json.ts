@@ -1,8 +1,10 @@
 import { verdictOf } from '../diagnosis/verdict';
-import { openFollowUps, type RunState, type StepState } from '../journal/fold';
+import { openFollowUps, stepsLeft, type RunState, type StepState } from '../journal/fold';
 import { lossOf } from '../journal/loss';
+import { movesOf } from '../journal/moves';
+import { observedOf } from '../journal/observed';
 import type { Assessment } from '../model';
-import { outageOf } from './timeline';
+import { outageOf } from './outage';
 
 /** Scripts know five statuses and five outcomes. Work that has not ended must never read as a success. */
 export function runJson(state: RunState): object {
@@ -11,7 +13,11 @@ export function runJson(state: RunState): object {
     run: state.run,
     outcome: state.outcome ?? 'partial',
     ended: state.outcome !== null,
+    undone: state.undone,
     problem: state.problem,
+    observed: observedOf(state),
+    moves: movesOf(state),
+    cleanUp: cleanUpJson(state),
     cluster: state.assessment.inventory.name,
     operator: state.operator,
     createdAt: state.createdAt,
@@ -29,6 +35,12 @@ export function runJson(state: RunState): object {
     notes: state.notes.map(({ at, text }) => ({ at, text })),
     steps: [...state.steps.values()].map(stepJson),
   };
+}
+
+/** Null unless the run has recovered. `problem` is why the last try at the clean-up failed or stopped. */
+function cleanUpJson(state: RunState): object | null {
+  if (state.outcome !== 'recovered') return null;
+  return { open: stepsLeft(state).map(({ step }) => step.id), problem: state.cleanUp?.problem ?? null };
 }
 
 function stepJson({ step, status, reason, advice, attempts }: StepState): object {

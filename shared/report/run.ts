@@ -1,12 +1,16 @@
 import type { Outcome } from '../journal/events';
-import { hasTouched, openFollowUps, type RunState, type StepState } from '../journal/fold';
+import { hasTouched, isUndoing, openFollowUps, type RunState, type StepState } from '../journal/fold';
 import { lossInWords, lossOf } from '../journal/loss';
+import { movesOf } from '../journal/moves';
+import { summarize } from '../journal/summary';
 import { countOf, formatDuration, stepLabel } from '../words';
 import { findingBlocks, hostBlocks, quorumText } from './diagnosis';
-import { facts, group, paragraph, table, type Block, type Document } from './document';
+import { code, facts, group, paragraph, table, type Block, type Document } from './document';
+import { outageInWords } from './outage';
 import { choiceBlocks, comparisonBlock, followUpBlocks, memberSides, riskBlocks } from './plan';
-import { attemptsOf, outageOf, timelineBlocks, took, type TimedAttempt } from './timeline';
-import { between, clock, dateTime, NONE, OUTCOMES, STEP_STATUSES } from './wording';
+import { cleanUpInWords, observedInWords, statusOf } from './standing';
+import { attemptsOf, timelineBlocks, took, type TimedAttempt } from './timeline';
+import { between, dateTime, NONE, STEP_STATUSES } from './wording';
 
 const RESULTS: Record<Outcome, string> = {
   healthy: 'The cluster is healthy, and needed no repair.',
@@ -25,7 +29,6 @@ export function runDocument(state: RunState): Document {
 /** All but the transcript, which can be very long, and which the window shows on the Run screen. */
 export function runSummaryDocument(state: RunState): Document {
   const { assessment, choices, plan } = state;
-  const backups = state.backups.map(({ host, what, path }) => [host, what, { code: path }]);
   const notes = state.notes.map(({ at, text }) => [dateTime(at), text]);
   const followUps = openFollowUps(state);
   const loss = lossOf(state);
@@ -33,21 +36,28 @@ export function runSummaryDocument(state: RunState): Document {
   return {
     kind: 'Recovery report',
     title: assessment.inventory.name,
-    status: wasUndone(state) ? { status: 'Undone', tone: 'quiet' } : OUTCOMES[state.outcome ?? 'unfinished'],
+    status: statusOf(summarize(state)),
     lead: [
       ...(urgent.length ? [group('Do this now', followUpBlocks(urgent), 'bad')] : []),
       paragraph(result(state)),
-      ...problemBlocks(state),
       ...facts({
+        'Last seen': observedInWords(state),
+        'Clean-up': cleanUpInWords(state),
         Cause: assessment.findings.find(({ severity }) => severity !== 'warning')?.summary,
         Plan: [plan.title, ' · ', { code: plan.id }],
-        Outage: outageText(state),
-        Data: loss ? lossInWords(loss) : plan.losesData ? 'The plan drops data that is known to exist.' : null,
+        Outage: outageInWords(state),
+        Data: loss
+          ? lossInWords(loss)
+          : plan.losesData && !state.undone
+            ? 'The plan drops data that is known to exist.'
+            : null,
         Steps: tally([...state.steps.values()]),
         'Left to do': followUps.length ? countOf(followUps.length, 'follow-up') : null,
         Time: `${dateTime(state.createdAt)}, ${formatDuration(between(state.createdAt, state.updatedAt))} to the last event`,
         Run: [{ code: state.run }, ` by ${state.operator}`],
       }),
+      ...problemBlocks(state),
+      ...moveBlocks(state),
     ],
     sections: [
       { title: 'Timeline', blocks: timelineBlocks(state) },
@@ -61,20 +71,16 @@ export function runSummaryDocument(state: RunState): Document {
       { title: 'Skipped steps', blocks: stepsTable(state, ['skipped']) },
       { title: 'Steps not completed', blocks: stepsTable(state, ['failed', 'running', 'not-started']) },
       { title: 'Open follow-ups', blocks: followUps.length ? followUpBlocks(followUps) : [paragraph('None.')] },
-      { title: 'Backups', blocks: table(['Host', 'What', 'Where'], backups) },
+      { title: 'Backups', blocks: backupBlocks(state) },
       { title: 'Notes', blocks: table(['Time', 'Note'], notes) },
       { title: 'Hosts before the run', blocks: hostBlocks(assessment) },
     ],
   };
 }
 
-function wasUndone(state: RunState): boolean {
-  return state.outcome !== null && state.passes.at(-1)?.kind === 'undo' && !hasTouched(state);
-}
-
 function result(state: RunState): string {
-  if (wasUndone(state)) return "The run's changes were undone.";
-  const subject = state.passes.at(-1)?.kind === 'undo' ? 'undo' : 'run';
+  if (state.undone) return `The run's changes were undone${hasTouched(state) ? ', but for the skipped steps' : ''}.`;
+  const subject = isUndoing(state) ? 'undo' : 'run';
   if (!state.outcome) {
     const paused = state.paused && state.steps.get(state.paused.step)?.step;
     return `The ${subject} has not ended: ${paused ? `it was last paused at "${stepLabel(paused)}"` : 'it is under way, or was interrupted'}.`;
@@ -84,18 +90,23 @@ function result(state: RunState): string {
   return RESULTS[state.outcome] + (stopped && !hasTouched(state) ? ' Nothing was changed.' : '');
 }
 
-function problemBlocks({ problem }: RunState): Block[] {
-  if (!problem) return [];
-  const sentences = [problem.message, problem.advice].flatMap((text) => (text ? [paragraph(text)] : []));
-  return [group('Why it stopped', sentences, 'warn')];
+function moveBlocks(state: RunState): Block[] {
+  const blocks = movesOf(state).flatMap(({ text, command }) => [paragraph(text), ...code('sh', [command])]);
+  return blocks.length > 0 ? [group('Ways on, the best first', blocks)] : [];
 }
 
-function outageText(state: RunState): string | null {
-  const outage = outageOf(state);
-  if (!outage) return null;
-  if (!outage.to) return 'Not seen to end';
-  const start = outage.since === 'run' ? 'the run stopped etcd' : 'it was diagnosed';
-  return `Ended at ${clock(outage.to)} UTC, ${formatDuration(between(outage.from, outage.to))} after ${start}`;
+function backupBlocks({ backups, steps, plan }: RunState): Block[] {
+  const rows = backups.map(({ host, what, path }) => [host, what, { code: path }]);
+  const isCutOff = [...steps.values()].some(({ touched, status }) => touched && ['running', 'failed'].includes(status));
+  const more = paragraph('A step that did not end may have set more aside, under ', { code: plan.asideFolder }, '.');
+  return [...table(['Host', 'What', 'Where'], rows), ...(isCutOff ? [more] : [])];
+}
+
+function problemBlocks(state: RunState): Block[] {
+  const { problem } = state.cleanUp ?? state;
+  if (!problem) return [];
+  const sentences = [problem.message, problem.advice].flatMap((text) => (text ? [paragraph(text)] : []));
+  return [group(`Why ${state.cleanUp ? 'the clean-up' : 'it'} stopped`, sentences, 'warn')];
 }
 
 function tally(steps: StepState[]): string {

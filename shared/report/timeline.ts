@@ -1,35 +1,12 @@
 import type { PassKind } from '../journal/events';
-import type { Attempt, RunState } from '../journal/fold';
+import { isUndoing, type Attempt, type RunState } from '../journal/fold';
 import type { Step } from '../model';
 import { formatDuration, stepLabel } from '../words';
-import { observedAt } from './diagnosis';
 import { group, type Block, type Status } from './document';
+import { outageOf } from './outage';
 import { between, clock, dateTime, OUTCOMES, STEP_STATUSES } from './wording';
 
 const PASSES: Record<PassKind, string> = { recover: 'Run', resume: 'Resumed', undo: 'Undo' };
-
-/** The time in which etcd accepted no write, as far as the run saw it. */
-interface Outage {
-  from: string;
-  /** Null while it lasts. */
-  to: string | null;
-  /** `diagnosis`: it was found under way, so it began earlier. `run`: a serving cluster was stopped. */
-  since: 'diagnosis' | 'run';
-}
-
-export function outageOf({ assessment, createdAt, serviceRestoredAt: to, plan, steps }: RunState): Outage | null {
-  const main = assessment.clusters.find(({ key }) => key === 'main');
-  if (main?.quorum === 'lost' || (to && main?.quorum !== 'held')) {
-    return { from: observedAt(assessment) ?? createdAt, to, since: 'diagnosis' };
-  }
-  if (plan.strategy !== 'restore') return null;
-  const stops = [...steps.values()].flatMap(({ step: { action }, attempts: [first] }) => {
-    const began = first && first.result !== 'skipped';
-    return began && action.kind === 'stop' && action.member.cluster === 'main' ? [first.startedAt] : [];
-  });
-  const [from] = stops.sort();
-  return from ? { from, to, since: 'run' } : null;
-}
 
 export interface TimedAttempt extends Attempt {
   step: Step;
@@ -69,7 +46,10 @@ export function timelineBlocks(state: RunState): Block[] {
     const length = Math.max(1, between(start, end));
     const place = (at: string): number => Math.min(1, between(start, at) / length);
     const down = outage && outage.from <= end && (!outage.to || outage.to > start);
-    const label = outage?.to && outage.to <= end ? `Outage, until ${clock(outage.to)}` : 'Outage, not over';
+    const label =
+      outage?.to && outage.to <= end
+        ? `Outage, until ${clock(outage.to)}${outage.endedAfter ? ' at the latest' : ''}`
+        : 'Outage, not over';
     const chart: Block = {
       type: 'timeline',
       ticks: ['0 s', formatDuration(length / 2), formatDuration(length)],
@@ -82,8 +62,10 @@ export function timelineBlocks(state: RunState): Block[] {
         to: place(attempt.lastSeenAt),
       })),
     };
-    // The outcomes speak of a recovery, and would misname an undo.
-    const ending = kind === 'undo' ? '' : OUTCOMES[outcome ?? 'unfinished'];
-    return [group([`${PASSES[kind]}, ${dateTime(start)} `, ending], [chart])];
+    // The outcomes speak of a recovery that stands. They would misname a clean-up, an undo, and what that took back.
+    const isCleanUp = kind === 'resume' && state.passes.slice(0, index).some((pass) => pass.outcome === 'recovered');
+    const isMisnamed = kind === 'undo' || isCleanUp || (isUndoing(state) && outcome === 'recovered');
+    const ending = isMisnamed ? '' : OUTCOMES[outcome ?? 'unfinished'];
+    return [group([`${isCleanUp ? 'Clean-up' : PASSES[kind]}, ${dateTime(start)} `, ending], [chart])];
   });
 }
