@@ -1,6 +1,6 @@
 // Stopping, retrying, skipping, locking and undoing, with the engine in this process so that its pace can be steered.
 import { sh } from '../electron/host';
-import { expect, expectHealthy, expectOutcome, keysOn, membersOf, test, YES } from './support/fixtures';
+import { expect, expectHealthy, expectOutcome, keysOn, membersOf, expectUndone, test, YES } from './support/fixtures';
 import { steer } from './support/steer';
 
 const REPLACE_TWO = ['--replace', 'n2=n4', '--replace', 'n3=n5', '--confirm-off'];
@@ -38,7 +38,7 @@ test('a second operator is locked out, a reboot mid-run is safe, and undo puts e
   await expectOutcome(requorum(['resume', ...YES]));
   expect(await membersOf(etcd, member(1))).toHaveLength(3);
 
-  await expectOutcome(requorum(['undo', ...YES]));
+  await expectUndone(requorum(['undo', ...YES]));
   expect(await member(1).run(files)).toBe(before);
   expect(await spares[0].run(sh`find /usr/local/bin /etc /var/lib/etcd -xdev -ipath '*etcd*' -type f`)).toBe('');
   // The old cluster is whole again once its hosts are back.

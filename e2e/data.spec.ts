@@ -1,6 +1,6 @@
 // No copy of the data is passed over, changed or dropped in silence.
 import { sh } from '../electron/host';
-import { expect, expectHealthy, expectOutcome, keysOn, statusOf, test, YES } from './support/fixtures';
+import { expect, expectHealthy, expectOutcome, keysOn, statusOf, expectUndone, test, YES } from './support/fixtures';
 import { steer } from './support/steer';
 
 const ACCEPT = ['--accept-data-loss', ...YES];
@@ -73,7 +73,7 @@ for (const [folder, target] of [
     expect(await keysOn(etcd, member(1))).toEqual(etcd.keys);
     expect(await checksums('/srv/fast')).toBe(before[0]);
     expect(backups.map(({ path }) => path)).toContain(`/srv/fast/${folder.split('/').pop()}`);
-    await expectOutcome(requorum(['undo', ...YES]));
+    await expectUndone(requorum(['undo', ...YES]));
     expect(await checksums('/var/lib/etcd')).toBe(before[1]);
   });
 }
@@ -130,7 +130,7 @@ test('a trial reaches only its own etcd, and the report has the loss as it was w
   expect(await keysOn(etcd, member(3))).toEqual(keys);
   expect((await requorum(['report', run, '--json'])).json().loss).toMatchObject({ kept: saved, droppedRevisions: 33 });
   expect((await requorum(['report', run])).stdout).toContain('33 revisions dropped');
-  expect((await expectOutcome(requorum(['undo', ...YES]))).loss).toBeNull();
+  expect((await expectUndone(requorum(['undo', ...YES]))).loss).toBeNull();
 });
 
 test('the revision never falls, even when the same file is restored twice with nothing left in between', async ({
@@ -293,6 +293,6 @@ test('a WAL directory of its own inside the data is rebuilt, and undone @long', 
   const before = await checksums();
   await expectOutcome(requorum(['recover', ...ALONE, ...YES]));
   expect(await keysOn(etcd, member(1))).toEqual(etcd.keys);
-  await expectOutcome(requorum(['undo', ...YES]));
+  await expectUndone(requorum(['undo', ...YES]));
   expect(await checksums()).toBe(before);
 });

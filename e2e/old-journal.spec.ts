@@ -8,7 +8,7 @@ import { sh } from '../electron/host';
 import { createEngine } from '../electron/run/create-engine';
 import { parseJournal } from '../electron/run/journal';
 import { foldJournal } from '../shared/journal/fold';
-import { expect, expectHealthy, keysOn, membersOf, test as base, YES } from './support/fixtures';
+import { expect, expectHealthy, keysOn, membersOf, expectUndone, test as base, YES } from './support/fixtures';
 
 const KILLED = join(__dirname, '../shared/journal/fixtures/v1/killed.jsonl.gz');
 
@@ -75,7 +75,7 @@ test('a run of release 0.1.0 is resumed before its first change and half-way, an
   expect(await member(1).run(pid), 'the process that 0.1.0 gives temporary settings').not.toBe(survivor);
   expect(JSON.stringify(report.followUps)).toContain('left a timer on n1');
 
-  const undone = await recovered(requorum(['undo', ...YES]));
+  const undone = await expectUndone(requorum(['undo', ...YES]));
   expect(undone.sittings.map(({ kind }) => kind)).toEqual(['recover', 'resume', 'undo']);
   expect(await member(1).run(files)).toBe(before);
   expect(readFileSync(file, 'utf8').startsWith(lines.join('\n'))).toBe(true);

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { machine } from '../electron/drill/machine';
 import { run, sh } from '../electron/host';
-import { expect, expectHealthy, expectOutcome, fingerprint, keysOn, membersOf, test } from './support/fixtures';
+import { expect, expectHealthy, expectOutcome, fingerprint, keysOn, membersOf, expectUndone, test } from './support/fixtures';
 import { expectControlPlane, KUBERNETES_TIMEOUT } from './support/kubernetes';
 
 const ACCEPT = ['--accept-data-loss', '--yes', '--json'];
@@ -103,7 +103,7 @@ test(
     const { backups } = await expectOutcome(requorum(['recover', ...choice, ...ACCEPT]));
     expect(await keysOn(etcd, member(3))).toEqual(keys);
     expect(backups.map(({ what }) => what)).toContain('A snapshot from before the first change');
-    await expectOutcome(requorum(['undo', '--yes', '--json']));
+    await expectUndone(requorum(['undo', '--yes', '--json']));
     await etcd.gateway.caughtUp(etcd.members);
     await expectHealthy(etcd, etcd.members);
   },

@@ -1,7 +1,7 @@
 /** The one contract between the wizard and the privileged side, whether Electron IPC or a WebSocket carries it. */
 import * as z from 'zod';
 import type { Problem } from './errors';
-import type { JournalEvent } from './journal/events';
+import type { JournalEvent, Move } from './journal/events';
 import type { RunSummary } from './journal/summary';
 import {
   choicesSchema,
@@ -21,6 +21,11 @@ export const SAMPLE_RUN = 'sample';
 
 const runId = z.string().regex(/^\w[\w.-]*$/);
 const pace = z.object({ stepByStep: z.boolean() });
+const without = z.object({
+  gone: z.array(z.string()),
+  confirmOff: z.boolean().optional(),
+  acceptDataLoss: z.boolean().optional(),
+});
 const exportRequest = z.discriminatedUnion('document', [
   z.object({ document: z.literal('report'), run: runId, format: z.enum(['html', 'pdf', 'md', 'json']) }),
   z.object({ document: z.literal('diagnosis'), format: z.enum(['html', 'pdf', 'md', 'json']) }),
@@ -35,7 +40,7 @@ export const callSchemas = {
   plan: z.tuple([choicesSchema]),
   recover: z.tuple([z.string(), pace]),
   resume: z.tuple([runId, pace]),
-  undo: z.tuple([runId]),
+  undo: z.tuple([runId, without.nullish()]),
   command: z.tuple([runCommandSchema]),
   answer: z.tuple([z.number(), z.string().nullable()]),
   disconnect: z.tuple([]),
@@ -120,6 +125,8 @@ export interface Session {
   activity: Activity | null;
   /** Why the last activity failed. */
   problem: Problem | null;
+  /** The ways on from that, where a resume or an undo could not start. */
+  moves: Move[] | null;
   question: (Question & { id: number }) | null;
   /** As last tried, without secrets. Connecting again with them keeps the secrets that were left out. */
   connect: ConnectOptions | null;
@@ -137,6 +144,7 @@ export interface Session {
 export const emptySession: Session = {
   activity: null,
   problem: null,
+  moves: null,
   question: null,
   connect: null,
   inventory: null,

@@ -46,3 +46,10 @@ export async function expectOutcome(command, outcome = 'recovered') {
 }
 
 export const statusOf = (report, id: string) => report.steps.find((step) => step.id === id)?.status;
+
+/** An undo succeeds, and leaves a run that is no longer a recovery. */
+export async function expectUndone(command) {
+  const { code, stderr, json } = await command;
+  expect([code, json().undone, json().outcome], stderr).toEqual([0, true, 'partial']);
+  return json();
+}

@@ -9,7 +9,7 @@ import { startWriter } from './cluster';
 import { startScenario, type DrillOptions } from './drill-options';
 
 export { expect } from '@playwright/test';
-export { expectOutcome, statusOf, YES } from './cli';
+export { expectOutcome, expectUndone, statusOf, YES } from './cli';
 export { expectHealthy, keysOn, membersOf } from './cluster';
 export { fingerprint } from './fingerprint';
 

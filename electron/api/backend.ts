@@ -3,6 +3,7 @@ import { emptySession, SAMPLE_RUN, type Activity, type Api, type Exported } from
 import { RequorumError, toProblem } from '../../shared/errors';
 import type { JournalEvent } from '../../shared/journal/events';
 import { foldJournal, type RunState } from '../../shared/journal/fold';
+import { Impasse } from '../../shared/journal/moves';
 import { summarize, type RunSummary } from '../../shared/journal/summary';
 import type { ConnectOptions } from '../../shared/model';
 import { withAbsolutePaths } from '../home';
@@ -70,7 +71,7 @@ export class Backend {
     recover: (planId, pace) => this.runPass(() => this.engine.recover(planId, { ...pace, pauseOnFailure: true })),
     resume: (run, pace) =>
       this.runPass(async () => this.engine.resume(run, { ...pace, pauseOnFailure: true }, await this.turnTo(run))),
-    undo: (run) => this.runPass(async () => this.engine.undo(run, await this.turnTo(run))),
+    undo: (run, without) => this.runPass(async () => this.engine.undo(run, await this.turnTo(run), without ?? undefined)),
     command: async (command) => this.engine.command(command),
     answer: async (id, answer) => this.questions.answer(id, answer),
     disconnect: () => this.disconnect(),
@@ -232,11 +233,11 @@ export class Backend {
     const result = this.queue.then(async () => {
       if (this.isClosing) throw new RequorumError('refused', 'Requorum is closing.');
       if (!activity) return work();
-      this.feed.update({ activity, problem: null });
+      this.feed.update({ activity, problem: null, moves: null });
       try {
         return await work();
       } catch (error) {
-        this.feed.update({ problem: toProblem(error) });
+        this.feed.update({ problem: toProblem(error), moves: error instanceof Impasse ? error.moves : null });
         throw error;
       } finally {
         this.feed.update({ activity: null });

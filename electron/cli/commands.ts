@@ -1,16 +1,18 @@
 import { verdictOf } from '../../shared/diagnosis/verdict';
-import { RequorumError, toProblem } from '../../shared/errors';
-import type { JournalEvent, Outcome } from '../../shared/journal/events';
-import { foldJournal, stepsLeft, type RunState } from '../../shared/journal/fold';
+import type { JournalEvent, Move, Outcome } from '../../shared/journal/events';
+import { foldJournal, openFollowUps, stepsLeft, type RunState } from '../../shared/journal/fold';
 import type { RunSummary } from '../../shared/journal/summary';
+import { Impasse, movesOf, planMove } from '../../shared/journal/moves';
+import { observedOf } from '../../shared/journal/observed';
 import { canRun, choicesNeeded, type Plan, type Step } from '../../shared/model';
+import { quorumInWords } from '../../shared/queries/quorum';
 import { renderDiagnosis, renderReport, renderRunbook, type ReportFormat } from '../../shared/report';
 import { stepLabel } from '../../shared/words';
 import { createEngine } from '../run/create-engine';
 import type { Engine } from '../run/engine';
 import { toChoices, toConnectOptions, type ChoiceFlags, type ConnectFlags } from './options';
 import { askInTerminal, confirm, hasTerminal, print, printDocument, printJson, say } from './terminal';
-import { diagnosisText, inventoryText, outcomeText, planText } from './text';
+import { diagnosisText, inventoryText, movesText, outcomeText, planText } from './text';
 
 export interface Flags extends ConnectFlags, ChoiceFlags {
   json?: boolean;
@@ -28,9 +30,15 @@ const STRAIGHT_THROUGH = { stepByStep: false, pauseOnFailure: false };
 function showProgress(): (event: JournalEvent) => void {
   const opened = new Date().toISOString();
   const steps = new Map<string, Step>();
+  let quorum = '';
   return (event) => {
     if (event.type === 'run-created') for (const step of event.plan.steps) steps.set(step.id, step);
     // A resumed run replays its past first.
+    const main = event.type === 'observed' && event.at >= opened && event.clusters.find(({ key }) => key === 'main');
+    if (main && main.quorum !== 'unknown' && main.quorum !== quorum) {
+      if (quorum) say(`observed  quorum ${main.quorum}: ${quorumInWords(main)}`);
+      quorum = main.quorum;
+    }
     const step = 'step' in event && event.at >= opened && steps.get(event.step);
     if (step && event.type === 'step-ended') say(`${event.result.padEnd(9)} ${stepLabel(step)}`);
     if (step && event.type === 'waiting' && event.progress === null) say(`waiting   for ${event.what}`);
@@ -44,13 +52,20 @@ function planJson(plan: Plan): object {
 function finish(state: RunState, flags: Flags): number {
   if (flags.json) printDocument(renderReport(state, 'json'));
   (flags.json ? say : print)(`\n${outcomeText(state)}`);
-  return EXIT[state.outcome ?? 'partial'];
+  // The status tells how this command did. The run's own outcome differs after an undo or a clean-up.
+  return EXIT[state.passes.at(-1)?.outcome ?? 'partial'];
 }
 
-function finishRefused(run: string | null, steps: readonly Step[], reason: string, flags: Flags, more = {}): number {
-  say(reason);
+function finishRefused(
+  run: string | null,
+  steps: readonly Step[],
+  reason: string,
+  flags: Flags,
+  more: { moves: Move[]; [field: string]: unknown },
+): number {
+  say([reason, ...(reason === NOT_APPROVED ? [] : movesText(more.moves))].join('\n\n'));
   const notStarted = steps.map(({ id, host }) => ({ id, host, status: 'not-started', reason }));
-  if (flags.json) printJson({ run, outcome: 'refused', reason, steps: notStarted, followUps: [], ...more });
+  if (flags.json) printJson({ run, outcome: 'refused', reason, steps: notStarted, followUps: [], observed: null, ...more });
   return EXIT.refused;
 }
 
@@ -73,11 +88,13 @@ function stopOnInterrupt(engine: Engine): void {
   });
 }
 
-async function latest(engine: Engine, preferred: (run: RunSummary) => boolean): Promise<string> {
+async function latest(engine: Engine, flags: Flags, preferred: (run: RunSummary) => boolean): Promise<string> {
   const runs = await engine.listRuns();
   const run = runs.find(preferred) ?? runs[0];
-  if (!run) throw new RequorumError('input', 'There is no run yet.', 'Start one with "requorum recover".');
-  return run.run;
+  if (run) return run.run;
+  const advice = '"requorum recover" starts one. It also finishes, from the hosts, a run that has no journal here.';
+  const problem = { kind: 'input', message: 'There is no run yet on this machine.', advice } as const;
+  throw new Impasse(problem, [planMove(toConnectOptions(flags))]);
 }
 
 /** A refused attempt in between must not hide the run that did the work. */
@@ -86,26 +103,34 @@ const didWork = ({ outcome, resumable }: RunSummary): boolean =>
 
 function reopening(kind: 'resume' | 'undo'): Handler {
   return async (engine, flags, given) => {
-    const run = given ?? (await latest(engine, didWork));
+    const run = given ?? (await latest(engine, flags, didWork));
     const state = foldJournal(await engine.readRun(run));
     const states = kind === 'undo' ? [...state.steps.values()].filter(({ touched }) => touched) : stepsLeft(state);
     const affected = states.map(({ step }) => step);
+    // A clean-up that cannot start leaves the run recovered.
+    const isCleanUp = kind === 'resume' && state.outcome === 'recovered';
+    const standing = { observed: observedOf(state), followUps: openFollowUps(state), ...(isCleanUp && { outcome: state.outcome }) };
     if (!flags.yes) {
       const lines = affected.map((step) => `  ${stepLabel(step)}${kind === 'undo' ? `. ${step.undo}` : ''}`);
       say([`Run ${run}: ${state.plan.title}. Steps to ${kind === 'undo' ? 'undo' : 'do'}:`, ...lines].join('\n'));
     }
     if (!(await isApproved(kind === 'undo' ? 'Undo them?' : 'Go on?', flags))) {
-      return finishRefused(run, affected, NOT_APPROVED, flags);
+      return finishRefused(run, affected, NOT_APPROVED, flags, { ...standing, moves: movesOf(state) });
     }
     const connect = toConnectOptions(flags);
     if (kind === 'resume') stopOnInterrupt(engine);
     try {
-      const pass = kind === 'undo' ? engine.undo(run, connect) : engine.resume(run, STRAIGHT_THROUGH, connect);
+      const { remove: gone = [], confirmOff, acceptDataLoss } = flags;
+      const pass =
+        kind === 'undo'
+          ? engine.undo(run, connect, { gone, confirmOff, acceptDataLoss })
+          : engine.resume(run, STRAIGHT_THROUGH, connect);
       return finish(await pass, flags);
     } catch (error) {
-      const { kind: cause, message, advice } = toProblem(error);
-      if (cause !== 'refused') throw error;
-      return finishRefused(run, affected, [message, advice, 'Nothing was changed.'].filter(Boolean).join(' '), flags);
+      if (!(error instanceof Impasse) || error.kind !== 'refused') throw error;
+      const ending = isCleanUp ? 'The run stays recovered, with its clean-up open. ' : '';
+      const reason = [error.message, error.advice, `${ending}Nothing was changed.`].filter(Boolean).join(' ');
+      return finishRefused(run, affected, reason, flags, { ...standing, moves: error.moves });
     }
   };
 }
@@ -154,7 +179,8 @@ const handlers = {
     const approvedId = flags.plan ?? plan.id;
     if (!flags.yes || !canRun(plan)) (flags.json ? say : print)(`\n${planText(plan, false)}\n`);
     if (plan.steps.length > 0 && approvedId === plan.id && !(await isApproved(`${plan.title}?`, flags))) {
-      return finishRefused(null, plan.steps, NOT_APPROVED, flags, { plan: planJson(plan) });
+      const again = planMove(toConnectOptions(flags), 'Give the same choices, and approve it.');
+      return finishRefused(null, plan.steps, NOT_APPROVED, flags, { plan: planJson(plan), moves: [again] });
     }
     stopOnInterrupt(engine);
     return finish(await engine.recover(approvedId, STRAIGHT_THROUGH), flags);
@@ -164,7 +190,7 @@ const handlers = {
   undo: reopening('undo'),
 
   async report(engine, flags, run) {
-    const state = foldJournal(await engine.readRun(run ?? (await latest(engine, () => true))));
+    const state = foldJournal(await engine.readRun(run ?? (await latest(engine, flags, () => true))));
     printDocument(renderReport(state, flags.json ? 'json' : (flags.format ?? 'md')));
     return 0;
   },

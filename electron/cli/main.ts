@@ -2,6 +2,7 @@
 import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
 import { toProblem, type ErrorKind, type Problem } from '../../shared/errors';
+import type { Move } from '../../shared/journal/events';
 import type { CommandName, Flags } from './commands';
 import type { CompareFlags } from './compare';
 import { addDrillCommand } from './drill';
@@ -44,7 +45,11 @@ addChoiceOptions(addConnectOptions(add('recover', 'plan the repair, and run it')
   .option('--plan <id>', 'run only if the plan is still this one')
   .addOption(yes());
 addConnectOptions(add('resume', 'finish an interrupted run, or its follow-ups').argument(...RUN)).addOption(yes());
-addConnectOptions(add('undo', 'put back the data and files of a run').argument(...RUN)).addOption(yes());
+addConnectOptions(add('undo', 'put back the data and files of a run').argument(...RUN))
+  .option('--remove <host>', 'gone for good, so skip it; repeatable', (host, all: string[] = []) => [...all, host])
+  .option('--confirm-off', 'the gone hosts are powered off or isolated')
+  .option('--accept-data-loss', 'go on although a gone host may hold newer writes')
+  .addOption(yes());
 add('report', 'print the report of a run')
   .argument(...RUN)
   .addOption(format('default: md', 'html', 'md', 'json'));
@@ -68,12 +73,14 @@ function usageProblem({ message }: CommanderError): Problem {
   return { kind: 'input', message: message.replace(/^error: /, ''), advice: 'See "requorum --help".' };
 }
 
-program.parseAsync().catch((error: unknown) => {
+program.parseAsync().catch(async (error: unknown) => {
   const isUsage = error instanceof CommanderError;
   if (isUsage && error.exitCode === 0) return;
   const problem = isUsage ? usageProblem(error) : toProblem(error);
   // Commander has printed its own message.
   if (!isUsage) say([problem.message, problem.advice].filter(Boolean).join('\n'));
-  if (process.argv.includes('--json')) printJson({ error: problem });
+  const { moves } = Object(error) as { moves?: Move[] };
+  if (moves) say(['', ...(await import('./text')).movesText(moves)].join('\n'));
+  if (process.argv.includes('--json')) printJson({ error: problem, moves });
   process.exitCode = EXIT[problem.kind];
 });

@@ -14,6 +14,7 @@ const afterFailed = (kind) =>
   );
 
 test('a failure names only the commands that can follow it', () => {
-  expect(afterFailed('resume')).toMatch(/^The run failed. "requorum resume" goes on/);
-  expect(afterFailed('undo')).toMatch(/^The undo failed. "requorum undo" goes on from here.\n/);
+  expect(afterFailed('resume')).toMatch(/^The clean-up .* The run stays recovered/);
+  expect(afterFailed('undo')).toMatch(/^The undo failed[^]*\$ requorum undo [^]*\$ requorum recover/);
+  expect(afterFailed('undo')).not.toContain('Go on from here');
 });

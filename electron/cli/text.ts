@@ -1,5 +1,7 @@
-import { openFollowUps, type RunState } from '../../shared/journal/fold';
+import type { Move } from '../../shared/journal/events';
+import { hasTouched, isUndoing, openFollowUps, type RunState } from '../../shared/journal/fold';
 import { lossInWords, lossOf } from '../../shared/journal/loss';
+import { movesOf } from '../../shared/journal/moves';
 import {
   choicesNeeded,
   formatPlace,
@@ -12,6 +14,7 @@ import {
 } from '../../shared/model';
 import { nameOfCluster } from '../../shared/queries/etcd';
 import { quorumInWords } from '../../shared/queries/quorum';
+import { cleanUpInWords, observedInWords } from '../../shared/report/standing';
 import { countOf, formatDuration, stepLabel } from '../../shared/words';
 import { table } from './terminal';
 
@@ -94,24 +97,30 @@ export function planText(plan: Plan, withCommands: boolean): string {
   ].join('\n\n');
 }
 
+export function movesText(moves: readonly Move[]): string[] {
+  return section('Ways on, the best first', moves.map(({ text, command }) => `${text}\n  $ ${command}`));
+}
+
 export function outcomeText(state: RunState): string {
   const steps = [...state.steps.values()];
   const pass = state.passes.at(-1);
   const took = formatDuration(Date.parse(state.updatedAt) - Date.parse(pass?.startedAt ?? state.createdAt));
-  const isUndo = pass?.kind === 'undo';
+  const isUndo = isUndoing(state);
   const words = {
     healthy: 'The cluster is healthy. Nothing was changed.',
     recovered: isUndo ? `Undone in ${took}.` : `Recovered in ${took}.`,
     partial: 'The run ended with work left to do.',
-    refused: 'Refused. Nothing was changed.',
-    failed: isUndo
-      ? 'The undo failed. "requorum undo" goes on from here.'
-      : 'The run failed. "requorum resume" goes on from here, and "requorum undo" goes back.',
+    refused: `Refused. Nothing ${hasTouched(state) ? 'more ' : ''}was changed.`,
+    failed: `The ${isUndo ? 'undo' : 'run'} failed.`,
   };
+  const headline = state.cleanUp ? `${cleanUpInWords(state)} The run stays recovered.` : words[pass?.outcome ?? 'partial'];
+  const { problem } = state.cleanUp ?? state;
+  const seen = state.observedAt && observedInWords(state);
   const loss = lossOf(state);
   const notStarted = steps.filter(({ status }) => status === 'not-started').length;
   return [
-    [words[state.outcome ?? 'partial'], state.problem?.message, state.problem?.advice].filter(Boolean).join('\n'),
+    [headline, problem?.message, problem?.advice].filter(Boolean).join('\n'),
+    ...section('Last seen', seen ? [seen] : []),
     ...section('Data', loss ? [lossInWords(loss)] : []),
     ...section(
       'Skipped',
@@ -130,6 +139,7 @@ export function outcomeText(state: RunState): string {
       'Backups',
       state.backups.map(({ host, path, what }) => `${what}: ${host}:${path}`),
     ),
+    ...movesText(movesOf(state)),
     `Report: requorum report ${state.run} --format html`,
   ].join('\n\n');
 }

@@ -1,8 +1,9 @@
+import { existsSync } from 'node:fs';
 import { hostname, userInfo } from 'node:os';
 import { RequorumError } from '../../shared/errors';
-import { JOURNAL_VERSION, type JournalEvent, type PassKind } from '../../shared/journal/events';
-import { foldJournal, type RunState } from '../../shared/journal/fold';
-import { summarize, type RunSummary } from '../../shared/journal/summary';
+import { JOURNAL_VERSION, type Gone, type JournalEvent } from '../../shared/journal/events';
+import type { RunState } from '../../shared/journal/fold';
+import type { RunSummary } from '../../shared/journal/summary';
 import type { Assessment, Choices, ConnectOptions, Inventory, Plan, RunCommand } from '../../shared/model';
 import { withoutSecrets } from '../inventory/extra-vars';
 import { loadInventory, type LoadedInventory } from '../inventory/load';
@@ -12,13 +13,17 @@ import type { Fleet } from '../ssh/types';
 import { checkKubeconfig } from '../survey/chosen-kubeconfig';
 import { diagnose } from '../survey/diagnose';
 import { withSnapshots } from '../survey/snapshots';
+import { impasseOf, runPass } from './ending';
 import type { Engine, Operator, Pace } from './engine';
-import { Journal, listRunIds, newRunId, readJournal } from './journal';
+import { answers, checkGoneNames, whyPeersObject, whyTermsUnmet } from './gone';
+import { listRuns, loadRun } from './history';
+import { hostsToResume, rememberedHosts, rememberedOptions, requiredHosts } from './hosts';
+import { Journal, newRunId } from './journal';
 import { HostLock } from './lock';
-import { Pass } from './pass';
+import { Pass, type Ending } from './pass';
 import { makePlan } from './plan-id';
 import { refuseIfSuperseded, refuseUnlessResumable, whyNotRun } from './refusals';
-import { Runner, type Ending } from './runner';
+import { Runner } from './runner';
 import { undoSteps, whyNotUndo } from './undo';
 
 export function createEngine(operator: Operator): Engine {
@@ -98,68 +103,102 @@ class SshEngine implements Engine {
       this.planned = undefined;
       const first = { version: JOURNAL_VERSION, operator: whoAmI(), connect: withoutSecrets(connection.options) };
       const journal = Journal.create({ type: 'run-created', ...first, ...planned }, (e) => this.operator.onEvent(e));
-      const lock = new HostLock(connection.fleet, journal.state, whoAmI());
-      return this.runPass(this.passOf(journal, lock), 'recover', async (pass) => {
-        const problem = whyNotRun(planned.plan, planId);
-        if (problem) return { outcome: 'refused', problem };
-        if (planned.plan.steps.length === 0) return { outcome: 'healthy', problem: null };
-        return this.runSteps(pass, pace);
-      });
+      const lock = new HostLock(connection.fleet, journal.state, whoAmI(), requiredHosts(journal.state));
+      const pass = new Pass(journal, lock, connection.fleet);
+      const problem = whyNotRun(planned.plan, planId);
+      const isEmpty = planned.plan.steps.length === 0;
+      const work = problem || isEmpty ? ({ outcome: problem ? 'refused' : 'healthy', problem } as const) : null;
+      this.active = { journal };
+      return runPass(pass, { kind: 'recover' }, work ?? (() => this.runSteps(pass, pace)));
     });
   }
 
   resume(run: string, pace: Pace, connect?: ConnectOptions): Promise<RunState> {
-    return this.reopen(run, 'resume', connect, (pass) => this.runSteps(pass, pace));
-  }
-
-  undo(run: string, connect?: ConnectOptions): Promise<RunState> {
-    return this.reopen(run, 'undo', connect, undoSteps);
-  }
-
-  private reopen(
-    run: string,
-    kind: 'resume' | 'undo',
-    connect: ConnectOptions | undefined,
-    work: PassWork,
-  ): Promise<RunState> {
     return this.exclusively(async () => {
-      const state = foldJournal(await readJournal(run));
-      if (kind === 'resume') refuseUnlessResumable(state);
-      const cluster = clusterOf({ ...state.connect, ...connect });
-      const { fleet } = await this.open({ ...rememberedOptions(state), ...connect }, cluster);
-      // The journal is opened only under the lock, so that it never has two writers.
-      const lock = new HostLock(fleet, state, whoAmI());
-      let journal: Journal | undefined;
-      try {
-        await lock.acquire();
-        refuseIfSuperseded(state, kind, lock.knownRuns);
-        journal = Journal.reopen(run, (event) => this.operator.onEvent(event));
-        const pass = this.passOf(journal, lock);
-        const blocker = kind === 'undo' && (await whyNotUndo(pass));
-        if (blocker) throw new RequorumError('refused', `Run ${run} cannot be undone. ${blocker}`);
-        journal = undefined;
-        return await this.runPass(pass, kind, work);
-      } catch (error) {
-        await Promise.all([lock.release(), journal?.close()]);
-        throw error;
-      }
+      const pass = await this.reopen(run, 'resume', connect, async (state, fleet) => {
+        refuseUnlessResumable(state);
+        return this.lockedPass(state, fleet, hostsToResume(state), state.outcome === 'recovered');
+      });
+      return runPass(pass, { kind: 'resume' }, () => this.runSteps(pass, pace));
     });
   }
 
-  private passOf(journal: Journal, lock: HostLock): Pass {
-    return new Pass(journal, lock, need(this.connection, 'Connect').fleet);
+  undo(run: string, connect?: ConnectOptions, without: Gone = { gone: [] }): Promise<RunState> {
+    const { gone } = without;
+    const refuseIf = (reason: string | null | undefined): void => {
+      if (reason) throw new RequorumError('refused', `Run ${run} cannot be undone. ${reason}`);
+    };
+    return this.exclusively(async () => {
+      const pass = await this.reopen(run, 'undo', connect, async (state, fleet) => {
+        checkGoneNames(state, gone);
+        const reached = gone.map(async (host) => ((await answers(fleet, host)) ? `${host} is not gone: SSH reaches it.` : null));
+        refuseIf((await Promise.all([...reached, whyPeersObject(fleet, state, gone)])).find(Boolean));
+        refuseIf(whyTermsUnmet(state, without));
+        const hosts = requiredHosts(state).filter((host) => !gone.includes(host));
+        const locked = await this.lockedPass(state, fleet, hosts, false, gone);
+        try {
+          refuseIf(await whyNotUndo(locked.state, (step) => locked.scopeOf(step)));
+          return locked;
+        } catch (error) {
+          await locked.close();
+          throw error;
+        }
+      });
+      return runPass(pass, { kind: 'undo', ...(gone.length > 0 && { without }) }, () => undoSteps(pass));
+    });
   }
 
-  private async runPass(pass: Pass, kind: PassKind, work: PassWork): Promise<RunState> {
-    const { journal, lock } = pass;
-    this.active = { journal };
+  /** If `prepare` throws, nothing was changed, and the error gets the ways on. */
+  private async reopen(
+    run: string,
+    kind: 'resume' | 'undo',
+    connect: ConnectOptions | undefined,
+    prepare: (state: RunState, fleet: Fleet) => Promise<Pass>,
+  ): Promise<Pass> {
+    const { state } = await loadRun(run);
+    const fleet = await this.reconnect(state, connect);
+    const pass = await prepare(state, fleet).catch(async (error: unknown) => {
+      throw await impasseOf(error, kind, fleet, state);
+    });
+    this.active = { journal: pass.journal };
+    return pass;
+  }
+
+  /** The inventory may have been corrected or deleted since. A host that it no longer lists is reached as it was. */
+  private async reconnect(state: RunState, connect?: ConnectOptions): Promise<Fleet> {
+    const cluster = clusterOf({ ...state.connect, ...connect });
+    const options = { ...rememberedOptions(state), ...connect };
+    const withHosts = (listed: string[]): ConnectOptions => {
+      const missing = rememberedHosts(state).filter(({ name }) => !listed.includes(name));
+      return { ...options, hostEdits: [...(options.hostEdits ?? []), ...missing] };
+    };
+    if (!connect?.inventory && options.inventory && !existsSync(options.inventory)) {
+      const edited = (options.hostEdits ?? []).map(({ name }) => name);
+      return (await this.open({ ...withHosts(edited), inventory: undefined }, cluster)).fleet;
+    }
+    const { loaded, fleet } = await this.open(options, cluster);
+    const listed = loaded.inventory.hosts.map(({ name }) => name);
+    const used = [...requiredHosts(state), ...state.plan.steps.flatMap(({ host }) => host ?? [])];
+    return used.every((host) => listed.includes(host)) ? fleet : (await this.open(withHosts(listed), cluster)).fleet;
+  }
+
+  /** The journal is opened only under the lock, so that it never has two writers. */
+  private async lockedPass(
+    state: RunState,
+    fleet: Fleet,
+    hosts: string[],
+    mayFollowLaterRuns: boolean,
+    gone?: string[],
+  ): Promise<Pass> {
+    const lock = new HostLock(fleet, state, whoAmI(), hosts);
     try {
-      journal.append({ type: 'pass-started', kind });
-      journal.append({ type: 'pass-ended', ...(await work(pass)) });
-      return journal.state;
-    } finally {
-      this.active = {};
-      await Promise.all([lock.release(), journal.close()]);
+      await lock.acquire();
+      if (!mayFollowLaterRuns) refuseIfSuperseded(state, lock.knownRuns);
+      const journal = Journal.reopen(state.run, (event) => this.operator.onEvent(event));
+      return new Pass(journal, lock, fleet, gone);
+    } catch (error) {
+      await lock.release();
+      throw error;
     }
   }
 
@@ -188,32 +227,16 @@ class SshEngine implements Engine {
     else need(this.active?.runner, 'Let the run start').command(command);
   }
 
-  async listRuns(): Promise<RunSummary[]> {
-    const runs: RunSummary[] = [];
-    // One journal that cannot be read must not hide the others.
-    for (const run of await listRunIds()) {
-      await readJournal(run)
-        .then((events) => runs.push(summarize(foldJournal(events))))
-        .catch(() => {});
-    }
-    return runs.sort((a, b) => b.createdAt.localeCompare(a.createdAt));
+  listRuns(): Promise<RunSummary[]> {
+    return listRuns();
   }
 
-  readRun(run: string): Promise<JournalEvent[]> {
-    return readJournal(run);
+  async readRun(run: string): Promise<JournalEvent[]> {
+    return (await loadRun(run)).events;
   }
 
   async close(): Promise<void> {
     await this.connection?.fleet.close();
     this.connection = undefined;
   }
-}
-
-type PassWork = (pass: Pass) => Promise<Ending>;
-
-/** Hosts that were discovered are remembered too, since the first one may be gone by now. */
-function rememberedOptions({ connect, assessment: { inventory } }: RunState): ConnectOptions {
-  if (inventory.path) return connect;
-  const hostEdits = inventory.hosts.map(({ name, address, port, user }) => ({ name, address, port, user }));
-  return { ...connect, host: undefined, hostEdits };
 }

@@ -1,4 +1,4 @@
-import type { JournalEvent } from '../../shared/journal/events';
+import type { Gone, JournalEvent } from '../../shared/journal/events';
 import type { RunState } from '../../shared/journal/fold';
 import type { RunSummary } from '../../shared/journal/summary';
 import type {
@@ -38,9 +38,10 @@ export interface Engine {
   recover(planId: string, pace: Pace): Promise<RunState>;
   /** These two connect as the run did. `connect` overrides that, and gives again the secrets that were not stored. */
   resume(run: string, pace: Pace, connect?: ConnectOptions): Promise<RunState>;
-  undo(run: string, connect?: ConnectOptions): Promise<RunState>;
+  /** `without` declares hosts gone. Where either cannot start, it rejects with an `Impasse`, which has the ways on. */
+  undo(run: string, connect?: ConnectOptions, without?: Gone): Promise<RunState>;
   command(command: RunCommand): void;
-  /** Newest first. */
+  /** Newest first, with those whose journal is damaged. */
   listRuns(): Promise<RunSummary[]>;
   readRun(run: string): Promise<JournalEvent[]>;
   close(): Promise<void>;

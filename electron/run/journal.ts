@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { closeSync, fdatasync, mkdirSync, openSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
+import { closeSync, fdatasync, mkdirSync, openSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { RequorumError } from '../../shared/errors';
+import { RequorumError, toProblem } from '../../shared/errors';
 import { JOURNAL_VERSION, type EventBody, type JournalEvent } from '../../shared/journal/events';
 import { applyEvent, foldJournal, type RunState } from '../../shared/journal/fold';
 import { readEvents } from '../../shared/journal/read';
@@ -43,12 +43,32 @@ export async function readJournal(run: string): Promise<JournalEvent[]> {
   return parseJournal(text, fileOf(run));
 }
 
+/** Of a journal that may be damaged further on. */
+export async function readFirstEvent(run: string): Promise<Extract<JournalEvent, { type: 'run-created' }> | null> {
+  try {
+    const text = await readFile(fileOf(run), 'utf8');
+    const [first] = parseJournal(text.slice(0, text.indexOf('\n') + 1), fileOf(run));
+    return first?.type === 'run-created' ? first : null;
+  } catch {
+    return null;
+  }
+}
+
+function cannotWrite(error: unknown): RequorumError {
+  const message = `The journal in ${runsFolder()} cannot be written, so no further change is made. ${toProblem(error).message}.`;
+  return new RequorumError('failed', message, 'Make room there, or move the folder and set REQUORUM_HOME.');
+}
+
 export function parseJournal(text: string, file: string, isContinued = false): JournalEvent[] {
   return readEvents(text, file, { redact, isContinued });
 }
 
 /** A run's append-only file, and the state that it folds to. */
 export class Journal {
+  /** Set once a write has failed. The state goes on in memory, and the file ends as after a crash. */
+  failure: RequorumError | null = null;
+  private isClosed = false;
+
   private constructor(
     private readonly descriptor: number,
     readonly state: RunState,
@@ -58,11 +78,20 @@ export class Journal {
   ) {}
 
   static create(first: Extract<EventBody, { type: 'run-created' }>, onEvent: Journal['onEvent']): Journal {
-    mkdirSync(runsFolder(), { recursive: true, mode: 0o700 });
     const event = { at: new Date().toISOString(), ...first };
-    const journal = new Journal(openSync(fileOf(first.run), 'ax', 0o600), foldJournal([event]), onEvent);
-    journal.write(event);
-    return journal;
+    let descriptor: number | undefined;
+    try {
+      mkdirSync(runsFolder(), { recursive: true, mode: 0o700 });
+      descriptor = openSync(fileOf(first.run), 'ax', 0o600);
+      writeFileSync(descriptor, `${JSON.stringify(event)}\n`);
+    } catch (error) {
+      if (descriptor === undefined) throw cannotWrite(error);
+      closeSync(descriptor);
+      rmSync(fileOf(first.run));
+      throw cannotWrite(error);
+    }
+    onEvent(event);
+    return new Journal(descriptor, foldJournal([event]), onEvent);
   }
 
   /** Replays what the file holds to `onEvent`. */
@@ -76,23 +105,29 @@ export class Journal {
     return new Journal(openSync(fileOf(run), 'a'), state, onEvent, isOlder ? { version: JOURNAL_VERSION } : undefined);
   }
 
+  /** It never throws, since timers call it too. `sync` does, and comes before every change. */
   append(body: EventBody): void {
+    // Work that a step gave up may outlive its pass.
+    if (this.isClosed) return;
     const event = { at: new Date().toISOString(), ...body };
     applyEvent(this.state, event);
-    this.write(event);
-  }
-
-  private write(event: JournalEvent): void {
-    writeFileSync(this.descriptor, `${JSON.stringify({ ...event, ...this.stamp })}\n`);
+    try {
+      if (!this.failure) writeFileSync(this.descriptor, `${JSON.stringify({ ...event, ...this.stamp })}\n`);
+    } catch (error) {
+      this.failure = cannotWrite(error);
+    }
     this.onEvent(event);
   }
 
-  sync(): Promise<void> {
-    return promisify(fdatasync)(this.descriptor);
+  async sync(): Promise<void> {
+    await promisify(fdatasync)(this.descriptor).catch((error: unknown) => (this.failure ??= cannotWrite(error)));
+    if (this.failure) throw this.failure;
   }
 
   async close(): Promise<void> {
-    await this.sync();
+    if (this.isClosed) return;
+    this.isClosed = true;
+    await this.sync().catch(() => {});
     closeSync(this.descriptor);
   }
 }

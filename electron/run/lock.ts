@@ -8,11 +8,11 @@ import type { ReachFailure } from '../../shared/model';
 import { factsOf } from '../../shared/queries/etcd';
 import { ASIDE_ROOT, linesOf, run, sh, type Script } from '../host';
 import { UnreachableError, type Fleet, type Shell } from '../ssh/types';
+import { Obstacle } from '../steps/work';
 import { BOOT, readSystem } from '../survey/system';
 import { whyWrongMachine } from './identity';
 import { RUN_ID } from './journal';
 import { hasEnded, thisProcess } from './processes';
-import { requiredHosts } from './recheck';
 
 /** Under /run, so that it leaves nothing on a disk and works on a full one. */
 const FOLDER = '/run/requorum';
@@ -41,7 +41,6 @@ export class HostLock {
   readonly knownRuns = new Set<string>();
   private readonly pass = randomUUID();
   private readonly process = thisProcess();
-  private readonly required: readonly string[];
   private readonly held = new Set<string>();
   /** The other hosts are locked when they are first used, so that one which is out of reach holds nothing up. */
   private readonly takings = new Map<string, Promise<void>>();
@@ -53,9 +52,9 @@ export class HostLock {
     private readonly fleet: Fleet,
     private readonly state: RunState,
     readonly operator: string,
-  ) {
-    this.required = requiredHosts(state);
-  }
+    /** These stay locked for the whole pass. */
+    private readonly required: readonly string[],
+  ) {}
 
   /** May be called again, to get back a lock that a reboot took. */
   async acquire(): Promise<void> {
@@ -64,6 +63,11 @@ export class HostLock {
     this.takings.clear();
     const results = await Promise.allSettled(this.required.map((host) => this.take(host)));
     for (const result of results) if (result.status === 'rejected') throw result.reason;
+  }
+
+  /** Rejects if the host is out of reach, or is not this run's to change. */
+  async reach(host: string): Promise<void> {
+    if (!this.required.includes(host)) await this.takeOnce(host);
   }
 
   private takeOnce(host: string): Promise<void> {
@@ -101,7 +105,7 @@ export class HostLock {
       throw this.wrongMachine(host, sameMachine(host, holder.sitting.slice(this.pass.length + 1)));
     }
     if (hasEnded(holder)) return this.take(host, expected, answer);
-    throw new RequorumError(
+    throw new Obstacle(
       'refused',
       `${host} is locked by ${holder.operator}, for run ${holder.run}.`,
       `Talk to them. If their run is dead, its lock lapses within ${DEAD_AFTER_SECONDS} s.`,
@@ -138,14 +142,14 @@ export class HostLock {
         const isStream = options?.stdin instanceof Readable || options?.onStdout !== undefined;
         // A source that fails meanwhile is reported when the script starts.
         if (options?.stdin instanceof Readable) options.stdin.on('error', () => {});
-        if (!this.required.includes(host)) await this.takeOnce(host);
+        await this.reach(host);
         this.running.push(host);
         const result = await shell
           .exec(`${(isStream ? fence : busy).text}\n${script}`, options)
           .finally(() => this.running.splice(this.running.indexOf(host), 1));
         if (result.code !== LOCK_LOST) return result;
         const message = `This run no longer holds ${host}: the host rebooted, another machine answers, or another run took over.`;
-        throw new RequorumError('refused', message, 'Retry or resume, which looks at the hosts again.');
+        throw new Obstacle('refused', message, 'Retry or resume, which looks at the hosts again.');
       },
     };
   }

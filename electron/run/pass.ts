@@ -1,31 +1,47 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { RequorumError, toProblem } from '../../shared/errors';
-import { stepsLeft, type RunState } from '../../shared/journal/fold';
+import { RequorumError, type Problem } from '../../shared/errors';
+import type { Outcome } from '../../shared/journal/events';
+import { isUndoing, stepsLeft, type RunState } from '../../shared/journal/fold';
 import type { Instance, PeerProbe, Step } from '../../shared/model';
-import { formatDuration } from '../../shared/words';
 import { probePeers } from '../etcd/peers';
-import type { Script } from '../host';
-import { UnreachableError, type ExecOptions, type Fleet } from '../ssh/types';
+import { sh, succeeds, type Script } from '../host';
+import type { ExecOptions, Fleet, Shell } from '../ssh/types';
 import { workOf } from '../steps';
-import type { Scope, Wait } from '../steps/work';
+import { FileKeeper } from '../steps/file-keeper';
+import type { Scope } from '../steps/work';
+import { goneShell } from './gone';
 import type { Journal } from './journal';
 import type { HostLock } from './lock';
 import { recheck } from './recheck';
 import { refuseIfSuperseded } from './refusals';
+import { Patience } from './waits';
+import { Watcher } from './watcher';
 
-const WAIT_MS = 90_000;
+export interface Ending {
+  outcome: Outcome;
+  problem: Problem | null;
+  /** The problem is a refusal that a resume would meet again. */
+  wouldRepeat?: boolean;
+}
+
+/** A script that is nearly done is not given up. */
+const SCRIPT_PATIENCE_MS = 5000;
 const PROBE_FRESH_MS = 5000;
 const OUTPUT_LIMIT = 64 * 1024;
 
 /** What the steps of one pass share: the hosts, the journal and the latest probes. */
 export class Pass {
+  readonly watcher: Watcher;
   private readonly probes = new Map<string, { at: number; result: Promise<PeerProbe> }>();
 
   constructor(
     readonly journal: Journal,
     readonly lock: HostLock,
-    private readonly fleet: Fleet,
-  ) {}
+    readonly fleet: Fleet,
+    /** The hosts that an undo goes without. */
+    readonly gone: readonly string[] = [],
+  ) {
+    this.watcher = new Watcher(fleet, journal, gone);
+  }
 
   get state(): RunState {
     return this.journal.state;
@@ -38,6 +54,8 @@ export class Pass {
 
   scopeOf(step: Step): Scope {
     const { journal, state } = this;
+    // An undo takes the cluster apart on purpose.
+    const patience = new Patience(() => (isUndoing(state) ? null : this.watcher.whyHopeless(step)));
     let shown = '';
     const progress = (what: string, fraction: number | null): void => {
       const key = `${what} ${fraction?.toFixed(2)}`;
@@ -49,12 +67,13 @@ export class Pass {
       plan: state.plan,
       connect: state.connect,
       operator: this.lock.operator,
+      gone: this.gone,
       assessment: state.assessment,
-      shell: (host) => this.lock.shell(host),
-      run: (host, script, options) => this.run(step, host, script, options),
+      shell: (host) => this.shell(host),
+      run: (host, script, options) => patience.during(() => this.run(step, host, script, options), SCRIPT_PATIENCE_MS),
       ran: (host, script) => this.log(step, host, 'command', script.text),
       info: (text) => this.log(step, step.host, 'info', text),
-      waitFor: (what, ...rest) => waitFor(() => progress(what, null), what, ...rest),
+      waitFor: (what, ...rest) => patience.wait(() => progress(what, null), what, ...rest),
       progress,
       backup: (host, path, what) => journal.append({ type: 'backup', step: step.id, host, path, what }),
       followUp: (host, text, { command = null, urgent = false } = {}) =>
@@ -67,10 +86,28 @@ export class Pass {
     };
   }
 
+  async close(): Promise<void> {
+    this.watcher.stop();
+    await Promise.all([this.lock.release(), this.journal.close()]);
+  }
+
+  private shell(host: string): Shell {
+    return this.gone.includes(host) ? goneShell(host) : this.lock.shell(host);
+  }
+
+  /** An attempt that was cut off may have kept files without living to say so. */
+  async findBackups(step: Step): Promise<void> {
+    if (!step.host || this.state.backups.some((backup) => backup.step === step.id)) return;
+    const scope = this.scopeOf(step);
+    const { kept } = new FileKeeper(scope, step.host);
+    const exists = await succeeds(this.shell(step.host), sh`[ -d ${kept} ]`).catch(() => false);
+    if (exists) scope.backup(step.host, kept, 'Files as they were');
+  }
+
   private async lockAndRecheck(): Promise<void> {
     this.probeAhead();
     await this.lock.acquire();
-    refuseIfSuperseded(this.state, 'resume', this.lock.knownRuns);
+    refuseIfSuperseded(this.state, this.lock.knownRuns);
     const toDo = stepsLeft(this.state).map(({ step }) => workOf(this.scopeOf(step)));
     const preflights = Promise.all(toDo.map(async (work) => work.preflight?.()));
     preflights.catch(() => {});
@@ -97,7 +134,7 @@ export class Pass {
 
   private async run(step: Step, host: string, script: Script, options?: ExecOptions): Promise<string> {
     this.log(step, host, 'command', script.text);
-    const { code, stdout, stderr } = await this.lock.shell(host).exec(`set -e\n${script.text}`, options);
+    const { code, stdout, stderr } = await this.shell(host).exec(`set -e\n${script.text}`, options);
     this.log(step, host, 'output', [stdout.toString().trimEnd(), stderr].filter(Boolean).join('\n'));
     if (code === 0) return stdout.toString();
     const lastWords = stderr.trim().split('\n').slice(-3).join(' ');
@@ -112,27 +149,4 @@ export class Pass {
     this.probes.set(key, { at: Date.now(), result });
     return result;
   }
-}
-
-async function waitFor<T>(onWait: () => void, ...[what, attempt, timeoutMs = WAIT_MS]: Wait<T>): Promise<T> {
-  const began = Date.now();
-  const announce = setTimeout(onWait, 200);
-  let lastError = '';
-  try {
-    do {
-      try {
-        const result = await attempt();
-        if (result) return result;
-      } catch (error) {
-        if (error instanceof UnreachableError || toProblem(error).kind === 'refused') throw error;
-        lastError = ` The last answer was: ${toProblem(error).message}`;
-      }
-      // Quick at first, when most waits end, and gentle on a host that takes long.
-      await sleep(Math.min(1000, 20 + (Date.now() - began) / 20));
-    } while (Date.now() - began < timeoutMs);
-  } finally {
-    clearTimeout(announce);
-  }
-  const message = `Waited ${formatDuration(timeoutMs)} for ${what}.${lastError}`;
-  throw new RequorumError('failed', message, "Read this step's log, mend the cause, then retry or resume.");
 }

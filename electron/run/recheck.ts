@@ -10,18 +10,12 @@ import type { Scope } from '../steps/work';
 import type { Prober } from '../survey/etcd';
 import { examine, isDisputed } from '../survey/examine';
 import { awaitElection, refresh, surveyHosts } from '../survey/survey';
+import { requiredHosts } from './hosts';
+import { describeChanges } from './plan-changes';
 import { isSamePlan } from './plan-id';
 
 /** A member that runs answers within this. The full-length probe goes on meanwhile, and guards its removal. */
 const FIRST_ANSWER_MS = 200;
-
-/** Hosts that the run cannot do without. */
-export function requiredHosts({ plan, assessment }: RunState): string[] {
-  const declaredGone = new Set(plan.steps.filter(({ action }) => action.kind === 'retire').map(({ host }) => host));
-  const members = etcdsIn(assessment).map(({ host }) => host);
-  const changed = plan.steps.flatMap((step) => (step.optional ? [] : (step.host ?? [])));
-  return [...new Set([...members.filter((host) => !declaredGone.has(host)), ...changed])];
-}
 
 /** Reads the hosts again, and refuses unless they still fit the plan. */
 export async function recheck(fleet: Fleet, state: RunState, probe: Scope['probe']): Promise<void> {
@@ -52,8 +46,10 @@ export async function recheck(fleet: Fleet, state: RunState, probe: Scope['probe
 
   const again = planRecovery(withFilesAsRead(now, before), choices);
   if (isSamePlan(state, now, again)) return;
-  const reason = again.refusals[0] ?? choicesNeeded(again)[0]?.question ?? describeChange(before, now);
-  throw refusal(`The cluster has changed since this plan was made. ${reason}`.trim());
+  const approved = { assessment: before, plan: planRecovery(before, choices) };
+  const reason =
+    again.refusals[0] ?? choicesNeeded(again)[0]?.question ?? describeChanges(approved, { assessment: now, plan: again });
+  throw refusal(`The cluster has changed since this plan was made. ${reason}`);
 }
 
 /** The chosen snapshot and gzipped backups were read for the plan, which a survey has no time for. */
@@ -66,15 +62,6 @@ function withFilesAsRead(now: Assessment, before: Assessment): Assessment {
     return { ...host, backups };
   });
   return { ...now, hosts, snapshot: before.snapshot };
-}
-
-function describeChange(before: Assessment, now: Assessment): string {
-  const old = before.clusters.flatMap(({ members }) => members);
-  return now.clusters
-    .flatMap(({ members }) => members)
-    .filter((member) => old.find(({ id }) => id === member.id)?.state !== member.state)
-    .map((member) => `${labelOf(member)} is now ${member.state.replaceAll('-', ' ')}.`)
-    .join(' ');
 }
 
 /** Once the run has changed things, the cluster may differ from the plan's, but only in the ways that it planned. */

@@ -1,6 +1,9 @@
-import { refusal, type Problem } from '../../shared/errors';
+import { refusal, RequorumError, type Problem } from '../../shared/errors';
 import { hasTouched, type RunState } from '../../shared/journal/fold';
 import { choicesNeeded, type Plan } from '../../shared/model';
+
+/** Neither a resume nor an undo can follow. */
+export class Superseded extends RequorumError {}
 
 export function whyNotRun(plan: Plan, approvedId: string): Problem | null {
   const open = choicesNeeded(plan);
@@ -22,8 +25,7 @@ export function refuseUnlessResumable({ run, steps, passes }: RunState): void {
 }
 
 /** Only clean-up may follow a later run. The main steps would act on a cluster that is no longer there. */
-export function refuseIfSuperseded(state: RunState, kind: 'resume' | 'undo', runsOnHosts: Iterable<string>): void {
+export function refuseIfSuperseded(state: RunState, runsOnHosts: Iterable<string>): void {
   const later = [...runsOnHosts].find((id) => id > state.run);
-  const isCleanUp = kind === 'resume' && state.passes.some(({ outcome }) => outcome === 'recovered');
-  if (later && !isCleanUp && hasTouched(state)) throw refusal(`A later run, ${later}, has worked on these hosts.`);
+  if (later && hasTouched(state)) throw new Superseded('refused', `A later run, ${later}, has worked on these hosts.`);
 }

@@ -5,13 +5,14 @@ import { lostQuorumJournal } from '../../shared/testing/lost-quorum';
 import { Runner } from './runner';
 
 vi.mock('../steps', () => ({ workOf: ({ step }) => ({ apply: step.apply }) }));
+vi.mock('./ending', () => ({ movesAfter: async () => ({ moves: [] }) }));
 
 function start(stepByStep, apply = async () => undefined) {
   const [created] = lostQuorumJournal();
   const step = (id, after) => ({ id, after, apply, action: { kind: 'any' }, guards: [], changes: true });
   const state = foldJournal([{ ...created, plan: { ...created.plan, steps: [step('a', []), step('b', ['a'])] } }]);
   const journal = { append: (event) => applyEvent(state, event), sync: async () => undefined };
-  const pass = { state, journal, scopeOf: (step) => ({ step }), redact: (text) => text };
+  const pass = { state, journal, scopeOf: (step) => ({ step }), redact: (text) => text, findBackups() {} };
   const runner = new Runner(pass, { stepByStep, pauseOnFailure: true });
   void runner.run();
   /** Returns how often each step has been started. */

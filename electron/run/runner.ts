@@ -1,24 +1,22 @@
-import { refusal, RequorumError, toProblem, type Problem } from '../../shared/errors';
-import type { Outcome, StepResult } from '../../shared/journal/events';
-import { hasTouched } from '../../shared/journal/fold';
+import { RequorumError, toProblem, type Problem } from '../../shared/errors';
+import type { StepResult } from '../../shared/journal/events';
+import { hasTouched, stepsLeft } from '../../shared/journal/fold';
 import type { RunCommand, Step } from '../../shared/model';
 import { UnreachableError } from '../ssh/types';
 import { workOf } from '../steps';
 import { enforce } from '../steps/guards';
+import { Obstacle } from '../steps/work';
+import { movesAfter } from './ending';
 import type { Pace } from './engine';
-import type { Pass } from './pass';
-
-export interface Ending {
-  outcome: Outcome;
-  problem: Problem | null;
-}
+import type { Ending, Pass } from './pass';
 
 /** Runs each step once those before it have ended. Resuming is the same pass, over what is not done yet. */
 export class Runner {
+  private readonly steps: Step[];
   private readonly waiting: Set<Step>;
-  private readonly ended = new Set<string>();
+  private readonly ended: Set<string>;
   private readonly running = new Set<Step>();
-  private readonly failed = new Map<Step, Problem>();
+  private readonly failed = new Map<Step, { problem: Problem; wouldRepeat: boolean }>();
   private stepByStep: boolean;
   private mayStartOne = false;
   private stopping = false;
@@ -29,12 +27,17 @@ export class Runner {
     private readonly pass: Pass,
     private readonly pace: Pace,
   ) {
-    this.waiting = new Set(pass.state.plan.steps);
+    const { state } = pass;
+    // A clean-up neither checks nor proves the cluster, which may have moved on since.
+    this.steps = state.cleanUp ? stepsLeft(state).map(({ step }) => step) : state.plan.steps;
+    this.waiting = new Set(this.steps);
+    this.ended = new Set(state.plan.steps.filter((step) => !this.waiting.has(step)).map(({ id }) => id));
     this.stepByStep = pace.stepByStep;
   }
 
   async run(): Promise<Ending> {
     for (;;) {
+      this.stopping ||= Boolean(this.pass.journal.failure);
       const next = this.startReadySteps();
       if (this.running.size === 0) {
         const [failed] = this.failed.keys();
@@ -42,7 +45,10 @@ export class Runner {
         if (this.stopping || (failed ? !mayPause : !next)) return this.ending();
         const step = (failed ?? next)?.id ?? '';
         if (this.pass.state.paused?.step !== step) {
-          this.pass.journal.append({ type: 'paused', step, why: failed ? 'failed' : 'next' });
+          const { moves } = failed ? await movesAfter(this.pass, this.ending()) : {};
+          // A command may have come while the hosts were asked.
+          if (this.stopping || (failed && !this.failed.has(failed))) continue;
+          this.pass.journal.append({ type: 'paused', step, why: failed ? 'failed' : 'next', ...(moves && { moves }) });
         }
       }
       await new Promise<void>((resolve) => (this.wake = resolve));
@@ -79,8 +85,8 @@ export class Runner {
 
   /** The pause may have been long, so a retry starts over as a resume does: from the check, past all that is done. */
   private retry(): void {
-    const { plan, steps } = this.pass.state;
-    const again = plan.steps.filter((step) => this.waiting.has(step) || steps.get(step.id)?.status !== 'skipped');
+    const { steps } = this.pass.state;
+    const again = this.steps.filter((step) => this.waiting.has(step) || steps.get(step.id)?.status !== 'skipped');
     for (const collection of [this.waiting, this.failed]) collection.clear();
     for (const step of again) {
       this.waiting.add(step);
@@ -91,7 +97,7 @@ export class Runner {
   /** Returns the step that waits for the operator's word, if one does. */
   private startReadySteps(): Step | undefined {
     // After a plain failure, steps that do not depend on it go on: they may be the ones that end the outage.
-    const refused = [...this.failed.values()].some(({ kind }) => kind === 'refused');
+    const refused = [...this.failed.values()].some(({ problem }) => problem.kind === 'refused');
     if (this.stopping || refused || (this.failed.size > 0 && !hasTouched(this.pass.state))) return undefined;
     // The plan lists each step after those that it waits for, so one pass is enough.
     for (const step of this.waiting) {
@@ -117,6 +123,8 @@ export class Runner {
 
   private async perform(step: Step): Promise<void> {
     const { journal, state } = this.pass;
+    const { status, touched, attempts = [] } = state.steps.get(step.id) ?? {};
+    const wasCutOff = status !== 'done' && (touched || attempts.some(({ result }) => result === null));
     journal.append({ type: 'step-started', step: step.id });
     // A resumed run tries a host that was out of reach. Other reasons to skip still stand.
     const isRetry = state.passes.length > 1 && step.optional && step.followUp !== null;
@@ -127,7 +135,15 @@ export class Runner {
       // Both only read, so they go side by side. A guard need not hold for work that is done.
       const guarded = Promise.all(step.guards.map((guard) => enforce(guard, scope)));
       guarded.catch(() => {});
-      if (await work.isDone?.()) return this.end(step, 'unchanged', 'It was done already.');
+      const finish = async (unchanged: string | null): Promise<void> => {
+        if (!wasCutOff) return this.end(step, unchanged ? 'unchanged' : 'done', unchanged);
+        if (step.changes) await this.pass.findBackups(step);
+        this.end(step, 'done', unchanged && 'An earlier attempt had done it.');
+      };
+      if (await work.isDone?.()) return await finish('It was done already.');
+      // A host that is away must not be recorded as changed.
+      if (step.optional && step.host && 'host' in step.action) await this.pass.lock.reach(step.host);
+      if (state.cleanUp) await work.preflight?.();
       await guarded;
       for (const guard of step.guards) scope.info(`Checked: ${guard.text}`);
       if (step.changes) {
@@ -135,14 +151,14 @@ export class Runner {
         journal.append({ type: 'step-changing', step: step.id });
         await journal.sync();
       }
-      const result = await work.apply();
-      this.end(step, result ?? 'done', result ? 'There was nothing to change.' : null);
+      await finish((await work.apply()) ? 'There was nothing to change.' : null);
     } catch (error) {
       const problem = { ...toProblem(error), message: this.pass.redact(toProblem(error).message) };
       if (step.optional && error instanceof UnreachableError && error.host === step.host) {
         return this.end(step, 'skipped', `It is unreachable. ${problem.message}`);
       }
-      this.failed.set(step, step.optional ? { ...problem, kind: 'failed' } : problem);
+      const wouldRepeat = problem.kind === 'refused' && !(error instanceof Obstacle);
+      this.failed.set(step, { problem: step.optional ? { ...problem, kind: 'failed' } : problem, wouldRepeat });
       this.end(step, 'failed', problem.message, problem.advice);
     }
   }
@@ -155,16 +171,16 @@ export class Runner {
 
   private ending(): Ending {
     const failures = [...this.failed];
-    const [, problem] = failures.find(([step]) => !step.optional) ?? [];
-    if (problem) {
-      const nothingChanged = !hasTouched(this.pass.state) || (!this.changed && problem.kind === 'refused');
-      return { outcome: nothingChanged ? 'refused' : 'failed', problem };
+    const [, failure] = failures.find(([step]) => !step.optional || this.pass.state.cleanUp) ?? [];
+    if (failure) {
+      const nothingChanged = !hasTouched(this.pass.state) || (!this.changed && failure.problem.kind === 'refused');
+      return { outcome: nothingChanged ? 'refused' : 'failed', ...failure };
     }
     if (this.waiting.size > 0) {
-      const stopped = toProblem(refusal('The operator stopped the run.', 'Resume it to go on.'));
+      const stopped = { kind: 'refused', message: 'The operator stopped the run.', advice: null } as const;
       return { outcome: hasTouched(this.pass.state) ? 'partial' : 'refused', problem: stopped };
     }
     const isWhole = failures.length === 0 && !this.pass.state.plan.incomplete;
-    return { outcome: isWhole ? 'recovered' : 'partial', problem: failures[0]?.[1] ?? null };
+    return { outcome: isWhole ? 'recovered' : 'partial', problem: null, ...failures[0]?.[1] };
   }
 }

@@ -95,7 +95,7 @@ test.each(Object.entries(FIXTURES))('the scripts of a plan pass ShellCheck: %s',
   const { scripts, shell } = aRecorder();
   const ignore = () => {};
   const scope = {
-    ...{ plan, assessment, shell: () => shell, waitFor: (_, attempt) => attempt() },
+    ...{ plan, assessment, gone: [], shell: () => shell, waitFor: (_, attempt) => attempt() },
     ...{ info: ignore, backup: ignore, followUp: ignore, progress: ignore },
     ran: (_, script) => scripts.add(script.text),
     run: async (_, script) => (scripts.add(script.text), ''),

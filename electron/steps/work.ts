@@ -1,3 +1,4 @@
+import { RequorumError } from '../../shared/errors';
 import type {
   Action,
   Assessment,
@@ -10,7 +11,10 @@ import type {
   Step,
 } from '../../shared/model';
 import { Script, sh } from '../host';
-import type { ExecOptions, Shell } from '../ssh/types';
+import { UnreachableError, type ExecOptions, type Shell } from '../ssh/types';
+
+/** Ends a wait at once, like a refusal. Unlike one, it can be mended, and a resume may then work. */
+export class Obstacle extends RequorumError {}
 
 /** What is waited for, in words, and one try at it. */
 export type Wait<T> = [what: string, attempt: () => Promise<T | false | null | undefined>, timeoutMs?: number];
@@ -22,6 +26,8 @@ export interface Scope {
   readonly connect: ConnectOptions;
   /** Who runs this pass: "user@machine". */
   readonly operator: string;
+  /** In an undo: hosts that were declared gone. Their shells fail at once, as unreachable. */
+  readonly gone: readonly string[];
   /** What the hosts showed when the plan was made. */
   readonly assessment: Assessment;
   /** Leaves no trace in the journal: for polling, and for anything that prints a secret. */
@@ -78,7 +84,7 @@ export async function retry<T>(scope: Scope, what: string, attempt: () => Promis
 /** If the wait fails, what `logs` prints goes into the journal. */
 export function waitWithLogs<T>(scope: Scope, host: string, logs: Script, ...wait: Wait<T>): Promise<T> {
   return scope.waitFor(...wait).catch(async (error: unknown) => {
-    await scope.run(host, logs).catch(() => {});
+    if (!(error instanceof UnreachableError)) await scope.run(host, logs).catch(() => {});
     throw error;
   });
 }

@@ -12,7 +12,7 @@ let schema: z.ZodType | undefined;
 /** A last line without its line end was cut off by a crash. No change had followed it, so it is left out. */
 export function readEvents(text: string, file: string, reading: Reading): JournalEvent[] {
   const damaged = (index: number, where = ''): RequorumError =>
-    new RequorumError('input', `Line ${index + 1} of ${file} is damaged${where}.`, 'Diagnose, and start a new run.');
+    new RequorumError('input', `Line ${index + 1} of ${file} is damaged${where}.`);
   // Blank lines are kept as null, so that an index is a line's number.
   const rows = text
     .split('\n')

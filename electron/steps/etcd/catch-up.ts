@@ -1,10 +1,9 @@
-import { refusal } from '../../../shared/errors';
 import { dataPaths, type Instance } from '../../../shared/model';
 import { traitsOf } from '../../../shared/queries/supervisors';
 import { requests } from '../../etcd/gateway';
 import { remarked, sh, succeeds, type Script } from '../../host';
 import { supervisorOf } from '../../supervisors';
-import type { Executor } from '../work';
+import { Obstacle, type Executor } from '../work';
 import { isSafeToKill } from './grace';
 import { gatewayOf, waitForMember } from './member';
 
@@ -51,7 +50,7 @@ export const catchUp: Executor<'catch-up'> = ({ member }, scope) => ({
       const waitedMs = Date.now() - began;
       if (waitedMs > IDLE_SECONDS * 1000 && !(await succeeds(shell, isMakingProgress(member)))) {
         const advice = "Read its log above, and check that the members reach each other's peer ports. Then resume.";
-        throw refusal(`etcd on ${member.host} is not copying the data.`, advice);
+        throw new Obstacle('refused', `etcd on ${member.host} is not copying the data.`, advice);
       }
       if (mayStart && waitedMs > 3000 && !(await succeeds(shell, supervisorOf(member).isRunning))) {
         mayStart = false;

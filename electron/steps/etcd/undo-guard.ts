@@ -18,7 +18,8 @@ async function isTrue(scope: Scope, { host }: Instance, condition: Script): Prom
 async function membersOnNewData(scope: Scope, source: Instance): Promise<Instance[]> {
   const folder = (member: Instance, name: 'staged' | 'original' | 'undone'): string =>
     asideData(scope, member, name).dataDir;
-  if (!(await isTrue(scope, source, sh`[ -e ${folder(source, 'staged')}.moved ]`))) return [];
+  const isSwapped = sh`[ -e ${folder(source, 'staged')}.moved ]`;
+  if (!scope.gone.includes(source.host) && !(await isTrue(scope, source, isSwapped))) return [];
   const membersOf = (kind: 'start' | 'set-aside-data'): Instance[] =>
     scope.plan.steps.flatMap(({ action }) =>
       action.kind === kind && action.member.cluster === source.cluster ? action.member : [],
@@ -29,7 +30,8 @@ async function membersOnNewData(scope: Scope, source: Instance): Promise<Instanc
     const isThere = sh`{ [ -e ${dataPaths(member).dataDir}/member ] || { ${supervisorOf(member).isRunning}; }; }`;
     return isTrue(scope, member, sh`${oldIsOut} && [ ! -e ${folder(member, 'undone')} ] && ${isThere}`);
   };
-  const started = membersOf('start');
+  // What a gone host may hold is for the operator to accept.
+  const started = membersOf('start').filter(({ host }) => !scope.gone.includes(host));
   const answers = await Promise.all(started.map(hasNewData));
   return started.filter((_, at) => answers[at]);
 }
@@ -50,6 +52,7 @@ async function revisionOn(scope: Scope, member: Instance): Promise<number> {
 
 async function whyWritesWouldBeLost(scope: Scope, source: Instance, members: Instance[]): Promise<string | null> {
   if (members.length === 0) return null;
+  if (scope.gone.includes(source.host)) return `Newer writes cannot be counted without ${source.host}.`;
   const readings = await Promise.all(
     members.map((member) =>
       revisionOn(scope, member).catch(
