@@ -128,9 +128,9 @@ test('clean-up needs neither the inventory nor the old members, and leaves the r
 
   const away = await expectOutcome(requorum(['resume', run, ...YES]));
   expect(away.cleanUp.open).toEqual(['etcd/retire/n3']);
-  expect((await newEngine().readRun(run)).filter((event) => 'step' in event && /retire/.test(event.step))).not.toContainEqual(
-    expect.objectContaining({ type: 'step-changing' }),
-  );
+  expect(
+    (await newEngine().readRun(run)).filter((event) => 'step' in event && /retire/.test(event.step)),
+  ).not.toContainEqual(expect.objectContaining({ type: 'step-changing' }));
 
   await member(3).powerOn();
   await member(3).run(sh`mount --bind /var/lib/etcd/member /var/lib/etcd/member`);
@@ -158,7 +158,11 @@ test('a full state folder stops the run cleanly, and it resumes once there is ro
       if (/Stop etcd/.test(text)) expect(() => writeFileSync(join(home, 'filler'), Buffer.alloc(5e6))).toThrow();
     });
     const { code, stderr, json } = await command;
-    expect([code, json().problem.advice, kinds(json())[0]]).toEqual([1, expect.stringContaining('Make room'), 'resume']);
+    expect([code, json().problem.advice, kinds(json())[0]]).toEqual([
+      1,
+      expect.stringContaining('Make room'),
+      'resume',
+    ]);
     expect(stderr).not.toMatch(/^\s+at /m);
     expect(await member(1).run(sh`ls /run/requorum`)).not.toContain('lock');
     rmSync(join(home, 'filler'));

@@ -3,7 +3,16 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { machine } from '../electron/drill/machine';
 import { run, sh } from '../electron/host';
-import { expect, expectHealthy, expectOutcome, fingerprint, keysOn, membersOf, expectUndone, test } from './support/fixtures';
+import {
+  expect,
+  expectHealthy,
+  expectOutcome,
+  fingerprint,
+  keysOn,
+  membersOf,
+  expectUndone,
+  test,
+} from './support/fixtures';
 import { expectControlPlane, KUBERNETES_TIMEOUT } from './support/kubernetes';
 
 const ACCEPT = ['--accept-data-loss', '--yes', '--json'];

@@ -71,7 +71,8 @@ export class Backend {
     recover: (planId, pace) => this.runPass(() => this.engine.recover(planId, { ...pace, pauseOnFailure: true })),
     resume: (run, pace) =>
       this.runPass(async () => this.engine.resume(run, { ...pace, pauseOnFailure: true }, await this.turnTo(run))),
-    undo: (run, without) => this.runPass(async () => this.engine.undo(run, await this.turnTo(run), without ?? undefined)),
+    undo: (run, without) =>
+      this.runPass(async () => this.engine.undo(run, await this.turnTo(run), without ?? undefined)),
     command: async (command) => this.engine.command(command),
     answer: async (id, answer) => this.questions.answer(id, answer),
     disconnect: () => this.disconnect(),

@@ -65,7 +65,8 @@ function finishRefused(
 ): number {
   say([reason, ...(reason === NOT_APPROVED ? [] : movesText(more.moves))].join('\n\n'));
   const notStarted = steps.map(({ id, host }) => ({ id, host, status: 'not-started', reason }));
-  if (flags.json) printJson({ run, outcome: 'refused', reason, steps: notStarted, followUps: [], observed: null, ...more });
+  if (flags.json)
+    printJson({ run, outcome: 'refused', reason, steps: notStarted, followUps: [], observed: null, ...more });
   return EXIT.refused;
 }
 
@@ -109,7 +110,11 @@ function reopening(kind: 'resume' | 'undo'): Handler {
     const affected = states.map(({ step }) => step);
     // A clean-up that cannot start leaves the run recovered.
     const isCleanUp = kind === 'resume' && state.outcome === 'recovered';
-    const standing = { observed: observedOf(state), followUps: openFollowUps(state), ...(isCleanUp && { outcome: state.outcome }) };
+    const standing = {
+      observed: observedOf(state),
+      followUps: openFollowUps(state),
+      ...(isCleanUp && { outcome: state.outcome }),
+    };
     if (!flags.yes) {
       const lines = affected.map((step) => `  ${stepLabel(step)}${kind === 'undo' ? `. ${step.undo}` : ''}`);
       say([`Run ${run}: ${state.plan.title}. Steps to ${kind === 'undo' ? 'undo' : 'do'}:`, ...lines].join('\n'));

@@ -98,7 +98,10 @@ export function planText(plan: Plan, withCommands: boolean): string {
 }
 
 export function movesText(moves: readonly Move[]): string[] {
-  return section('Ways on, the best first', moves.map(({ text, command }) => `${text}\n  $ ${command}`));
+  return section(
+    'Ways on, the best first',
+    moves.map(({ text, command }) => `${text}\n  $ ${command}`),
+  );
 }
 
 export function outcomeText(state: RunState): string {
@@ -113,7 +116,9 @@ export function outcomeText(state: RunState): string {
     refused: `Refused. Nothing ${hasTouched(state) ? 'more ' : ''}was changed.`,
     failed: `The ${isUndo ? 'undo' : 'run'} failed.`,
   };
-  const headline = state.cleanUp ? `${cleanUpInWords(state)} The run stays recovered.` : words[pass?.outcome ?? 'partial'];
+  const headline = state.cleanUp
+    ? `${cleanUpInWords(state)} The run stays recovered.`
+    : words[pass?.outcome ?? 'partial'];
   const { problem } = state.cleanUp ?? state;
   const seen = state.observedAt && observedInWords(state);
   const loss = lossOf(state);

@@ -98,7 +98,9 @@ export class ClusterWatch {
     const watched = this.instances.filter(({ host }) => listed.includes(host) || kept.includes(host));
     for (const instance of watched) this.look(instance, since);
 
-    const witness = watched.find(({ host }) => !this.looks.get(host)?.isQuiet && this.looks.get(host)?.look?.hasData !== false);
+    const witness = watched.find(
+      ({ host }) => !this.looks.get(host)?.isQuiet && this.looks.get(host)?.look?.hasData !== false,
+    );
     for (const member of this.list.members) {
       const poll = this.pollOf(member);
       if (poll && !poll.isQuiet && poll.waitedMs < LATE_MS) this.probes.delete(member.id);
@@ -144,7 +146,9 @@ export class ClusterWatch {
   }
 
   private readList(): void {
-    const polls = this.instances.flatMap(({ host }) => this.looks.get(host) ?? []).filter(({ look }) => look?.membership);
+    const polls = this.instances
+      .flatMap(({ host }) => this.looks.get(host) ?? [])
+      .filter(({ look }) => look?.membership);
     const best = polls.find(({ look }) => look?.hasRead) ?? polls[0];
     if (!best?.look?.membership || best.askedAt < this.listedAt) return;
     this.list = best.look.membership;

@@ -131,7 +131,9 @@ class SshEngine implements Engine {
     return this.exclusively(async () => {
       const pass = await this.reopen(run, 'undo', connect, async (state, fleet) => {
         checkGoneNames(state, gone);
-        const reached = gone.map(async (host) => ((await answers(fleet, host)) ? `${host} is not gone: SSH reaches it.` : null));
+        const reached = gone.map(async (host) =>
+          (await answers(fleet, host)) ? `${host} is not gone: SSH reaches it.` : null,
+        );
         refuseIf((await Promise.all([...reached, whyPeersObject(fleet, state, gone)])).find(Boolean));
         refuseIf(whyTermsUnmet(state, without));
         const hosts = requiredHosts(state).filter((host) => !gone.includes(host));

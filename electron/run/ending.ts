@@ -66,7 +66,12 @@ export async function movesAfter(pass: Pass, ending: Ending): Promise<Ending & {
 }
 
 /** For a resume or an undo that could not start. Errors of other kinds are given back as they are. */
-export async function impasseOf(error: unknown, kind: 'resume' | 'undo', fleet: Fleet, state: RunState): Promise<unknown> {
+export async function impasseOf(
+  error: unknown,
+  kind: 'resume' | 'undo',
+  fleet: Fleet,
+  state: RunState,
+): Promise<unknown> {
   const problem = toProblem(error);
   const dead = error instanceof UnreachableError ? [error.host] : [];
   if (problem.kind !== 'refused' && dead.length === 0) return error;

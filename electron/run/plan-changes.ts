@@ -44,14 +44,22 @@ function stepChanges(before: Step[], now: Step[]): string[] {
   const old = new Map(before.map((step) => [step.id, step]));
   const ids = new Set(now.map(({ id }) => id));
   const named = (step: Step): string => `"${stepLabel(step)}"`;
-  const covered = ({ host, action, guards, skip, after }: Step): object => ({ host, action, guards, skip: !skip, after });
+  const covered = ({ host, action, guards, skip, after }: Step): object => ({
+    host,
+    action,
+    guards,
+    skip: !skip,
+    after,
+  });
   const added = now.filter(({ id }) => !old.has(id)).map(named);
   const dropped = before.filter(({ id }) => !ids.has(id)).map(named);
   const altered = now.flatMap((step) => {
     const was = old.get(step.id);
     const field = was && firstDifference(covered(was), covered(step));
     // Steps wait for others once some have come or gone.
-    return field && !(field.startsWith('after') && added.length + dropped.length > 0) ? `${named(step)} (${field})` : [];
+    return field && !(field.startsWith('after') && added.length + dropped.length > 0)
+      ? `${named(step)} (${field})`
+      : [];
   });
   return Object.entries({ add: added, drop: dropped, alter: altered })
     .filter(([, steps]) => steps.length > 0)

@@ -48,7 +48,9 @@ export async function recheck(fleet: Fleet, state: RunState, probe: Scope['probe
   if (isSamePlan(state, now, again)) return;
   const approved = { assessment: before, plan: planRecovery(before, choices) };
   const reason =
-    again.refusals[0] ?? choicesNeeded(again)[0]?.question ?? describeChanges(approved, { assessment: now, plan: again });
+    again.refusals[0] ??
+    choicesNeeded(again)[0]?.question ??
+    describeChanges(approved, { assessment: now, plan: again });
   throw refusal(`The cluster has changed since this plan was made. ${reason}`);
 }
 

@@ -26,7 +26,12 @@ function followUpFor(state: RunState, host: string): FollowUp {
   const text = urgent
     ? `Keep ${host} off or isolated: its etcd would start on the data that was undone. If it returns, undo again.`
     : `${host} still has the run's changes. If it returns, undo again.`;
-  return { host, text: `${text} After a later run, make a new plan instead.`, command: `requorum undo ${state.run}`, urgent };
+  return {
+    host,
+    text: `${text} After a later run, make a new plan instead.`,
+    command: `requorum undo ${state.run}`,
+    urgent,
+  };
 }
 
 export async function undoSteps(pass: Pass): Promise<Ending> {

@@ -18,7 +18,9 @@ export function lastFatalLine(log: string): string | null {
     lines.findLast((one) => ETCD_DIES.test(one) || ETCD_REFUSES.test(one)) ??
     lines.findLast((one) => UNIT_FAILS.test(one));
   if (!line) return null;
-  const fields = ['msg', 'error'].flatMap((name) => new RegExp(`"${name}":"((?:[^"\\\\]|\\\\.)*)"`).exec(line)?.[1] ?? []);
+  const fields = ['msg', 'error'].flatMap(
+    (name) => new RegExp(`"${name}":"((?:[^"\\\\]|\\\\.)*)"`).exec(line)?.[1] ?? [],
+  );
   return (fields.join(': ').replaceAll('\\"', '"') || line).slice(0, 400);
 }
 
