@@ -123,7 +123,9 @@ test('clean-up needs neither the inventory nor the old members, and leaves the r
   const { connect, etcd, member, spares, requorum } = await startDrill('one-lost');
   const { run } = await expectOutcome(requorum(['recover', '--replace', 'n3=n4', ...YES]));
   writeFileSync(connect.inventory, readFileSync(connect.inventory, 'utf8').replace(/^n3\b.*\n/gm, ''));
-  await etcd.etcdctl(member(1), ['member', 'add', 'n9', '--learner', `--peer-urls=https://${member(1).address}:9`]);
+  // etcd turns a new member down for some seconds after another has connected.
+  const add = ['member', 'add', 'n9', '--learner', `--peer-urls=https://${member(1).address}:9`];
+  await expect(() => etcd.etcdctl(member(1), add)).toPass();
   await spares[0].powerOff();
 
   const away = await expectOutcome(requorum(['resume', run, ...YES]));

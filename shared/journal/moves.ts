@@ -69,7 +69,9 @@ function wasQuorumLostUnderIt({ clusters, observedAt, assessment, steps }: RunSt
     const own = [...steps.values()].filter(
       ({ step: { action } }) => 'member' in action && action.member.cluster === key,
     );
-    if (own.some(({ step, status }) => step.action.kind === 'prove-write' && status === 'done')) return true;
+    const proof = own.find(({ step, status }) => step.action.kind === 'prove-write' && status === 'done');
+    // A run that was killed just after that write may not have looked again.
+    if (proof) return observedAt > (proof.attempts.at(-1)?.endedAt ?? '');
     const served = assessment.clusters.some((before) => before.key === key && before.quorum === 'held');
     return served && own.every(({ step }) => step.action.kind !== 'swap');
   });
