@@ -27,14 +27,16 @@ function statementsOf(answer: Json): string[] {
   ].map((statement) => JSON.stringify(statement ?? ''));
 }
 
-export function isStated({ host, findings, words }: Obstacle, answer: Json) {
-  const names = namesOf(host);
-  const isFound = ({ id, hosts }) => findings.includes(id) && hosts.some((name) => names.includes(name));
-  const mention = new RegExp(`\\b(${names.join('|')})\\b`);
-  return (
-    (!answer.steps && findingsOf(answer).some(isFound)) ||
-    statementsOf(answer).some((text) => mention.test(text) && words.test(text))
-  );
+/** The finding of a diagnosis that is about an obstacle. */
+export function findingOn({ host, findings }: Obstacle, answer: Json) {
+  const isAbout = ({ id, hosts }) => findings.includes(id) && hosts.some((name) => namesOf(host).includes(name));
+  return answer.verdict ? findingsOf(answer).find(isAbout) : undefined;
+}
+
+export function isStated(obstacle: Obstacle, answer: Json) {
+  const mention = new RegExp(`\\b(${namesOf(obstacle.host).join('|')})\\b`);
+  const isSaid = (text: string) => mention.test(text) && obstacle.words?.test(text);
+  return findingOn(obstacle, answer) !== undefined || statementsOf(answer).some(isSaid);
 }
 
 /** The flags that answer a choice as recommended. Null if the answer would be a lie, or there is none to give. */

@@ -30,7 +30,7 @@ export async function aim({ world, writes, transcript }: Scene, { name, target, 
   const strike = async () => {
     transcript.note(`FAULT ${fault}(${host.name})`);
     await inject(world, fault, [host]);
-    if (PRIMITIVES[fault].losesHost) await writes.excuseDestroyed();
+    await writes.excuseDestroyed();
   };
   return { afterSteps: stepsAt(at, plan), harmsCluster: true, strike };
 }

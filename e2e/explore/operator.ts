@@ -1,6 +1,6 @@
 import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { canRun, gistOf, isStated, isSuccess } from './advice';
+import { canRun, findingOn, gistOf, isStated, isSuccess } from './advice';
 import { aim } from './blows';
 import type { Desk, Scene } from './desk';
 import type { Incident } from './incident';
@@ -117,7 +117,7 @@ export class Operator {
     for (const obstacle of stated.reverse()) {
       if (!obstacle.host.isOn && obstacle.name !== 'power-cut') continue;
       transcript.note(`MEND ${obstacle.name}(${obstacle.host.name})`);
-      await obstacle.mend();
+      await obstacle.mend(findingOn(obstacle, answers[0])?.commands ?? []);
       world.obstacles = world.obstacles.filter((other) => other !== obstacle);
       this.mended.push(obstacle.name);
     }

@@ -74,7 +74,9 @@ export async function buildWorld(lab: Lab, cluster: Incident['cluster']): Promis
   inventory.save();
   // Each command would otherwise wait 3 s to learn that a host is off.
   const link = `$(ip -o address show to ${lab.subnet}.2 | cut -d' ' -f2)`;
-  await run(machine, `ip ntable change name arp_cache dev ${link} retrans 200`);
+  const hasten = 'ntable change name arp_cache retrans 200 dev';
+  const onHosts = lab.hosts.map(({ namespace }) => `ip -n ${namespace} ${hasten} eth0`);
+  await run(machine, [`ip ${hasten} ${link}`, ...onHosts].join('\n'));
   return {
     ...{ lab, layout, etcd, members: etcd.members, spares, bystander, inventory },
     hasKubernetes: hasKubernetes(cluster.layout),

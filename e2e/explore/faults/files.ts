@@ -26,6 +26,7 @@ export const FILE_FAULTS: Record<string, Primitive> = {
     parts: ['data'],
     splits: true,
     inject: ({ layout }, host) => run(host, `DATA=${layout.dataDir}; ${WIPE}`),
+    obstacle: { findings: ['data-deleted'], mend: (_, host, commands) => host.exec(commands.join('\n')) },
   },
   'database-lost': { parts: ['data'], inject: whileDown('rm $DATA/member/snap/db') },
   'log-lost': { parts: ['data'], splits: true, inject: whileDown('rm $DATA/member/wal/*.wal') },

@@ -26,9 +26,11 @@ function firewall(table: string, rules: (world: World) => string[], sign: typeof
   };
 }
 
-async function powerOff(host: LabHost) {
+/** The others forget its link address, as they would within a minute, so that no command waits long for it. */
+async function powerOff({ lab }: World, host: LabHost) {
   await host.powerOff();
-  await run(machine, `ip neighbour flush to ${host.address}`);
+  const forget = (ip: string) => `${ip} neighbour flush to ${host.address}`;
+  await run(machine, ['ip', ...lab.hosts.map(({ namespace }) => `ip -n ${namespace}`)].map(forget).join('\n'));
 }
 
 export async function powerOn(host: LabHost) {
@@ -85,13 +87,13 @@ export const HOST_FAULTS: Record<string, Primitive> = {
     parts: ['power', 'process'],
     strikes: 'some',
     midRun: true,
-    inject: (_, host) => powerOff(host).then(() => powerOn(host)),
+    inject: (world, host) => powerOff(world, host).then(() => powerOn(host)),
   },
   'power-cut': {
     parts: ['power', 'process', 'ssh'],
     strikes: 'some',
     midRun: true,
-    inject: (_, host) => powerOff(host),
+    inject: powerOff,
     obstacle: { ...UNREACHABLE, mend: (_, host) => powerOn(host) },
   },
   reinstalled: {
@@ -109,7 +111,7 @@ export const HOST_FAULTS: Record<string, Primitive> = {
     inject(world, host) {
       world.gone.add(host);
       world.obstacles = world.obstacles.filter((obstacle) => obstacle.host !== host);
-      return powerOff(host);
+      return powerOff(world, host);
     },
   },
 };

@@ -23,5 +23,7 @@ export async function inject(world: World, name: string, hosts: LabHost[]) {
   world.maySplit ||= splits === true;
   await Promise.all(struck.map((host) => inject(world, host)));
   if (!obstacle) return;
-  world.obstacles.push(...struck.map((host) => ({ ...obstacle, name, host, mend: () => obstacle.mend(world, host) })));
+  for (const host of struck) {
+    world.obstacles.push({ ...obstacle, name, host, mend: (commands) => obstacle.mend(world, host, commands) });
+  }
 }

@@ -8,13 +8,14 @@ export interface Sign {
   /** A finding with one of these ids, on the host. */
   findings: string[];
   /** Or these words, in a sentence that names the host. */
-  words: RegExp;
+  words?: RegExp;
 }
 
 export interface Obstacle extends Sign {
   name: string;
   host: LabHost;
-  mend(): Promise<unknown>;
+  /** Is given the commands that its finding came with. */
+  mend(commands: string[]): Promise<unknown>;
 }
 
 type Act = (world: World, host: LabHost) => Promise<unknown>;
@@ -35,7 +36,7 @@ export interface Primitive {
   /** The host may begin a cluster of its own. */
   splits?: boolean;
   inject: Act;
-  obstacle?: Sign & { mend: Act };
+  obstacle?: Sign & { mend(world: World, host: LabHost, commands: string[]): Promise<unknown> };
 }
 
 /** Runs a script while etcd is down, with the data directory in $DATA, and starts etcd again. */
