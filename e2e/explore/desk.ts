@@ -3,7 +3,7 @@ import type { Oracle } from './oracle';
 import type { Json, Product, Transcript } from './product';
 import { run, succeeds, within } from './shell';
 import { servingHost } from './truth';
-import type { World } from './world';
+import { doomed, type World } from './world';
 import type { Writes } from './writes';
 
 export interface Scene {
@@ -56,6 +56,7 @@ export class Desk {
   async act(args: string[], blow?: Blow) {
     const { scene } = this;
     const { world, oracle, writes } = scene;
+    if (doomed(world).length > 0) await writes.excuseDestroyed();
     const expectUnchanged = oracle.watchFiles();
     const expectQuorumKept = await oracle.watchQuorum();
     let striking: Promise<number> | undefined;

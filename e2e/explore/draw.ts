@@ -55,7 +55,7 @@ export function drawIncident(seed: number): Incident {
     const target = random.oneOf(['joiner', 'survivor'] as const);
     incident.midRun = { name: random.oneOf(MID_RUN), target, at: random.between(0, 90) };
     if (random.chance(35)) incident.lostJournal = true;
-    else if (random.chance(35)) incident.otherMove = true;
+    if (!incident.lostJournal && random.chance(35)) incident.otherMove = true;
   }
   const hasGone = [...faults, incident.midRun].some((fault) => fault?.name === 'gone');
   if (hasGone && random.chance(hasKubernetes(cluster.layout) ? 25 : 40)) incident.goneReturns = true;

@@ -29,8 +29,9 @@ export interface Layout {
 const UNIT = {
   service: '/etc/systemd/system/etcd.service',
   stop: 'systemctl stop etcd',
-  crash: 'systemctl stop --no-block etcd; systemctl kill -s KILL etcd || true; systemctl stop etcd',
-  start: 'systemctl daemon-reload; systemctl reset-failed etcd || true; systemctl start --no-block etcd',
+  // Another fault may have taken the unit away.
+  crash: '(set +e; systemctl stop --no-block etcd; systemctl kill -s KILL etcd; systemctl stop etcd; true)',
+  start: '(set +e; systemctl reset-failed etcd; systemctl start --no-block etcd; true)',
   isFenced: '! systemctl is-active etcd | grep -q ^activ',
 };
 

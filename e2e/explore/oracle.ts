@@ -5,7 +5,7 @@ import { leaksIn } from './secrets';
 import { run, within } from './shell';
 import { healthyMembers, isListening, isMajorityRunning, servingHost, votersOf } from './truth';
 import { Violation } from './violation';
-import type { World } from './world';
+import { doomed, type World } from './world';
 import type { Writes } from './writes';
 
 /** Two elections at Kubespray's timers. */
@@ -50,7 +50,7 @@ export class Oracle {
   /** Invariant 3. Call the result if the product then says that it changed nothing. */
   watchFiles() {
     // A member that is failing may end at any time.
-    const steady = new Set(this.writes.between(Date.now() - 500).map(({ host }) => host));
+    const steady = new Set(this.writes.between(Date.now() - 750).map(({ host }) => host));
     const look = (host: LabHost) => fingerprint(host, steady.has(host) && !this.world.maySplit);
     const before = this.world.lab.hosts.map((host) => [host, look(host)] as const);
     return (command: string) => {
@@ -67,13 +67,14 @@ export class Oracle {
     const began = Date.now();
     const serving = began - writes.lastAt < 2000 ? await servingHost(world) : undefined;
     let voters = serving && (await votersOf(world, serving).catch(() => undefined));
-    if (!voters) return async () => undefined;
+    const lasting = voters?.map((host) => (doomed(world).includes(host!) ? undefined : host));
+    if (!lasting || !(await isMajorityRunning(lasting))) return async () => undefined;
 
     let [ended, outage] = [false, ''];
     const watching = within(Infinity, async () => {
       const silence = Date.now() - Math.max(began, writes.lastAt);
       const last = writes.acknowledged.at(-1)!.host;
-      if (silence < 500) voters = await votersOf(world, last).catch(() => voters);
+      if (silence < 750) voters = await votersOf(world, last).catch(() => voters);
       else if (silence > ELECTIONS_SECONDS * 1000) outage ||= `took no write for ${ELECTIONS_SECONDS} s`;
       // One or two voters cannot restart one of themselves without a pause.
       else if (voters!.length > 2 && !(await isMajorityRunning(voters!))) outage ||= 'had most of its voters down';

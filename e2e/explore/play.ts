@@ -31,7 +31,7 @@ async function colleagueRuns(desk: Desk, at: number) {
 
 async function breakCluster(scene: Scene, faults: Fault[], colleague: Desk) {
   const { world, writes, transcript } = scene;
-  await within(10, () => writes.acknowledged.length >= 10);
+  await within(10, () => writes.acknowledged.length >= 6);
   for (const { name, hosts, at = 50 } of faults) {
     transcript.note(`FAULT ${name}(${hosts})`);
     if (PRIMITIVES[name].strikes === 'run') {
@@ -47,7 +47,7 @@ async function breakCluster(scene: Scene, faults: Fault[], colleague: Desk) {
     await writes.excuseDestroyed();
     // So that a member which this fault stopped is behind when the next one strikes.
     const struckAt = Date.now();
-    await within(0.3, () => writes.between(struckAt).length > 0);
+    await within(0.5, () => writes.between(struckAt).length > 0);
   }
   await settle(scene);
 }

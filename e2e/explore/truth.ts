@@ -85,7 +85,7 @@ async function checkKubernetes(world: World, hosts: LabHost[]) {
 export async function healthyMembers(world: World) {
   const { gateway } = world.etcd;
   const first = await servingHost(world);
-  if (!first) throw new Error("no host serves the cluster's data");
+  if (!first) throw new Error("no host serves, or only with none of the cluster's data");
   const hosts = (await membersSeenBy(world, first)).map(({ name, host, isLearner, peerURLs }) => {
     if (!host) throw new Error(`a member has the peer URL ${peerURLs}`);
     if (isLearner || !name || !host.isOn) throw new Error(`${host.name} is listed, but does not vote`);

@@ -38,15 +38,21 @@ export interface World {
 /** The hosts that are members, or may become so. */
 export const survivors = ({ members, spares, gone }: World) => [...members, ...spares].filter((one) => !gone.has(one));
 
+/** etcd notices within 30 s that its files were deleted, and exits with nobody's help. */
+export const doomed = ({ obstacles }: World) =>
+  obstacles.filter(({ name }) => name === 'deleted-while-running').map(({ host }) => host);
+
 const BYSTANDER_UNIT = `[Service]
 Type=notify
-ExecStart=/usr/local/bin/etcd --name other --data-dir /var/lib/etcd --heartbeat-interval 50 --election-timeout 250
+EnvironmentFile=/etc/etcd.env
+ExecStart=/usr/local/bin/etcd
 [Install]
 WantedBy=multi-user.target
 `;
 
 async function bootBystander(lab: Lab) {
   const [host] = await lab.boot(['b1'], { layers: [await etcdLayer('3.5')] });
+  await host.write('/etc/etcd.env', 'ETCD_NAME=other\nETCD_DATA_DIR=/var/lib/etcd\n');
   await host.write('/etc/systemd/system/etcd.service', BYSTANDER_UNIT);
   await run(host, 'systemctl enable -q --now etcd; etcdctl put /theirs untouched');
   return host;

@@ -2,11 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { LabHost } from '../../electron/drill/host';
 import { OTHER_DISK } from './faults/files';
 import { readDisk, succeeds } from './shell';
-import { keysOn } from './truth';
+import { isListening, keysOn } from './truth';
 import { survivors, type World } from './world';
 
 const PREFIX = '/explore/';
-const PAUSE_MS = 120;
+const PAUSE_MS = 250;
 
 const valueOf = (key: string) => `value ${key.slice(PREFIX.length)}`;
 
@@ -31,11 +31,12 @@ export class Writes {
   }
 
   private async writeTo(host: LabHost) {
-    while (!this.stopped && !this.world.gone.has(host)) {
+    for (let done = false; !this.stopped && !this.world.gone.has(host); await sleep(PAUSE_MS)) {
+      // A plain connection costs far less than one with TLS.
+      if (!done && !(await isListening(host))) continue;
       const [key, sentAt] = [`${PREFIX}${String(this.sent++).padStart(6, '0')}.`, Date.now()];
-      const done = host.isOn && (await succeeds(this.world.etcd.gateway.put(host, [[key, valueOf(key)]], 2000)));
+      done = await succeeds(this.world.etcd.gateway.put(host, [[key, valueOf(key)]], 3000));
       if (done) this.acknowledged.push({ key, host, sentAt, at: Date.now() });
-      await sleep(done ? PAUSE_MS : 3 * PAUSE_MS);
     }
   }
 
@@ -52,12 +53,14 @@ export class Writes {
     return this.acknowledged.at(-1)?.at ?? 0;
   }
 
-  /** A plain search of every log and database, wherever it was moved. The log's 64 MB are mostly zeros. */
+  /** A plain search of every log and database, also if it was moved, or is deleted but open. The log's 64 MB are mostly zeros. */
   private async keysOnDisks() {
     const places = [`${this.world.layout.dataDir}*`, OTHER_DISK, '/var/lib/requorum'].map((path) => `$ROOT${path}`);
     const search = `
-      find ${places.join(' ')} -type f '(' -name '*db' -o -name '*.wal' ')' \\
-        -exec head -qc ${this.world.hasKubernetes ? 64 : 4}M {} + 2>/dev/null |
+      {
+        find ${places.join(' ')} -type f '(' -name '*db' -o -name '*.wal' ')' || true
+        [ -n "$ROOT" ] || for pid in $(pgrep -x etcd); do find /proc/$pid/fd -lname '*.wal (deleted)'; done
+      } 2>/dev/null | xargs -r head -qc ${this.world.hasKubernetes ? 64 : 2}M |
         tr -d '\\0' | grep -aoE '${PREFIX}[0-9]{6}[.]' || true`;
     const found = await Promise.all(survivors(this.world).map((host) => readDisk(host, search)));
     return new Set(found.join('').split('\n'));

@@ -60,7 +60,8 @@ export const FILE_FAULTS: Record<string, Primitive> = {
     obstacle: {
       findings: ['service-missing'],
       words: /(unit|manifest).* missing/i,
-      mend: ({ layout }, host) => run(host, `mv /root/service ${layout.service}; ${layout.start}`),
+      mend: ({ layout }, host) =>
+        run(host, `mv /root/service ${layout.service}; systemctl daemon-reload; ${layout.start}`),
     },
   },
   'settings-lost': {
