@@ -43,9 +43,11 @@ export function isStated(obstacle: Obstacle, answer: Json) {
 export function answerTo(choice: Json, world: World): string[] | null {
   const { kind, host, recommended } = choice;
   const isGone = (label: string) => world.gone.has(hostCalled(world, label)!);
+  const isObstructed = (label: string) => world.obstacles.some((one) => one.host === hostCalled(world, label));
   switch (kind) {
     case 'gone':
-      if (!isGone(host) && recommended !== host) return null;
+      // A host in its own place means "reinstalled", which is not why an obstructed one fails.
+      if (!isGone(host) && (recommended !== host || isObstructed(host))) return null;
       return recommended ? ['--replace', `${host}=${recommended}`] : ['--remove', host];
     case 'confirm-off':
       return choice.hosts.every((label) => hostCalled(world, label)?.isOn === false) ? ['--confirm-off'] : null;
