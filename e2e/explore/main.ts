@@ -30,7 +30,7 @@ const options = new Command('npm run explore --')
   .option('--jobs <number>', 'how many labs side by side', wholeNumber, 3)
   .option('--product <path>', "a built requorum.cjs; default: this checkout's, built anew")
   .option('--no-shrink', 'do not look for the fewest faults that still fail')
-  .option('--no-kubernetes', 'pass over the seeds that have it')
+  .option('--layout <names>', 'pass over the seeds of other layouts', (text) => text.split(','))
   .option('--keep', 'keep the transcripts of seeds that pass too')
   .option('--list', 'print the incidents, and run nothing')
   .parse()
@@ -43,7 +43,7 @@ function chosenIncidents(): [title: string, Incident][] {
   if (!options.seed) console.log(`Seeds ${from} to ${seeds.at(-1)}`);
   return seeds
     .map((seed): [string, Incident] => [String(seed), drawIncident(seed)])
-    .filter(([, { cluster }]) => options.kubernetes || !hasKubernetes(cluster.layout));
+    .filter(([, { cluster }]) => options.layout?.includes(cluster.layout) ?? true);
 }
 
 async function preparePool(incidents: Incident[]) {

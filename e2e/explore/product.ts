@@ -80,7 +80,9 @@ export class Product {
     if (hung) throw new Violation(4, `${command} did not end within ${this.deadlineSeconds} s`);
     if (child.killed) return { json: null, stderr };
     try {
-      return { json: JSON.parse(stdout), stderr };
+      // Early releases give the verdict only as the exit status.
+      const verdict = command === 'diagnose' && { verdict: code === 0 ? 'healthy' : 'problem' };
+      return { json: { ...verdict, ...JSON.parse(stdout) }, stderr };
     } catch {
       throw new Violation(4, `${command} gave no JSON: ${stderr.slice(-300)}`);
     }
