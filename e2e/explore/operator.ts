@@ -49,9 +49,11 @@ export class Operator {
       }
       const ending = hasWork ? await this.runPlan(plan, flags) : plan;
       last = ending ? gistOf(ending) : 'killed';
-      if (hasWork && ending?.outcome !== 'refused') continue;
-      if ((await this.mendStated(diagnosis, ending)) || (await this.correctInventory())) continue;
-      if (++wasted > MAX_WASTED_LOOKS) {
+      const hasRun = hasWork && ending?.outcome !== 'refused';
+      const hasGotOn = hasRun || (await this.mendStated(diagnosis, ending)) || (await this.correctInventory());
+      wasted = hasGotOn ? 0 : wasted + 1;
+      if (hasGotOn) continue;
+      if (wasted > MAX_WASTED_LOOKS) {
         const left = this.scene.world.obstacles.map(({ name, host }) => `${name}(${host.name})`).join() || 'none';
         throw new Violation(4, `a dead end. Unstated obstacles: ${left}. ${gistOf(diagnosis)}. Plan: ${last}`);
       }
