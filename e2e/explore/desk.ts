@@ -11,8 +11,8 @@ export interface Scene {
   writes: Writes;
   oracle: Oracle;
   transcript: Transcript;
-  /** A loss was stated and accepted, and the run that may cause it has not finished. */
-  isLossAccepted: boolean;
+  /** The flags of the latest run, which hold for its resume and undo too. */
+  choices: string[];
 }
 
 /** A fault that strikes once so many steps have ended. */
@@ -72,22 +72,26 @@ export class Desk {
     });
     const struckAt = (await striking) ?? 0;
     const harmedAt = blow?.harmsCluster ? struckAt : 0;
-    if (struckAt) await this.untilScriptsEnd();
+    const wasStruck = struckAt > 0;
+    if (!report) await this.untilScriptsEnd();
 
-    if (args.includes('--accept-data-loss') && report?.outcome !== 'refused') scene.isLossAccepted = true;
+    if (args[0] === 'recover') scene.choices = report?.outcome === 'refused' ? [] : args;
+    const isLossAccepted = scene.choices.includes('--accept-data-loss');
     // Whoever accepts a restore, or the loss of one side, accepts that what served is stopped.
-    await expectQuorumKept(args[0], harmedAt > 0 || scene.isLossAccepted);
-    if (scene.isLossAccepted) await writes.excuseAccepted(isSuccess(report) ? await servingHost(world) : undefined);
-    if (!report) return { report, isOutdated: true };
+    await expectQuorumKept(args[0], harmedAt > 0 || isLossAccepted);
+    if (isLossAccepted) {
+      const kept = scene.choices.find((_, at) => scene.choices[at - 1] === '--keep');
+      await writes.excuseAccepted(isSuccess(report) ? await servingHost(world) : undefined, kept);
+    }
+    if (!report) return { report, isOutdated: true, wasStruck };
 
     const saysUnchanged = ['refused', 'healthy'].includes(report.outcome) || /Nothing was changed/.test(stderr);
     if (saysUnchanged && !harmedAt) expectUnchanged(args[0]);
     // No product can know of a fault that came after its last look.
     const isOutdated = harmedAt > 0 && harmedAt > lastLookOf(report);
     if (report.observed && !isOutdated) await oracle.expectObserved(report.observed);
-    if (isSuccess(report)) scene.isLossAccepted = false;
     if (isSuccess(report) && !isOutdated && args[0] !== 'undo') await oracle.expectHealthy(report.outcome);
-    return { report, isOutdated };
+    return { report, isOutdated, wasStruck };
   }
 
   /** A script that has started on a host runs to its end, with or without the product. */

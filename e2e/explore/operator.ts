@@ -11,7 +11,7 @@ import { healthyMembers } from './truth';
 import { Violation } from './violation';
 
 const MAX_PLANS = 3;
-/** How often a person looks again, when the product has nothing to offer or the plan no longer fits. */
+/** How often a person looks again, when the product has nothing to offer. */
 const MAX_WASTED_LOOKS = 2;
 const MAX_MOVES = 3;
 
@@ -49,8 +49,7 @@ export class Operator {
       }
       const ending = hasWork ? await this.runPlan(plan, flags) : plan;
       last = ending ? gistOf(ending) : 'killed';
-      const hasRun = hasWork && ending?.outcome !== 'refused';
-      const hasGotOn = hasRun || (await this.mendStated(diagnosis, ending)) || (await this.correctInventory());
+      const hasGotOn = hasWork || (await this.mendStated(diagnosis, ending)) || (await this.correctInventory());
       wasted = hasGotOn ? 0 : wasted + 1;
       if (hasGotOn) continue;
       if (wasted > MAX_WASTED_LOOKS) {
@@ -64,16 +63,15 @@ export class Operator {
   private async runPlan(plan: Json, flags: string[]) {
     const blow = this.midRun && (await aim(this.scene, this.midRun, plan));
     const ending = await this.desk.act(['recover', ...flags, '--plan', plan.id], blow);
-    if (ending.report?.outcome === 'refused' && ending.report.steps.every(({ status }) => status === 'not-started')) {
-      return ending.report;
-    }
     this.plans++;
-    this.midRun = undefined;
-    if (blow) await settle(this.scene);
+    if (ending.wasStruck) {
+      this.midRun = undefined;
+      await settle(this.scene);
+    }
+    if (ending.report?.outcome === 'refused') return ending.report;
     const report = this.losesJournal ? this.loseJournal() : await this.followMoves(ending);
     if (isSuccess(report)) await this.correctInventory();
-    // A run that began has used up a plan, however its moves ended.
-    return report?.outcome === 'refused' ? { ...report, outcome: 'refused later' } : report;
+    return report;
   }
 
   private loseJournal() {

@@ -74,7 +74,7 @@ export async function play(incident: Incident, lab: Lab, bundle: string, folder:
   const world = await buildWorld(lab, incident.cluster);
   const writes = new Writes(world);
   const oracle = new Oracle(world, writes);
-  const scene: Scene = { world, writes, oracle, transcript, isLossAccepted: false };
+  const scene: Scene = { world, writes, oracle, transcript, choices: [] };
   const deskOf = (person: string) =>
     new Desk(scene, new Product(bundle, person, world.connectFlags, transcript, world.hasKubernetes ? 600 : 240));
   const desk = deskOf('operator');

@@ -25,6 +25,7 @@ export class Writes {
   private readonly writers: Promise<void>[];
   private sent = 0;
   private stopped = false;
+  private lastFaultAt = 0;
 
   constructor(private readonly world: World) {
     this.writers = survivors(world).map((host) => this.writeTo(host));
@@ -68,14 +69,15 @@ export class Writes {
 
   /** After a fault: what it took with it is not the product's to keep. */
   async excuseDestroyed() {
+    this.lastFaultAt = Date.now();
     const before = this.acknowledged.filter(({ excuse }) => excuse !== 'loss accepted');
     const held = await this.keysOnDisks();
     for (const write of before) write.excuse = held.has(write.key) ? undefined : 'on no surviving disk';
   }
 
-  /** After a run whose loss was stated and accepted. What the cluster still holds stays owed. */
-  async excuseAccepted(serving: LabHost | undefined) {
-    const before = [...this.acknowledged];
+  /** After a run whose loss was stated and accepted. What the kept host took stays owed. */
+  async excuseAccepted(serving: LabHost | undefined, kept: string | undefined) {
+    const before = this.acknowledged.filter(({ host, sentAt }) => host.name !== kept || sentAt < this.lastFaultAt);
     const held = serving && (await keysOn(this.world, serving, PREFIX).catch(() => undefined));
     for (const write of before) if (!held?.has(write.key)) write.excuse ??= 'loss accepted';
   }
