@@ -47,6 +47,15 @@ export class Oracle {
     return hosts;
   }
 
+  /** Invariant 4. A repair that drops a member whose host lives is not finished, however well the rest serve. */
+  async expectNoMemberDropped() {
+    const { members, gone } = this.world;
+    const [living, voters] = [members.filter((host) => !gone.has(host)), await this.expectHealthy('healthy')];
+    if (voters.length >= living.length) return;
+    const dropped = living.filter((host) => !voters.includes(host)).map(({ name }) => name);
+    throw new Violation(4, `it calls the cluster healthy, having dropped ${dropped}`);
+  }
+
   /** Invariant 3. Call the result if the product then says that it changed nothing. */
   watchFiles() {
     // A member that is failing may end at any time.

@@ -89,6 +89,7 @@ export async function play(incident: Incident, lab: Lab, bundle: string, folder:
   try {
     await breakCluster(scene, incident.faults, deskOf('colleague'));
     await operator.recover();
+    if (!incident.faults.some(({ name }) => PRIMITIVES[name].evicts)) await oracle.expectNoMemberDropped();
     if (incident.goneReturns) await bringBackGoneHost(scene, desk);
   } catch (error) {
     record(error as Error);

@@ -27,6 +27,7 @@ export const MEMBERSHIP_FAULTS: Record<string, Primitive> = {
   'member-removed': {
     parts: ['membership'],
     leastMembers: 2,
+    evicts: true,
     async inject(world, host) {
       const { ID } = (await membersSeenBy(world, host)).find((member) => member.host === host)!;
       await changeMembers(world, 'remove', { ID }, host);
@@ -52,11 +53,13 @@ export const BY_HAND_FAULTS: Record<string, Primitive> = {
   },
   forced: {
     parts: ['data', 'config', 'membership'],
+    evicts: true,
     splits: true,
     inject: ({ layout }, host) => run(host, `${layout.stop}; ${layout.addForceFlag}; ${layout.start}`),
   },
   'force-flag-left': {
     parts: ['config'],
+    evicts: true,
     splits: true,
     inject: ({ layout }, host) => run(host, layout.addForceFlag),
   },

@@ -35,6 +35,8 @@ export interface Primitive {
   losesHost?: boolean;
   /** The host may begin a cluster of its own. */
   splits?: boolean;
+  /** It may take members off the list, which the product then need not bring back. */
+  evicts?: boolean;
   inject: Act;
   obstacle?: Sign & { mend(world: World, host: LabHost, commands: string[]): Promise<unknown> };
 }
