@@ -202,7 +202,7 @@ test('the database of a removed member is offered when the others are lost @long
     .not.toBe('0\n');
   await etcd.stop(member(3));
   await Promise.all([member(1).powerOff(), member(2).powerOff()]);
-  expect((await requorum(['diagnose', '--json'])).json().headline).toContain('1 copy of the data to restore from');
+  expect((await requorum(['diagnose', '--json'])).json().headline).toContain('2 copies of the data to restore from');
   await expectFinished(
     drill,
     ['--replace', 'n1=n4', '--replace', 'n2=n5', '--confirm-off', '--accept-data-loss'],
@@ -217,9 +217,11 @@ test('what an earlier run set aside is ranked with the other copies, in the head
   const { member, requorum } = drill;
   const { run } = await expectFinished(drill, ['--remove', 'n2', '--remove', 'n3', '--confirm-off'], ['n1']);
   await member(1).run(sh`systemctl stop etcd; rm -r /var/lib/etcd/member`);
-  expect((await requorum(['diagnose', '--json'])).json().headline).toContain('1 copy of the data to restore from');
+  expect((await requorum(['diagnose', '--json'])).json().headline).toContain('2 copies of the data to restore from');
   const path = `/var/lib/requorum/${run}/etcd-main/original/member/snap/db`;
-  expect((await planOf(requorum)).choicesNeeded).toMatchObject([{ kind: 'snapshot', backups: [{ place: { path } }] }]);
+  expect((await planOf(requorum)).choicesNeeded).toMatchObject([
+    { kind: 'snapshot', backups: [{ place: { path } }, { kind: 'backup' }] },
+  ]);
 });
 
 test("a member's data is found on a host that has lost its unit, wherever it lies @long", async ({ startDrill }) => {

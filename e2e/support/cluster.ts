@@ -29,12 +29,14 @@ export async function expectHealthy(etcd: DrillEtcd, hosts: LabHost[], keys = et
   expect(members.map(({ address, voting }) => `${address} ${voting ? 'votes' : 'does not vote'}`).sort()).toEqual(
     hosts.map(({ address }) => `${address} votes`).sort(),
   );
+  // A writer may still be adding to them.
+  const acknowledged = [...keys];
   const proof = randomUUID();
   await etcd.etcdctl(hosts[hosts.length - 1], ['put', '/proof', proof]);
   for (const host of hosts) {
     expect(await etcd.etcdctl(host, ['get', '/proof', '--print-value-only']), host.name).toBe(`${proof}\n`);
     const held = await keysOn(etcd, host);
-    const lost = [...keys].filter(([key, value]) => held.get(key) !== value).map(([key]) => key);
+    const lost = acknowledged.filter(([key, value]) => held.get(key) !== value).map(([key]) => key);
     expect(lost, `keys that ${host.name} lacks`).toEqual([]);
   }
 }

@@ -8,6 +8,7 @@ import {
   type Inventory,
   type InventoryHost,
 } from '../model';
+import { hostsOf } from '../queries/etcd';
 import { linkedGroups } from '../queries/groups';
 import { asUnreached } from './machines';
 
@@ -34,12 +35,16 @@ function isUnused(etcd: EtcdFacts): boolean {
 
 const isListed = ({ roles, markedBroken }: InventoryHost): boolean => markedBroken || roles.includes('etcd');
 
+/** An inventory goes on listing the hosts that a run has taken out, until someone corrects it. */
+function takenOutBy({ record }: HostFacts): string[] {
+  return hostsOf(record?.intent.former ?? []);
+}
+
 /** Hosts that are tied to each other, directly or through a third. The sides of a split stay together. */
 function groupsOf(hosts: readonly HostFacts[], listed: ReadonlySet<string>): HostFacts[][] {
   // Without data, a former member has only its configuration, which under kubeadm names none that joined after it.
   const wasMemberWith = ({ name, etcd, system }: HostFacts, other: HostFacts): boolean =>
-    listed.has(name) &&
-    listed.has(other.name) &&
+    (takenOutBy(other).includes(name) || (listed.has(name) && listed.has(other.name))) &&
     etcd.every(({ disk }) => disk.state === 'empty') &&
     (system?.leftovers.cas ?? []).some((one) => other.system?.leftovers.cas.includes(one));
   const knows = (host: HostFacts, other: HostFacts): boolean => {
@@ -54,7 +59,7 @@ function chooseGroup({ hosts }: Inventory, groups: HostFacts[][]): HostFacts[] {
   const listed = hosts.filter(isListed);
   const planes = hosts.filter(({ roles }) => roles.includes('control-plane'));
   const count = (group: HostFacts[], pointers: InventoryHost[]): number => {
-    const known = [...group.map(({ name }) => name), ...group.flatMap(tiesOf)];
+    const known = [...group.map(({ name }) => name), ...group.flatMap(tiesOf), ...group.flatMap(takenOutBy)];
     return pointers.filter(({ name, address, bindAddress, accessAddress }) =>
       [name, accessAddress ?? bindAddress ?? address].some((one) => known.includes(one)),
     ).length;
