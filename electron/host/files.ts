@@ -3,6 +3,7 @@ import { run, Script, sh, shellFunction } from './script';
 
 export const EXISTS = shellFunction('files.sh', 'exists');
 export const LIST_FOLDER = shellFunction('files.sh', 'list_folder');
+export const UNMOUNTED = shellFunction('files.sh', 'unmounted');
 export const SEND_AS = shellFunction('files.sh', 'send_as');
 
 /** Prints the first of these files that exists, if any does. */

@@ -16,6 +16,7 @@ import { readDisk } from '../etcd/disk';
 import { probePeers } from '../etcd/peers';
 import { UnreachableError, type Fleet } from '../ssh/types';
 import { instancesOf } from './hosts';
+import { LinkWatch } from './link-watch';
 import { LOOK_SECONDS, lookScript, parseLook, type Look } from './look';
 import { pictureOf, type Sighting } from './picture';
 
@@ -73,6 +74,7 @@ export class ClusterWatch {
   private readonly looks = new Map<string, HostPoll>();
   private readonly probes = new Map<string, Poll<PeerProbe>>();
   readonly key: ClusterKey;
+  readonly links: LinkWatch;
 
   constructor(
     private readonly fleet: Fleet,
@@ -82,6 +84,7 @@ export class ClusterWatch {
     private readonly onNews: () => void,
   ) {
     this.key = key;
+    this.links = new LinkWatch(fleet);
     this.list = { clusterId: id, members };
   }
 
@@ -97,6 +100,7 @@ export class ClusterWatch {
     const listed = this.list.members.map((member) => this.hostOf(member));
     const watched = this.instances.filter(({ host }) => listed.includes(host) || kept.includes(host));
     for (const instance of watched) this.look(instance, since);
+    this.links.ask(this.picture(), this.instances);
 
     const witness = watched.find(
       ({ host }) => !this.looks.get(host)?.isQuiet && this.looks.get(host)?.look?.hasData !== false,

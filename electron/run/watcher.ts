@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { EtcdCluster, Step } from '../../shared/model';
-import { labelOf, votersAmong } from '../../shared/queries/etcd';
+import type { Action, EtcdCluster, Step } from '../../shared/model';
+import { hostsOf, labelOf, votersAmong } from '../../shared/queries/etcd';
 import { agree, listOf } from '../../shared/words';
 import type { Fleet } from '../ssh/types';
 import { ClusterWatch } from './cluster-watch';
@@ -13,6 +13,16 @@ const LONGEST_ROUND_MS = 5000;
 /** A revision changes with every write, and is no news. */
 const gist = (clusters: EtcdCluster[]): string =>
   JSON.stringify(clusters, (key, value: unknown) => (key === 'revision' ? null : value));
+
+/** The hosts whose etcd must reach its peers for this action to end. etcd adds no member while one is cut off. */
+function hostsAwaited(action: Action, cluster?: EtcdCluster): string[] {
+  if (action.kind === 'add-learner' || action.kind === 'join-control-plane') return hostsOf(cluster?.members ?? []);
+  if (action.kind === 'prove-cluster') return hostsOf(action.members);
+  if ('via' in action) return [action.via.host];
+  return ['await-serving', 'catch-up', 'restart', 'prove-write'].includes(action.kind)
+    ? hostsOf([memberOf(action) ?? []].flat())
+    : [];
+}
 
 /** Looks at the members during a pass, whatever the steps are doing, and records each change. */
 export class Watcher {
@@ -84,7 +94,6 @@ export class Watcher {
   whyHopeless({ host, action }: Step): string | null {
     const { state } = this.journal;
     const dead = this.deadHosts();
-    if (dead.length === 0) return null;
     const silent = (hosts: string[]): string =>
       `${listOf(hosts)} ${agree(hosts, 'has', 'have')} gone silent, to SSH and to the other members`;
     const subject = memberOf(action) ?? ('via' in action ? action.via : undefined);
@@ -96,7 +105,10 @@ export class Watcher {
       ({ step }) => step.action.kind === 'swap' && step.action.member.cluster === watch?.key,
     );
     const swappedAt = swap && Date.parse(swap.attempts.at(-1)?.endedAt ?? '');
-    if (watch && cluster?.quorum === 'lost' && (swappedAt === undefined || watch.listedAt > swappedAt)) {
+    const isListCurrent = watch && (swappedAt === undefined || watch.listedAt > swappedAt);
+    const complaint = isListCurrent && watch.links.complaintAbout(hostsAwaited(action, cluster));
+    if (complaint) return complaint;
+    if (isListCurrent && cluster?.quorum === 'lost') {
       const away = votersAmong(cluster.members).filter((member) => member.state === 'unreachable');
       const lost = away.map(labelOf).filter((name) => dead.includes(name));
       if (lost.length > 0 && cluster.voters - away.length < cluster.votersNeeded) {

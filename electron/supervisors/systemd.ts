@@ -45,7 +45,10 @@ export function systemd({ unit, unitFile, binary }: Extract<EtcdService, { super
         $(systemctl show -p EnvironmentFiles ${unit} | sed -n 's|^EnvironmentFiles=\\(/etc/[^ ]*\\).*|\\1|p')`,
       definition: unitFile,
       holdFile: hold,
-      enable: sh`systemctl enable -q --no-reload ${unit}`,
+      // systemd reads a unit that is new to it when it is first used. One that it remembers needs a reload.
+      enable: sh`
+        systemctl enable -q --no-reload ${unit}
+        [ "$(systemctl show -p LoadState,NeedDaemonReload ${unit} | grep -cE '=(loaded|no)$')" = 2 ] || ${reload}`,
       disable: sh`systemctl disable -q ${unit} 2>/dev/null || true`,
     },
     logTail: (count) => sh`timeout 3 journalctl -q -u ${unit} -n ${count} -o cat --no-pager`,

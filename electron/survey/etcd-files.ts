@@ -8,7 +8,7 @@ import {
 import { folderOf } from '../../shared/paths';
 import { parseCertificates, printCertificates } from '../certificates/read';
 import { printDeleted } from '../etcd/disk/deleted';
-import { checkSections, EXISTS, linesOf, LIST_FOLDER, sh, trySections, type Check } from '../host';
+import { checkSections, EXISTS, linesOf, LIST_FOLDER, sh, trySections, UNMOUNTED, type Check } from '../host';
 import type { Shell } from '../ssh/types';
 import { supervisorOf } from '../supervisors';
 import { parseFileSystems, printFileSystems } from './disk';
@@ -19,6 +19,8 @@ const DATA_FILE = /^\d+ \d+ (db|.*\.wal)$/m;
 
 const SUBJECTS = {
   data: "etcd's data",
+  unmounted: "etcd's data",
+  founded: "the size of etcd's data",
   open: "etcd's open files",
   used: "the size of etcd's data",
   free: "the room on etcd's disk",
@@ -35,6 +37,8 @@ interface Files extends Pick<EtcdFacts, 'version' | 'missingTools' | 'missingFil
   /** The process has files open that are not in their place. */
   mayBeDeleted: boolean;
   usedBytes: number;
+  unmounted?: string;
+  begunAt?: string;
   fileSystems: FileSystemFacts[];
   certificates: CertificateFacts[];
 }
@@ -52,6 +56,9 @@ export async function readFiles(shell: Shell, instance: Instance, isRunning: boo
   const folder = settings['cert-file'] ? folderOf(settings['cert-file']) : '/nonexistent';
   const sections = await trySections(shell, {
     data: sh`${LIST_FOLDER} ${dataDir}/member/snap && ${LIST_FOLDER} ${walDir}`,
+    unmounted: sh`${UNMOUNTED} ${dataDir}; ${UNMOUNTED} ${walDir}`,
+    // A restored or forced member starts with a raft snapshot, and any other soon gets one.
+    founded: sh`set -- ${dataDir}/member/snap/*.snap; [ -e "$1" ] || stat -Lc %Y ${dataDir}/member 2>/dev/null || true`,
     open: isRunning ? printDeleted(supervisor.pids, paths) : sh`:`,
     // Either folder may be absent, and files go while they are counted.
     used: sh`du -skcL ${dataDir}/member ${walDir} 2>/dev/null | tail -n 1 | grep total`,
@@ -68,6 +75,8 @@ export async function readFiles(shell: Shell, instance: Instance, isRunning: boo
   const seen = await checkSections(check, sections, SUBJECTS);
   return {
     data: sections.data.failure ? 'unknown' : DATA_FILE.test(seen.data) ? 'present' : 'absent',
+    ...(seen.unmounted && DATA_FILE.test(seen.data) && { unmounted: linesOf(seen.unmounted)[0] }),
+    ...(Number(seen.founded) > 0 && { begunAt: new Date(Number(seen.founded) * 1000).toISOString() }),
     mayBeDeleted: seen.open !== '',
     usedBytes: (Number.parseInt(seen.used) || 0) * 1024,
     fileSystems: parseFileSystems(seen.free),

@@ -102,6 +102,8 @@ export async function readEtcd(
     usedBytes: files?.usedBytes ?? 0,
     freeBytes: fileSystems[0]?.freeBytes ?? 0,
     fileSystems,
+    unmounted: files?.unmounted,
+    begunAt: files?.begunAt,
     alarms: stored?.alarms,
     deleted,
   };

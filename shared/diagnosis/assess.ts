@@ -97,6 +97,7 @@ function whyNothingSeen({ hosts }: Observation, findings: Diagnosed[]): string {
 function dataRisk(observation: Observation, first: Diagnosed): string {
   const { clusters } = observation;
   if (first.id === 'members-unseen') return 'The real data may be elsewhere.';
+  if (first.id === 'cluster-emptied') return 'Writes that it accepts now will be lost.';
   const splits = clusters.map(({ key }) => splitOf(observation, key));
   if (splits.some((sides) => sides.filter((side) => !isEmpty(side)).length > 1)) return "One side's data is at risk.";
   if (splits.some((sides) => sides.some(({ serves }) => serves)))

@@ -6,6 +6,7 @@ import { caMismatch } from './rules/ca-mismatch';
 import { certExpired } from './rules/cert-expired';
 import { certExpiring } from './rules/cert-expiring';
 import { clockSkew } from './rules/clock-skew';
+import { clusterEmptied } from './rules/cluster-emptied';
 import { configDrift } from './rules/config-drift';
 import { controlPlaneDown } from './rules/control-plane-down';
 import { dataDamaged } from './rules/data-damaged';
@@ -15,6 +16,7 @@ import { discoveryFileMissing } from './rules/discovery-file-missing';
 import { diskFull } from './rules/disk-full';
 import { diskReadOnly } from './rules/disk-read-only';
 import { diskSlow } from './rules/disk-slow';
+import { diskUnmounted } from './rules/disk-unmounted';
 import { duplicateManifest } from './rules/duplicate-manifest';
 import { encryptionKeyMismatch } from './rules/encryption-key-mismatch';
 import { etcdVersionBug } from './rules/etcd-version-bug';
@@ -26,6 +28,7 @@ import { invalidCertSan } from './rules/invalid-cert-san';
 import { leftoverData } from './rules/leftover-data';
 import { memberDown } from './rules/member-down';
 import { memberHung } from './rules/member-hung';
+import { memberUnlisted } from './rules/member-unlisted';
 import { memberWiped } from './rules/member-wiped';
 import { membersUnseen } from './rules/members-unseen';
 import { noRecentBackup } from './rules/no-recent-backup';
@@ -61,8 +64,10 @@ export const rules = [
   forceFlagLeft,
   diskFull,
   diskReadOnly,
+  diskUnmounted,
   duplicateManifest,
   splitCluster,
+  clusterEmptied,
   dataDeleted,
   dataDiverged,
   quotaExceeded,
@@ -76,6 +81,7 @@ export const rules = [
   quorumLost,
   hostUnreachable,
   staleMember,
+  memberUnlisted,
   memberWiped,
   memberDown,
   staleAddress,

@@ -56,7 +56,7 @@ export function eventSchema() {
   const disk = object({ state: oneOf(['empty', 'intact', 'damaged', 'unread']), damage: textOrNull, lastEntry, revision,
     unappliedWrites: optional(figure), committedIndex: optional(figure), isLogDamaged: optional(flag),
     modifiedAt: textOrNull, usedBytes: figure, freeBytes: figure, alarms: optional(alarm.array()),
-    deleted: optional(object({ files: paths, revision })),
+    unmounted: optional(path), begunAt: optional(text), deleted: optional(object({ files: paths, revision })),
     fileSystems: optional(listOf({ mount: path, freeBytes: figure, freeInodes: numberOrNull, isReadOnly: optional(flag),
       largest: listOf({ path, bytes: figure }) })) });
   const etcd = listOf({ ...installed, disk, version: textOrNull, process: oneOf(['running', 'stopped', 'crashing', 'hung']),

@@ -120,6 +120,10 @@ export interface DiskFacts {
   freeBytes: number;
   /** That of the data, then that of the log if it is another. Missing where they could not be read. */
   fileSystems?: FileSystemFacts[];
+  /** The data lies beneath this mount point of /etc/fstab, which is not mounted. */
+  unmounted?: string;
+  /** When the member began with an empty log. Only known until its first raft snapshot. */
+  begunAt?: string;
   /** Those that the member would start with. Only where the data was read. */
   alarms?: Alarm[];
   deleted?: DeletedFacts;

@@ -1,6 +1,6 @@
 import { hostsOf, nameOfCluster, revisionOf } from '../queries/etcd';
 import { controlPlanesIn, hasStackedEtcd } from '../queries/kubernetes/nodes';
-import { dueToBeFenced, isControlPlaneNode } from '../queries/non-members';
+import { dueToBeFenced, isControlPlaneNode, mayHoldOwnWrites } from '../queries/non-members';
 import { wasTakenOut } from '../queries/record';
 import { listOf } from '../words';
 import { retireHost } from './cleanup';
@@ -28,15 +28,19 @@ export const fenceReturned: Phase = (draft, after) => [
     if (!result) return [];
     const planned = hostsOf([...reachableIn(recovery), ...recovery.outsiders, ...arrivingIn(recovery)]);
     const returned = dueToBeFenced(draft.assessment, cluster).filter(({ host }) => !planned.includes(host));
-    const newest = Math.max(0, ...cluster.members.map(({ revision }) => revision ?? 0));
+    const hasOtherWork = draft.plan.strategy !== 'none';
     return returned.flatMap((etcd) => {
       const { host } = etcd;
-      draft.act('repair', `fence ${listOf(hostsOf(returned))}`);
-      if (recovery.strategy === 'repair' && (revisionOf(etcd) ?? 0) > newest) {
-        draft.loseData(
-          `${host} is no member, yet its data is at revision ${revisionOf(etcd)}, and that of ${nameOfCluster(cluster)} at ${newest}.`,
-        );
+      if (recovery.strategy === 'repair' && mayHoldOwnWrites(draft.assessment, etcd)) {
+        const doubt = `${host} is no member, but still takes itself for one. Its data, at revision ${revisionOf(etcd) ?? 'unknown'}, may hold writes that ${nameOfCluster(cluster)} lacks.`;
+        // No other repair waits for that question.
+        if (hasOtherWork && !draft.choices.acceptDataLoss && !draft.isGone(host)) {
+          draft.leaveUndone(host, `${doubt} Run Requorum again to fence it.`);
+          return [];
+        }
+        draft.loseData(doubt);
       }
+      draft.act('repair', `fence ${listOf(hostsOf(returned))}`);
       if (draft.plan.steps.some(({ id }) => id === `${path}/retire/${host}`)) return [];
       const text = `Keep ${host} off or isolated until its etcd is stopped and its data is set aside.`;
       return retireHost(draft, recovery, host, result.anchor, after, { host, text, command: null, urgent: false });

@@ -1,3 +1,4 @@
+import { clusterEmptied } from '../diagnosis/rules/cluster-emptied';
 import { formatPlace, instanceOf, isUsableOn, peerOf, type DataSource, type Place, type SnapshotFile } from '../model';
 import { backupsIn, databasesOn, holdsData, isAt, isUnranked, ranked, unsearchedHosts } from '../queries/data-sources';
 import { etcdsIn, hostsOf } from '../queries/etcd';
@@ -96,9 +97,11 @@ function chooseSource(draft: Draft, recovery: Recovery): Restoring | undefined {
   const { assessment, choices } = draft;
   const { cluster } = recovery;
   const isMain = cluster.key === 'main';
-  const databases = databasesIn(assessment, recovery);
+  // The members of a cluster that started again from nothing hold no copy of its data.
+  const isEmptied = draft.subjectsOf(clusterEmptied, cluster).length > 0;
+  const databases = isEmptied ? [] : databasesIn(assessment, recovery);
   const backups = isMain ? backupsIn(assessment) : [];
-  const copies = ranked(assessment, cluster, [...databasesOn(assessment, cluster), ...backups]);
+  const copies = ranked(assessment, cluster, [...(isEmptied ? [] : databasesOn(assessment, cluster)), ...backups]);
   // A member's database is the default, unless a copy that has to be asked for may hold more.
   const freshest = databases.find((one) => holdsData(one) && (!choices.keep || one.place.host === choices.keep));
   const mayHoldMore = (copy: DataSource): boolean =>

@@ -1,7 +1,7 @@
 import type { Intent } from '../model';
 import { etcdOn, etcdsIn, factsOf, hostsOf, isAbandoned, labelOf } from '../queries/etcd';
 import { controlPlanesIn } from '../queries/kubernetes/nodes';
-import { dueToRejoin } from '../queries/non-members';
+import { dueToRejoin, mayHoldOwnWrites } from '../queries/non-members';
 import { leftOutOf, openIntent } from '../queries/record';
 import { traitsOf } from '../queries/supervisors';
 import { reachableIn, type Draft, type Phase, type Recovery } from './draft';
@@ -116,6 +116,11 @@ export function rejoinLeftOut(draft: Draft, recovery: Recovery): void {
   for (const etcd of [...dueToRejoin(assessment, cluster), ...readded]) {
     if (!isOpen(etcd.host)) continue;
     recovery.emptied.push(strayMemberOf(etcd));
+    if (mayHoldOwnWrites(assessment, etcd) && !leftOutOf(assessment, cluster).includes(etcd.host)) {
+      draft.loseData(
+        `${etcd.host} is no member, but still takes itself for one. Any writes that only it holds will be lost.`,
+      );
+    }
     choices.add = choices.add.filter((host) => host !== etcd.host);
   }
   for (const host of leftOutOf(assessment, cluster).filter(isOpen)) askAboutLeftOut(draft, recovery, host);

@@ -1,3 +1,4 @@
+import { clusterEmptied } from '../diagnosis/rules/cluster-emptied';
 import type { EtcdCluster } from '../model';
 import { disksMakeQuorum, instanceOn, isAbandoned, labelOf, membersIn, nameOfCluster } from '../queries/etcd';
 import { mayHaveGoneOn } from '../queries/record';
@@ -77,6 +78,7 @@ function sortMembers(draft: Draft, recovery: Recovery): void {
 
 function strategyFor(draft: Draft, cluster: EtcdCluster): Recovery['strategy'] {
   if (draft.choices.snapshot && cluster.key === 'main') return 'restore';
+  if (draft.subjectsOf(clusterEmptied, cluster).length > 0) return 'restore';
   if (cluster.quorum !== 'lost' && mayHaveGoneOn(draft.assessment, cluster).length === 0) return 'repair';
   // Starting voters that are behind would let the revision fall.
   const mayBeBehind = areVotersBehind(draft.assessment, cluster) || mayHaveGoneOn(draft.assessment, cluster).length > 0;

@@ -42,7 +42,7 @@ export function unsearchedHosts({ hosts }: Assessment): string[] {
   return hosts.filter(({ unknown }) => unknown.some(({ what }) => what === 'backups')).map(({ name }) => name);
 }
 
-function membersListedBy(assessment: Assessment, { place }: DataSource): NonNullable<BackupFacts['members']> {
+export function membersListedBy(assessment: Observation, { place }: DataSource): NonNullable<BackupFacts['members']> {
   return factsOf(assessment, place.host)?.backups.find(({ path }) => path === place.path)?.members ?? [];
 }
 
@@ -56,7 +56,7 @@ export function listsOtherCluster(listed: NonNullable<BackupFacts['members']>, {
 }
 
 /** Copies of every kind in one order: the highest revision first, and those of other clusters last. */
-export function ranked(assessment: Assessment, cluster: EtcdCluster, sources: readonly DataSource[]): DataSource[] {
+export function ranked(assessment: Observation, cluster: EtcdCluster, sources: readonly DataSource[]): DataSource[] {
   const foreign = (source: DataSource): number =>
     Number(listsOtherCluster(membersListedBy(assessment, source), cluster));
   return [...sources].sort(

@@ -30,6 +30,12 @@ export function dueToRejoin(observation: Observation, cluster: EtcdCluster): Etc
   });
 }
 
+/** It never learnt that it was removed, and no run of Requorum's removed it. A forced member may have left it behind. */
+export function mayHoldOwnWrites(observation: Observation, etcd: EtcdOnHost): boolean {
+  const { membership } = etcd;
+  return !wasTakenOut(observation, etcd) && (membership?.members.some(({ id }) => id === membership.memberId) ?? false);
+}
+
 /** Former members that still hold their data, of this cluster or of the one that a restore replaced. */
 export function dueToBeFenced(observation: Observation, cluster: EtcdCluster): EtcdOnHost[] {
   const rejoining = hostsOf(dueToRejoin(observation, cluster));

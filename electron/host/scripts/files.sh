@@ -13,16 +13,22 @@ exists() {
   return 1
 }
 
-# Ends the script if /etc/fstab has a disk for this path that is not mounted. The bare mount point looks empty.
-require_mounted() {
+# Prints the mount point, if /etc/fstab has a disk for this path that is not mounted.
+unmounted() {
   real=$(readlink -m "$1")
   [ ! -f /etc/fstab ] || while read -r device point _ || [ -n "$device" ]; do
     case $device in '#'*) continue ;; esac
     case $point in /?*) point=$(readlink -m "$point") ;; *) continue ;; esac
     case $real/ in "$point"/*)
-      mountpoint -q "$point" || { echo "$point is not mounted. Mount it, or take it out of /etc/fstab." >&2; exit 1; }
+      mountpoint -q "$point" || { echo "$point"; break; }
     esac
   done </etc/fstab
+}
+
+# The bare mount point looks empty, so this ends the script.
+require_mounted() {
+  bare=$(unmounted "$1")
+  [ -z "$bare" ] || { echo "$bare is not mounted. Mount it, or take it out of /etc/fstab." >&2; exit 1; }
 }
 
 # Prints "BYTES SECONDS NAME" for each file. Prints nothing only if the folder is seen to be empty or absent.

@@ -1,6 +1,6 @@
 import { dataPaths, type EtcdCluster, type Observation } from '../../model';
 import { hostsOf, nameOfCluster, revisionOf } from '../../queries/etcd';
-import { dueToBeFenced, dueToRejoin } from '../../queries/non-members';
+import { dueToBeFenced, dueToRejoin, mayHoldOwnWrites } from '../../queries/non-members';
 import { hostsOn, sidesOf, splitOf, type EtcdWithMembers, type Side } from '../../queries/sides';
 import { perCluster, type Detection, type Rule } from '../rule';
 
@@ -15,10 +15,16 @@ function describe(observation: Observation, cluster: EtcdCluster, side: Side, et
       : 'another etcd cluster';
   const seen = [
     `${dataPaths(etcd).dataDir} belongs to member ${membership.memberId} of cluster ${membership.clusterId}, at revision ${revisionOf(etcd) ?? 'unknown'}.`,
+    ...(isFormer && mayHoldOwnWrites(observation, etcd)
+      ? ['It still takes itself for a member, and may hold writes that the cluster lacks.']
+      : []),
     ...(side.isApart && !side.serves ? ['If it is started, it can form a cluster of its own.'] : []),
   ];
   return {
-    severity: rejoins || (isFormer && etcd.process !== 'stopped') ? 'problem' : 'warning',
+    severity:
+      rejoins || (isFormer && (etcd.process !== 'stopped' || mayHoldOwnWrites(observation, etcd)))
+        ? 'problem'
+        : 'warning',
     hosts: [host],
     summary: `${host} holds the data of ${whose}${isListed ? ', so it cannot take its place' : ', and is no member'}.`,
     evidence: seen.map((text) => ({ host, text })),
