@@ -41,6 +41,7 @@ export const callSchemas = {
   recover: z.tuple([z.string(), pace]),
   resume: z.tuple([runId, pace]),
   undo: z.tuple([runId, without.nullish()]),
+  reconnect: z.tuple([runId]),
   command: z.tuple([runCommandSchema]),
   answer: z.tuple([z.number(), z.string().nullable()]),
   disconnect: z.tuple([]),
@@ -67,6 +68,8 @@ interface Results {
   recover: RunSummary;
   resume: RunSummary;
   undo: RunSummary;
+  /** Starts a new session on a run's cluster, for a new plan. Its journal may be damaged. */
+  reconnect: void;
   command: void;
   /** Answers `session.question`, by its id. Null declines. */
   answer: void;
@@ -127,6 +130,8 @@ export interface Session {
   problem: Problem | null;
   /** The ways on from that, where a resume or an undo could not start. */
   moves: Move[] | null;
+  /** The run that was last asked to resume or undo, which those moves are about. */
+  movesFor: string | null;
   question: (Question & { id: number }) | null;
   /** As last tried, without secrets. Connecting again with them keeps the secrets that were left out. */
   connect: ConnectOptions | null;
@@ -145,6 +150,7 @@ export const emptySession: Session = {
   activity: null,
   problem: null,
   moves: null,
+  movesFor: null,
   question: null,
   connect: null,
   inventory: null,

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import pLimit from 'p-limit';
 import { emptySession, SAMPLE_RUN, type Activity, type Api, type Exported } from '../../shared/api';
 import { RequorumError, toProblem } from '../../shared/errors';
 import type { JournalEvent } from '../../shared/journal/events';
@@ -22,6 +23,7 @@ import {
   withLaterEdits,
   withRemembered,
 } from './recent-clusters';
+import { connectionOf } from './run-connection';
 import { SessionDrill, type Drills } from './session-drill';
 import { SessionFeed } from './session-feed';
 
@@ -46,8 +48,7 @@ export class Backend {
   private engine: Engine;
   /** With its secrets, unlike `feed.session.connect`. */
   private options: ConnectOptions = {};
-  /** The end of the work that is queued. */
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly queue = pLimit(1);
   private isRunningPass = false;
   private isClosing = false;
 
@@ -73,6 +74,7 @@ export class Backend {
       this.runPass(async () => this.engine.resume(run, { ...pace, pauseOnFailure: true }, await this.turnTo(run))),
     undo: (run, without) =>
       this.runPass(async () => this.engine.undo(run, await this.turnTo(run), without ?? undefined)),
+    reconnect: async (run) => this.connect(await connectionOf(this.engine, run, this.options)),
     command: async (command) => this.engine.command(command),
     answer: async (id, answer) => this.questions.answer(id, answer),
     disconnect: () => this.disconnect(),
@@ -122,7 +124,7 @@ export class Backend {
     this.questions.declineAll();
     if (this.isRunningPass) this.stopRun();
     // Looking at hosts changes nothing, so it need not be waited for.
-    if (this.feed.session.activity !== 'diagnosing') await this.queue;
+    if (this.feed.session.activity !== 'diagnosing') await this.queue(() => undefined);
     for (const result of await Promise.allSettled([this.engine.close(), this.drill.stop()])) {
       if (result.status === 'rejected') console.error(toProblem(result.reason).message);
     }
@@ -186,12 +188,14 @@ export class Backend {
    * its options are returned: they may have been corrected since the run, and they hold the secrets.
    */
   private async turnTo(run: string): Promise<ConnectOptions | undefined> {
+    this.feed.update({ movesFor: run });
     const { connect, assessment } = foldJournal((await this.engine.readRun(run)).slice(0, 1));
     if (connect.inventory && connect.inventory === this.options.inventory) return this.options;
     this.options = withLaterEdits(connect);
     this.feed.update({
       ...emptySession,
       activity: 'running',
+      movesFor: run,
       drill: this.feed.session.drill,
       connect: this.options,
       inventory: assessment.inventory,
@@ -231,7 +235,7 @@ export class Backend {
   /** The engine does one thing at a time, in the order asked. Nothing queues behind a run: it would be stale by then. */
   private async inTurn<Result>(activity: Activity | null, work: () => Promise<Result>): Promise<Result> {
     this.refuseDuringRun();
-    const result = this.queue.then(async () => {
+    return this.queue(async () => {
       if (this.isClosing) throw new RequorumError('refused', 'Requorum is closing.');
       if (!activity) return work();
       this.feed.update({ activity, problem: null, moves: null });
@@ -244,7 +248,5 @@ export class Backend {
         this.feed.update({ activity: null });
       }
     });
-    this.queue = result.catch(() => undefined);
-    return result;
   }
 }

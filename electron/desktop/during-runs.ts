@@ -1,8 +1,8 @@
 /** What the desktop app does so that a run is neither cut off nor missed. */
 import { app, dialog, Notification, powerSaveBlocker, type BrowserWindow } from 'electron';
-import type { JournalEvent } from '../../shared/journal/events';
-import { ENDINGS } from '../../shared/journal/outcomes';
+import { applyEvent, foldJournal, type RunState } from '../../shared/journal/fold';
 import type { Backend } from '../api/backend';
+import { newsOf } from './news';
 
 export function keepAwakeDuringRuns(backend: Backend): void {
   let blocker: number | null = null;
@@ -15,18 +15,16 @@ export function keepAwakeDuringRuns(backend: Backend): void {
   });
 }
 
-function newsOf(event: JournalEvent): string | null {
-  if (event.type === 'paused' && event.why === 'failed') return 'A step failed. The run waits for you.';
-  return event.type === 'pass-ended' ? `${ENDINGS[event.outcome]}.` : null;
-}
-
 /** Calls the operator back when a run ends or needs them. */
 export function announceRuns(window: BrowserWindow, backend: Backend): void {
   // A resumed run replays its earlier events, which are no news.
   let toldUpTo = new Date().toISOString();
+  let run: RunState | undefined;
   backend.feed.watch((notices) => {
     for (const event of notices.flatMap((notice) => (notice.kind === 'events' ? notice.events : []))) {
-      const body = newsOf(event);
+      if (event.type === 'run-created') run = foldJournal([event]);
+      else if (run) applyEvent(run, event);
+      const body = run && newsOf(event, run);
       if (!body || event.at <= toldUpTo || window.isDestroyed()) continue;
       toldUpTo = event.at;
       new Notification({ title: 'Requorum', body }).on('click', () => window.show()).show();

@@ -1,6 +1,7 @@
 import './choose.css';
 import { ArrowRight, ShieldAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { verdictOf } from '../../shared/diagnosis/verdict';
 import { choicesNeeded, type Plan } from '../../shared/model';
 import { countOf } from '../../shared/words';
 import { Button } from '../components/Button';
@@ -8,12 +9,17 @@ import { Callout, ProblemCallout } from '../components/Callout';
 import { Loading } from '../components/Loading';
 import { Bullets, ShowMoreList } from '../components/ShowMoreList';
 import { Section } from '../components/layout';
+import { unfinishedFinding } from '../diagnose/unfinished';
 import { Screen } from '../shell/Screen';
 import { refresh, show } from '../state/actions';
+import { hasAnswers } from '../state/answers';
 import { clearChoices, planToApprove } from '../state/planning';
 import { useWizard, type Draft } from '../state/store';
 import { DecisionCard } from './DecisionCard';
+import { EarlierRun } from './EarlierRun';
+import { MEMBER_CHANGES_ADVICE, MemberChanges } from './MemberChanges';
 import { MoreChoices } from './MoreChoices';
+import { QuestionCard } from './QuestionCard';
 import { Sources } from './Sources';
 
 export function ChooseScreen(): ReactNode {
@@ -21,15 +27,18 @@ export function ChooseScreen(): ReactNode {
   const approvable = useWizard(planToApprove);
   const { plan, status, choices } = draft;
   const planning = status.kind === 'stale' || status.kind === 'planning';
-  const answered = choices.gone.length > 0 || Object.values(choices).filter(Boolean).length > 1;
+  const assessment = useWizard((state) => state.session.assessment);
+  const isHealthy = !!assessment && verdictOf(assessment) === 'healthy';
+  const isUnfinished = !!assessment && !!unfinishedFinding(assessment);
+  const asked = plan?.decisions.map(({ kind }) => kind) ?? [];
   return (
     <Screen
-      title={titleOf(plan)}
+      title={isUnfinished ? 'Go on from the earlier run' : isHealthy ? 'Change the cluster' : titleOf(plan)}
       lead="Your answers shape the plan. Nothing changes until you approve it on the next page."
       actions={
         <>
           <Button onClick={() => show({ screen: 'diagnose' })}>Back</Button>
-          {answered && (
+          {hasAnswers(choices) && (
             <Button variant="quiet" onClick={clearChoices}>
               Clear answers
             </Button>
@@ -50,7 +59,17 @@ export function ChooseScreen(): ReactNode {
       }
     >
       {!plan && planning && <Loading>Planning…</Loading>}
-      {plan && (
+      {assessment && <EarlierRun assessment={assessment} choices={choices} />}
+      {isHealthy && (
+        <QuestionCard
+          question="Add or retire members?"
+          advice={MEMBER_CHANGES_ADVICE}
+          state={(choices.add ?? choices.retire) ? 'answered' : 'optional'}
+        >
+          <MemberChanges assessment={assessment} choices={choices} />
+        </QuestionCard>
+      )}
+      {plan && plan.decisions.length > 0 && (
         <ShowMoreList items={plan.decisions} limit={20} className="stack">
           {(decision) => (
             <li key={decision.kind === 'gone' ? `gone ${decision.host}` : decision.kind}>
@@ -69,7 +88,7 @@ export function ChooseScreen(): ReactNode {
           <Sources sources={plan.sources} />
         </Section>
       )}
-      <MoreChoices choices={choices} asked={plan?.decisions.map(({ kind }) => kind) ?? []} />
+      <MoreChoices choices={choices} asked={isHealthy ? [...asked, 'members'] : asked} />
     </Screen>
   );
 }
@@ -89,7 +108,7 @@ function progressOf({ plan, status }: Draft): string {
   const open = choicesNeeded(plan).length;
   if (plan.refusals.length > 0) return 'Refused';
   if (open > 0) return `${countOf(open, 'question')} left`;
-  return plan.steps.length > 0 ? plan.title : 'Nothing to repair';
+  return plan.steps.length > 0 ? plan.title : 'No change is planned';
 }
 
 function Refusals({ plan: { refusals } }: { plan: Plan }): ReactNode {

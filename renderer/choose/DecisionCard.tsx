@@ -1,12 +1,13 @@
-import { CircleCheck, CircleHelp } from 'lucide-react';
-import { useId, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { Choices, Decision } from '../../shared/model';
 import { agree, listOf } from '../../shared/words';
-import { Badge } from '../components/Status';
 import { Option } from '../components/fields';
 import { choose } from '../state/planning';
+import { useWizard } from '../state/store';
 import { GoneAnswers } from './GoneAnswers';
+import { QuestionCard } from './QuestionCard';
 import { SnapshotAnswers } from './SnapshotAnswers';
+import { isInherited } from './earlier-run';
 import { CertificateNames, Endpoint } from './typed-answers';
 
 interface Props {
@@ -15,26 +16,14 @@ interface Props {
 }
 
 export function DecisionCard({ decision, choices }: Props): ReactNode {
-  const id = useId();
-  const Mark = decision.answered ? CircleCheck : CircleHelp;
+  const { question, advice, answered, optional } = decision;
+  const inherited = useWizard(({ session }) => isInherited(session.assessment, decision));
+  const state = answered || inherited ? 'answered' : optional ? 'optional' : 'open';
+  const badge = inherited ? 'From the earlier run' : optional ? 'Optional' : undefined;
   return (
-    <div className="card decision" role="group" aria-labelledby={id}>
-      <Mark
-        className="toned"
-        data-tone={decision.answered ? 'good' : decision.optional ? 'quiet' : 'accent'}
-        role="img"
-        aria-label={decision.answered ? 'Answered' : 'Not answered'}
-      />
-      <div className="stack grow">
-        <div>
-          <h2 id={id}>
-            {decision.question} {decision.optional && <Badge>Optional</Badge>}
-          </h2>
-          <p className="muted advice">{decision.advice}</p>
-        </div>
-        <Answers decision={decision} choices={choices} />
-      </div>
-    </div>
+    <QuestionCard {...{ question, advice, state, badge }}>
+      <Answers decision={decision} choices={choices} />
+    </QuestionCard>
   );
 }
 

@@ -6,6 +6,7 @@ import { openDialog } from '../state/actions';
 import { withGone } from '../state/answers';
 import { choose } from '../state/planning';
 import { useWizard } from '../state/store';
+import { isInherited, isTakenOut } from './earlier-run';
 
 const OFFERED = 4;
 
@@ -14,10 +15,13 @@ interface Props {
   choices: Choices;
 }
 
-export function GoneAnswers({ decision: { host, replacements, recommended }, choices }: Props): ReactNode {
+export function GoneAnswers({ decision, choices }: Props): ReactNode {
+  const { host, replacements, recommended } = decision;
+  const assessment = useWizard((state) => state.session.assessment);
   const leads = useWizard((state) => state.session.inventory?.hosts);
   const [search, setSearch] = useState('');
-  const answer = choices.gone.find((entry) => entry.host === host)?.replacement;
+  const given = choices.gone.find((entry) => entry.host === host)?.replacement;
+  const answer = given === undefined && isInherited(assessment, decision) ? recommended : given;
   const set = (replacement: string | null | undefined): void => choose(withGone(choices, host, replacement));
   const matching = replacements.filter((name) => name.toLowerCase().includes(search.toLowerCase()));
   const offered = new Set([...matching.slice(0, OFFERED), ...[recommended, answer].flatMap((name) => name ?? [])]);
@@ -61,9 +65,9 @@ export function GoneAnswers({ decision: { host, replacements, recommended }, cho
         <Button variant="link" onClick={() => openDialog({ kind: 'edit-host', name: null })}>
           Add another host…
         </Button>
-        {answer !== undefined && (
+        {given !== undefined && (
           <Button variant="link" onClick={() => set(undefined)}>
-            It is not gone
+            {isTakenOut(assessment, decision) ? 'Take the answer back' : 'It is not gone'}
           </Button>
         )}
       </div>

@@ -5,15 +5,23 @@ import { Disclosure } from '../components/Disclosure';
 import { Section } from '../components/layout';
 import { choose } from '../state/planning';
 import { useWizard } from '../state/store';
+import { MEMBER_CHANGES_ADVICE, MemberChanges } from './MemberChanges';
 import { SnapshotAnswers } from './SnapshotAnswers';
 import { Endpoint, PlaceForm, WordForm } from './typed-answers';
 
+interface Props {
+  choices: Choices;
+  /** What the screen offers further up. */
+  asked: (Decision['kind'] | 'members')[];
+}
+
 /** Choices that the plan does not ask for, but that the operator may make. */
-export function MoreChoices({ choices, asked }: { choices: Choices; asked: Decision['kind'][] }): ReactNode {
+export function MoreChoices({ choices, asked }: Props): ReactNode {
   const assessment = useWizard((state) => state.session.assessment);
   const hasKubernetes = assessment?.hosts.some((host) => host.kubernetes);
   const offersSnapshot = !asked.includes('snapshot');
-  if (!offersSnapshot && !hasKubernetes) return null;
+  const offersMembers = assessment && !asked.includes('members');
+  if (!offersSnapshot && !offersMembers && !hasKubernetes) return null;
   return (
     <Section title="Other choices">
       <div className="card divided rows">
@@ -24,6 +32,16 @@ export function MoreChoices({ choices, asked }: { choices: Choices; asked: Decis
             made={!!choices.snapshot}
           >
             <SnapshotAnswers found={assessment ? backupsIn(assessment) : []} snapshot={choices.snapshot} />
+          </Choice>
+        )}
+        {offersMembers && (
+          <Choice
+            title="Add or retire members"
+            otherwise="Grow, shrink, or swap a live host"
+            made={!!(choices.add ?? choices.retire)}
+          >
+            <p className="muted advice">{MEMBER_CHANGES_ADVICE}</p>
+            <MemberChanges assessment={assessment} choices={choices} />
           </Choice>
         )}
         {hasKubernetes && (

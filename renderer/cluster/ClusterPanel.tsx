@@ -3,7 +3,7 @@ import { ChevronDown, ChevronUp, Crown, RefreshCw, Unlink } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { EtcdCluster } from '../../shared/model';
 import { observedAt } from '../../shared/report/diagnosis';
-import { byName, CLUSTER_NAMES, dateTime, figure, nameOf } from '../../shared/report/wording';
+import { byName, CLUSTER_NAMES, figure, nameOf } from '../../shared/report/wording';
 import { countOf } from '../../shared/words';
 import { Button, IconButton } from '../components/Button';
 import { Badge, Status, type Indicator } from '../components/Status';
@@ -16,6 +16,7 @@ import { isBusy, isRunning, recordedIn, shownRun, useWizard } from '../state/sto
 import { Quorum } from './Quorum';
 import { Ring } from './Ring';
 import { describe, matchesHost, useClusterView, type ClusterView, type HostView } from './cluster-view';
+import { whenSeen } from './seen';
 
 const SEARCH_FROM = 6;
 
@@ -53,10 +54,12 @@ export function ClusterPanel(): ReactNode {
   );
 }
 
-function Freshness({ clusterView: { assessment, inRun } }: { clusterView: ClusterView }): ReactNode {
+function Freshness({ clusterView: { assessment } }: { clusterView: ClusterView }): ReactNode {
   const activity = useWizard((state) => state.session.activity);
-  const live = useWizard((state) => isRunning(state) && shownRun(state) === state.run);
-  const runSeenAt = useWizard((state) => (live ? undefined : shownRun(state)?.updatedAt));
+  const inRun = useWizard((state) => {
+    const run = shownRun(state);
+    return run && whenSeen(run, isRunning(state) && run === state.run);
+  });
   const seenAt = assessment && observedAt(assessment);
   const checked = seenAt ? (
     <>
@@ -65,7 +68,7 @@ function Freshness({ clusterView: { assessment, inRun } }: { clusterView: Cluste
   ) : (
     'Not checked yet'
   );
-  if (inRun) return <p className="muted small">{runSeenAt ? `As of ${dateTime(runSeenAt)}` : 'Live'}</p>;
+  if (inRun) return <p className="muted small">{inRun}</p>;
   return (
     <>
       <p className="muted small">{activity === 'diagnosing' ? 'Checking…' : checked} </p>
@@ -79,7 +82,9 @@ function Members({ cluster, clusterView }: { cluster: EtcdCluster; clusterView: 
     <div className="members">
       {clusterView.clusters.length > 1 && <h3 className="eyebrow">{CLUSTER_NAMES[cluster.key]}</h3>}
       <Quorum cluster={cluster} />
-      {cluster.key === 'main' && cluster.members.length > 0 && <Ring cluster={cluster} />}
+      {cluster.key === 'main' && cluster.members.length > 0 && (
+        <Ring cluster={cluster} assessment={clusterView.assessment} />
+      )}
       <ul aria-label={`Members of ${CLUSTER_NAMES[cluster.key]}`}>
         {byName(cluster.members).map((member) => {
           const host = clusterView.hosts.get(member.host ?? '');
@@ -93,7 +98,7 @@ function Members({ cluster, clusterView }: { cluster: EtcdCluster; clusterView: 
               <Node
                 name={nameOf(member)}
                 known={!!host}
-                indicator={memberIndicator(member)}
+                indicator={memberIndicator(member, clusterView.assessment)}
                 detail={detail}
                 aside={aside}
               >

@@ -57,6 +57,7 @@ function EtcdOverview({ etcd }: { etcd: EtcdFacts }): ReactNode {
     <Facts
       rows={[
         [CLUSTER_NAMES[etcd.cluster], `${etcd.version ?? 'Unknown version'}, ${etcd.process} ${supervised}`],
+        ['Process', etcd.process === 'hung' && 'It exists, but answers on no port and does no work.'],
         ['Configuration', <code key="file">{install.configFile}</code>],
         ['Member', membership && <code>{`${membership.memberId} of cluster ${membership.clusterId}`}</code>],
         ['Revision', figure(status?.revision ?? disk.revision)],

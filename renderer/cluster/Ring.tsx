@@ -1,6 +1,6 @@
 import { Crown } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { EtcdCluster, MemberState } from '../../shared/model';
+import type { Assessment, EtcdCluster, MemberState } from '../../shared/model';
 import { byName, nameOf } from '../../shared/report/wording';
 import { memberIndicator } from '../components/indicators';
 
@@ -24,10 +24,11 @@ function shorten(name: string): string {
 }
 
 /** The members and the links between them, at a glance. The list beside it says the same in words. */
-export function Ring({ cluster: { members, brokenLinks } }: { cluster: EtcdCluster }): ReactNode {
+export function Ring({ cluster, assessment }: { cluster: EtcdCluster; assessment: Assessment | null }): ReactNode {
+  const { members, brokenLinks } = cluster;
   const placed = byName(members).map((member, index) => ({
     name: nameOf(member),
-    indicator: memberIndicator(member),
+    indicator: memberIndicator(member, assessment),
     up: UP_STATES.includes(member.state),
     leads: member.isLeader,
     ...placeOf(index, members.length),

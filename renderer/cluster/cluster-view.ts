@@ -1,8 +1,9 @@
 import { useMemo } from 'react';
 import type { Assessment, EtcdCluster, HostFacts, Inventory, InventoryHost } from '../../shared/model';
 import type { Indicator } from '../components/Status';
-import { hostIndicators } from '../components/indicators';
+import { hostIndicators, hungIndicator } from '../components/indicators';
 import { shownRun, useWizard } from '../state/store';
+import { asUnseen, isOutdated } from './seen';
 
 export interface HostView {
   lead: InventoryHost;
@@ -26,12 +27,16 @@ export function useClusterView(): ClusterView | null {
   const assessment = useWizard((state) => shownRun(state)?.assessment ?? state.session.assessment);
   const inventory = useWizard((state) => assessment?.inventory ?? state.session.inventory);
   const liveClusters = useWizard((state) => shownRun(state)?.clusters);
+  const outdated = useWizard((state) => {
+    const run = shownRun(state);
+    return run !== null && isOutdated(run);
+  });
   const answered = useWizard((state) => (assessment ? null : state.hosts));
   return useMemo(() => {
     if (!inventory) return null;
-    const clusters = liveClusters ?? assessment?.clusters ?? [];
+    const clusters = (outdated ? liveClusters?.map(asUnseen) : liveClusters) ?? assessment?.clusters ?? [];
     return { inventory, assessment, clusters, inRun, hosts: hostViews(inventory, assessment, answered) };
-  }, [inventory, assessment, answered, liveClusters, inRun]);
+  }, [inventory, assessment, answered, liveClusters, outdated, inRun]);
 }
 
 function hostViews(
@@ -46,7 +51,9 @@ function hostViews(
       const facts = seen.get(lead.name);
       const heard = facts?.failure ? 'unreachable' : facts?.system ? 'answered' : 'unknown';
       const early = facts ? heard : assessment ? 'unknown' : 'waiting';
-      return [lead.name, { lead, facts, indicator: hostIndicators[states.get(lead.name) ?? early] }];
+      const isHung = facts?.etcd.some(({ process }) => process === 'hung');
+      const indicator = isHung ? hungIndicator : hostIndicators[states.get(lead.name) ?? early];
+      return [lead.name, { lead, facts, indicator }];
     }),
   );
 }

@@ -15,12 +15,17 @@ import {
   OctagonAlert,
   Radio,
   ShieldAlert,
+  Snowflake,
   Split,
   TriangleAlert,
+  Undo2,
   Unplug,
   type LucideIcon,
 } from 'lucide-react';
-import type { MemberView } from '../../shared/model';
+import type { RunSummary } from '../../shared/journal/summary';
+import type { Assessment, MemberView } from '../../shared/model';
+import { etcdOn } from '../../shared/queries/etcd';
+import { statusOf } from '../../shared/report/standing';
 import type { Status } from '../../shared/report/document';
 import type { Indicator } from './Status';
 import * as wording from '../../shared/report/wording';
@@ -63,7 +68,13 @@ const memberIndicators = withIcons(wording.MEMBER_STATES, {
   unknown: CircleHelp,
 });
 
-export function memberIndicator({ state, isLearner }: MemberView): Indicator {
+export const hungIndicator: Indicator = { label: 'Hung', tone: 'bad', icon: Snowflake };
+
+/** Only a diagnosis tells a hung member from a stopped one, so a member that was seen later is never called hung. */
+export function memberIndicator(member: MemberView, assessment: Assessment | null): Indicator {
+  const { state, isLearner, host } = member;
+  const diagnosed = state === 'stopped' && assessment?.clusters.find(({ members }) => members.includes(member));
+  if (assessment && diagnosed && etcdOn(assessment, diagnosed.key, host)?.process === 'hung') return hungIndicator;
   const learning = isLearner && (state === 'serving' || state === 'running');
   return learning ? { label: 'Learner', tone: 'accent', icon: GraduationCap } : memberIndicators[state];
 }
@@ -89,6 +100,16 @@ export const outcomeIndicators = withIcons(wording.OUTCOMES, {
   failed: CircleX,
   unfinished: CirclePause,
 });
+
+export function runIndicator(summary: RunSummary): Indicator {
+  const { status: label, tone } = statusOf(summary);
+  const { damage, undone, outcome } = summary;
+  return {
+    label,
+    tone,
+    icon: damage ? TriangleAlert : undone ? Undo2 : outcomeIndicators[outcome ?? 'unfinished'].icon,
+  };
+}
 
 export const severityIndicators = withIcons(wording.SEVERITIES, {
   critical: OctagonAlert,

@@ -3,15 +3,17 @@ import { FileText, FlaskConical, FolderOpen, Server, SquarePlay, type LucideIcon
 import { useState, type DragEvent, type ReactNode } from 'react';
 import { SAMPLE_RUN } from '../../shared/api';
 import type { ConnectOptions } from '../../shared/model';
-import { isDesktop, pathOfDropped } from '../api';
+import { api, isDesktop, pathOfDropped } from '../api';
 import { Button } from '../components/Button';
+import { ProblemCallout } from '../components/Callout';
 import { Disclosure } from '../components/Disclosure';
 import { Loading } from '../components/Loading';
+import { useLoaded } from '../components/useLoaded';
 import { Screen } from '../shell/Screen';
 import { connect, openDialog, openInventory, openRun } from '../state/actions';
 import { useWizard } from '../state/store';
 import { ConnectionFields, describeOptions } from './ConnectionOptions';
-import { RecentClusters, UnfinishedRuns } from './remembered';
+import { RecentClusters, RunToFinish, unfinishedAmong } from './remembered';
 
 /** After a failed attempt its options are offered again, but never those of another cluster. */
 function optionsToRetry(): ConnectOptions {
@@ -24,6 +26,8 @@ export function ConnectScreen(): ReactNode {
   const { activity, drill, problem, connect: tried } = useWizard((state) => state.session);
   const [options, setOptions] = useState(optionsToRetry);
   const [dragging, setDragging] = useState(false);
+  const runs = useLoaded(api.listRuns);
+  const unfinished = activity ? [] : unfinishedAmong(runs.value ?? []);
   // An attempt also used what is remembered for its cluster, which the fields must show if it is to be corrected.
   const [failure, setFailure] = useState(problem?.message);
   if (problem?.message !== failure) {
@@ -59,7 +63,10 @@ export function ConnectScreen(): ReactNode {
         title="Bring a control plane back"
         lead="Requorum checks every host over SSH. It changes nothing until you approve a plan."
       >
-        <UnfinishedRuns />
+        {runs.problem && <ProblemCallout problem={runs.problem} />}
+        {unfinished.map((summary, index) => (
+          <RunToFinish key={summary.run} summary={summary} leads={index === 0} />
+        ))}
         <div className="stack">
           <div className="card divided">
             <div className="drop-zone row wrap" data-dragging={dragging || undefined}>
@@ -78,7 +85,11 @@ export function ConnectScreen(): ReactNode {
                 <Button icon={FolderOpen} disabled={!!activity} onClick={() => openInventory(options, true)}>
                   Folder
                 </Button>
-                <Button variant="primary" disabled={!!activity} onClick={() => openInventory(options)}>
+                <Button
+                  variant={unfinished.length > 0 ? 'plain' : 'primary'}
+                  disabled={!!activity}
+                  onClick={() => openInventory(options)}
+                >
                   Open an inventory
                 </Button>
               </div>

@@ -1,45 +1,31 @@
 import { X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { RunSummary } from '../../shared/journal/summary';
-import { isSuccess } from '../../shared/journal/outcomes';
+import { newestUnfinished, type RunSummary } from '../../shared/journal/summary';
 import { api } from '../api';
-import { Button, IconButton } from '../components/Button';
-import { Callout, ProblemCallout } from '../components/Callout';
+import { IconButton } from '../components/Button';
+import { ProblemCallout } from '../components/Callout';
 import { Section } from '../components/layout';
 import { Age } from '../components/time';
 import { useLoaded } from '../components/useLoaded';
-import { attempt, connect, openDialog, openRun, readRun } from '../state/actions';
+import { MoveButtons } from '../run/Moves';
+import { UnfinishedRun } from '../run/UnfinishedRun';
+import { attempt, connect } from '../state/actions';
+import { useMoves } from '../state/moves';
 
-/** A later run on the same cluster supersedes an earlier one, and skipped clean-up is no emergency. */
-function unfinished(runs: RunSummary[]): RunSummary[] {
-  const latest = runs.filter((run) => runs.find(({ cluster }) => cluster === run.cluster) === run);
-  return latest.filter(({ resumable, outcome }) => resumable && !isSuccess(outcome));
+/** At most one for each cluster. Open clean-up is no emergency. */
+export function unfinishedAmong(runs: RunSummary[]): RunSummary[] {
+  return runs.filter((run) => run.left === 'work' && newestUnfinished(runs, run.connect) === run);
 }
 
-export function UnfinishedRuns(): ReactNode {
-  const { value: runs = [], problem } = useLoaded(api.listRuns);
-  if (problem) return <ProblemCallout problem={problem} />;
-  return unfinished(runs).map(({ run, cluster, title, createdAt }) => (
-    <Callout
-      key={run}
-      tone="warn"
-      title={`A run on ${cluster} did not finish`}
-      actions={
-        <>
-          <Button onClick={() => attempt(async () => openDialog({ kind: 'resume', run: await readRun(run) }))}>
-            Resume…
-          </Button>
-          <Button variant="quiet" onClick={() => openRun(run, 'run')}>
-            See what happened
-          </Button>
-        </>
-      }
-    >
-      <p>
-        {title}, started <Age of={createdAt} />.
-      </p>
-    </Callout>
-  ));
+export function RunToFinish({ summary, leads }: { summary: RunSummary; leads: boolean }): ReactNode {
+  const moves = useMoves(summary.run, summary.moves);
+  return (
+    <UnfinishedRun
+      summary={summary}
+      title={`A run on ${summary.cluster} did not finish`}
+      buttons={<MoveButtons run={summary.run} moves={moves} place="callout" plain={!leads} />}
+    />
+  );
 }
 
 export function RecentClusters(): ReactNode {

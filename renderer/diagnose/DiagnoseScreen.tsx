@@ -1,7 +1,8 @@
 import './diagnose.css';
-import { ArrowRight, Pencil, RefreshCw, Settings2 } from 'lucide-react';
+import { Pencil, RefreshCw, Settings2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { verdictOf } from '../../shared/diagnosis/verdict';
+import type { RunSummary } from '../../shared/journal/summary';
 import type { Assessment, UnreachableCause } from '../../shared/model';
 import { figure, noFindings } from '../../shared/report/wording';
 import { countOf } from '../../shared/words';
@@ -11,15 +12,18 @@ import { Button } from '../components/Button';
 import { Callout } from '../components/Callout';
 import { someOf } from '../components/ShowMoreList';
 import { Tabs } from '../components/Tabs';
-import { verdictIndicators } from '../components/indicators';
 import { Empty, Progress } from '../components/layout';
+import { UnfinishedRun } from '../run/UnfinishedRun';
 import { ExportMenu } from '../shell/ExportMenu';
 import { Screen } from '../shell/Screen';
-import { openDialog, refresh, show } from '../state/actions';
+import { openDialog, openRun, refresh } from '../state/actions';
 import { planToApprove } from '../state/planning';
 import { useWizard } from '../state/store';
 import { Findings } from './Findings';
 import { HostTable } from './HostTable';
+import { NextStep, WaysOn } from './NextStep';
+import { headingOf } from './heading';
+import { unfinishedFinding, useUnfinishedRun } from './unfinished';
 
 const loginCauses: (UnreachableCause | undefined)[] = [
   'login-denied',
@@ -31,16 +35,23 @@ const loginCauses: (UnreachableCause | undefined)[] = [
 
 export function DiagnoseScreen(): ReactNode {
   const clusterView = useClusterView();
+  const summary = useUnfinishedRun();
   if (!clusterView) return <Screen title="Reading the inventory…" />;
   const { assessment } = clusterView;
-  return assessment ? (
-    <Diagnosis clusterView={clusterView} assessment={assessment} />
+  return assessment && summary !== undefined ? (
+    <Diagnosis clusterView={clusterView} assessment={assessment} summary={summary} />
   ) : (
-    <Survey clusterView={clusterView} />
+    <Survey clusterView={clusterView} summary={summary ?? null} />
   );
 }
 
-function Survey({ clusterView: { hosts } }: { clusterView: ClusterView }): ReactNode {
+interface Props {
+  clusterView: ClusterView;
+  /** This cluster's run that has work or clean-up left. */
+  summary: RunSummary | null;
+}
+
+function Survey({ clusterView: { hosts }, summary }: Props): ReactNode {
   const stopped = useWizard(({ session, problem }) => session.activity === null && problem !== null);
   const heard = [...hosts.values()].filter((host) => host.facts).length;
   return (
@@ -58,6 +69,11 @@ function Survey({ clusterView: { hosts } }: { clusterView: ClusterView }): React
         </>
       }
     >
+      {summary?.left === 'work' && (
+        <Callout tone="warn" title={`A run on ${summary.cluster} did not finish`}>
+          <p>{summary.title}. The ways on follow once the hosts are checked.</p>
+        </Callout>
+      )}
       <div className="stack">
         <Progress label="Hosts checked" value={heard / Math.max(1, hosts.size)} />
         <HostTable hosts={hosts} />
@@ -66,17 +82,19 @@ function Survey({ clusterView: { hosts } }: { clusterView: ClusterView }): React
   );
 }
 
-function Diagnosis({ clusterView, assessment }: { clusterView: ClusterView; assessment: Assessment }): ReactNode {
-  const { findings, headline, hosts } = assessment;
-  const verdict = verdictOf(assessment);
-  const [, title = headline, rest] = /^(.+?\.)\s+(.+)$/s.exec(headline) ?? [];
+function Diagnosis({ clusterView, assessment, summary }: Props & { assessment: Assessment }): ReactNode {
+  const { findings, hosts } = assessment;
+  const plan = useWizard(planToApprove);
+  const unfinished = summary?.left === 'work' ? summary : null;
+  const onHosts = unfinishedFinding(assessment);
+  const nothing = unfinished ? 'The hosts show no fault.' : noFindings(verdictOf(assessment));
   const sawMembers = assessment.clusters.some(({ members }) => members.length > 0);
   const lockedOut = hosts.filter(({ failure }) => loginCauses.includes(failure?.cause));
   const partlySeen = hosts.filter(({ unknown }) => unknown.length > 0).map(({ name }) => name);
   const misaddressed = hosts.find(({ aliasOf }) => aliasOf) ?? (hosts.length === 1 && !sawMembers ? hosts[0] : null);
   const found = (
     <>
-      {findings.length > 0 ? <Findings findings={findings} openFirst /> : <Empty>{noFindings(verdict)}</Empty>}
+      {findings.length > 0 ? <Findings findings={findings} openFirst /> : <Empty>{nothing}</Empty>}
       {partlySeen.length > 0 && (
         <p className="muted small">Some things could not be seen on {someOf(partlySeen)}. Open a host to see which.</p>
       )}
@@ -84,17 +102,29 @@ function Diagnosis({ clusterView, assessment }: { clusterView: ClusterView; asse
   );
   return (
     <Screen
-      verdict={verdictIndicators[verdict]}
-      title={title}
-      lead={rest}
+      {...headingOf(assessment, !!(unfinished ?? onHosts), plan)}
       actions={
         <>
           <ExportMenu label="Export the diagnosis" of={{ document: 'diagnosis' }} />
           <span className="grow" />
-          <NextStep />
+          {unfinished ? <WaysOn summary={unfinished} /> : <NextStep assessment={assessment} />}
         </>
       }
     >
+      {unfinished && <UnfinishedRun summary={unfinished} />}
+      {!unfinished && onHosts && onHosts !== findings[0] && (
+        <Callout tone="warn" title={onHosts.summary}>
+          <p>{onHosts.repair}</p>
+        </Callout>
+      )}
+      {summary?.left === 'clean-up' && (
+        <p className="muted">
+          The last run, “{summary.title}”, still has clean-up open.{' '}
+          <Button variant="link" onClick={() => openRun(summary.run, 'run')}>
+            See the run
+          </Button>
+        </p>
+      )}
       {misaddressed && lockedOut.length === 0 && (
         <div className="row">
           <Button icon={Pencil} onClick={() => openDialog({ kind: 'edit-host', name: misaddressed.name })}>
@@ -128,30 +158,5 @@ function Diagnosis({ clusterView, assessment }: { clusterView: ClusterView; asse
         ]}
       />
     </Screen>
-  );
-}
-
-/** Choose is passed over when there is nothing to ask. */
-function NextStep(): ReactNode {
-  const { plan, status } = useWizard((state) => state.draft);
-  const approvable = useWizard(planToApprove);
-  const toChoose = (): void => show({ screen: 'choose' });
-  const next = (label: string, onClick?: () => void): ReactNode => (
-    <Button variant="primary" icon={ArrowRight} busy={!onClick} onClick={onClick}>
-      {label}
-    </Button>
-  );
-  if (status.kind === 'stale' || status.kind === 'planning') return next('Planning');
-  if (status.kind === 'failed' || plan?.decisions.length) return next('Choose a repair', toChoose);
-  if (approvable) return next('Review the plan', () => show({ screen: 'review' }));
-  return (
-    <>
-      <Button variant="quiet" onClick={toChoose}>
-        {plan?.refusals.length ? 'Why no repair?' : 'Other choices'}
-      </Button>
-      <Button variant="primary" icon={RefreshCw} onClick={refresh}>
-        Check again
-      </Button>
-    </>
   );
 }

@@ -1,6 +1,6 @@
 import { ArrowRight, CircleCheck, CircleMinus, CirclePlus, Database, RefreshCw, RotateCw } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { EtcdCluster, Plan, PlannedMember } from '../../shared/model';
+import type { Assessment, Choices, Plan, PlannedMember } from '../../shared/model';
 import { byName, CLUSTER_NAMES, nameOf } from '../../shared/report/wording';
 import { countOf } from '../../shared/words';
 import { Status, type Indicator } from '../components/Status';
@@ -15,13 +15,16 @@ const fateIndicators: Record<PlannedMember['fate'], Indicator> = {
   added: { label: 'Added', tone: 'accent', icon: CirclePlus },
 };
 const removed: Indicator = { label: 'Removed', tone: 'quiet', icon: CircleMinus };
+const retired: Indicator = { ...removed, label: 'Retired' };
 
-export function BeforeAndAfter({ clusters, plan }: { clusters: EtcdCluster[]; plan: Plan }): ReactNode {
+export function BeforeAndAfter(props: { assessment: Assessment; choices: Choices; plan: Plan }): ReactNode {
+  const { assessment, choices, plan } = props;
+  const { clusters } = assessment;
   return plan.after.map(({ cluster: key, members }) => {
     const cluster = clusters.find((each) => each.key === key);
     const before = byName(cluster?.members ?? []).map((member) => ({
       name: nameOf(member),
-      indicator: memberIndicator(member),
+      indicator: memberIndicator(member, assessment),
     }));
     const after = members.map(({ host, name, fate }) => ({ name: host ?? name, indicator: fateIndicators[fate] }));
     const leaving = before.filter(({ name }) => !after.some((member) => member.name === name));
@@ -38,7 +41,10 @@ export function BeforeAndAfter({ clusters, plan }: { clusters: EtcdCluster[]; pl
           <Side
             title="After"
             note={`${countOf(members.length, 'voter')}, ${spare > 0 ? `can lose ${spare}` : 'cannot lose any'}`}
-            members={[...after, ...leaving.map(({ name }) => ({ name, indicator: removed }))]}
+            members={[
+              ...after,
+              ...leaving.map(({ name }) => ({ name, indicator: choices.retire?.includes(name) ? retired : removed })),
+            ]}
           />
         </div>
       </Section>
@@ -58,7 +64,9 @@ function Side({ title, note, members }: { title: string; note?: string; members:
       <ul>
         {members.map(({ name, indicator }, index) => (
           <li key={index} className="row">
-            <strong className={indicator === removed ? 'clip grow removed' : 'clip grow'}>{name}</strong>{' '}
+            <strong className={[removed, retired].includes(indicator) ? 'clip grow removed' : 'clip grow'}>
+              {name}
+            </strong>{' '}
             <Status indicator={indicator} />
           </li>
         ))}

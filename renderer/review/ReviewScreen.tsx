@@ -15,6 +15,7 @@ import { Checkbox, TextField } from '../components/fields';
 import { Facts, Section } from '../components/layout';
 import { Screen } from '../shell/Screen';
 import { refresh, save, show, startRun } from '../state/actions';
+import { hasAnswers } from '../state/answers';
 import { planToApprove } from '../state/planning';
 import { isBusy, useWizard } from '../state/store';
 import { Answers } from './Answers';
@@ -61,7 +62,11 @@ function Review({ plan, assessment, choices }: { plan: Plan; assessment: Assessm
       }
       actions={
         <>
-          <Button onClick={() => show({ screen: plan.decisions.length > 0 ? 'choose' : 'diagnose' })}>Back</Button>
+          <Button
+            onClick={() => show({ screen: plan.decisions.length > 0 || hasAnswers(choices) ? 'choose' : 'diagnose' })}
+          >
+            Back
+          </Button>
           {refused && <Button onClick={refresh}>Check again</Button>}
           <span className="grow" />
           <Checkbox checked={stepByStep} onChange={setStepByStep}>
@@ -79,7 +84,7 @@ function Review({ plan, assessment, choices }: { plan: Plan; assessment: Assessm
         </>
       }
     >
-      <BeforeAndAfter clusters={assessment.clusters} plan={plan} />
+      <BeforeAndAfter assessment={assessment} choices={choices} plan={plan} />
       <Section title="What can be lost">
         <Risks plan={plan} />
         {plan.sources.length > 0 && <Sources sources={plan.sources} />}

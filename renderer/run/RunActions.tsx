@@ -1,14 +1,20 @@
-import { FastForward, Pause, RotateCw, Square, StepForward } from 'lucide-react';
+import { FastForward, Pause, Square, StepForward } from 'lucide-react';
 import { useState, type ComponentProps, type ReactNode } from 'react';
+import type { Move } from '../../shared/journal/events';
 import { isUndoing, type RunState } from '../../shared/journal/fold';
 import { Button } from '../components/Button';
 import { tellRun } from '../state/actions';
 import { useWizard } from '../state/store';
+import { MoveButtons } from './Moves';
 import { SkipDialog } from './dialogs';
 import type { Phase } from './phase';
 
+export function retry({ paused }: RunState): void {
+  tellRun({ kind: 'continue', stepByStep: useWizard.getState().stepByStep, step: paused?.step ?? null });
+}
+
 /** Steers a run that is under way. */
-export function RunActions({ run, phase }: { run: RunState; phase: Phase }): ReactNode {
+export function RunActions({ run, phase, moves }: { run: RunState; phase: Phase; moves: Move[] }): ReactNode {
   const pass = run.passes.length;
   const [stoppedPass, setStoppedPass] = useState<number>();
   const [skipping, setSkipping] = useState(false);
@@ -50,15 +56,14 @@ export function RunActions({ run, phase }: { run: RunState; phase: Phase }): Rea
           Run the rest
         </Button>
       )}
-      {(waitingOn || stepByStep) && (
-        <Button
-          variant="primary"
-          icon={phase.kind === 'failed' ? RotateCw : StepForward}
-          busy={!waitingOn}
-          {...go(phase.kind === 'paused' || stepByStep)}
-        >
-          {phase.kind === 'failed' ? 'Retry' : 'Run this step'}
-        </Button>
+      {phase.kind === 'failed' ? (
+        <MoveButtons run={run.run} moves={moves} place="bar" onRetry={() => retry(run)} />
+      ) : (
+        (waitingOn || stepByStep) && (
+          <Button variant="primary" icon={StepForward} busy={!waitingOn} {...go(true)}>
+            Run this step
+          </Button>
+        )
       )}
       {skipping && waitingOn && <SkipDialog step={waitingOn} onClose={() => setSkipping(false)} />}
     </>

@@ -1,19 +1,23 @@
 import './run.css';
-import { CirclePause, Undo2 } from 'lucide-react';
+import { CirclePause } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { SAMPLE_RUN } from '../../shared/api';
 import { isPassOpen, isUndoing, type RunState } from '../../shared/journal/fold';
-import { ENDINGS } from '../../shared/journal/outcomes';
+import { movesOf } from '../../shared/journal/moves';
+import { observedOf } from '../../shared/journal/observed';
+import { ENDINGS, isSuccess } from '../../shared/journal/outcomes';
+import { summarize } from '../../shared/journal/summary';
 import { between, figure } from '../../shared/report/wording';
 import { countOf, formatDuration, stepLabel } from '../../shared/words';
 import { Log, useLogSearch } from '../components/Log';
 import { Badge, type Indicator } from '../components/Status';
 import { Tabs } from '../components/Tabs';
 import { SearchField } from '../components/fields';
-import { outcomeIndicators, stepIndicators } from '../components/indicators';
+import { outcomeIndicators, quorumIndicators, runIndicator, stepIndicators } from '../components/indicators';
 import { Progress } from '../components/layout';
 import { Stopwatch } from '../components/time';
 import { Screen } from '../shell/Screen';
+import { isRefused, useMoves } from '../state/moves';
 import { isRunning, useWizard, type Recorded } from '../state/store';
 import { NextMoves } from './AfterRun';
 import { HostLanes } from './HostLanes';
@@ -32,12 +36,15 @@ function heading(run: RunState, phase: Phase): { verdict: Indicator; title: stri
     case 'failed':
       return { verdict: { ...stepIndicators.failed, label: 'A step failed' }, title: stepLabel(phase.step.step) };
     case 'interrupted':
-      return { verdict: outcomeIndicators.unfinished, title: 'The run did not finish' };
-    case 'ended':
-      if (!isUndoing(run)) return { verdict: outcomeIndicators[phase.outcome], title: ENDINGS[phase.outcome] };
-      return run.undone
-        ? { verdict: { label: 'Undone', tone: 'quiet', icon: Undo2 }, title: 'The changes were undone' }
-        : { verdict: outcomeIndicators[phase.outcome], title: 'Not everything was undone' };
+      return { verdict: outcomeIndicators.unfinished, title: `The ${isUndoing(run) ? 'undo' : 'run'} did not finish` };
+    case 'ended': {
+      const verdict = runIndicator(summarize(run));
+      if (isUndoing(run))
+        return { verdict, title: run.undone ? 'The changes were undone' : 'Not everything was undone' };
+      return isSuccess(phase.outcome) && observedOf(run)?.quorum === 'lost'
+        ? { verdict: quorumIndicators.lost, title: 'The run ended, but etcd has no quorum' }
+        : { verdict, title: ENDINGS[phase.outcome] };
+    }
   }
 }
 
@@ -52,10 +59,12 @@ export function RunScreen({ run, recorded }: { run: RunState; recorded: Recorded
   const skipped = steps.filter(({ status }) => status === 'skipped').length;
   const startedAt = run.passes.at(-1)?.startedAt ?? run.createdAt;
   const isOver = phase.kind === 'ended' || phase.kind === 'interrupted';
-  const actions = isOver ? <NextMoves run={run} recorded={recorded} /> : <RunActions run={run} phase={phase} />;
+  const moves = useMoves(run.run, isOver || phase.kind === 'failed' ? movesOf(run) : []);
+  const refusal = useWizard((state) => (isRefused(state, run.run) ? state.session.problem : null));
+  const actions = isOver ? <NextMoves {...{ run, recorded, moves }} /> : <RunActions {...{ run, phase, moves }} />;
 
   return (
-    <Screen fill verdict={verdict} title={title} actions={actions}>
+    <Screen fill verdict={verdict} title={title} actions={actions} explains={refusal}>
       <div className="run-progress" data-tone={verdict.tone}>
         <Progress label="Steps ended" value={ended / Math.max(1, steps.length)} />
         <div className="row small muted">
@@ -72,7 +81,7 @@ export function RunScreen({ run, recorded }: { run: RunState; recorded: Recorded
           </span>
         </div>
       </div>
-      <Situation run={run} phase={phase} />
+      <Situation {...{ run, phase, moves, refusal }} />
       <Tabs
         label="Run"
         beside={<SearchField label="Search steps and logs" value={search} onChange={setSearch} />}
@@ -91,6 +100,6 @@ function doing(run: RunState, phase: Phase): string {
   const [first, ...others] = phase.kind === 'running' ? phase.steps : [];
   if (first) return stepLabel(first.step) + (others.length > 0 ? `, and ${others.length} more` : '');
   if (phase.kind === 'paused') return `Next: ${stepLabel(phase.step.step)}`;
-  if (!run.serviceRestoredAt || isUndoing(run)) return '';
+  if (!run.serviceRestoredAt || isUndoing(run) || observedOf(run)?.quorum === 'lost') return '';
   return `Writes were accepted again after ${formatDuration(between(run.createdAt, run.serviceRestoredAt))}`;
 }

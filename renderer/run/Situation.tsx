@@ -1,43 +1,82 @@
 import type { ReactNode } from 'react';
+import type { Problem } from '../../shared/errors';
+import type { Move } from '../../shared/journal/events';
 import { openFollowUps, type RunState } from '../../shared/journal/fold';
+import { observedOf } from '../../shared/journal/observed';
 import type { FollowUp } from '../../shared/model';
+import { cleanUpInWords, observedInWords } from '../../shared/report/standing';
+import { QUORUM_STATES } from '../../shared/report/wording';
 import { countOf } from '../../shared/words';
 import { Callout } from '../components/Callout';
 import { someOf } from '../components/ShowMoreList';
 import { Facts } from '../components/layout';
+import { moveRows } from './Moves';
+import { retry } from './RunActions';
 import { touchedSteps, type Phase } from './phase';
 
-/** What happened, what state the cluster is in now, and the safe next moves. */
-export function Situation({ run, phase }: { run: RunState; phase: Phase }): ReactNode {
-  const trouble = (tone: 'bad' | 'warn', title: string, ...moves: (string | false | null | undefined)[]): ReactNode => (
-    <Callout tone={tone} title={title}>
-      <Facts
-        rows={[
-          ['The cluster now', stateOf(run)],
-          ['What to do', moves.filter(Boolean).join(' ')],
-        ]}
-      />
-    </Callout>
+interface Props {
+  run: RunState;
+  phase: Phase;
+  moves: Move[];
+  /** Why a resume or an undo could not start just now. */
+  refusal: Problem | null;
+}
+
+interface Trouble {
+  tone: 'bad' | 'warn' | 'accent';
+  message: string;
+  advice?: string | null;
+}
+
+/** What happened, what was last seen of the cluster, and the ways on. */
+export function Situation(props: Props): ReactNode {
+  const { run, phase, moves } = props;
+  const trouble = troubleOf(props);
+  const followUps = phase.kind === 'ended' && !props.refusal && !(run.cleanUp ?? run).problem ? openFollowUps(run) : [];
+  const onRetry = phase.kind === 'failed' ? () => retry(run) : undefined;
+  return (
+    <>
+      {trouble && (
+        <Callout tone={trouble.tone} title={trouble.message}>
+          {trouble.advice && <p className="lines">{trouble.advice}</p>}
+          <Facts
+            rows={[
+              ['Last seen', observedInWords(run) ?? 'The cluster has not been seen since the run began.'],
+              ['Changed', changesOf(run)],
+              ['Clean-up', run.cleanUp?.problem && cleanUpInWords(run)],
+            ]}
+          />
+          <div className="moves" role="group" aria-label="Ways on">
+            <Facts rows={moveRows({ run: run.run, moves, onRetry })} />
+          </div>
+        </Callout>
+      )}
+      <FollowUps followUps={followUps} />
+    </>
   );
+}
+
+function troubleOf({ run, phase, moves, refusal }: Props): Trouble | null {
+  if (refusal) return { tone: 'bad', ...refusal };
   switch (phase.kind) {
     case 'running':
     case 'paused':
       return null;
-    case 'failed': {
-      const { reason, advice, step } = phase.step;
-      const moves = `Retrying is safe: finished work is not repeated. You can also ${step.optional ? 'skip it, or ' : ''}stop here, then resume or undo.`;
-      return trouble('bad', reason ?? 'The step failed.', advice, moves);
-    }
+    case 'failed':
+      return { tone: 'bad', message: phase.step.reason ?? 'The step failed.', advice: phase.step.advice };
     case 'interrupted':
-      return trouble(
-        'warn',
-        'It was interrupted, or is being run from somewhere else.',
-        'Resume looks at the hosts again and carries on.',
-      );
+      return { tone: 'warn', message: 'It was interrupted, or is being run from somewhere else.' };
     case 'ended': {
-      if (run.problem)
-        return trouble(phase.outcome === 'failed' ? 'bad' : 'warn', run.problem.message, run.problem.advice);
-      return <FollowUps followUps={openFollowUps(run)} />;
+      const { outcome, problem } = run.cleanUp ?? run;
+      if (problem) return { tone: outcome === 'failed' ? 'bad' : 'warn', ...problem };
+      if (moves.length === 0) return null;
+      const quorum = observedOf(run)?.quorum ?? 'unknown';
+      if (run.undone)
+        return {
+          tone: quorum === 'held' ? 'accent' : 'warn',
+          message: `${QUORUM_STATES[quorum].status} after the undo.`,
+        };
+      return { tone: 'warn', message: cleanUpInWords(run) ?? 'The cluster still needs work.' };
     }
   }
 }
@@ -62,14 +101,9 @@ function FollowUps({ followUps }: { followUps: FollowUp[] }): ReactNode {
   );
 }
 
-function stateOf(run: RunState): string {
+function changesOf(run: RunState): string | null {
   const touched = touchedSteps(run);
-  if (touched.length === 0) return 'Nothing was changed.';
+  if (touched.length === 0) return run.passes.some(({ kind }) => kind === 'undo') ? null : 'Nothing was changed.';
   const hosts = [...new Set(touched.flatMap(({ step }) => step.host ?? []))];
-  const changes = `${countOf(touched.length, 'step')} made changes${hosts.length > 0 ? `, on ${someOf(hosts)}` : ''}.`;
-  const main = run.clusters.find(({ key }) => key === 'main');
-  // Until it is observed again, the fold still holds the diagnosis.
-  if (!main || run.clusters === run.assessment.clusters) return `${changes} It has not been checked since.`;
-  const quorum = { held: 'had quorum', lost: 'had no quorum', unknown: 'could not be judged' }[main.quorum];
-  return `When last seen, etcd ${quorum}, with ${main.votersUp} of ${countOf(main.voters, 'voter')} up. ${changes}`;
+  return `${countOf(touched.length, 'step')} made changes${hosts.length > 0 ? `, on ${someOf(hosts)}` : ''}.`;
 }

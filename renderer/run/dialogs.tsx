@@ -1,12 +1,13 @@
 import { useState, type ReactNode } from 'react';
+import type { Gone } from '../../shared/journal/events';
 import { stepsLeft, type RunState, type StepState } from '../../shared/journal/fold';
 import type { Step } from '../../shared/model';
-import { stepLabel } from '../../shared/words';
-import { api } from '../api';
+import { agree, listOf, stepLabel } from '../../shared/words';
 import { Dialog } from '../components/Dialog';
 import { ShowMoreList } from '../components/ShowMoreList';
-import { Checkbox, TextField } from '../components/fields';
-import { closeDialog, startRun, tellRun } from '../state/actions';
+import { Checkbox, Option, TextField } from '../components/fields';
+import { closeDialog, tellRun } from '../state/actions';
+import { resume, undo } from '../state/moves';
 import { useWizard } from '../state/store';
 import { touchedSteps } from './phase';
 
@@ -43,7 +44,7 @@ export function ResumeDialog({ run }: { run: RunState }): ReactNode {
     <Dialog
       title={`Resume the run on ${run.assessment.inventory.name}?`}
       onClose={closeDialog}
-      action={{ label: 'Resume', run: () => startRun(stepByStep, (pace) => api.resume(run.run, pace)) }}
+      action={{ label: 'Resume', run: () => resume(run, stepByStep) }}
     >
       <p>Requorum looks at the hosts again, and then does what is left of “{run.plan.title}”.</p>
       <Steps steps={stepsLeft(run)} detail={({ reason }) => reason} />
@@ -57,17 +58,42 @@ export function ResumeDialog({ run }: { run: RunState }): ReactNode {
   );
 }
 
-export function UndoDialog({ run }: { run: RunState }): ReactNode {
+/** What only the operator can vouch for, where an undo goes without some hosts. */
+function termsOf({ gone, confirmOff, acceptDataLoss }: Gone): string[] {
+  const [names, is] = [listOf(gone), agree(gone, 'is', 'are')];
+  return [
+    `${names} ${is} gone`,
+    ...(confirmOff ? [`${names} ${is} powered off or isolated`] : []),
+    ...(acceptDataLoss ? [`I accept that any write that reached only ${names} is lost`] : []),
+  ];
+}
+
+export function UndoDialog({ run, without }: { run: RunState; without?: Gone }): ReactNode {
+  const terms = without ? termsOf(without) : [];
+  const [given, setGiven] = useState<Record<string, boolean>>({});
+  const disabled = !terms.every((term) => given[term]);
   return (
     <Dialog
       title={`Undo the run on ${run.assessment.inventory.name}?`}
       onClose={closeDialog}
-      action={{ label: 'Undo the run', danger: true, run: () => startRun(false, () => api.undo(run.run)) }}
+      action={{ label: 'Undo the run', danger: true, disabled, run: () => undo(run, without) }}
     >
       <p>
         This puts back the data and files from before the run, and with them whatever was wrong. It is refused where it
         would drop newer writes.
       </p>
+      {terms.length > 0 && (
+        <div className="options" role="group" aria-label="What only you can know">
+          {terms.map((term) => (
+            <Option
+              key={term}
+              title={term}
+              checked={!!given[term]}
+              onChange={(is) => setGiven({ ...given, [term]: is })}
+            />
+          ))}
+        </div>
+      )}
       <Steps steps={touchedSteps(run).reverse()} detail={({ step }) => step.undo} />
     </Dialog>
   );

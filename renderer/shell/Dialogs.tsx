@@ -37,6 +37,6 @@ function dialogFor(dialog: OpenDialog): ReactNode {
     case 'resume':
       return <ResumeDialog run={dialog.run} />;
     case 'undo':
-      return <UndoDialog run={dialog.run} />;
+      return <UndoDialog run={dialog.run} without={dialog.without} />;
   }
 }

@@ -1,4 +1,5 @@
 import { useEffect, useRef, type ReactNode } from 'react';
+import type { Problem } from '../../shared/errors';
 import { ProblemCallout } from '../components/Callout';
 import { Status, type Indicator } from '../components/Status';
 import { useWizard } from '../state/store';
@@ -12,10 +13,12 @@ interface ScreenProps {
   actions?: ReactNode;
   /** The content takes the window's height and scrolls inside itself. */
   fill?: boolean;
+  /** A problem that the content shows itself, with the ways on from it. */
+  explains?: Problem | null;
   children?: ReactNode;
 }
 
-export function Screen({ title, verdict, lead, actions, fill, children }: ScreenProps): ReactNode {
+export function Screen({ title, verdict, lead, actions, fill, explains, children }: ScreenProps): ReactNode {
   const problem = useWizard((state) => state.linkProblem ?? state.problem);
   const heading = useRef<HTMLHeadingElement>(null);
   // A screen reader then announces each new screen, and Tab starts from its top.
@@ -36,7 +39,7 @@ export function Screen({ title, verdict, lead, actions, fill, children }: Screen
             </h1>
             {lead && <p className="lead">{lead}</p>}
           </div>
-          {problem && <ProblemCallout problem={problem} />}
+          {problem && problem.message !== explains?.message && <ProblemCallout problem={problem} />}
           {children}
         </div>
       </div>

@@ -46,7 +46,7 @@ export function connect(options: ConnectOptions): void {
   // A remembered option may be why the cluster did not open, so a second try can drop it.
   const isRetry =
     problem && !inventory && tried && tried.inventory === options.inventory && tried.host === options.host;
-  setState({ draft: blankDraft, view: { screen: 'connect' }, dialog: null });
+  setState({ draft: blankDraft, view: { screen: 'connect' }, dialog: null, replanning: null });
   attempt(() => connectAndDiagnose(isRetry ? asEdit(options) : options));
 }
 

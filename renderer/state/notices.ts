@@ -3,6 +3,7 @@ import type { Notice, Session } from '../../shared/api';
 import type { JournalEvent } from '../../shared/journal/events';
 import { applyEvent, foldJournal } from '../../shared/journal/fold';
 import type { HostFacts } from '../../shared/model';
+import { hasAnswers } from './answers';
 import { blankDraft, recordedIn, type View, type Wizard } from './store';
 
 export function receive(state: Wizard, notice: Notice): Wizard {
@@ -37,7 +38,7 @@ function turnedTo(state: Wizard, connect: Session['connect'] | undefined): Wizar
 
 function viewOf({ inventory, choices }: Session): View {
   if (!inventory) return { screen: 'connect' };
-  return { screen: choices?.gone.length ? 'choose' : 'diagnose' };
+  return { screen: choices && hasAnswers(choices) ? 'choose' : 'diagnose' };
 }
 
 function withPatch(state: Wizard, patch: Partial<Session>): Wizard {

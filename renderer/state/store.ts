@@ -1,6 +1,7 @@
 import { create } from 'zustand';
 import { emptySession, type Session } from '../../shared/api';
 import type { Problem } from '../../shared/errors';
+import type { Gone } from '../../shared/journal/events';
 import type { RunState } from '../../shared/journal/fold';
 import type { Choices, ConnectOptions, HostFacts, Plan } from '../../shared/model';
 
@@ -21,7 +22,8 @@ export type OpenDialog =
   | { kind: 'edit-host'; name: string | null }
   | { kind: 'one-node'; options: ConnectOptions }
   | { kind: 'connection' | 'drill' }
-  | { kind: 'resume' | 'undo'; run: RunState };
+  | { kind: 'resume'; run: RunState }
+  | { kind: 'undo'; run: RunState; without?: Gone };
 
 /** The operator's answers, and the plan that came of them. */
 export interface Draft {
@@ -57,6 +59,8 @@ export interface Wizard {
   toast: string | null;
   /** A run was asked for, and its first event has not come yet. */
   starting: boolean;
+  /** The unfinished run that the operator has chosen to follow with a new plan, so that it no longer leads. */
+  replanning: string | null;
 }
 
 export const blankDraft: Draft = { choices: { gone: [] }, plan: null, status: { kind: 'stale' } };
@@ -70,6 +74,7 @@ export const initialWizard: Wizard = {
   draft: blankDraft,
   stepByStep: false,
   starting: false,
+  replanning: null,
   view: { screen: 'connect' },
   dialog: null,
   pathRequest: null,

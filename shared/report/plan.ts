@@ -94,11 +94,16 @@ function stepBlock(step: Step, index: number): Block {
 
 export function choiceBlocks(choices: Choices): Block[] {
   const { gone, confirmOff, keep, snapshot, acceptDataLoss, endpoint, kubeconfig, context, certSans } = choices;
+  const { add = [], retire = [] } = choices;
   const made: (Text | false | undefined)[] = [
     ...gone.map(({ host, replacement }) => {
       if (replacement === host) return `${host} was reinstalled, and joins again.`;
       return `${host} is gone for good, ${replacement ? `and ${replacement} takes its place` : 'with no replacement'}.`;
     }),
+    ...retire.map(
+      (host, at) => `${host} retires, ${add[at] ? `and ${add[at]} takes its place` : 'with no replacement'}.`,
+    ),
+    ...add.slice(retire.length).map((host) => `${host} is added.`),
     confirmOff && 'The operator confirmed that the gone hosts are powered off or isolated.',
     keep && `The data on ${keep} wins.`,
     snapshot && ['The snapshot to restore is ', { code: formatPlace(snapshot) }],
