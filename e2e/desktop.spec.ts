@@ -201,19 +201,13 @@ test('a run keeps the machine awake, outlives its page, asks before closing and 
   expect(await exited).toEqual([0, null]);
 
   const second = await openDesktop();
-  const told = await second.app.evaluateHandle(({ Notification }) => {
-    const bodies: string[] = [];
-    Notification.prototype.show = function () {
-      bodies.push(this.body);
-    };
-    return bodies;
-  });
+  const told = await second.notifications();
   wizard = new WizardPage(second.page);
   await wizard.button('Resume…').click();
   await wizard.button(/^Resume/, wizard.dialog).click();
   await expect(wizard.title).toHaveText('The cluster is recovered');
   await expectHealthy(etcd, lab.hosts);
-  expect(await told.jsonValue()).toEqual(['The cluster is recovered.']);
+  expect(await told()).toEqual(['The cluster is recovered.']);
   expect(await isAwake(second)).toBe(false);
 
   const pdf = readFileSync(await second.exported(() => wizard.exportReport('PDF')), 'latin1');

@@ -90,6 +90,44 @@ test('a failed step opens itself, survives a reload, and can be retried but not 
     .toEqual([[{ kind: 'continue', stepByStep: false, step: expect.any(String) }], [{ kind: 'stop' }]]);
 });
 
+test('a new plan at a failed step waits for the run to stop, and then looks at the hosts', async ({ stage }) => {
+  await reach(stage, 'run, a voter died');
+  stage.api.reconnect = async () => {};
+  await expect(stage.moves).toHaveText(['Make a new plan', 'Undo without n4']);
+  await expect(stage.page.getByRole('alert')).not.toContainText('requorum resume');
+  await stage.primary.click();
+  await expect.poll(() => stage.argumentsOf('command')).toEqual([[{ kind: 'stop' }]]);
+  expect(stage.argumentsOf('reconnect')).toEqual([]);
+  stage.feed.update({ activity: null });
+  await expect
+    .poll(() => stage.calls.map(({ name }) => name))
+    .toEqual(expect.arrayContaining(['reconnect', 'diagnose']));
+});
+
+test("an undo without a host needs the operator's word on each term", async ({ stage }) => {
+  await reach(stage, 'run, undo without a host');
+  for (const term of await stage.dialog.getByRole('checkbox').all()) {
+    await expect(stage.button('Undo the run')).toBeDisabled();
+    await term.check();
+  }
+  await stage.button('Undo the run').click();
+  await expect.poll(() => stage.argumentsOf('command')).toHaveLength(1);
+  stage.feed.update({ activity: null });
+  await expect
+    .poll(() => stage.argumentsOf('undo'))
+    .toEqual([[expect.any(String), { gone: ['n4'], confirmOff: true, acceptDataLoss: true }]]);
+});
+
+test('an inherited replacement is filled in, and stays changeable once changed', async ({ stage }) => {
+  await reach(stage, 'choose, earlier run');
+  await expect(stage.goneAnswer('n2', 'n4')).toBeChecked();
+  await stage.goneAnswer('n2', 'n5').check();
+  await expect(stage.primary).toBeEnabled();
+  await stage.button('Take the answer back').click();
+  await expect(stage.goneAnswer('n2', 'n4')).toBeChecked();
+  await expect.poll(() => stage.argumentsOf('plan').map(([{ gone }]) => gone.length)).toEqual([0, 1, 0]);
+});
+
 test('a step that fails late in a long plan comes into view, with the end of its log', async ({ stage, page }) => {
   const [created, started] = journalUntil('pass-started');
   const steps = workerSteps(withWorkers(healthy, 60));

@@ -25,16 +25,6 @@ function configureSsh({ user, privateKey }: ConnectOptions) {
   writeFileSync(join(folder, 'config'), `User ${user}\nIdentityFile ${privateKey}\n`);
 }
 
-async function stepUntil(wizard: WizardPage, row: RegExp) {
-  const next = wizard.page.getByText(/^Next: /);
-  await next.waitFor();
-  while (!(await wizard.step(row).count())) {
-    const before = await next.innerText();
-    await wizard.button('Run this step').click();
-    await next.filter({ hasNotText: before }).waitFor();
-  }
-}
-
 async function tabTo(page: Page, target: Locator) {
   await expect(target).toBeEnabled();
   for (let presses = 0; presses < 100; presses++) {
@@ -233,7 +223,7 @@ test('from one node, with a host added by hand: step by step, a note, a crash, a
   await first.page.getByRole('radio', { name: 'Replace it with n4' }).check();
   await wizard.review();
   await wizard.start({ stepByStep: true });
-  await stepUntil(wizard, /as a learner.*Done/);
+  await wizard.stepUntil(/as a learner.*Done/);
   await wizard.tab('Notes').click();
   await first.page.getByLabel('A note for the report').fill('The laptop is about to die.');
   await wizard.button('Add note').click();
@@ -256,7 +246,7 @@ test('a stopped run is undone from the window @long', async ({ startDrill, openD
   await wizard.choose({ n2: null, n3: null }, { confirmOff: true });
   await wizard.review();
   await wizard.start({ stepByStep: true });
-  await stepUntil(wizard, /Stop etcd.*Done/);
+  await wizard.stepUntil(/Stop etcd.*Done/);
   await wizard.button('Stop here').click();
   await wizard.button('Undo…').click();
   expect(await etcdRuns()).toBe(false);

@@ -1,5 +1,5 @@
 // Invented incidents, for drawing. Nothing ever connects to their addresses.
-import type { JournalEvent } from '../../shared/journal/events';
+import type { EventBody, JournalEvent } from '../../shared/journal/events';
 import type {
   Assessment,
   CertificateFacts,
@@ -81,7 +81,7 @@ export function workerSteps({ inventory }: Assessment): Step[] {
   );
 }
 
-const survivor = aHost('n2', {
+export const survivor = aHost('n2', {
   certificates: [-3, 12, 900].map((days, index) => aCertificate(`/etc/ssl/etcd/ssl/member-${index}.pem`, days)),
   unknown: [{ what: 'Backups', why: 'Listing /var/backups took longer than 5 s.' }],
   kubernetes: { isControlPlane: true, apiServerReady: false, nodeName: 'n2', kubeletRuns: true } as never,
@@ -153,7 +153,7 @@ blocked.hosts[4].failure = {
   advice: 'Give another user or key.',
 };
 
-const asks = (question: string, advice: string, answered: boolean) => ({ question, advice, answered, flag: '' });
+export const asks = (question: string, advice: string, answered: boolean) => ({ question, advice, answered, flag: '' });
 
 function planWith(decisions: Decision[], fields: Partial<Plan> = {}): Plan {
   const open = decisions.some(({ answered }) => !answered);
@@ -225,7 +225,15 @@ export async function planRestore({ keep, snapshot, acceptDataLoss, endpoint, ce
 
 export const nothingToDo = async () => aPlan([], { strategy: 'none' });
 
-export const journal = lostQuorumJournal();
+export const journal = lostQuorumJournal().map((event): JournalEvent => {
+  if (event.type === 'run-created') return { ...event, connect: { inventory: file } };
+  return event.type === 'observed' ? { ...event, watched: true } : event;
+});
+
+export const then = (events: JournalEvent[], ...more: EventBody[]): JournalEvent[] => [
+  ...events,
+  ...more.map((body) => ({ ...body, at: events.at(-1)!.at })),
+];
 
 /** The journal up to and including the first event that matches. */
 export function journalUntil(type: JournalEvent['type'], step?: string): JournalEvent[] {

@@ -1,13 +1,23 @@
 // Every state of every screen. Each leaves the page in that state, and gives a text that proves it.
-import { RequorumError } from '../../shared/errors';
-import type { EventBody, JournalEvent } from '../../shared/journal/events';
+import { RequorumError, toProblem } from '../../shared/errors';
 import { foldJournal } from '../../shared/journal/fold';
 import { summarize } from '../../shared/journal/summary';
 import type { Question } from '../../shared/model';
 import { aPlan, secondsIn } from '../../shared/testing/scenario';
 import { blank, misaddressed } from './doubts';
-import { blocked, healthy, journal, journalUntil, nothingToDo, outage, planRebuild, planRestore } from './incidents';
+import {
+  blocked,
+  healthy,
+  journal,
+  journalUntil,
+  nothingToDo,
+  outage,
+  planRebuild,
+  planRestore,
+  then,
+} from './incidents';
 import { expect, never, type Stage } from './stage';
+import * as ways from './ways-on';
 
 const problem = new RequorumError(
   'input',
@@ -16,10 +26,6 @@ const problem = new RequorumError(
 );
 const fail = () => Promise.reject(problem);
 const failedJoin = journalUntil('paused');
-const then = (events: JournalEvent[], ...more: EventBody[]) => [
-  ...events,
-  ...more.map((body) => ({ ...body, at: events.at(-1)!.at })),
-];
 const pastRuns = {
   listRuns: async () =>
     [failedJoin, journal].map((events, index) => ({ ...summarize(foldJournal(events)), run: `run-${index}` })),
@@ -54,6 +60,36 @@ export const restoreChosen = async (stage: Stage) => {
   await stage.button('Use these names').click();
 };
 
+const interrupted = (stage: Stage) => {
+  Object.assign(stage.api, pastRuns);
+  return stage.diagnosed({ ...healthy, inventory: { ...healthy.inventory, path: outage.inventory.path } }, nothingToDo);
+};
+
+const resumeRefused = async (stage: Stage) => {
+  const refusal = new RequorumError('refused', 'n4 does not answer.', 'Check its power and network.');
+  const resume = async (run: string) => {
+    stage.feed.update({ problem: toProblem(refusal), moves: ways.movesWithoutN4, movesFor: run });
+    throw refusal;
+  };
+  await stage.open(
+    {},
+    {
+      ...pastRuns,
+      readRun: async () => failedJoin,
+      listRuns: async () => [summarize(foldJournal(failedJoin))],
+      resume,
+    },
+  );
+  await stage.button('Resume…').click();
+  await stage.button('Resume').click();
+};
+
+const swapping = async (stage: Stage) => {
+  await stage.diagnosed(ways.withSpares, ways.planChanges);
+  await stage.button('Add or retire members').click();
+  for (const name of ['Retire n1', 'Add n4']) await stage.page.getByRole('checkbox', { name }).check();
+};
+
 type Move = (stage: Stage) => Promise<unknown>;
 
 // prettier-ignore
@@ -81,21 +117,33 @@ export const STATES: Record<string, [proof: string, ...moves: Move[]]> = {
   'diagnose, hosts': ['did not answer', diagnosed, tab('Hosts')],
   'diagnose, add a host': ['1 to 65535', diagnosed, tab('Hosts'), press('Add a host'), (stage) => stage.page.getByLabel('SSH port').fill('ssh')],
   'diagnose, certificates': ['Expired 3 days ago', diagnosed, tab('Certificates')],
+  'diagnose, unfinished in a journal': ['the run has steps left', interrupted],
+  'diagnose, unfinished on the hosts': ['did not finish', (stage) => stage.diagnosed(ways.halfDone, ways.planTakeOver)],
+  'diagnose, healthy with a plan': ['a plan is ready: Fence n4', (stage) => stage.diagnosed(healthy, ways.planFence)],
+  'host, hung': ['does no work', (stage) => stage.diagnosed(ways.hung, nothingToDo), press(/^n2 Hung/)],
   'host, evidence': ['What could not be seen', diagnosed, survivor],
   'host, log': ['lost leader', diagnosed, survivor, tab('Log')],
   'host, inventory': ['hosts.yaml:7', diagnosed, survivor, tab('Inventory')],
   'choose, loading': ['Planning…', (stage) => stage.diagnosed(outage, never), (stage) => stage.stage('Choose').click()],
-  'choose, empty': ['Nothing to repair', (stage) => stage.diagnosed(healthy, nothingToDo), press('Other choices')],
+  'choose, empty': ['No change is planned', (stage) => stage.diagnosed(healthy, nothingToDo), press('Other choices')],
   'choose, error': ['No plan could be made', (stage) => stage.diagnosed(outage, fail), press('Choose a repair')],
   'choose, refused': ['peers still see', (stage) => stage.diagnosed(outage, async () => aPlan([], { refusals: ['Its peers still see n3 alive. Power it off, or repair SSH.'] })), press('Why no repair?')],
   'choose, open': ['3 questions left', diagnosed, press('Choose a repair')],
   'choose, answered': ['Rebuild from', chosen, press(/Use another kubeconfig/)],
   'choose, other questions': ['5 questions left', restoring],
+  'choose, earlier run': ['Go back to the old data on n3', (stage) => stage.diagnosed(ways.halfDone, ways.planTakeOver), press('Choose a repair')],
+  'choose, members': ['Swap n1 for n4', swapping],
+  'choose, members in an outage': ['Spare hosts', diagnosed, press('Choose a repair'), press(/^Add or retire members/)],
+  'review, swap': ['n1 retires, and n4 takes its place', swapping, (stage) => stage.review()],
   'review': ['ETCD_INITIAL_CLUSTER_STATE=existing', chosen, (stage) => stage.review(), (stage) => stage.step('Start etcd').click()],
   'review, data loss': ['to go on', restoreChosen, (stage) => stage.review(), (stage) => stage.start()],
   'run, running': ['Waiting for n4 to catch up (60%)', (stage) => stage.running(then(journalUntil('log', 'etcd/join/n4'), { type: 'waiting', step: 'etcd/join/n4', what: 'n4 to catch up', progress: 0.6 }))],
   'run, step by step': ['Run the rest', (stage) => stage.running(then(journalUntil('backup'), { type: 'paused', step: 'etcd/start/n2', why: 'next' }))],
-  'run, failed step': ['Retrying is safe', (stage) => stage.running(failedJoin)],
+  'run, failed step': ['Mend the cause', (stage) => stage.running(failedJoin)],
+  'run, a voter died': ['This declares n4 gone', (stage) => stage.running(ways.voterDied)],
+  'run, undo without a host': ['n4 is powered off or isolated', (stage) => stage.running(ways.voterDied), press('Undo without n4…')],
+  'run, resume refused': ['n4 does not answer', resumeRefused],
+  'run, undone': ['Quorum lost after the undo', (stage) => stage.running(ways.undone)],
   'run, skip': ['It goes into the report', (stage) => stage.running(then(journalUntil('step-ended', 'etcd/join/n4'), { type: 'paused', step: 'etcd/fence/n1', why: 'next' })), press('Skip…')],
   'run, refused': ['Nothing was changed', (stage) => stage.running(then(journal.slice(0, 2), { type: 'pass-ended', outcome: 'refused', problem: { kind: 'refused', message: 'n2 no longer answers.', advice: 'Bring it back and plan again.' } }))],
   'run, recovered': ['The cluster is recovered', ended],
@@ -107,8 +155,10 @@ export const STATES: Record<string, [proof: string, ...moves: Move[]]> = {
   'run, resume': ['does what is left', (stage) => stage.open({}, pastRuns), press('Resume…')],
   'run, undo': ['drop newer writes', ended, press('Undo…')],
   'report': ['Open follow-ups', ended, press('See the report')],
+  'report, undone': ['Make a new plan', (stage) => stage.running(ways.undone), press('See the report')],
   'report, mid-run': ['has not ended', (stage) => stage.running(failedJoin), (stage) => stage.stage('Report').click()],
   'past runs': ['Not finished', (stage) => stage.open({}, pastRuns), press('Past runs')],
+  'past runs, every ending': ['Journal damaged', (stage) => stage.open({}, { listRuns: async () => ways.everyEnding }), press('Past runs')],
   'past runs, empty': ['There are none yet', open, press('Past runs')],
   'past runs, loading': ['Loading…', (stage) => stage.open({}, { listRuns: never }), press('Past runs')],
   'past runs, error': ['no closing bracket', (stage) => stage.open({}, { listRuns: fail }), press('Past runs')],

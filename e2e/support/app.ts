@@ -24,6 +24,8 @@ export interface Desktop extends Wizard {
   willPick(path: string): Promise<void>;
   /** Clicks a menu item, by id. */
   menu(id: string): Promise<void>;
+  /** Collects desktop notifications from now on, in place of showing them. Gives a way to read their texts. */
+  notifications(): Promise<() => Promise<string[]>>;
 }
 
 type Command = ReturnType<typeof startCommand>;
@@ -112,6 +114,16 @@ function drive(app: ElectronApplication, page: Page, exports: string): Desktop {
         dialog.showOpenDialog = async () => ({ canceled: false, filePaths: [path] });
       }, path),
     menu: (id) => app.evaluate(({ Menu }, id) => void Menu.getApplicationMenu()!.getMenuItemById(id)!.click(), id),
+    async notifications() {
+      const told = await app.evaluateHandle(({ Notification }) => {
+        const bodies: string[] = [];
+        Notification.prototype.show = function () {
+          bodies.push(this.body);
+        };
+        return bodies;
+      });
+      return () => told.jsonValue();
+    },
     async exported(click) {
       mkdirSync(exports, { recursive: true });
       const saved = await app.evaluateHandle(({ dialog }, folder) => {

@@ -40,6 +40,11 @@ export class WizardPage {
     return this.page.getByRole('checkbox', { name: 'powered off or isolated' });
   }
 
+  /** The names of the ways on, the best first. */
+  get moves() {
+    return this.page.getByRole('group', { name: 'Ways on' }).getByRole('term');
+  }
+
   /** A row of the Run screen, or of Review, by a part of its text. */
   step(title: string | RegExp) {
     return this.page.locator('.step > button').filter({ hasText: title });
@@ -67,10 +72,23 @@ export class WizardPage {
     }
   }
 
+  /** Goes step by step until a row of the Run screen reads like this. */
+  async stepUntil(row: RegExp) {
+    const next = this.page.getByText(/^Next: /);
+    await next.waitFor();
+    while (!(await this.step(row).count())) {
+      const before = await next.innerText();
+      await this.button('Run this step').click();
+      await next.filter({ hasNotText: before }).waitFor();
+    }
+  }
+
   /** Waits until the run ends or a step fails, and says what the screen said unless it recovered. */
   async expectRecovered(timeout = 240_000) {
     // Review can have an alert of its own, about a loss of data.
     await expect(this.stage('Run')).toHaveAttribute('aria-current', 'step', { timeout });
+    // A resume shows the run as it stood, until the hosts are reached.
+    await expect(this.page.getByText('Connecting to the hosts…')).toBeHidden({ timeout });
     await expect(this.button('See the report').or(this.page.getByRole('alert')).first()).toBeVisible({ timeout });
     expect(await this.title.innerText(), await this.page.getByRole('main').innerText()).toBe(
       'The cluster is recovered',
