@@ -119,7 +119,7 @@ export const STATES: Record<string, [proof: string, ...moves: Move[]]> = {
   'diagnose, certificates': ['Expired 3 days ago', diagnosed, tab('Certificates')],
   'diagnose, unfinished in a journal': ['the run has steps left', interrupted],
   'diagnose, unfinished on the hosts': ['did not finish', (stage) => stage.diagnosed(ways.halfDone, ways.planTakeOver)],
-  'diagnose, healthy with a plan': ['a plan is ready: Fence n4', (stage) => stage.diagnosed(healthy, ways.planFence)],
+  'diagnose, healthy with a plan': ['all the same: Fence n4', (stage) => stage.diagnosed(healthy, ways.planFence)],
   'host, hung': ['does no work', (stage) => stage.diagnosed(ways.hung, nothingToDo), press(/^n2 Hung/)],
   'host, evidence': ['What could not be seen', diagnosed, survivor],
   'host, log': ['lost leader', diagnosed, survivor, tab('Log')],

@@ -22,6 +22,6 @@ export function asUnseen(cluster: EtcdCluster): EtcdCluster {
 export function whenSeen(run: RunState, live: boolean): string {
   const { observedAt, clusters, assessment } = run;
   if (isOutdated(run)) return 'Not seen since the undo began';
-  if (observedAt) return live ? `Live, like this since ${clock(observedAt)} UTC` : `Seen at ${dateTime(observedAt)}`;
+  if (observedAt) return live ? `Live · last change at ${clock(observedAt)} UTC` : `Seen at ${dateTime(observedAt)}`;
   return clusters === assessment.clusters ? 'As diagnosed before the run' : 'Inferred from the steps';
 }

@@ -25,12 +25,15 @@ export function NextStep({ assessment }: { assessment: Assessment }): ReactNode 
   if (status.kind === 'stale' || status.kind === 'planning') return next('Planning');
   const asks = status.kind === 'failed' || plan?.decisions.length || unfinishedFinding(assessment);
   if (asks) return next('Choose a repair', toChoose);
+  const isHealthy = verdictOf(assessment) === 'healthy';
   return (
     <>
-      <Button variant="quiet" onClick={toChoose}>
-        {plan?.refusals.length ? 'Why no repair?' : 'Other choices'}
-      </Button>
-      {verdictOf(assessment) === 'healthy' && <Button onClick={toChoose}>Add or retire members</Button>}
+      {!(isHealthy && approvable) && (
+        <Button variant="quiet" onClick={toChoose}>
+          {plan?.refusals.length ? 'Why no repair?' : 'Other choices'}
+        </Button>
+      )}
+      {isHealthy && <Button onClick={toChoose}>Add or retire members</Button>}
       {approvable ? (
         next('Review the plan', () => show({ screen: 'review' }))
       ) : (

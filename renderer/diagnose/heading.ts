@@ -19,6 +19,8 @@ export function headingOf(assessment: Assessment, isUnfinished: boolean, plan: P
     const lead = 'Every member serves, but the run has steps left.';
     return isHealthy ? { verdict: outcomeIndicators.unfinished, title, lead } : { verdict, title, lead: headline };
   }
+  if (isHealthy && plan)
+    return { verdict, title: 'The cluster is healthy', lead: `A plan is ready all the same: ${plan.title}.` };
   const [, title = headline, lead] = /^(.+?\.)\s+(.+)$/s.exec(headline) ?? [];
-  return { verdict, title, lead: isHealthy && plan ? `Nothing is urgent, but a plan is ready: ${plan.title}.` : lead };
+  return { verdict, title, lead };
 }

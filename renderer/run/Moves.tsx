@@ -2,7 +2,6 @@
 import { Play, RefreshCw, RotateCw, Undo2, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Move } from '../../shared/journal/events';
-import { listOf } from '../../shared/words';
 import { Button } from '../components/Button';
 import { takeMove } from '../state/moves';
 import { isRunning, useWizard } from '../state/store';
@@ -14,22 +13,29 @@ interface Props {
   onRetry?: () => void;
 }
 
+/** Longer names would push the other buttons out of the bar. */
+const NAMES_IN_BUTTON = 14;
+
 function lookOf({ kind, gone }: Move, isPaused: boolean): { name: string; icon: LucideIcon; asks: boolean } {
   switch (kind) {
     case 'resume':
       return isPaused ? { name: 'Retry', icon: RotateCw, asks: false } : { name: 'Resume', icon: Play, asks: true };
     case 'plan':
       return { name: 'Make a new plan', icon: RefreshCw, asks: false };
-    case 'undo':
-      return { name: gone?.length === 1 ? `Undo without ${listOf(gone)}` : 'Undo', icon: Undo2, asks: true };
+    case 'undo': {
+      const names = gone?.join(', ') ?? '';
+      const name = names && names.length <= NAMES_IN_BUTTON ? `Undo without ${names}` : 'Undo';
+      return { name, icon: Undo2, asks: true };
+    }
   }
 }
 
 /** What each button does, as rows for `Facts`. */
 export function moveRows({ run, moves, onRetry }: Props): [string, ReactNode][] {
   return moves.map((move) => {
-    // The texts are also the terminal's, where they name a command and a flag.
-    const [before, after] = move.text.replace('-e values', 'extra variables').split(/"requorum resume [^"]+"/);
+    // The texts are also the terminal's, where they name a command and a flag, and have no label to repeat.
+    const words = move.text.replace('-e values', 'extra variables').replace(/^Make a new plan from/, 'Start from');
+    const [before, after] = words.split(/"requorum resume [^"]+"/);
     const resume = onRetry ?? (() => takeMove(run, { ...move, kind: 'resume' }));
     const text = (
       <>
