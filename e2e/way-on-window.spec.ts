@@ -89,7 +89,7 @@ test('a voter that dies shows as a lost quorum, and the run is undone without it
   const { lab, etcd, member, connect } = await startDrill('quorum-lost');
   const { page } = await openDesktop(connect);
   const wizard = new WizardPage(page);
-  await rebuildUntil(wizard, /n4.*Promote.*Done/);
+  await rebuildUntil(wizard, /Promote n4.*Done/);
   await expect(wizard.cluster).toContainText('2 of 2 voters up', PATIENT);
   await lab.host('n4').powerOff();
   await expect(wizard.cluster).toContainText('Quorum lost', PATIENT);
