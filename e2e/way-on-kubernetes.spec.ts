@@ -26,7 +26,7 @@ for (const layout of ['kubeadm', 'kubespray'] as const) {
       { host: 'n1', replacement: 'n4' },
       { host: 'n2', replacement: null },
     ];
-    await breakOff(drill, { gone, confirmOff: true }, 'etcd/first-write');
+    await breakOff(drill, { gone, confirmOff: true }, 'etcd/start/n3');
     await expectOutcome(drill.requorum(['recover', ...YES]));
     await expectControlPlane(drill, ['n3', 'n4']);
     await expectForgotten(drill, ['n1', 'n2'], ['n3', 'n4', 'w1']);

@@ -6,14 +6,38 @@ import { pick, SEED } from './seed';
 
 test.setTimeout(60 * 60_000);
 
-const flagsOf = ({ gone, confirmOff, snapshot }) => [
+const flagsOf = ({ gone, add = [], retire = [], confirmOff, snapshot }) => [
+  ...add.flatMap((host) => ['--add', host]),
+  ...retire.flatMap((host) => ['--retire', host]),
   ...gone.flatMap(({ host, replacement }) => ['--replace', `${host}=${replacement}`]),
   ...(confirmOff ? ['--confirm-off'] : []),
   ...(snapshot ? ['--snapshot', `${snapshot.host}:${snapshot.path}`, '--accept-data-loss'] : []),
 ];
 
-/** Between them, these plans hold every kind of step that a recovery of etcd or the control plane has. */
+const inPlace = (scenario: string) => async (startDrill) => {
+  const drill = await startDrill(scenario);
+  const check = async () => {
+    await expectHealthy(drill.etcd, drill.etcd.members);
+    expect((await drill.requorum(['diagnose'])).code).toBe(0);
+  };
+  return { drill, choices: { gone: [] }, only: /^(?!.*(snapshot|record))/, check };
+};
+
+/** Between them, these plans hold the kinds of step that recover etcd or the control plane, or repair etcd in place. */
 const incidents = {
+  'a renewal of certificates': inPlace('cert-expiring'),
+  'a defragmentation': inPlace('quota-and-down'),
+  'a move to a new address': inPlace('address-mismatch'),
+  'a restart of a hung member': inPlace('member-hung'),
+
+  async 'a swap of a live member'(startDrill) {
+    const drill = await startDrill('healthy', { spares: 1 });
+    const { etcd, member, spares } = drill;
+    const choices = { gone: [], retire: ['n1'], add: ['n4'] };
+    const only = /hand-over|remove-member|retire/;
+    return { drill, choices, only, check: () => expectHealthy(etcd, [member(2), member(3), ...spares]) };
+  },
+
   async 'a rebuild under systemd'(startDrill) {
     const drill = await startDrill('healthy', { spares: 1, databaseMiB: 2 });
     const { etcd, member, spares } = drill;

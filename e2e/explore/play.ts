@@ -9,8 +9,8 @@ import { Operator } from './operator';
 import { Oracle } from './oracle';
 import { Product, Transcript } from './product';
 import { settle } from './settle';
-import { within } from './shell';
-import { isFenced } from './truth';
+import { succeeds, within } from './shell';
+import { isFenced, keysOn } from './truth';
 import { Violation } from './violation';
 import { buildWorld } from './world';
 import { Writes } from './writes';
@@ -60,7 +60,11 @@ async function bringBackGoneHost(scene: Scene, desk: Desk) {
   await powerOn(host);
   world.inventory.leftOut.delete(host.name);
   world.inventory.save();
-  const { report } = await desk.act(['recover']);
+  let { report } = await desk.act(['recover']);
+  // One that a run left as a cluster of its own serves again, and only the operator can give its writes up.
+  if (!isSuccess(report) && (await within(12, () => succeeds(keysOn(world, host, '/canary/'))))) {
+    ({ report } = await desk.act(['recover', ...(await desk.plan()).flags]));
+  }
   if (!isSuccess(report) || !(await isFenced(world, host))) {
     throw new Violation(4, `${host.name} came back, and a plain recover did not fence it: ${gistOf(report)}`);
   }

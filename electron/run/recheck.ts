@@ -41,7 +41,7 @@ export async function recheck(fleet: Fleet, state: RunState, probe: Scope['probe
   );
   const bootedHosts = booted.flatMap(({ host }) => host ?? []);
   now = await refresh(fleet, now, bootedHosts, watch);
-  if (before.clusters.every(({ quorum }) => quorum === 'held')) now = await awaitElection(fleet, now, watch);
+  now = await awaitElection(fleet, now, watch);
   if (isDisputed(before) || isDisputed(now)) now = await examine(fleet, now, watch);
 
   const again = planRecovery(withFilesAsRead(now, before), choices);

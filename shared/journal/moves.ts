@@ -47,7 +47,8 @@ export function chooseMoves(state: RunState, outcome: Outcome | null, prospects:
   const isCleanUp = state.outcome === 'recovered';
   const open = stepsLeft(state).filter(({ status }) => isCleanUp || status !== 'skipped');
   const hasWork = !outcome || (open.length > 0 && [...state.steps.values()].some(({ attempts }) => attempts.length));
-  const isResumable = hasWork && !isResumeBarred;
+  // A run that has changed nothing resumes only while the hosts give the very same plan, and nobody has looked.
+  const isResumable = hasWork && !isResumeBarred && (outcome !== null || hasTouched(state));
   if (isResumable && silent.length > 0) {
     const hint = `If ${listOf(silent)} can be brought back instead, "requorum resume ${state.run}" works again.`;
     return [planMove(connect, hint), ...undo];

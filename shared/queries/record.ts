@@ -73,7 +73,7 @@ export function leftOutOf(observation: Observation, { key, members }: EtcdCluste
  * that it stopped may hold old data, and starting them could make a second cluster.
  */
 export function mayHaveGoneOn(observation: Observation, { key, members, quorum }: EtcdCluster): string[] {
-  const isHeld = members.some(({ host, state }) => state === 'stopped' && etcdOn(observation, key, host)?.held);
+  const isHeld = members.some(({ host }) => etcdOn(observation, key, host)?.held);
   if (quorum === 'held' || !isHeld) return [];
   const planned = openIntent(observation)?.clusters.find(({ cluster }) => cluster === key);
   // Release 0.1.0 kept no record, so any member may have been its source.
