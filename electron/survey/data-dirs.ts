@@ -8,7 +8,7 @@ import {
   type EtcdFacts,
   type HostFacts,
 } from '../../shared/model';
-import { etcdOn, etcdsIn, factsOf, membersIn } from '../../shared/queries/etcd';
+import { etcdsIn, hostsWithoutService } from '../../shared/queries/etcd';
 import { ASIDE_ROOT, EXISTS, linesOf, run, sh } from '../host';
 import type { Fleet } from '../ssh/types';
 
@@ -35,18 +35,16 @@ function dataDirsLike(etcd: EtcdFacts): string[] {
  * local disks are searched, and the folders that its peers use. `names` are the hosts that have just been read.
  */
 export async function withDataWithoutService(fleet: Fleet, seen: Assessment, names: string[]): Promise<Assessment> {
-  const bare = seen.clusters.flatMap((cluster) =>
-    membersIn(cluster, 'wiped', 'alive-to-peers').flatMap(({ host }) =>
-      host && names.includes(host) && factsOf(seen, host)?.system && !etcdOn(seen, cluster.key, host) ? host : [],
-    ),
-  );
+  const bare = seen.clusters
+    .flatMap((cluster) => hostsWithoutService(seen, cluster))
+    .filter((host) => names.includes(host));
   if (bare.length === 0) return seen;
   const skipped = NOT_A_MEMBERS.map((path) => sh`-path ${path} -prune -o`);
   const script = sh`
     for dir in ${[...new Set(etcdsIn(seen).flatMap(dataDirsLike))]}; do ! ${EXISTS} "$dir/member" || echo "$dir"; done
     disks=$(awk '$3 ~ /^(ext[234]|xfs|btrfs|zfs|f2fs)$/ && $2 !~ /^.(var.lib.kubelet|run|proc|sys)/ { print $2 }' /proc/self/mounts)
     timeout ${SEARCH_SECONDS} find / $disks -xdev -maxdepth 8 -path /usr/share -prune -o ${skipped} \\
-      -path '*/member/snap/db' -printf '%h/../..\\0' 2>/dev/null | xargs -0r realpath`;
+      -type d -path '*/member/snap' -exec realpath '{}/../..' ';' 2>/dev/null || true`;
   const search = async (facts: HostFacts): Promise<HostFacts> => {
     const { name, system, unknown } = facts;
     if (!system || !bare.includes(name)) return facts;

@@ -31,7 +31,11 @@ export class Impasse extends RequorumError {
 /** The moves that were stored with the last ending. A pass that was interrupted stored none. */
 export function movesOf(state: RunState): Move[] {
   const pass = state.passes.at(-1);
-  const mayUndo = hasTouched(state) && !isPastUndo(state) && !state.cleanUp;
+  // Once etcd has been started on new data, only the hosts can tell whether it has accepted writes.
+  const mayServe = [...state.steps.values()].some(
+    ({ touched, step: { action } }) => touched && action.kind === 'start' && action.data === 'new',
+  );
+  const mayUndo = hasTouched(state) && !isPastUndo(state) && !state.cleanUp && (!mayServe || isUndoing(state));
   const undo = mayUndo ? (pass?.without ?? { gone: [] }) : null;
   return state.moves ?? chooseMoves(state, pass?.outcome ?? null, { silent: [], isResumeBarred: false, undo });
 }

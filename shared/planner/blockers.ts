@@ -4,7 +4,7 @@ import { quotaExceeded } from '../diagnosis/rules/quota-exceeded';
 import { serviceMissing } from '../diagnosis/rules/service-missing';
 import { everyProblem } from '../diagnosis/verdict';
 import type { Finding } from '../model';
-import { etcdOn, factsOf, labelOf, membersIn, votersAmong } from '../queries/etcd';
+import { etcdOn, factsOf, hostsOf, labelOf, membersIn, votersAmong } from '../queries/etcd';
 import { fullFileSystems } from '../queries/space';
 import { missingTools } from '../queries/tools';
 import { listOf } from '../words';
@@ -53,10 +53,8 @@ export function weighBlockers(draft: Draft, recovery: Recovery): void {
 
 /** Putting a file back is milder than anything that a plan could do without it. */
 export function refuseWithoutService(draft: Draft, { cluster, untouched, strategy }: Recovery): void {
-  const stranded = draft
-    .subjectsOf(serviceMissing, cluster)
-    .filter((member) => untouched.includes(member))
-    .map(labelOf);
+  const isLeft = (host: string): boolean => cluster.members.length === 0 || hostsOf(untouched).includes(host);
+  const stranded = draft.subjectsOf(serviceMissing, cluster).filter(isLeft);
   if (stranded.length === 0 || (strategy === 'repair' && membersIn(cluster, 'stopped').length > 0)) return;
   draft.refuse(
     `etcd's data is still on ${listOf(stranded)}, but its unit, manifest or settings file is missing. Put that back, then look again.`,

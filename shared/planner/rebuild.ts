@@ -1,6 +1,6 @@
 import { serviceMissing } from '../diagnosis/rules/service-missing';
 import { comparePositions, dataPaths, formatPosition, peerOf, type Guard } from '../model';
-import { etcdOn, instanceOn, labelOf } from '../queries/etcd';
+import { etcdOn, instanceOn } from '../queries/etcd';
 import { mayHaveGoneOn } from '../queries/record';
 import { liftAlarms } from './alarms';
 import { reachableIn, type Draft, type ReachableMember, type Recovery } from './draft';
@@ -21,7 +21,7 @@ export function planRebuild(draft: Draft, recovery: Recovery, after: string[]): 
     );
   }
   const isBehind = weighNewerCopies(draft, recovery, source) || unseen.length > 0;
-  for (const name of draft.subjectsOf(serviceMissing, cluster).map(labelOf)) {
+  for (const name of draft.subjectsOf(serviceMissing, cluster)) {
     draft.loseData(`${name} has etcd data but no unit or manifest, so its log was not ranked. It may be newer.`);
   }
   draft.risk(

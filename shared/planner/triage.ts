@@ -45,10 +45,10 @@ export function triage(draft: Draft, cluster: EtcdCluster): Recovery {
   settleDivergence(draft, recovery);
   askAboutGone(draft, recovery);
   refuseOverUnread(draft, recovery);
+  refuseWithoutService(draft, recovery);
   refuseUnsafe(draft, recovery);
   weighPlannedChanges(draft, recovery);
   weighBlockers(draft, recovery);
-  refuseWithoutService(draft, recovery);
   return recovery;
 }
 

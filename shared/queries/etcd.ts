@@ -106,9 +106,26 @@ export function isAbandoned(observation: Hosts, { key }: EtcdCluster, member: Me
   );
 }
 
-/** The data of a member whose unit, settings or manifest were taken away, as when a static pod is stopped by hand. */
-export function dataWithoutService(observation: Hosts, { key }: EtcdCluster, member: MemberView): string | undefined {
-  if (!['wiped', 'alive-to-peers'].includes(member.state) || etcdOn(observation, key, member.host)) return undefined;
-  const folders = factsOf(observation, member.host)?.system?.leftovers.dataDirs ?? [];
-  return folders.find((folder) => folder.endsWith('-events') === (key === 'events'));
+/** The hosts that answer, should run this etcd, and have none installed. With no member in sight, the inventory says which should. */
+export function hostsWithoutService(observation: Observation, cluster: EtcdCluster): string[] {
+  const listed = observation.inventory.hosts.filter(({ roles, isGiven }) => isGiven || roles.includes('etcd'));
+  const expected =
+    cluster.members.length > 0
+      ? hostsOf(membersIn(cluster, 'wiped', 'alive-to-peers'))
+      : listed.map(({ name }) => name);
+  return expected.filter((host) => {
+    const system = factsOf(observation, host)?.system;
+    return system && !system.unsupportedLayout && !etcdOn(observation, cluster.key, host);
+  });
+}
+
+/** The data on such a host, whose unit, settings or manifest were taken away, as when a static pod is stopped by hand. */
+export function dataWithoutService(
+  observation: Observation,
+  cluster: EtcdCluster,
+  host: string | null,
+): string | undefined {
+  if (host === null || !hostsWithoutService(observation, cluster).includes(host)) return undefined;
+  const folders = factsOf(observation, host)?.system?.leftovers.dataDirs ?? [];
+  return folders.find((folder) => folder.endsWith('-events') === (cluster.key === 'events'));
 }

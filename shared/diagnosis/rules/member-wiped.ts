@@ -5,7 +5,7 @@ import { perMember, type Rule } from '../rule';
 export const memberWiped: Rule<'member-wiped'> = {
   id: 'member-wiped',
   find: perMember((observation, cluster, member) => {
-    if (member.state !== 'wiped' || dataWithoutService(observation, cluster, member)) return [];
+    if (member.state !== 'wiped' || dataWithoutService(observation, cluster, member.host)) return [];
     const etcd = etcdOn(observation, cluster.key, member.host);
     const seen = etcd ? `${dataPaths(etcd).dataDir} holds no data.` : 'etcd is not installed on it.';
     return {
