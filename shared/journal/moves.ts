@@ -31,7 +31,11 @@ export class Impasse extends RequorumError {
 /** The moves that were stored with the last ending. A pass that was interrupted stored none. */
 export function movesOf(state: RunState): Move[] {
   const pass = state.passes.at(-1);
-  const mayUndo = hasTouched(state) && !isPastUndo(state) && !state.cleanUp;
+  // Once etcd has been started on new data, only the hosts can tell whether it has accepted writes.
+  const mayServe = [...state.steps.values()].some(
+    ({ touched, step: { action } }) => touched && action.kind === 'start' && action.data === 'new',
+  );
+  const mayUndo = hasTouched(state) && !isPastUndo(state) && !state.cleanUp && (!mayServe || isUndoing(state));
   const undo = mayUndo ? (pass?.without ?? { gone: [] }) : null;
   return state.moves ?? chooseMoves(state, pass?.outcome ?? null, { silent: [], isResumeBarred: false, undo });
 }
@@ -47,7 +51,8 @@ export function chooseMoves(state: RunState, outcome: Outcome | null, prospects:
   const isCleanUp = state.outcome === 'recovered';
   const open = stepsLeft(state).filter(({ status }) => isCleanUp || status !== 'skipped');
   const hasWork = !outcome || (open.length > 0 && [...state.steps.values()].some(({ attempts }) => attempts.length));
-  const isResumable = hasWork && !isResumeBarred;
+  // A run that has changed nothing resumes only while the hosts give the very same plan, and nobody has looked.
+  const isResumable = hasWork && !isResumeBarred && (outcome !== null || hasTouched(state));
   if (isResumable && silent.length > 0) {
     const hint = `If ${listOf(silent)} can be brought back instead, "requorum resume ${state.run}" works again.`;
     return [planMove(connect, hint), ...undo];
