@@ -207,7 +207,10 @@ test('after an undone rebuild, nothing says that the cluster is recovered @long'
   const body = desktop.page.locator('body');
   const told = await desktop.notifications();
   await wizard.choose({ n2: null, n3: null }, { confirmOff: true });
-  await finish(wizard, drill, ['n1']);
+  // Not with `finish`: its check writes a key, which an undo refuses to drop.
+  await wizard.review();
+  await wizard.start();
+  await wizard.expectRecovered();
   await wizard.button('Undo…').click();
   await wizard.button('Undo the run').click();
   await expect(wizard.title).toHaveText('The changes were undone', PATIENT);
