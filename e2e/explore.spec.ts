@@ -31,6 +31,68 @@ const INCIDENTS: Record<string, Incident> = {
       { name: 'disk-full', hosts: ['n2'] },
     ],
   },
+  'a source that dies after it has served alone, and then returns @long': {
+    cluster: { layout: 'plain', members: 3, spares: 2 },
+    faults: [
+      { name: 'moved-away', hosts: ['n2'] },
+      { name: 'log-lost', hosts: ['n3'] },
+      { name: 'peer-port-blocked', hosts: ['n3'] },
+    ],
+    midRun: { name: 'gone', target: 'survivor', at: 69 },
+    goneReturns: true,
+  },
+  'a member that comes up by itself under a run that is then killed @long': {
+    cluster: { layout: 'systemd', members: 2, spares: 1 },
+    faults: [{ name: 'disk-read-only', hosts: ['n1'] }],
+    midRun: { name: 'product-killed', target: 'survivor', at: 24 },
+  },
+  'a cluster whose every member has lost its unit or settings @long': {
+    cluster: { layout: 'plain', members: 2, spares: 1 },
+    faults: [
+      { name: 'database-lost', hosts: ['n1'] },
+      { name: 'service-lost', hosts: ['n1'] },
+      { name: 'settings-lost', hosts: ['n2'] },
+    ],
+  },
+  'a restore that is killed once it serves @long': {
+    cluster: { layout: 'plain', members: 1, spares: 1 },
+    faults: [
+      { name: 'log-damaged', hosts: ['n1'] },
+      { name: 'disk-full', hosts: ['n1'] },
+      { name: 'bystander-listed', hosts: [] },
+    ],
+    midRun: { name: 'product-killed', target: 'survivor', at: 73 },
+    otherMove: true,
+  },
+  'a member restored by hand, which a killed run has removed @long': {
+    cluster: { layout: 'systemd', members: 3, spares: 2 },
+    faults: [
+      { name: 'restored-by-hand', hosts: ['n3'] },
+      { name: 'colleagues-run', hosts: [], at: 41 },
+      { name: 'address-of-bystander', hosts: ['n2'] },
+    ],
+  },
+  'members that all lose their data, and found an empty cluster @long': {
+    cluster: { layout: 'plain', members: 2, spares: 1 },
+    faults: [{ name: 'wiped', hosts: ['n1', 'n2'] }],
+  },
+  'a member that is forced away from its peer @long': {
+    cluster: { layout: 'systemd', members: 2, spares: 1 },
+    faults: [{ name: 'forced', hosts: ['n1'] }],
+  },
+  'etcd beneath a disk that is not mounted @long': {
+    cluster: { layout: 'plain', members: 3, spares: 1 },
+    faults: [{ name: 'mount-missing', hosts: ['n3'] }],
+  },
+  'a member that the inventory lacks @long': {
+    cluster: { layout: 'systemd', members: 3, spares: 1 },
+    faults: [{ name: 'left-out', hosts: ['n2'] }],
+  },
+  'a joiner that is cut off from its peers @long': {
+    cluster: { layout: 'plain', members: 3, spares: 1 },
+    faults: [{ name: 'gone', hosts: ['n3'] }],
+    midRun: { name: 'cut-off', target: 'joiner', at: 35 },
+  },
 };
 
 for (const [name, incident] of Object.entries(INCIDENTS)) {

@@ -251,5 +251,8 @@ test('the only member is swapped, by a run that breaks off before it leaves @lon
     'That would leave etcd with no member. Add a host too.',
   ]);
   await breakOff(drill, { gone: [], retire: ['n1'], add: ['n2'] }, 'etcd/remove/n1');
-  await expectFinished(drill, [], ['n2']);
+  expect((await planOf(drill.requorum)).risks).toContain(
+    'The earlier run meant to retire n1. It stays, unless you retire it again.',
+  );
+  await expectFinished(drill, ['--retire', 'n1', '--add', 'n2'], ['n2']);
 });

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { RunState } from '../../shared/journal/fold';
-import { canRun, type Assessment, type Choices, type Plan } from '../../shared/model';
+import { canRun, type Action, type Assessment, type Choices, type Plan } from '../../shared/model';
 import { planRecovery } from '../../shared/planner/plan';
 import { ASIDE_ROOT } from '../host';
 import { workOf } from '../steps';
@@ -12,12 +12,24 @@ function sortKeys(_key: string, value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
+/** A plan is the same for a colleague who reaches the hosts as another user, or by another route. */
+function withoutLogins(action: Action): object {
+  return 'intent' in action ? { ...action, intent: { ...action.intent, hosts: [] } } : action;
+}
+
 /** What was approved is what runs: the id covers the clusters, their members, the data source and the steps. */
 function planId({ clusters }: Assessment, plan: Plan): string {
   const covered = [
     clusters.map(({ id, members }) => [id, members.map((m) => [m.id, m.peerUrls, m.isLearner])]),
     plan.sources.filter(({ chosen }) => chosen).map(({ place, lastEntry }) => [place, lastEntry]),
-    plan.steps.map(({ id, host, after, action, guards, skip }) => [id, host, after, action, guards, skip !== null]),
+    plan.steps.map(({ id, host, after, action, guards, skip }) => [
+      id,
+      host,
+      after,
+      withoutLogins(action),
+      guards,
+      skip !== null,
+    ]),
   ];
   return createHash('sha256').update(JSON.stringify(covered, sortKeys)).digest('hex').slice(0, 12);
 }

@@ -56,7 +56,7 @@ export async function readFiles(shell: Shell, instance: Instance, isRunning: boo
   const folder = settings['cert-file'] ? folderOf(settings['cert-file']) : '/nonexistent';
   const sections = await trySections(shell, {
     data: sh`${LIST_FOLDER} ${dataDir}/member/snap && ${LIST_FOLDER} ${walDir}`,
-    unmounted: sh`${UNMOUNTED} ${dataDir}; ${UNMOUNTED} ${walDir}`,
+    unmounted: sh`${UNMOUNTED} ${dataDir} noauto; ${UNMOUNTED} ${walDir} noauto`,
     // A restored or forced member starts with a raft snapshot, and any other soon gets one.
     founded: sh`set -- ${dataDir}/member/snap/*.snap; [ -e "$1" ] || stat -Lc %Y ${dataDir}/member 2>/dev/null || true`,
     open: isRunning ? printDeleted(supervisor.pids, paths) : sh`:`,

@@ -8,13 +8,17 @@ interface Held {
   aside: { folder: string; paths: DataPaths } | null;
 }
 
-/** What the last run that worked on a held member has done with its data. */
+/** What the last run that stopped a member, or moved its data, has done with that data. */
 export async function readHeld(shell: Shell, member: Instance): Promise<Held> {
   const live = dataPaths(member);
   const original = dataPathsIn('original', member);
+  // A later run that found it held may have a folder here too, and has none of these in it.
+  const marks = ['stopped', 'was-running', 'original', 'staged.moved'].map(
+    (mark) => sh`${ASIDE_ROOT}/*/etcd-${member.cluster}/${mark}`,
+  );
   const script = sh`
-    cd "$(ls -td ${ASIDE_ROOT}/*/etcd-${member.cluster} 2>/dev/null | head -n 1)/." && [ "$PWD" != / ] || exit 0
-    pwd
+    newest=$(ls -td ${marks} 2>/dev/null | head -n 1); [ -n "$newest" ] || exit 0
+    cd "\${newest%/*}"; pwd
     [ ! -e staged.moved ] || [ -e undone ] || echo swapped
     if [ -e original/member ]; then
       [ -e ${live.dataDir}/member ] && [ ! -e original/member.moving ] && { [ ! -e staged ] || [ -e staged.moved ]; } || echo data

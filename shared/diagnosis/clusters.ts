@@ -93,6 +93,12 @@ function wasAsked(survey: Survey, etcd: EtcdOnHost): boolean {
   return hasCurl && !etcd.authEnabled && unknown.every(({ what }) => what !== "etcd's status");
 }
 
+function answersPeers(survey: Survey, { cluster }: EtcdOnHost, { peerUrls }: Member): boolean {
+  return etcdsIn(survey, cluster).some(({ peers }) =>
+    peers.some(({ url, answer }) => peerUrls.includes(url) && answer === 'answers'),
+  );
+}
+
 function stateOfInstalled(survey: Survey, etcd: EtcdOnHost, member: Member, sideServes: boolean): MemberState {
   const { membership, disk } = etcd;
   if (membership && membership.memberId !== member.id) return 'stray';
@@ -100,6 +106,8 @@ function stateOfInstalled(survey: Survey, etcd: EtcdOnHost, member: Member, side
   // A wiped member that tried to start leaves a log without entries behind.
   if (disk.state === 'empty' || (disk.state === 'intact' && !disk.lastEntry?.index)) return 'wiped';
   if (disk.state === 'damaged' && (!etcd.status || disk.deleted)) return 'damaged';
+  // One that is only slow may be the vote that the quorum depends on.
+  if (etcd.process === 'hung' && answersPeers(survey, etcd, member)) return 'unknown';
   if (etcd.process === 'running') return wasAsked(survey, etcd) ? 'running' : 'unknown';
   return disk.state === 'unread' ? 'unknown' : 'stopped';
 }

@@ -20,11 +20,13 @@ function memberAddresses(etcd: EtcdFacts): string[] {
 }
 
 /** Every etcd with default settings has the same cluster ID, so only that of one with an address counts. */
-function tiesOf({ etcd }: HostFacts): string[] {
-  return etcd.flatMap((one) => {
+function tiesOf({ etcd, record }: HostFacts): string[] {
+  const byEtcd = etcd.flatMap((one) => {
     const addresses = memberAddresses(one);
     return addresses.length > 0 && one.membership ? [one.membership.clusterId, ...addresses] : addresses;
   });
+  // Half-way through a run, its hosts may list none of each other.
+  return record?.isOpen ? [...byEtcd, record.run] : byEtcd;
 }
 
 /** An etcd that was installed and never used, as on a spare. */

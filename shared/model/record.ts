@@ -15,8 +15,11 @@ export const intentSchema = z.object({
   /** Those of `gone` that were alive. */
   retire: names,
   snapshot: choicesSchema.shape.snapshot,
-  /** `staying` were members and are to be again. `source` is the one whose data is replaced, and that then serves alone. */
-  clusters: z.object({ cluster, staying: names, source: z.string().nullable() }).array(),
+  /**
+   * `staying` were members and are to be again. `source` is the one whose data is replaced, and that then serves alone.
+   * `sourceUrls` are its peer URLs, and those of the sources of the unfinished runs that this one took over.
+   */
+  clusters: z.object({ cluster, staying: names, source: z.string().nullable(), sourceUrls: names }).array(),
   /** The members that this run and earlier ones took out, whose hosts may come back with their old data. */
   former: z.object({ cluster, host: z.string(), peerUrls: names }).array(),
 });

@@ -7,6 +7,7 @@ import type {
   Decision,
   EtcdCluster,
   Instance,
+  Intent,
   MemberView,
   Plan,
   RestoreSource,
@@ -44,6 +45,8 @@ export class Draft {
   readonly renewed: UsedCertificate[] = [];
   /** It cannot do all that an unfinished run meant to, so the record stays open. */
   leavesRecordOpen = false;
+  /** The changes of members that it leaves to a later run. */
+  readonly putOff: Pick<Intent, 'gone' | 'add'> = { gone: [], add: [] };
   private readonly acts: string[] = [];
   private readonly detections = new Map<Rule, Detection[]>();
 

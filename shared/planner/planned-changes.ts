@@ -1,5 +1,6 @@
 import { factsOf, hostsOf, labelOf, nameOfCluster } from '../queries/etcd';
 import { controlPlanesIn, isStacked } from '../queries/kubernetes/nodes';
+import { openIntent } from '../queries/record';
 import { countOf, listOf } from '../words';
 import { retireHost } from './cleanup';
 import type { Draft, Phase, Recovery } from './draft';
@@ -25,7 +26,7 @@ export function weighPlannedChanges(draft: Draft, recovery: Recovery): void {
   const listed = hostsOf([...recovery.intact, ...recovery.emptied]);
   for (const host of draft.choices.add) {
     // One that an earlier run began to add may be a member by now.
-    if (!partsOf(draft, host).isMember || (listed.includes(host) && !draft.given.add?.includes(host))) continue;
+    if (!partsOf(draft, host).isMember || (listed.includes(host) && openIntent(draft.assessment))) continue;
     const objection = whyNotReplacement(draft, recovery, host, null);
     if (objection) draft.refuse(objection);
     recovery.added.push(host);
@@ -34,8 +35,8 @@ export function weighPlannedChanges(draft: Draft, recovery: Recovery): void {
   for (const choice of retiring) {
     const { member, replacement } = choice;
     draft.act('repair', replacement ? `swap ${labelOf(member)} for ${replacement}` : `retire ${labelOf(member)}`);
-    if (replacement && listed.includes(replacement) && !draft.given.add?.includes(replacement))
-      choice.replacement = null;
+    // The same choices, given again to finish a swap, name a host that has joined by now.
+    if (replacement && listed.includes(replacement) && openIntent(draft.assessment)) choice.replacement = null;
     const objection = choice.replacement && whyNotReplacement(draft, recovery, choice.replacement, member);
     if (objection) draft.refuse(objection);
     if (strategy !== 'repair')

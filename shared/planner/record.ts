@@ -1,4 +1,4 @@
-import type { Action, Intent, Step } from '../model';
+import { peerUrls, type Action, type Intent, type Step } from '../model';
 import { hostsOf, labelOf } from '../queries/etcd';
 import { leftOutOf, openIntent, recordIn } from '../queries/record';
 import { arrivingIn, leavingIn, reachableIn, type Draft, type Recovery } from './draft';
@@ -39,13 +39,19 @@ function formerMembers({ assessment, recoveries }: Draft, clusters: Intent['clus
 
 function intentOf(draft: Draft): Intent {
   const { assessment, choices, plan, recoveries } = draft;
-  const { gone, add, retire, snapshot } = choices;
+  const { retire, snapshot } = choices;
+  const [gone, add] = [
+    [...choices.gone, ...draft.putOff.gone],
+    [...choices.add, ...draft.putOff.add],
+  ];
   const clusters = recoveries.map((recovery) => {
     const cluster = recovery.cluster.key;
     // Members that the earlier run stopped may outlast this one too.
-    const earlier = openIntent(assessment)?.clusters.find((one) => one.cluster === cluster)?.source;
-    const source = recovery.strategy === 'repair' ? earlier : recovery.result?.anchor.host;
-    return { cluster, staying: stayingIn(draft, recovery), source: source ?? null };
+    const earlier = openIntent(assessment)?.clusters.find((one) => one.cluster === cluster);
+    const own = recovery.strategy === 'repair' ? undefined : recovery.result?.anchor;
+    const listed = recovery.cluster.members.find(({ host }) => host === own?.host)?.peerUrls ?? [];
+    const sourceUrls = [...new Set([...(earlier?.sourceUrls ?? []), ...(own ? peerUrls(own) : []), ...listed])];
+    return { cluster, staying: stayingIn(draft, recovery), source: own?.host ?? earlier?.source ?? null, sourceUrls };
   });
   const former = formerMembers(draft, clusters);
   const named = [

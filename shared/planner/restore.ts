@@ -69,6 +69,24 @@ export function takeInLastCopy({ assessment, isGone }: Draft, recovery: Recovery
   recovery.emptied.push(...former.map((etcd) => ({ ...strayMemberOf(etcd), state: 'damaged' as const })));
 }
 
+/** Only the operator knows whether a cluster that started again from nothing was meant to. Members are started meanwhile. */
+export function offerBackup(draft: Draft, { cluster, strategy }: Recovery): void {
+  const backups = draft.subjectsOf(clusterEmptied, cluster);
+  const [finding] = draft.findingsOf(clusterEmptied);
+  if (!finding || backups.length === 0 || strategy === 'restore') return;
+  const optional = cluster.quorum !== 'held';
+  draft.ask({
+    kind: 'snapshot',
+    backups,
+    question: 'Which snapshot should be restored?',
+    advice: `${finding.summary} ${finding.repair}`,
+    flag: '--snapshot HOST:PATH',
+    answered: false,
+    optional,
+  });
+  if (optional) draft.leaveUndone(null, `${finding.summary} ${finding.repair}`);
+}
+
 function stage(draft: Draft, { path }: Recovery, { on, source }: Restoring, after: string[]): string[] {
   const member = on.instance;
   const fetched =

@@ -78,7 +78,14 @@ describe('members that a run holds', () => {
     Object.assign(stepOf(plan, 'record/open').action.intent, {
       gone: [],
       former: [],
-      clusters: [{ cluster: 'main', staying: ['n1', 'n2', 'n3'], source }],
+      clusters: [
+        {
+          cluster: 'main',
+          staying: ['n1', 'n2', 'n3'],
+          source,
+          sourceUrls: [`https://${addressOf(source ?? '')}:2380`],
+        },
+      ],
     });
     return source ? recorded(hosts, plan) : hosts;
   };
@@ -172,4 +179,69 @@ describe('planned changes', () => {
     expect(diffOf('n1')).toContain(`,https://${addressOf('n4')}:2379`);
     expect(diffOf('w9')).toMatch(new RegExp(`^\\+\\s*server ${addressOf('n4')}:6443;$`));
   });
+});
+
+describe('a record misleads no plan', () => {
+  const replaced = (hosts) => planFor(hosts, { gone: goneAs({ n2: 'n4', n3: 'n5' }), confirmOff: true });
+  const OLD = (index) =>
+    aSurvey({ n1: 'stopped', n2: 'stopped', n3: 'stopped' }, { n1: index, n2: index, n3: index }).slice(1);
+
+  it('where former members return while a later run holds the cluster', () => {
+    const current = withEtcd(
+      aSurvey({ n1: 'stopped', n4: 'stopped', n5: 'stopped' }, { n1: 5000, n4: 5000, n5: 5000 }),
+      ['n1', 'n4', 'n5'],
+      { held: true },
+    );
+    const later = structuredClone(replaced(LOST));
+    const { intent } = stepOf(later, 'record/open').action;
+    Object.assign(intent, { gone: [], clusters: [{ ...intent.clusters[0], staying: ['n1', 'n4', 'n5'] }] });
+    const plan = planFor([...recorded(current, later), ...OLD(100)]);
+    expect([fates(plan), plan.losesData]).toEqual([['n1 restarted', 'n4 restarted', 'n5 restarted'], false]);
+  });
+
+  it.each([
+    [50, []],
+    [900, ['accept-data-loss']],
+  ])('where former members stand at revision %i, and the cluster at 100', (index, asked) => {
+    const current = recorded(aSurvey({ n1: 'up', n4: 'up', n5: 'up' }), REBUILD, { isOpen: false });
+    const plan = planFor([...current, ...OLD(index)]);
+    expect([plan.title, needed(plan)]).toEqual(['Fence n2 and n3', asked]);
+  });
+
+  it("where a second run breaks off too, and the first one's source is still out of sight", () => {
+    const hosts = withEtcd(aSurvey({ ...STOPPED, n1: 'unreachable' }), ['n2', 'n3'], { held: true });
+    const first = structuredClone(REBUILD);
+    Object.assign(stepOf(first, 'record/open').action.intent, { gone: [], former: [] });
+    const second = planFor(recorded(hosts, first), {
+      gone: goneAs({ n1: null }),
+      confirmOff: true,
+      acceptDataLoss: true,
+    });
+    expect(needed(planFor(recorded(hosts, second, { serial: 8 })))).toEqual([
+      'gone n1',
+      'confirm-off',
+      'accept-data-loss',
+    ]);
+  });
+
+  it('into retiring a member that nobody has named now', () => {
+    const hosts = aSurvey({ ...THREE, n4: 'spare' });
+    const plan = planFor(recorded(hosts, planFor(hosts, { retire: ['n1'], add: ['n4'] })));
+    expect(fates(plan)).toEqual(['n1 kept', 'n2 kept', 'n3 kept', 'n4 added']);
+  });
+
+  it('into waiting with an outage for a host that was to be added', () => {
+    const adding = planFor(aSurvey({ ...THREE, n4: 'spare' }), { add: ['n4'] });
+    const plan = planFor(recorded(aSurvey({ ...STOPPED, n3: 'unreachable', n4: 'spare' }), adding));
+    expect([canRun(plan), stepOf(plan, 'record/close'), stepOf(plan, 'record/open').action.intent.add]).toEqual([
+      true,
+      undefined,
+      ['n4'],
+    ]);
+  });
+});
+
+it('a member that seems hung, and answers its peers, is not restarted', () => {
+  const hung = { process: 'hung', status: null, quorumProved: false, disk: aSurvey(STOPPED)[1].etcd[0].disk };
+  expect(planFor(withEtcd(aSurvey(THREE), ['n2'], hung)).steps).toEqual([]);
 });

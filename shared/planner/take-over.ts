@@ -1,7 +1,7 @@
 import type { Intent } from '../model';
 import { etcdOn, etcdsIn, factsOf, hostsOf, isAbandoned, labelOf } from '../queries/etcd';
 import { controlPlanesIn } from '../queries/kubernetes/nodes';
-import { dueToRejoin, mayHoldOwnWrites } from '../queries/non-members';
+import { dueToRejoin, isControlPlaneNode, mayHoldOwnWrites } from '../queries/non-members';
 import { leftOutOf, openIntent } from '../queries/record';
 import { traitsOf } from '../queries/supervisors';
 import { reachableIn, type Draft, type Phase, type Recovery } from './draft';
@@ -11,50 +11,71 @@ import { firstFree, possibleReplacements, whyNotReplacement, whyUnusable } from 
 
 // A plan goes on with what an unfinished run meant to do, wherever the operator has not chosen otherwise.
 
+type Departure = Intent['gone'][number];
+
 /** Adds to the choices, so it is for the main cluster only, and comes before they are read. */
 export function inheritChoices(draft: Draft, recovery: Recovery): void {
   const intent = openIntent(draft.assessment);
   if (!intent) return;
   draft.act('repair', 'finish the earlier run');
-  for (const departure of intent.gone) inheritDeparture(draft, recovery, intent, departure);
+  const isListed = (host: string): boolean =>
+    draft.assessment.clusters.some((cluster) => hasJoined(draft, { cluster }, host));
+  // While a host is a member or a live control plane, only the operator who is here now can say that it leaves.
+  const stays = ({ host }: Departure): boolean =>
+    isListed(host) ||
+    (!hostsOf(intent.former).includes(host) &&
+      isControlPlaneNode(draft.assessment, host) === true &&
+      !intent.gone.some((one) => one.replacement === host));
+  const notRetired = intent.gone.filter((one) => stays(one) && intent.retire.includes(one.host));
+  for (const { host } of notRetired.filter((one) => !draft.isGone(one.host))) {
+    draft.risk(`The earlier run meant to retire ${host}. It stays, unless you retire it again.`);
+  }
+  const departures = intent.gone.filter(
+    (one) => !stays(one) && !draft.isGone(one.host) && !draft.given.add?.includes(one.host),
+  );
+  const additions = [...intent.add, ...notRetired.flatMap(({ replacement }) => replacement ?? [])];
+  // etcd adds no member while one is missing, and the end of an outage must not wait for that one.
+  if (
+    recovery.strategy === 'repair' &&
+    recovery.untouched.length > 0 &&
+    isUrgent(draft, recovery) &&
+    departures.length + additions.length > 0
+  ) {
+    Object.assign(draft.putOff, { gone: departures, add: additions });
+    draft.leavesRecordOpen = true;
+    return draft.leaveUndone(null, "Run Requorum again, to finish the earlier run's change of members.");
+  }
+  for (const departure of departures) inheritDeparture(draft, recovery, intent, departure);
   const taken = [...draft.choices.gone.map(({ replacement }) => replacement), ...draft.choices.add];
-  for (const host of intent.add.filter((one) => !draft.isGone(one) && !taken.includes(one))) {
+  for (const host of additions.filter((one) => !draft.isGone(one) && !taken.includes(one))) {
     const objection = hasJoined(draft, recovery, host) ? null : whyNotReplacement(draft, recovery, host, null);
     if (objection) draft.risk(`The earlier run meant to add ${host}, which is left out. ${objection}`);
     else if (!isLost(recovery, host) && draft.given.add === undefined) draft.choices.add.push(host);
   }
 }
 
-function hasJoined({ assessment }: Draft, { cluster }: Recovery, host: string): boolean {
-  return cluster.members.some((member) => member.host === host && !isAbandoned(assessment, cluster, member));
+function hasJoined({ assessment }: Draft, { cluster }: Pick<Recovery, 'cluster'>, host: string): boolean {
+  return cluster.members.some((member) => labelOf(member) === host && !isAbandoned(assessment, cluster, member));
 }
 
 function isLost({ cluster }: Recovery, host: string): boolean {
   return cluster.members.some((member) => member.host === host && member.state === 'unreachable');
 }
 
-function inheritDeparture(
-  draft: Draft,
-  recovery: Recovery,
-  intent: Intent,
-  { host, replacement }: Intent['gone'][number],
-): void {
-  const { assessment, choices, given } = draft;
-  const listed = recovery.cluster.members.find(
-    (member) => labelOf(member) === host && !isAbandoned(assessment, recovery.cluster, member),
-  );
-  const isRetiring = intent.retire.includes(host) && listed?.state === 'serving';
-  // While a member is listed, only the operator who is here now can say that it is gone.
-  if (draft.isGone(host) || given.add?.includes(host) || (listed && !isRetiring)) return;
+function isUrgent({ assessment }: Draft, { cluster }: Recovery): boolean {
+  return cluster.quorum !== 'held' || controlPlanesIn(assessment).some(({ held }) => held);
+}
+
+function inheritDeparture(draft: Draft, recovery: Recovery, intent: Intent, { host, replacement }: Departure): void {
+  const { assessment, choices } = draft;
   const leave = (heir: string | null): void => void choices.gone.push({ host, replacement: heir });
-  if (isRetiring) choices.retire.push(host);
   if (replacement === null) return leave(null);
   if (hasJoined(draft, recovery, replacement)) {
     return leave(draft.isGone(replacement) || isLost(recovery, replacement) ? null : replacement);
   }
   const isTaken = [...choices.gone.map((choice) => choice.replacement), ...choices.add].includes(replacement);
   const wasMember = host === replacement || intent.former.some((former) => former.host === host);
-  const member = listed ?? unlistedMember(host, 'unreachable', {});
+  const member = unlistedMember(host, 'unreachable', {});
   const objection = wasMember
     ? whyNotReplacement(draft, recovery, replacement, member)
     : whyUnusable(factsOf(assessment, replacement));
@@ -67,7 +88,6 @@ function inheritDeparture(
   }
   const goesOn = !objection && !isTaken;
   if (goesOn) leave(replacement);
-  if (isRetiring) return goesOn ? undefined : void choices.retire.pop();
   const replacements = possibleReplacements(draft, recovery, member);
   const recommended = goesOn
     ? replacement
@@ -131,8 +151,7 @@ function askAboutLeftOut(draft: Draft, recovery: Recovery, host: string): void {
   const recommended = firstFree(draft, host, replacements);
   const otherwise = `The earlier run meant to join it again. ${recommended ? `${recommended} can take its place.` : ''}`;
   // Nothing that ends an outage waits for the answer.
-  const isUrgent = recovery.cluster.quorum !== 'held' || controlPlanesIn(draft.assessment).some(({ held }) => held);
-  const optional = isUrgent || recovery.emptied.length > 0;
+  const optional = isUrgent(draft, recovery) || recovery.emptied.length > 0;
   draft.ask({ ...goneQuestion(draft, host, replacements, recommended, otherwise.trim()), optional });
   draft.leavesRecordOpen = true;
   draft.leaveUndone(host, `Bring ${host} back and run Requorum again to join it, or replace or remove it.`);

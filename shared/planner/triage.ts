@@ -1,4 +1,3 @@
-import { clusterEmptied } from '../diagnosis/rules/cluster-emptied';
 import type { EtcdCluster } from '../model';
 import { disksMakeQuorum, instanceOn, isAbandoned, labelOf, membersIn, nameOfCluster } from '../queries/etcd';
 import { mayHaveGoneOn } from '../queries/record';
@@ -11,7 +10,7 @@ import { inheritFences } from './fence';
 import { alreadyRemoved, askAboutGone } from './gone';
 import { areVotersBehind, hasNewerDatabase } from './newer-copies';
 import { weighPlannedChanges } from './planned-changes';
-import { takeInLastCopy } from './restore';
+import { offerBackup, takeInLastCopy } from './restore';
 import { inheritChoices, rejoinLeftOut } from './take-over';
 
 /** Sorts the members by what is to become of them, and settles all that must be known before the first step. */
@@ -43,6 +42,7 @@ export function triage(draft: Draft, cluster: EtcdCluster): Recovery {
   rejoinLeftOut(draft, recovery);
   recovery.gone.push(...alreadyRemoved(draft, cluster));
   settleDivergence(draft, recovery);
+  offerBackup(draft, recovery);
   askAboutGone(draft, recovery);
   refuseOverUnread(draft, recovery);
   refuseWithoutService(draft, recovery);
@@ -78,7 +78,6 @@ function sortMembers(draft: Draft, recovery: Recovery): void {
 
 function strategyFor(draft: Draft, cluster: EtcdCluster): Recovery['strategy'] {
   if (draft.choices.snapshot && cluster.key === 'main') return 'restore';
-  if (draft.subjectsOf(clusterEmptied, cluster).length > 0) return 'restore';
   if (cluster.quorum !== 'lost' && mayHaveGoneOn(draft.assessment, cluster).length === 0) return 'repair';
   // Starting voters that are behind would let the revision fall.
   const mayBeBehind = areVotersBehind(draft.assessment, cluster) || mayHaveGoneOn(draft.assessment, cluster).length > 0;

@@ -42,11 +42,11 @@ export function unsearchedHosts({ hosts }: Assessment): string[] {
   return hosts.filter(({ unknown }) => unknown.some(({ what }) => what === 'backups')).map(({ name }) => name);
 }
 
-export function membersListedBy(assessment: Observation, { place }: DataSource): NonNullable<BackupFacts['members']> {
+function membersListedBy(assessment: Observation, { place }: DataSource): NonNullable<BackupFacts['members']> {
   return factsOf(assessment, place.host)?.backups.find(({ path }) => path === place.path)?.members ?? [];
 }
 
-function listsOwnMember(assessment: Assessment, backup: DataSource, { members }: EtcdCluster): boolean {
+export function listsOwnMember(assessment: Observation, backup: DataSource, { members }: EtcdCluster): boolean {
   return membersListedBy(assessment, backup).some(({ id }) => members.some((member) => member.id === id));
 }
 

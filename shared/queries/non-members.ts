@@ -1,5 +1,5 @@
 import { peerUrls, shareUrl, type EtcdCluster, type Observation } from '../model';
-import { etcdsIn, factsOf, hostsOf, type EtcdOnHost } from './etcd';
+import { etcdsIn, factsOf, hostsOf, revisionOf, type EtcdOnHost } from './etcd';
 import { storedIn } from './kubernetes/nodes';
 import { leftOutOf, wasTakenOut } from './record';
 import { hostsOn, splitOf } from './sides';
@@ -30,10 +30,16 @@ export function dueToRejoin(observation: Observation, cluster: EtcdCluster): Etc
   });
 }
 
-/** It never learnt that it was removed, and no run of Requorum's removed it. A forced member may have left it behind. */
+/**
+ * It never learnt that it was removed, so a forced member may have left it behind. Where a run took it out, the operator
+ * has given its last writes up already, unless it has gone on past the cluster since.
+ */
 export function mayHoldOwnWrites(observation: Observation, etcd: EtcdOnHost): boolean {
   const { membership } = etcd;
-  return !wasTakenOut(observation, etcd) && (membership?.members.some(({ id }) => id === membership.memberId) ?? false);
+  const members = observation.clusters.find(({ key }) => key === etcd.cluster)?.members ?? [];
+  const isAhead = members.every(({ revision }) => (revision ?? 0) < (revisionOf(etcd) ?? 0));
+  const listsItself = membership?.members.some(({ id }) => id === membership.memberId) ?? false;
+  return listsItself && (isAhead || !wasTakenOut(observation, etcd));
 }
 
 /** Former members that still hold their data, of this cluster or of the one that a restore replaced. */

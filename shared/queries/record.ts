@@ -2,8 +2,10 @@ import {
   peerUrls,
   shareUrl,
   type EtcdCluster,
+  type HostEdit,
   type Instance,
   type Intent,
+  type MemberView,
   type Observation,
   type RunRecord,
 } from '../model';
@@ -25,12 +27,11 @@ export function recordIn(observation: Pick<Observation, 'hosts' | 'inventory'>):
   const known = observation.inventory.hosts;
   const nameOf = (name: string): string => {
     const then = hosts.find((host) => host.name === name);
-    const isThere = known.filter(
-      ({ address, port }) => address === then?.address && (port ?? 22) === (then.port ?? 22),
-    );
-    // An address that has gone to another host of the record, such as a replacement, does not stand for this one.
-    const renamed = isThere.find((host) => !hosts.some((other) => other.name === host.name));
-    return known.some((host) => host.name === name) ? name : (renamed?.name ?? name);
+    const isThere = (host: Pick<HostEdit, 'address' | 'port'>): boolean =>
+      host.address === then?.address && (host.port ?? 22) === (then.port ?? 22);
+    const candidates = known.filter(isThere).map((host) => host.name);
+    // An address that two hosts of the record share, as with a replacement that took it over, stands for neither.
+    return candidates.includes(name) || hosts.filter(isThere).length > 1 ? name : (candidates[0] ?? name);
   };
   const intent: Intent = {
     ...record.intent,
@@ -77,10 +78,10 @@ export function mayHaveGoneOn(observation: Observation, { key, members, quorum }
   if (quorum === 'held' || !isHeld) return [];
   const planned = openIntent(observation)?.clusters.find(({ cluster }) => cluster === key);
   // Release 0.1.0 kept no record, so any member may have been its source.
-  const suspects = planned ? [planned.source ?? []].flat() : members.map(labelOf);
+  const isSuspect = (member: MemberView): boolean => !planned || shareUrl(member.peerUrls, planned.sourceUrls);
   return members.flatMap((member) => {
     const etcd = etcdOn(observation, key, member.host);
     const isAccountedFor = etcd && (etcd.membership !== null || (etcd.held && !etcd.isSwapped));
-    return suspects.includes(labelOf(member)) && !isAccountedFor ? labelOf(member) : [];
+    return isSuspect(member) && !isAccountedFor ? labelOf(member) : [];
   });
 }

@@ -3,7 +3,7 @@ import { countOf, listOf } from '../words';
 import { etcdsIn, revisionOf, type EtcdOnHost } from './etcd';
 import { linkedGroups } from './groups';
 import { majorityOf } from './quorum';
-import { wasTakenOut } from './record';
+import { latestRecord, wasTakenOut } from './record';
 
 type Hosts = Pick<Observation, 'hosts'>;
 export type EtcdWithMembers = EtcdOnHost & { membership: Membership };
@@ -68,9 +68,22 @@ function splitByHistory(group: EtcdWithMembers[]): Side[] {
 }
 
 /** A run stopped all of it, and has started over from other data. */
-function isSuperseded(side: Side, all: readonly Side[]): boolean {
-  const isLeftBehind = ({ etcds }: Side): boolean => etcds.every(({ held, isSwapped }) => held && !isSwapped);
-  return isLeftBehind(side) && !all.every(isLeftBehind);
+function isSuperseded(survey: Hosts, side: Side, all: readonly Side[]): boolean {
+  const record = latestRecord(survey);
+  const intent = record?.isOpen ? record.intent : undefined;
+  const { staying = [], sourceUrls = [] } =
+    intent?.clusters.find(({ cluster }) => cluster === side.reference.cluster) ?? {};
+  const meant = [...staying, ...(intent?.add ?? []), ...(intent?.gone.map(({ replacement }) => replacement) ?? [])];
+  const isNew = (other: Side): boolean =>
+    other !== side &&
+    !isTakenOut(survey, other) &&
+    // Without a record, as after a run of release 0.1.0, only that it serves can tell.
+    other.etcds.some(
+      ({ host, held, isSwapped }) => isSwapped || (!held && (intent ? meant.includes(host) : other.serves)),
+    );
+  const isLeftBehind = side.etcds.every(({ held, isSwapped }) => held && !isSwapped);
+  const hasSource = (one: Side): boolean => shareUrl(one.etcds.flatMap(peerUrls), sourceUrls);
+  return isLeftBehind && all.some((other) => isNew(other) && (hasSource(other) || !hasSource(side)));
 }
 
 const isTakenOut = (survey: Hosts, { etcds }: Side): boolean => etcds.every((etcd) => wasTakenOut(survey, etcd));
@@ -90,8 +103,8 @@ export function sidesOf(survey: Hosts, key: ClusterKey, keep?: string): Side[] {
   // A rebuild or restore may drop the last writes, so a side that serves yields only to one with twice its history.
   const merits = (side: Side): number[] => [
     Number(side.etcds.some(({ host }) => host === keep)),
-    Number(!isSuperseded(side, sides)),
     Number(!isTakenOut(survey, side)),
+    Number(!isSuperseded(survey, side, sides)),
     side.revision * (side.serves ? 2 : 1),
     side.etcds.length,
   ];
@@ -128,7 +141,7 @@ export function splitOf(survey: Hosts, key: ClusterKey, keep?: string): Side[] {
   const isLeftOut = (side: Side): boolean =>
     takesAPlace(first, side) && size(first) < size(side) && !isTakenOut(survey, side);
   const rivals = others.filter((side) =>
-    isSuperseded(side, sides)
+    isSuperseded(survey, side, sides)
       ? side.etcds.some(({ host }) => host === keep)
       : isForeignTo(side, first) && (takesAPlace(side, first) || isLeftOut(side) || (side.serves && isRelated(side))),
   );

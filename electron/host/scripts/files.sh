@@ -13,11 +13,12 @@ exists() {
   return 1
 }
 
-# Prints the mount point, if /etc/fstab has a disk for this path that is not mounted.
+# Prints the mount point, if /etc/fstab has a disk for this path that is not mounted. Lines with the option $2 do not count.
 unmounted() {
   real=$(readlink -m "$1")
-  [ ! -f /etc/fstab ] || while read -r device point _ || [ -n "$device" ]; do
+  [ ! -f /etc/fstab ] || while read -r device point _ options _ || [ -n "$device" ]; do
     case $device in '#'*) continue ;; esac
+    case ,$options, in *,"${2-#}",*) continue ;; esac
     case $point in /?*) point=$(readlink -m "$point") ;; *) continue ;; esac
     case $real/ in "$point"/*)
       mountpoint -q "$point" || { echo "$point"; break; }

@@ -24,12 +24,13 @@ export function awaitServing({ member }: { member: Instance }, scope: Scope): Wo
 
 export const stop: Executor<'stop'> = ({ member }, scope) => {
   const supervisor = supervisorOf(member);
-  const wasRunning = `${memberFolder(scope, member)}/was-running`;
+  const folder = memberFolder(scope, member);
+  const wasRunning = `${folder}/was-running`;
   const hold = supervisor.hold(graceAsFound(scope, member));
   return scriptWork(scope, member.host, {
     done: sh`${supervisor.isHeld} && ! { ${supervisor.isRunning}; }`,
     apply: sh`
-      ${makeFolder(memberFolder(scope, member))}; if ${supervisor.isRunning}; then : >${wasRunning}; fi
+      ${makeFolder(folder)}; : >${folder}/stopped; if ${supervisor.isRunning}; then : >${wasRunning}; fi
       ${hold}`,
     options: STOPPING,
     commands: [hold],

@@ -1,5 +1,5 @@
-import { formatPlace, shareUrl, type DataSource } from '../../model';
-import { backupsIn, holdsData, membersListedBy, ranked } from '../../queries/data-sources';
+import { formatPlace, type DataSource } from '../../model';
+import { backupsIn, holdsData, listsOwnMember, ranked } from '../../queries/data-sources';
 import { memberEtcds, membersIn } from '../../queries/etcd';
 import { latestRecord } from '../../queries/record';
 import { splitOf } from '../../queries/sides';
@@ -20,10 +20,9 @@ export const clusterEmptied: RuleAbout<'cluster-emptied', DataSource> = {
     // A member out of sight may be older than the others, so then only a lower revision proves it.
     const isAllSeen = membersIn(cluster, 'unreachable', 'alive-to-peers', 'unknown').length === 0;
     const reached = isAllSeen ? 0 : Math.max(...cluster.members.map(({ revision }) => revision ?? 0));
-    const urls = cluster.members.flatMap((member) => member.peerUrls);
     const older = backupsIn(observation).filter((backup) => {
       const { modifiedAt } = backup;
-      const isOurs = membersListedBy(observation, backup).some((member) => shareUrl(member.peerUrls, urls));
+      const isOurs = listsOwnMember(observation, backup, cluster);
       return (
         isOurs && holdsData(backup) && modifiedAt !== null && modifiedAt < foundedAt && (backup.revision ?? 0) > reached
       );
@@ -40,7 +39,7 @@ export const clusterEmptied: RuleAbout<'cluster-emptied', DataSource> = {
         { host: null, text: `Every member's log begins at ${foundedAt} or later.` },
         {
           host: best.place.host,
-          text: `The backup dates from ${best.modifiedAt}, is at revision ${best.revision}, and lists the same addresses.`,
+          text: `The backup dates from ${best.modifiedAt}, is at revision ${best.revision}, and lists the same members.`,
         },
       ],
       repair: 'Restore that backup. If the cluster was set up anew on purpose, move the old backups off the hosts.',

@@ -33,12 +33,15 @@ function hostsMissing(observation: Observation, { gone, add }: Intent): string[]
   ]);
 }
 
-function waysOn(observation: Observation, { clusters, snapshot }: Intent): string {
+function waysOn(observation: Observation, { clusters, snapshot, retire }: Intent): string {
   const unseen = observation.clusters.flatMap((cluster) => mayHaveGoneOn(observation, cluster));
   if (unseen.length > 0) {
     return `Bring ${listOf(unseen)} back if you can: the run may have started the new cluster there. Otherwise a new plan rebuilds from the others.`;
   }
   const [main] = observation.clusters;
+  const retiring = retire.filter((host) => main && hostsOf(main.members).includes(host));
+  if (retiring.length > 0)
+    return `A new plan goes on from here. Retire ${listOf(retiring)} again if that is still meant.`;
   const source = clusters.find(({ cluster }) => cluster === 'main')?.source;
   const old =
     main &&
