@@ -1,7 +1,6 @@
-import { split } from 'shlex';
 import { RequorumError } from '../../shared/errors';
 import { foldJournal } from '../../shared/journal/fold';
-import { movesOf } from '../../shared/journal/moves';
+import { whereToConnect } from '../../shared/journal/moves';
 import type { ConnectOptions } from '../../shared/model';
 import type { Engine } from '../run/engine';
 import { readFirstEvent } from '../run/journal';
@@ -19,7 +18,5 @@ export async function connectionOf(engine: Engine, run: string, open: ConnectOpt
     throw new RequorumError('input', 'The journal no longer says which cluster this run was on.', advice);
   }
   const options = isSameCluster(connect, open) ? open : withLaterEdits(connect);
-  // The node that the run started from may be gone. Its move names one that was last seen alive.
-  const words = split((state && movesOf(state).find(({ kind }) => kind === 'plan')?.command) ?? '');
-  return words.includes('--host') ? { ...options, host: words[words.indexOf('--host') + 1] } : options;
+  return state && connect.host ? { ...options, host: whereToConnect(state).host } : options;
 }

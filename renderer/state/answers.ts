@@ -15,17 +15,6 @@ export function hasAnswers({ gone, ...others }: Choices): boolean {
   return gone.length > 0 || Object.values(others).some(Boolean);
 }
 
-/** A plan stops asking who replaces a host that is off the member list once it is told. The answer must stay changeable. */
-export function withAnsweredKept(plan: Plan, before: Plan | null, { gone }: Choices): Plan {
-  const decisions = [...plan.decisions];
-  for (const [at, decision] of before?.decisions.entries() ?? []) {
-    if (decision.kind !== 'gone' || !gone.some(({ host }) => host === decision.host)) continue;
-    if (decisions.some((asked) => asked.kind === 'gone' && asked.host === decision.host)) continue;
-    decisions.splice(at, 0, { ...decision, answered: true });
-  }
-  return { ...plan, decisions };
-}
-
 /** An undefined replacement takes the answer back. */
 export function withGone(choices: Choices, host: string, replacement: string | null | undefined): Choices {
   const others = choices.gone.filter((entry) => entry.host !== host);

@@ -1,7 +1,7 @@
 import { toProblem } from '../../shared/errors';
 import { canRun, type Choices, type Plan } from '../../shared/model';
 import { api } from '../api';
-import { preselect, withAnsweredKept, withoutOutdatedConsent } from './answers';
+import { preselect, withoutOutdatedConsent } from './answers';
 import { useWizard, type Draft, type Wizard } from './store';
 
 const { getState, setState } = useWizard;
@@ -48,7 +48,7 @@ async function replan(): Promise<void> {
   const overtaken = (): boolean => getState().draft.status.kind !== 'planning';
   updateDraft({ status: { kind: 'planning' } });
   try {
-    const plan = withAnsweredKept(await api.plan(draft.choices), draft.plan, draft.choices);
+    const plan = await api.plan(draft.choices);
     if (overtaken()) return;
     const marked = !draft.plan && session.inventory ? preselect(plan, session.inventory) : [];
     const choices = marked.length > 0 ? { gone: marked } : withoutOutdatedConsent(draft.choices, draft.plan, plan);

@@ -94,7 +94,7 @@ export function isPastUndo({ steps, plan }: RunState): boolean {
 }
 
 /** Without an inventory, a plan starts from one node, and the run's own may be gone by now. */
-function whereToConnect({ connect, clusters, assessment }: RunState): ConnectOptions {
+export function whereToConnect({ connect, clusters, assessment }: RunState): ConnectOptions {
   const members = clusters.flatMap((cluster) => cluster.members);
   const alive = members.find(({ state }) => ['serving', 'running', 'stopped'].includes(state));
   const host = assessment.inventory.hosts.find(({ name }) => name === alive?.host);

@@ -53,6 +53,14 @@ describe('a rebuild that stopped at one voter', () => {
     expect(fates(planFor(hosts, { gone: goneAs(gone) }))).toEqual(expected);
   });
 
+  it('still lists a question that was answered, so that the answer can be changed', () => {
+    const hosts = recorded(alone({ n4: 'spare', n5: 'spare' }), REBUILD);
+    expect(planFor(hosts, { gone: goneAs({ n2: null }) }).decisions).toMatchObject([
+      { host: 'n2', answered: true },
+      { host: 'n3', answered: false, optional: true, recommended: 'n5' },
+    ]);
+  });
+
   it('is finished once any member says so', () => {
     const hosts = recorded(aSurvey({ n1: 'up', n4: 'up', n5: 'up' }), REBUILD);
     hosts[2] = { ...hosts[2], record: { ...hosts[2].record, serial: 5, isOpen: false } };

@@ -30,9 +30,7 @@ export function inheritChoices(draft: Draft, recovery: Recovery): void {
   for (const { host } of notRetired.filter((one) => !draft.isGone(one.host))) {
     draft.risk(`The earlier run meant to retire ${host}. It stays, unless you retire it again.`);
   }
-  const departures = intent.gone.filter(
-    (one) => !stays(one) && !draft.isGone(one.host) && !draft.given.add?.includes(one.host),
-  );
+  const departures = intent.gone.filter((one) => !stays(one) && !draft.given.add?.includes(one.host));
   const additions = [...intent.add, ...notRetired.flatMap(({ replacement }) => replacement ?? [])];
   // etcd adds no member while one is missing, and the end of an outage must not wait for that one.
   if (
@@ -41,7 +39,7 @@ export function inheritChoices(draft: Draft, recovery: Recovery): void {
     isUrgent(draft, recovery) &&
     departures.length + additions.length > 0
   ) {
-    Object.assign(draft.putOff, { gone: departures, add: additions });
+    Object.assign(draft.putOff, { gone: departures.filter(({ host }) => !draft.isGone(host)), add: additions });
     draft.leavesRecordOpen = true;
     return draft.leaveUndone(null, "Run Requorum again, to finish the earlier run's change of members.");
   }
@@ -68,12 +66,13 @@ function isUrgent({ assessment }: Draft, { cluster }: Recovery): boolean {
 
 function inheritDeparture(draft: Draft, recovery: Recovery, intent: Intent, { host, replacement }: Departure): void {
   const { assessment, choices } = draft;
-  const leave = (heir: string | null): void => void choices.gone.push({ host, replacement: heir });
+  const answered = draft.isGone(host);
+  const leave = (heir: string | null): void => void (answered || choices.gone.push({ host, replacement: heir }));
   if (replacement === null) return leave(null);
   if (hasJoined(draft, recovery, replacement)) {
     return leave(draft.isGone(replacement) || isLost(recovery, replacement) ? null : replacement);
   }
-  const isTaken = [...choices.gone.map((choice) => choice.replacement), ...choices.add].includes(replacement);
+  const isTaken = firstFree(draft, host, [replacement]) === null;
   const wasMember = host === replacement || intent.former.some((former) => former.host === host);
   const member = unlistedMember(host, 'unreachable', {});
   const objection = wasMember
@@ -81,7 +80,7 @@ function inheritDeparture(draft: Draft, recovery: Recovery, intent: Intent, { ho
     : whyUnusable(factsOf(assessment, replacement));
   // The operator may name the host that did not join, in place of the one that it was to replace.
   const overruled = choices.gone.find((choice) => choice.host === replacement);
-  if (overruled) {
+  if (overruled && !answered) {
     leave(overruled.replacement);
     choices.gone.splice(choices.gone.indexOf(overruled), 1);
     return;
@@ -106,7 +105,7 @@ function inheritDeparture(draft: Draft, recovery: Recovery, intent: Intent, { ho
       / +/g,
       ' ',
     ),
-    answered: false,
+    answered,
     optional: goesOn,
   });
 }
