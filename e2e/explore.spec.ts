@@ -93,6 +93,14 @@ const INCIDENTS: Record<string, Incident> = {
     faults: [{ name: 'gone', hosts: ['n3'] }],
     midRun: { name: 'cut-off', target: 'joiner', at: 35 },
   },
+  'a wiped member that was replaced, and returns @long': {
+    cluster: { layout: 'systemd', members: 3, spares: 2 },
+    faults: [
+      { name: 'wiped', hosts: ['n1', 'n3'] },
+      { name: 'gone', hosts: ['n1'] },
+    ],
+    goneReturns: true,
+  },
 };
 
 for (const [name, incident] of Object.entries(INCIDENTS)) {

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { choicesSchema } from './choices';
 import { hostEditSchema } from './connection';
 

@@ -42,13 +42,15 @@ export function mayHoldOwnWrites(observation: Observation, etcd: EtcdOnHost): bo
   return listsItself && (isAhead || !wasTakenOut(observation, etcd));
 }
 
-/** Former members that still hold their data, of this cluster or of the one that a restore replaced. */
+/** Former members that could start, or still hold data of this cluster or of the one that a restore replaced. */
 export function dueToBeFenced(observation: Observation, cluster: EtcdCluster): EtcdOnHost[] {
   const rejoining = hostsOf(dueToRejoin(observation, cluster));
   const ours = cluster.members.flatMap((member) => member.peerUrls);
   return unlisted(observation, cluster).filter((etcd) => {
-    const { membership, host, setAsideIn } = etcd;
-    if (!membership || setAsideIn || rejoining.includes(host)) return false;
+    const { membership, host, held, setAsideIn } = etcd;
+    if (setAsideIn || rejoining.includes(host)) return false;
+    // Without data, it could still found a cluster from its configuration.
+    if (!membership?.members.length) return !held && wasTakenOut(observation, etcd);
     const listsOurs = membership.members.some((member) => shareUrl(member.peerUrls, ours));
     const listsItself = membership.members.some((member) => shareUrl(member.peerUrls, peerUrls(etcd)));
     return membership.clusterId === cluster.id || listsOurs || (listsItself && wasTakenOut(observation, etcd));

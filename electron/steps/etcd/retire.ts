@@ -22,12 +22,11 @@ import { gatewayOf } from './member';
 async function listsOurMembers(scope: Scope, member: Instance, hasData: boolean, now: Membership): Promise<boolean> {
   const before = scope.assessment.clusters.find(({ key }) => key === member.cluster)?.members ?? [];
   const stayed = before.filter((old) => now.members.some(({ peerUrls: urls }) => shareUrl(urls, old.peerUrls)));
+  const stored = hasData ? (await readDisk(scope.shell(member.host), dataPaths(member))).membership?.members : null;
   // The plan was made on this very configuration, which may name no other member.
   const seen = etcdOn(scope.assessment, member.cluster, member.host);
-  if (!hasData && seen?.settings['initial-cluster'] === member.settings['initial-cluster']) return true;
-  const theirs: Pick<Member, 'peerUrls'>[] = hasData
-    ? ((await readDisk(scope.shell(member.host), dataPaths(member))).membership?.members ?? [])
-    : parseInitialCluster(member);
+  if (!stored?.length && seen?.settings['initial-cluster'] === member.settings['initial-cluster']) return true;
+  const theirs: Pick<Member, 'peerUrls'>[] = stored?.length ? stored : hasData ? [] : parseInitialCluster(member);
   return theirs.some(({ peerUrls: urls }) => stayed.some((ours) => shareUrl(urls, ours.peerUrls)));
 }
 

@@ -1,8 +1,10 @@
 import { dataPaths, type EtcdCluster, type Observation } from '../../model';
-import { hostsOf, nameOfCluster, revisionOf } from '../../queries/etcd';
+import { hostsOf, nameOfCluster, revisionOf, type EtcdOnHost } from '../../queries/etcd';
 import { dueToBeFenced, dueToRejoin, mayHoldOwnWrites } from '../../queries/non-members';
 import { hostsOn, sidesOf, splitOf, type EtcdWithMembers, type Side } from '../../queries/sides';
 import { perCluster, type Detection, type Rule } from '../rule';
+
+const FENCE = 'Stop its etcd for good, and set its data aside. Or add it as a member again.';
 
 function describe(observation: Observation, cluster: EtcdCluster, side: Side, etcd: EtcdWithMembers): Detection {
   const { host, membership } = etcd;
@@ -31,8 +33,18 @@ function describe(observation: Observation, cluster: EtcdCluster, side: Side, et
     repair: rejoins
       ? 'Set its data aside, and join it again as a learner.'
       : isFormer
-        ? 'Stop its etcd for good, and set its data aside. Or add it as a member again.'
+        ? FENCE
         : 'Never start etcd on that data.',
+  };
+}
+
+function describeEmpty(cluster: EtcdCluster, { host, process }: EtcdOnHost): Detection {
+  return {
+    severity: process === 'stopped' ? 'warning' : 'problem',
+    hosts: [host],
+    summary: `${host} is no member of ${nameOfCluster(cluster)} any more, but is still set up as one.`,
+    evidence: [{ host, text: `A run took it out. It has no usable data, and its etcd is ${process}.` }],
+    repair: FENCE,
   };
 }
 
@@ -42,9 +54,11 @@ export const leftoverData: Rule<'leftover-data'> = {
     const reported = splitOf(observation, cluster.key).flatMap(hostsOn);
     const isLeftOver = ({ host }: EtcdWithMembers): boolean =>
       !reported.includes(host) && (cluster.members.find((one) => one.host === host)?.state ?? 'stray') === 'stray';
-    return sidesOf(observation, cluster.key).flatMap((side) =>
+    const withData = sidesOf(observation, cluster.key).flatMap((side) =>
       side.etcds.filter(isLeftOver).map((etcd) => describe(observation, cluster, side, etcd)),
     );
+    const without = dueToBeFenced(observation, cluster).filter(({ membership }) => !membership?.members.length);
+    return [...withData, ...without.map((etcd) => describeEmpty(cluster, etcd))];
   }),
   takesHostsDown: true,
 };
