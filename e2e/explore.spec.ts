@@ -101,6 +101,13 @@ const INCIDENTS: Record<string, Incident> = {
     ],
     goneReturns: true,
   },
+  'members that a forced peer turns away, which the inventory lacks @long': {
+    cluster: { layout: 'plain', members: 3, spares: 2 },
+    faults: [
+      { name: 'forced', hosts: ['n1'] },
+      { name: 'left-out', hosts: ['n1'] },
+    ],
+  },
 };
 
 for (const [name, incident] of Object.entries(INCIDENTS)) {

@@ -66,7 +66,13 @@ async function checkFiles({ layout: { dataDir, config, service } }: World, host:
   if (complaint) throw new Error(`${host.name} ${complaint.trim()}`);
 }
 
-async function checkKubernetes(world: World, hosts: LabHost[]) {
+async function checkKubernetes(world: World, members: LabHost[]) {
+  // Under Kubespray a spare may join etcd alone, if it takes no control plane's place.
+  const isPlane = await Promise.all(
+    members.map((host) => world.members.includes(host) || succeeds(run(host, '[ -e /etc/kubernetes/kubelet.conf ]'))),
+  );
+  const hosts = members.filter((_, at) => isPlane[at]);
+  if (hosts.length < Math.min(members.length, world.members.length)) throw new Error('a control plane is missing');
   const kubectl = 'kubectl --kubeconfig /etc/kubernetes/admin.conf --request-timeout 10s';
   for (const host of hosts) {
     const read = `get secret ${WITNESS.name} -o 'go-template={{.data.value | base64decode}}'`;

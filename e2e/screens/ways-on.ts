@@ -76,14 +76,13 @@ function leftHalfDone(): Assessment {
 
 export const halfDone = leftHalfDone();
 
-/** Like the planner, it stops asking once it is told. */
 export async function planTakeOver({ gone }: Choices): Promise<Plan> {
   const inherited: Decision = {
     ...asks('Which host takes the place of n2?', 'The earlier run took it out, and meant to join n4.', false),
     ...{ kind: 'gone', host: 'n2', replacements: ['n4', 'n5'], recommended: 'n4', optional: true },
   };
   const steps = [aStep('etcd/join', 'n4', 'Join as a learner')];
-  return aPlan(steps, { title: 'Finish the earlier run', decisions: gone.length > 0 ? [] : [inherited] });
+  return aPlan(steps, { title: 'Finish the earlier run', decisions: [{ ...inherited, answered: gone.length > 0 }] });
 }
 
 export const withSpares = anAssessment({ n1: 'serving', n2: 'serving', n3: 'serving', n4: 'spare', n5: 'spare' });

@@ -70,7 +70,8 @@ function withEvents(state: Wizard, events: JournalEvent[]): Wizard {
       run = foldJournal([event]);
       if (!hasMovedOn) [view, draft] = [{ screen: 'run', recorded: null }, blankDraft];
     } else if (run) applyEvent(run, event);
-    if (event.type === 'paused' && event.why === 'next' && event === events.at(-1)) stepByStep = true;
   }
+  // The members are watched during a pause too, so it need not be the last event.
+  if (run?.paused?.why === 'next' && events.includes(run.paused)) stepByStep = true;
   return { ...state, view, draft, stepByStep, starting: false, run: run && { ...run } };
 }

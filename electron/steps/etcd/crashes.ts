@@ -9,13 +9,15 @@ import { supervisorOf } from '../../supervisors';
 const GIVEN_UP_MS = 25_000;
 const ETCD_DIES = /"level":"(fatal|panic)"|^panic: |^fatal error: |\bC \| |^flag provided but not|^invalid value /;
 const ETCD_REFUSES = /"msg":"failed to verify flags"|error verifying flags/;
+/** It then ends without an error, and would at every start. */
+export const REMOVED = /the member has been permanently removed from the cluster/;
 const UNIT_FAILS = /Failed at step|Main process exited, code=exited, status=[1-9]/;
 
 /** Why etcd last ended, in its own words if it had any. */
 export function lastFatalLine(log: string): string | null {
   const lines = linesOf(log);
   const line =
-    lines.findLast((one) => ETCD_DIES.test(one) || ETCD_REFUSES.test(one)) ??
+    lines.findLast((one) => [ETCD_DIES, ETCD_REFUSES, REMOVED].some((sign) => sign.test(one))) ??
     lines.findLast((one) => UNIT_FAILS.test(one));
   if (!line) return null;
   const fields = ['msg', 'error'].flatMap(

@@ -1,8 +1,9 @@
+import { refusal } from '../../../shared/errors';
 import type { Instance, Membership } from '../../../shared/model';
 import { Gateway } from '../../etcd/gateway';
 import { supervisorOf } from '../../supervisors';
 import { Obstacle, waitWithLogs, type Scope, type Wait } from '../work';
-import { readSign, whyNotComing, type Sign } from './crashes';
+import { readSign, REMOVED, whyNotComing, type Sign } from './crashes';
 
 const SIGN_EVERY_MS = 2000;
 
@@ -18,6 +19,9 @@ export function waitForMember<T>(scope: Scope, member: Instance, ...[what, attem
     if (Date.now() - (signs.at(-1)?.at ?? began) > SIGN_EVERY_MS) {
       signs.push(await readSign(scope.shell(member.host), member));
       const reason = whyNotComing(member, signs);
+      const advice =
+        'A peer no longer lists it, as after force-new-cluster there. Reach every member, then make a new plan.';
+      if (reason && REMOVED.test(reason)) throw refusal(reason, advice);
       if (reason) throw new Obstacle('failed', reason);
     }
     return attempt();
