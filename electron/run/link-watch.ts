@@ -19,7 +19,10 @@ export class LinkWatch {
   constructor(private readonly fleet: Fleet) {}
 
   ask(cluster: EtcdCluster, instances: readonly Instance[]): void {
-    const waiting = cluster.members.filter(({ state }) => state === 'running');
+    // A new member that reaches no peer ends after some seconds, and starts again.
+    const waiting = cluster.members.filter(
+      ({ state, isLearner }) => state === 'running' || (isLearner && state === 'stopped'),
+    );
     for (const host of this.stalled.keys())
       if (!waiting.some((member) => member.host === host)) this.stalled.delete(host);
     for (const member of waiting) {
@@ -67,7 +70,7 @@ export class LinkWatch {
     ]);
     const port = `port ${portIn(member.peerUrls[0] ?? '')}`;
     if (leader && unheard.length > 0)
-      return `${labelOf(leader)} cannot reach ${labelOf(member)} on ${port}, though etcd runs there. Check the firewalls.`;
+      return `${labelOf(leader)} cannot reach ${labelOf(member)} on ${port}. Check the firewalls.`;
     const blocked = unreached.filter(runs).map(labelOf);
     const isOutnumbered = cluster.voters - unreached.length < (member.isLearner ? 1 : cluster.votersNeeded);
     return isOutnumbered && blocked.length > 0
