@@ -38,7 +38,7 @@ export function request(instance: Instance, path: string, body: object, seconds 
 }
 
 const decimal = (id: string): string => BigInt(`0x${id}`).toString();
-const hexadecimal = (id = '0'): string => BigInt(id).toString(16);
+export const hexadecimal = (id = '0'): string => BigInt(id).toString(16);
 
 /** The commands behind each change, which the plan shows. */
 export const requests = {

@@ -1,5 +1,5 @@
 import { dataPaths, type Instance, type Membership } from '../../shared/model';
-import { localClientUrl, parseMembership, tlsOptions, type Reply } from '../etcd/gateway';
+import { hexadecimal, localClientUrl, parseMembership, tlsOptions, type Reply } from '../etcd/gateway';
 import { CURL, linesOf, sh, type Script } from '../host';
 import { supervisorOf } from '../supervisors';
 
@@ -44,16 +44,15 @@ export function parseLook(output: string): Look {
   const answers = lines.map((line) => ({ line, ...answerIn(line) })).filter(({ header }) => header);
   const status = answers.find(({ version }) => version);
   const list = answers.find(({ members }) => members);
-  const hex = (id = '0'): string => BigInt(id).toString(16);
   return {
     isRunning: lines.includes('running'),
     isHeld: lines.includes('held'),
     hasData: lines.includes('data'),
     status: status
       ? {
-          memberId: hex(status.header?.member_id),
-          clusterId: hex(status.header?.cluster_id),
-          leaderId: status.leader ? hex(status.leader) : null,
+          memberId: hexadecimal(status.header?.member_id),
+          clusterId: hexadecimal(status.header?.cluster_id),
+          leaderId: status.leader ? hexadecimal(status.leader) : null,
           revision: Number(status.header?.revision ?? 0),
         }
       : null,

@@ -10,7 +10,7 @@ import {
 } from '../model';
 import { etcdOn, hostsOf, labelOf } from '../queries/etcd';
 import { quorumGuard } from '../queries/quorum';
-import { openIntent } from '../queries/record';
+import { arrivalsOf, openIntent } from '../queries/record';
 import { planCleanup } from './cleanup';
 import type { Draft, ReachableMember, Recovery } from './draft';
 import { planInstall, planTools } from './install';
@@ -67,8 +67,7 @@ export function planGrowth(draft: Draft, recovery: Recovery, growth: Growth): st
 
 /** Whether an unfinished run meant this host to become a member. Its last steps there may not have been done. */
 function joinedEarlier({ assessment }: Draft, host: string): boolean {
-  const { gone = [], add = [] } = openIntent(assessment) ?? {};
-  return add.includes(host) || gone.some(({ replacement }) => replacement === host);
+  return arrivalsOf(openIntent(assessment)).includes(host);
 }
 
 function lackingTools(draft: Draft, members: Instance[]): Pick<NewMember, 'donor' | 'instance'>[] {

@@ -2,7 +2,7 @@ import type { Intent } from '../model';
 import { etcdOn, etcdsIn, factsOf, hostsOf, isAbandoned, labelOf } from '../queries/etcd';
 import { controlPlanesIn } from '../queries/kubernetes/nodes';
 import { dueToRejoin, isControlPlaneNode, mayHoldOwnWrites } from '../queries/non-members';
-import { leftOutOf, openIntent } from '../queries/record';
+import { arrivalsOf, leftOutOf, openIntent } from '../queries/record';
 import { traitsOf } from '../queries/supervisors';
 import { reachableIn, type Draft, type Phase, type Recovery } from './draft';
 import { goneQuestion } from './gone';
@@ -93,7 +93,7 @@ function inheritDeparture(draft: Draft, recovery: Recovery, intent: Intent, { ho
     : firstFree(
         draft,
         host,
-        replacements.filter((one) => !isPlanned(intent, one)),
+        replacements.filter((one) => !arrivalsOf(intent).includes(one)),
       );
   const otherwise = recommended
     ? `${recommended} answers and can take its place.`
@@ -108,10 +108,6 @@ function inheritDeparture(draft: Draft, recovery: Recovery, intent: Intent, { ho
     answered,
     optional: goesOn,
   });
-}
-
-function isPlanned({ gone, add }: Intent, host: string): boolean {
-  return add.includes(host) || gone.some(({ replacement }) => replacement === host);
 }
 
 /** Hosts that have their etcd installed, are not in the member list, and belong there. */

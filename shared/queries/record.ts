@@ -58,6 +58,11 @@ export function openIntent(observation: Observation): Intent | undefined {
   return record?.isOpen ? record.intent : undefined;
 }
 
+/** The hosts that a run meant to become members. */
+export function arrivalsOf(intent: Intent | undefined): string[] {
+  return intent ? [...intent.gone.flatMap(({ replacement }) => replacement ?? []), ...intent.add] : [];
+}
+
 /** Whether a run took the member at this etcd's address out of the cluster, or set out to. */
 export function wasTakenOut(survey: Hosts, etcd: Pick<Instance, 'settings'>): boolean {
   return latestRecord(survey)?.intent.former.some((former) => shareUrl(former.peerUrls, peerUrls(etcd))) ?? false;

@@ -3,7 +3,7 @@ import { countOf, listOf } from '../words';
 import { etcdsIn, revisionOf, type EtcdOnHost } from './etcd';
 import { linkedGroups } from './groups';
 import { majorityOf } from './quorum';
-import { latestRecord, wasTakenOut } from './record';
+import { arrivalsOf, latestRecord, wasTakenOut } from './record';
 
 type Hosts = Pick<Observation, 'hosts'>;
 export type EtcdWithMembers = EtcdOnHost & { membership: Membership };
@@ -73,7 +73,7 @@ function isSuperseded(survey: Hosts, side: Side, all: readonly Side[]): boolean 
   const intent = record?.isOpen ? record.intent : undefined;
   const { staying = [], sourceUrls = [] } =
     intent?.clusters.find(({ cluster }) => cluster === side.reference.cluster) ?? {};
-  const meant = [...staying, ...(intent?.add ?? []), ...(intent?.gone.map(({ replacement }) => replacement) ?? [])];
+  const meant = [...staying, ...arrivalsOf(intent)];
   const isNew = (other: Side): boolean =>
     other !== side &&
     !isTakenOut(survey, other) &&

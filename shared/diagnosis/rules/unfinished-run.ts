@@ -1,7 +1,7 @@
 import { formatPlace, type Intent, type Observation } from '../../model';
 import { etcdsIn, hostsOf } from '../../queries/etcd';
 import { controlPlanesIn } from '../../queries/kubernetes/nodes';
-import { leftOutOf, mayHaveGoneOn, recordIn } from '../../queries/record';
+import { arrivalsOf, leftOutOf, mayHaveGoneOn, recordIn } from '../../queries/record';
 import { agree, listOf } from '../../words';
 import type { Rule, Sign } from '../rule';
 import { leftoverData } from './leftover-data';
@@ -25,8 +25,8 @@ function tracesOf(observation: Observation): Sign[] {
   ];
 }
 
-function hostsMissing(observation: Observation, { gone, add }: Intent): string[] {
-  const arriving = [...gone.flatMap(({ replacement }) => replacement ?? []), ...add];
+function hostsMissing(observation: Observation, intent: Intent): string[] {
+  const arriving = arrivalsOf(intent);
   return observation.clusters.flatMap((cluster) => [
     ...leftOutOf(observation, cluster),
     ...arriving.filter((host) => !hostsOf(cluster.members).includes(host)),
